@@ -1,0 +1,157 @@
+"""FArchive: one interface for loading and saving, so that a layout is written down once.
+
+C++'s `Ar << x` is `x = ar.f32(x)` here: a loading archive ignores the argument, and a saving one returns it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+from archives import numbers
+from archives.errors import DecodeError, Error
+from archives.guid import ZERO_GUID, Guid
+from archives.numbers import N, Number
+from archives.versions import NEWEST, CustomVersion, Versions
+
+T = TypeVar("T")
+
+
+class Scalars(ABC):
+    """The single values that an archive and a structured archive's slot both take."""
+
+    @abstractmethod
+    def number(self, number: Number[N], value: N) -> N: ...
+
+    @abstractmethod
+    def boolean(self, value: bool = False) -> bool:
+        """A bool, which the engine stores in four bytes."""
+
+    @abstractmethod
+    def string(self, value: str = "") -> str:
+        """An FString."""
+
+    @abstractmethod
+    def name(self, value: str = "") -> str:
+        """An FName."""
+
+    @abstractmethod
+    def reference(self, value: str = "") -> str:
+        """A reference to an object, by its path."""
+
+    @abstractmethod
+    def guid(self, value: Guid = ZERO_GUID) -> Guid:
+        """An FGuid."""
+
+    @abstractmethod
+    def blob(self, value: bytes = b"") -> bytes:
+        """A TArray<uint8>: a count, then the bytes."""
+
+    def i8(self, value: int = 0) -> int:
+        return self.number(numbers.I8, value)
+
+    def i16(self, value: int = 0) -> int:
+        return self.number(numbers.I16, value)
+
+    def i32(self, value: int = 0) -> int:
+        return self.number(numbers.I32, value)
+
+    def i64(self, value: int = 0) -> int:
+        return self.number(numbers.I64, value)
+
+    def u8(self, value: int = 0) -> int:
+        return self.number(numbers.U8, value)
+
+    def u16(self, value: int = 0) -> int:
+        return self.number(numbers.U16, value)
+
+    def u32(self, value: int = 0) -> int:
+        return self.number(numbers.U32, value)
+
+    def u64(self, value: int = 0) -> int:
+        return self.number(numbers.U64, value)
+
+    def f32(self, value: float = 0.0) -> float:
+        return self.number(numbers.F32, value)
+
+    def f64(self, value: float = 0.0) -> float:
+        return self.number(numbers.F64, value)
+
+
+class Policy(Protocol):
+    """How an archive stores names, or references to objects. One body serves both directions."""
+
+    def __call__(self, ar: "Archive", value: str, /) -> str: ...
+
+
+def as_string(ar: "Archive", value: str, /) -> str:
+    """The policy of save games (FObjectAndNameAsStringProxyArchive): the text itself."""
+    return ar.string(value)
+
+
+class Archive(Scalars):
+    """A stream that is either loading or saving, and the versions and policies that its bytes follow."""
+
+    loading: bool
+
+    def __init__(self, versions: Versions = NEWEST, *, names: Policy = as_string, objects: Policy = as_string) -> None:
+        self.versions = versions
+        self.names = names
+        self.objects = objects
+        self.used_versions: dict[Guid, int] = {}
+
+    @property
+    def saving(self) -> bool:
+        return not self.loading
+
+    @abstractmethod
+    def tell(self) -> int:
+        """The offset of the next byte."""
+
+    @abstractmethod
+    def raw(self, size: int, value: bytes = b"") -> bytes:
+        """Exactly `size` bytes, with no count before them."""
+
+    @abstractmethod
+    def utf8_string(self, value: str = "") -> str:
+        """An FUtf8String: a count, then UTF-8 with no NUL."""
+
+    def count(self, value: int = 0) -> int:
+        """The number of elements that follow. Loading refuses more of them than there are bytes left."""
+        return self.i32(value)
+
+    def boolean(self, value: bool = False) -> bool:
+        stored = self.u32(1 if value else 0)
+        if stored > 1:
+            raise DecodeError(f"a bool must be 0 or 1, got {stored}", offset=self.tell() - 4)
+        return stored == 1
+
+    def name(self, value: str = "") -> str:
+        return self.names(self, value)
+
+    def reference(self, value: str = "") -> str:
+        return self.objects(self, value)
+
+    def guid(self, value: Guid = ZERO_GUID) -> Guid:
+        return Guid.from_bytes(self.raw(16, bytes(value)))
+
+    def blob(self, value: bytes = b"") -> bytes:
+        return self.raw(self.count(len(value)), value)
+
+    def array(self, values: Sequence[T], element: Callable[[T], T], blank: T) -> list[T]:
+        """A TArray, such as `ar.array(scores, ar.i32, 0)`. When loading, `element` is given `blank` each time."""
+        result: list[T] = []
+        for index in range(self.count(len(values))):
+            try:
+                result.append(element(blank if self.loading else values[index]))
+            except Error as error:
+                raise error.within(f"[{index}]") from None
+        return result
+
+    def custom_version(self, version: CustomVersion) -> int:
+        """UsingCustomVersion and CustomVer in one: the version to follow, or -1 if the data predates the line.
+
+        Saving follows the archive's own version if it has one, else the latest, and notes it in `used_versions`.
+        """
+        if self.loading:
+            return self.versions.custom.get(version.guid, -1)
+        return self.used_versions.setdefault(version.guid, self.versions.custom.get(version.guid, version.latest))

@@ -1,0 +1,112 @@
+"""Archives on files, and the one way that the project replaces a file.
+
+The new bytes are complete and on disk under another name before they take the old file's place, so that a crash or a
+full disk leaves either the old file or the new one.
+"""
+
+import contextlib
+import errno
+import itertools
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from archives.archive import Policy, as_string
+from archives.errors import Error
+from archives.memory import Reader, Writer
+from archives.versions import NEWEST, Versions
+
+FilePath = str | os.PathLike[str]
+Source = FilePath | bytes | bytearray | memoryview | BinaryIO
+
+
+@contextlib.contextmanager
+def load_file(
+    path: FilePath, versions: Versions = NEWEST, *, names: Policy = as_string, objects: Policy = as_string
+) -> Iterator[Reader]:
+    """A loading archive over a file. Errors raised inside the `with` block name the file."""
+    with naming(os.fspath(path)):
+        yield Reader(Path(path).read_bytes(), versions, names=names, objects=objects)
+
+
+@contextlib.contextmanager
+def save_file(
+    path: FilePath, versions: Versions = NEWEST, *, names: Policy = as_string, objects: Policy = as_string
+) -> Iterator[Writer]:
+    """A saving archive that replaces a file when the `with` block ends, and leaves it alone if the block fails."""
+    writer = Writer(versions, names=names, objects=objects)
+    with naming(os.fspath(path)):
+        yield writer
+    replace_file(path, bytes(writer))
+
+
+@contextlib.contextmanager
+def naming(file: str | None) -> Iterator[None]:
+    """Give a file's name to the errors that are raised inside the block."""
+    try:
+        yield
+    except Error as error:
+        error.file = error.file or file
+        raise
+
+
+def read_source(source: Source) -> tuple[bytes, str | None]:
+    """The bytes of a path, a buffer or an open binary file, and its name if it has one."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source), None
+    if isinstance(source, str | os.PathLike):
+        return Path(source).read_bytes(), os.fspath(source)
+    if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
+        raise TypeError(f"expected a path, bytes or a file opened in binary mode, got {type(source).__name__}")
+    name = getattr(source, "name", None)
+    return source.read(), name if isinstance(name, str) else None
+
+
+def replace_file(path: FilePath, data: bytes, *, backup: bool = False) -> Path | None:
+    """Make `data` the content of `path`, atomically and keeping its permissions. Returns the backup, if one is made.
+
+    A backup never overwrites an earlier one, which may be the only copy of the original.
+    """
+    try:
+        old = os.stat(path)
+    except FileNotFoundError:
+        old = None
+    if old and not stat.S_ISREG(old.st_mode):  # A pipe or a device is written to, not replaced.
+        Path(path).write_bytes(data)
+        return None
+    if old and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, "the file is read-only", os.fspath(path))
+    target = Path(os.path.realpath(path))
+    kept = _free_backup_name(Path(path)) if backup and old else None
+    try:
+        if kept:
+            _write_then_rename(kept, target.read_bytes(), old)
+        _write_then_rename(target, data, old)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
+    return kept
+
+
+def _free_backup_name(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.bak{number if number > 1 else ''}") for number in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def _write_then_rename(target: Path, data: bytes, like: os.stat_result | None) -> None:
+    temporary = target.with_name(f".structops-{os.urandom(8).hex()}.tmp")
+    mode = stat.S_IMODE(like.st_mode) if like else 0o666
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if like:
+            # An admin's edit must leave the file with the game server's user. Others may not give files away.
+            with contextlib.suppress(AttributeError, OSError):
+                os.chown(temporary, like.st_uid, like.st_gid)
+            os.chmod(temporary, mode)
+        os.replace(temporary, target)
+    finally:
+        temporary.unlink(missing_ok=True)

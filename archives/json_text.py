@@ -1,0 +1,71 @@
+"""JSON as text: strict on the way out, and tolerant of what editors do to a file on the way in.
+
+The standard library does the encoding and parsing because it alone keeps half a surrogate pair, which real saves hold.
+"""
+
+import json
+import re
+from typing import NoReturn
+
+import msgspec
+
+from archives.errors import DecodeError, EncodeError, describe, printable, quote
+
+# The encoder has escaped the ASCII controls; this finds runs that may hold the other unprintable characters.
+_BEYOND_ASCII = re.compile("[^\x00-\x7e]+")
+
+
+def dump_json(data: object, *, indent: int = 0) -> str:
+    """One line of JSON, or several with `indent`. Unicode stays readable; only the unprintable is escaped."""
+    text = json.dumps(data, ensure_ascii=False, allow_nan=False, check_circular=False)
+    if not indent:
+        return _escape(text)
+    # The formatter would refuse the escape of a lone surrogate, so those pass through it as raw bytes.
+    formatted = msgspec.json.format(text.encode("utf-8", "surrogatepass"), indent=indent)
+    return _escape(formatted.decode("utf-8", "surrogatepass"))
+
+
+def load_json(source: str | bytes) -> object:
+    """Parse UTF-8, UTF-16 or UTF-32 JSON, with or without a byte order mark. A repeated key is refused."""
+    try:
+        text = source if isinstance(source, str) else source.decode(json.detect_encoding(source), "surrogatepass")
+        return json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_unique, parse_constant=_refuse_constant)
+    except UnicodeDecodeError as error:
+        raise DecodeError("not JSON: the text is neither UTF-8 nor UTF-16", offset=error.start) from None
+    except json.JSONDecodeError as error:
+        raise DecodeError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except RecursionError:
+        raise DecodeError("the JSON is nested too deeply") from None
+    except DecodeError:
+        raise
+    except ValueError:
+        raise DecodeError("the JSON holds a number with thousands of digits") from None
+
+
+def bytes_from_json(data: object) -> bytes:
+    """Bytes are hex digits in JSON, so that a person can find and change one."""
+    try:
+        if isinstance(data, str):
+            return bytes.fromhex(data)
+    except ValueError:
+        pass
+    raise EncodeError(f"bytes need pairs of hex digits, got {describe(data)}")
+
+
+def _escape(text: str) -> str:
+    return _BEYOND_ASCII.sub(lambda run: printable(run[0]), text)
+
+
+def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise DecodeError(f"the key {quote(key)} appears twice in one JSON object")
+            seen.add(key)
+    return members
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise DecodeError(f"not valid JSON: {name} must be in quotes")

@@ -1,0 +1,114 @@
+"""Engine, package and custom versions, and the layout changes that hang on them.
+
+Versions belong to an archive, never to the process, so files of different engines can be open side by side.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+from archives.errors import SchemaError, quote
+from archives.guid import Guid
+
+
+class EngineVersion(NamedTuple):
+    """FEngineVersion. The changelist's top bit marks a licensee's build."""
+
+    major: int = 0
+    minor: int = 0
+    patch: int = 0
+    changelist: int = 0
+    branch: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}.{self.patch}"
+
+
+class CustomVersion:
+    """One system's own version line: the GUID that files list it under, and the newest version this code knows."""
+
+    def __init__(self, guid: str | Guid, latest: int) -> None:
+        self.guid = guid if isinstance(guid, Guid) else Guid(guid)
+        self.latest = latest
+
+    def __repr__(self) -> str:
+        return f'CustomVersion("{self.guid}", latest={self.latest})'
+
+
+EDITOR = Guid("E4B068ED-F49442E9-A231DA0B-2E46BB41")
+FORTNITE_MAIN = Guid("601D1886-AC644F84-AA16D3DE-0DEAC7D6")
+UE5_RELEASE_STREAM = Guid("D89B5E42-24BD4D46-8412ACA8-DF641779")
+INSTANCED_STRUCT = Guid("E21E1CAA-AF47425E-89BF6AD4-4C44A8BB")
+
+# (major, minor) of the first engine with each pair of package versions.
+_PACKAGE_VERSIONS = {
+    (4, 11): (498, 0),
+    (4, 12): (504, 0),
+    (4, 13): (505, 0),
+    (4, 14): (508, 0),
+    (4, 15): (510, 0),
+    (4, 16): (513, 0),
+    (4, 18): (514, 0),
+    (4, 19): (516, 0),
+    (4, 21): (517, 0),
+    (4, 24): (518, 0),
+    (4, 26): (522, 0),
+    (5, 0): (522, 1004),
+    (5, 1): (522, 1008),
+    (5, 2): (522, 1009),
+    (5, 4): (522, 1012),
+    (5, 5): (522, 1013),
+    (5, 6): (522, 1017),
+}
+# The custom versions that change a layout: the first engine taken to have each change, and the version it came with.
+_LAYOUT_CHANGES = (
+    ((4, 19), EDITOR, 21),
+    ((4, 23), EDITOR, 32),
+    ((5, 0), UE5_RELEASE_STREAM, 12),
+    ((5, 3), INSTANCED_STRUCT, 0),
+    ((5, 6), FORTNITE_MAIN, 192),
+)
+_ENGINES = {f"4.{minor}": (4, minor) for minor in range(11, 28)} | {f"5.{minor}": (5, minor) for minor in range(7)}
+
+
+class Versions:
+    """What an archive's bytes were written by: the UE4 and UE5 package versions, the engine, and custom versions."""
+
+    def __init__(
+        self, ue4: int, ue5: int = 0, engine: EngineVersion | None = None, custom: Mapping[Guid, int] | None = None
+    ) -> None:
+        self.ue4 = ue4
+        self.ue5 = ue5
+        self.engine = engine or EngineVersion()
+        self.custom: Mapping[Guid, int] = dict(custom or {})
+
+        self.struct_guid_in_tag = ue4 >= 441
+        self.property_guid_in_tag = ue4 >= 503
+        self.set_and_map_types_in_tag = ue4 >= 509
+        self.large_world_coordinates = ue5 >= 1004
+        self.tag_extensions = ue5 >= 1011
+        self.complete_type_names = ue5 >= 1012
+        self.array_inner_tag = ue4 >= 500 and not self.complete_type_names
+        self.soft_path_parts = 3 if ue5 >= 1007 else 2 if ue4 >= 514 else 1
+        self.utf8_sub_paths = self.custom.get(FORTNITE_MAIN, -1) >= 192
+        self.text_always_sign = self.custom.get(EDITOR, -1) >= 21
+        self.text_invariant_string = self.custom.get(EDITOR, -1) >= 32
+        self.text_int64_arguments = self.custom.get(UE5_RELEASE_STREAM, -1) >= 12
+        self.instanced_struct_header = INSTANCED_STRUCT not in self.custom
+
+    @classmethod
+    def of_engine(cls, engine: str) -> Self:
+        """The versions of a stock engine such as "4.27" or "5.4.4", with the custom versions that affect layouts."""
+        major, _, rest = engine.partition(".")
+        minor, _, patch = rest.partition(".")
+        release = _ENGINES.get(f"{major}.{minor}")
+        if release is None or not (patch or "0").isdecimal():
+            raise SchemaError(f"unknown engine version {quote(engine)}", hint="4.11 to 4.27 and 5.0 to 5.6 are known")
+        ue4, ue5 = _PACKAGE_VERSIONS[max(first for first in _PACKAGE_VERSIONS if first <= release)]
+        custom = {guid: version for first, guid, version in _LAYOUT_CHANGES if first <= release}
+        return cls(ue4, ue5, EngineVersion(*release, int(patch or 0)), custom)
+
+    def __repr__(self) -> str:
+        return f"<Versions {self.engine}: ue4={self.ue4}, ue5={self.ue5}, {len(self.custom)} custom>"
+
+
+NEWEST = Versions.of_engine("5.6")

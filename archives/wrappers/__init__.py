@@ -1,0 +1,1 @@
+"""The layers that games put around a save: compression and headers of their own."""

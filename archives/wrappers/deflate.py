@@ -1,0 +1,106 @@
+"""zlib and gzip streams, as wrappers and as the codec inside other wrappers."""
+
+import struct
+import zlib
+from typing import Annotated, Self
+
+import msgspec
+
+from archives.errors import DecodeError
+from archives.wrappers.base import Wrapper
+
+Level = Annotated[int, msgspec.Meta(ge=0, le=9)]
+DEFAULT_LEVEL = 6
+# A zlib header's second byte says only roughly how hard the packer tried.
+_LEVELS = {0x01: 1, 0x5E: 5, 0x9C: DEFAULT_LEVEL, 0xDA: 9}
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_GZIP_FOOTER = struct.Struct("<II")
+_ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
+
+
+def is_zlib(data: bytes) -> bool:
+    return len(data) >= 2 and data[0] & 0x8F == 0x08 and int.from_bytes(data[:2]) % 31 == 0 and not data[1] & 0x20
+
+
+def level_of(stream: bytes) -> int:
+    return _LEVELS.get(stream[1], DEFAULT_LEVEL)
+
+
+def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes, bytes]:
+    """What the zlib or gzip stream at a file's `offset` unpacks to, and the bytes after it.
+
+    If the file states the unpacked `size`, no more than that is ever unpacked.
+    """
+    unpacker = zlib.decompressobj(_ZLIB_OR_GZIP)
+    try:
+        data = unpacker.decompress(stream, 0 if size is None else size + 1)
+    except zlib.error as error:
+        reason = str(error).rpartition(": ")[2]
+        raise DecodeError(f"the compressed data that starts here is damaged: {reason}", offset=offset) from None
+    if not unpacker.eof and (size is None or len(data) <= size):
+        raise DecodeError("the compressed data stops short", offset=offset + len(stream), hint="the file is cut off")
+    if size is not None and len(data) != size:
+        actual = "more" if len(data) > size else len(data)
+        raise DecodeError(f"the compressed data should unpack to {size} bytes, but gives {actual}", offset=offset)
+    return data, unpacker.unused_data
+
+
+def peek(stream: bytes, size: int) -> bytes:
+    """The first bytes that a zlib or gzip stream unpacks to, or none if it is not one."""
+    try:
+        return zlib.decompressobj(_ZLIB_OR_GZIP).decompress(stream, size)
+    except zlib.error:
+        return b""
+
+
+class Zlib(Wrapper, frozen=True, tag="zlib"):
+    """A zlib stream, and whatever follows it."""
+
+    level: Level = DEFAULT_LEVEL
+    footer: bytes = b""
+
+    @classmethod
+    def unwrap(cls, data: bytes) -> tuple[Self, bytes] | None:
+        # Two bytes are a weak signature, so an unusual window size must also prove itself by unpacking.
+        if not is_zlib(data) or not (data[0] == 0x78 or len(peek(data, 64)) == 64):
+            return None
+        payload, footer = inflate(data, 0)
+        return cls(level_of(data), footer), payload
+
+    def wrap(self, payload: bytes) -> bytes:
+        return zlib.compress(payload, self.level) + self.footer
+
+
+class Gzip(Wrapper, frozen=True, tag="gzip"):
+    """A gzip stream. Its header, with the time and the file's name, is kept as it is."""
+
+    header: bytes
+    level: Level = DEFAULT_LEVEL
+    footer: bytes = b""
+
+    @classmethod
+    def unwrap(cls, data: bytes) -> tuple[Self, bytes] | None:
+        if not data.startswith(_GZIP_MAGIC):
+            return None
+        payload, footer = inflate(data, 0)
+        members = [payload]
+        while footer.startswith(_GZIP_MAGIC):
+            payload, footer = inflate(footer, len(data) - len(footer))
+            members.append(payload)
+        level = {2: 9, 4: 1}.get(data[8], DEFAULT_LEVEL)
+        return cls(data[: _gzip_header_size(data)], level, footer), b"".join(members)
+
+    def wrap(self, payload: bytes) -> bytes:
+        check = _GZIP_FOOTER.pack(zlib.crc32(payload), len(payload) % 2**32)
+        return self.header + zlib.compress(payload, self.level, wbits=-zlib.MAX_WBITS) + check + self.footer
+
+
+def _gzip_header_size(data: bytes) -> int:
+    """RFC 1952, on a stream that zlib has accepted."""
+    flags, size = data[3], 10
+    if flags & 0x04:  # FEXTRA
+        size += 2 + int.from_bytes(data[size : size + 2], "little")
+    for text_flag in (0x08, 0x10):  # FNAME, FCOMMENT
+        if flags & text_flag:
+            size = data.index(0, size) + 1
+    return size + (2 if flags & 0x02 else 0)  # FHCRC

@@ -1,0 +1,49 @@
+"""The wrappers' headers, each declared once for both directions. Import this on use: construct is slow to load."""
+
+from typing import Any
+
+from construct import (
+    Array,
+    Bytes,
+    Const,
+    Construct,
+    ConstructError,
+    If,
+    Int8ul,
+    Int32ul,
+    Int64ul,
+    OneOf,
+    Struct,
+    this,
+)
+
+from archives.errors import DecodeError, EncodeError
+
+CHUNK_V2 = 0x22222222
+
+PALWORLD = Struct("raw_size" / Int32ul, "packed_size" / Int32ul, "magic" / Bytes(4))
+
+_SIZES = Struct("packed" / Int64ul, "raw" / Int64ul)
+CHUNK = Struct(
+    Const(0x9E2A83C1, Int32ul),  # PACKAGE_FILE_TAG
+    "marker" / OneOf(Int32ul, [0, CHUNK_V2]),
+    "block_size" / Int64ul,
+    "codec" / If(this.marker == CHUNK_V2, Int8ul),
+    "total" / _SIZES,
+    "blocks" / Array(lambda chunk: -(-chunk.total.raw // max(chunk.block_size, 1)), _SIZES),
+)
+
+
+def parse(layout: "Construct[Any, Any]", what: str, stream: Any) -> Any:
+    start = stream.tell()
+    try:
+        return layout.parse_stream(stream)
+    except ConstructError:
+        raise DecodeError(f"{what} is damaged or cut off", offset=start) from None
+
+
+def build(layout: "Construct[Any, Any]", what: str, **fields: object) -> bytes:
+    try:
+        return layout.build(fields)
+    except ConstructError:
+        raise EncodeError(f"the sizes do not fit in {what}") from None

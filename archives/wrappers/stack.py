@@ -1,0 +1,59 @@
+"""Taking every wrapper off a file, and putting them back."""
+
+from collections.abc import Callable, Sequence
+
+from archives.errors import DecodeError, EncodeError, quote, suggest
+from archives.foreign import not_a_save
+from archives.wrappers.base import REGISTERED, Wrapper, wrapper_name
+from archives.wrappers.game_header import PACKINGS, GameHeader
+
+_BUILT_IN: tuple[type[Wrapper], ...] = (*PACKINGS, GameHeader)
+_MAX_LAYERS = 8
+
+
+def unwrap(data: bytes, is_payload: Callable[[bytes], bool]) -> tuple[tuple[Wrapper, ...], bytes]:
+    """The wrappers around a payload, outermost first, and the payload."""
+    layers: list[Wrapper] = []
+    try:
+        while len(layers) <= _MAX_LAYERS:
+            # A user's wrapper sees the data even if it looks like a payload, which may be scrambled further in.
+            found = _first_match(data, [own for own in REGISTERED.values() if own not in map(type, layers)])
+            if not found and is_payload(data):
+                return tuple(layers), data
+            found = found or _first_match(data, _BUILT_IN)
+            if not found:
+                raise not_a_save(data)
+            layer, data = found
+            layers.append(layer)
+        raise DecodeError(f"there are more than {_MAX_LAYERS} wrappers, one inside another", offset=0)
+    except DecodeError as error:
+        raise inside(layers, error) from None
+
+
+def wrap(layers: Sequence[Wrapper], payload: bytes) -> bytes:
+    for layer in reversed(layers):
+        payload = layer.wrap(payload)
+    return payload
+
+
+def inside(layers: Sequence[Wrapper], error: DecodeError) -> DecodeError:
+    """Say that an error's offset counts in unwrapped data, not in the file."""
+    if layers:
+        error.cause += f", in the data inside {describe_layers(layers)}"
+    return error
+
+
+def describe_layers(layers: Sequence[Wrapper]) -> str:
+    return " + ".join(map(str, layers)) or "none"
+
+
+def wrapper_named(name: str) -> type[Wrapper]:
+    """A wrapper that is built in or registered. Nothing is ever imported for a name that data gives."""
+    known = {wrapper_name(wrapper): wrapper for wrapper in _BUILT_IN} | REGISTERED
+    if name not in known:
+        raise EncodeError(f"no wrapper called {quote(name)} is registered", hint=suggest(name, known))
+    return known[name]
+
+
+def _first_match(data: bytes, wrappers: Sequence[type[Wrapper]]) -> tuple[Wrapper, bytes] | None:
+    return next((found for wrapper in wrappers if (found := wrapper.unwrap(data))), None)
