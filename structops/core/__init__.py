@@ -1,0 +1,1 @@
+"""Kinds, tags, bags and paths: the machinery that every property type plugs into."""

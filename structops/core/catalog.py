@@ -1,0 +1,167 @@
+"""What is known about the types in one file.
+
+A Catalog has a Layout for each tagged struct, a Layout has a Site for each of its properties, and a Site turns type
+names into kinds. All of it is built as tags are met, and none of it is shared between files.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from archives.archive import Policy, as_string
+from archives.errors import EncodeError, SchemaError, describe, quote, suggest
+from archives.memory import Writer
+from archives.versions import Versions
+from structops.core.hints import Hints
+from structops.core.kind import KINDS, Kind, UnknownKind
+from structops.core.shape import Trail
+from structops.core.tag import Tag
+from structops.core.tag_format import END_OF_TAGS, NATIVE, TagFields
+from structops.core.type_name import TypeName
+
+if TYPE_CHECKING:
+    from structops.core.trial import Deferred
+
+ROOT = "$root"
+
+
+class Catalog:
+    """The structs of one file, and the versions and policies that its bytes follow."""
+
+    def __init__(self, versions: Versions, *, names: Policy = as_string, objects: Policy = as_string) -> None:
+        self.versions = versions
+        self.names = names
+        self.objects = objects
+        # Each struct and enum whose tag gave a package, by its short name: the type's parameters in full.
+        self.full_names: dict[str, tuple[TypeName, ...]] = {}
+        self.deferred: list[Deferred] = []
+        self._layouts: dict[tuple[str, Hints | None], Layout] = {}
+        self.unhinted = Site(self, "", "")
+        writer = self.writer()
+        writer.name(END_OF_TAGS)
+        self.end_of_tags = bytes(writer)
+
+    def writer(self) -> Writer:
+        return Writer(self.versions, names=self.names, objects=self.objects)
+
+    def layout(self, label: str, hints: Hints | None = None) -> Layout:
+        """The layout of the tagged struct called `label`. Under hints, it has one of its own."""
+        key = label, hints if hints and hints.children else None
+        if key not in self._layouts:
+            self._layouts[key] = Layout(self, *key)
+        return self._layouts[key]
+
+    def meet_every_tag(self) -> None:
+        """Decode whatever was put off, so that the layouts know every property in the file."""
+        while self.deferred:
+            self.deferred.pop().load()
+
+    def infer(self, value: object) -> TypeName:
+        """The natural type for a new property that holds `value`."""
+        for kind in dict.fromkeys(KINDS.values()):
+            if inferred := kind.infer(value, self):
+                return inferred
+        hint = 'give the type, as in add(name, value, "ArrayProperty(NameProperty)")'
+        raise EncodeError(f"cannot tell which property type should hold {describe(value)}", hint=hint)
+
+    def complete(self, type_name: TypeName) -> TypeName:
+        """A type that a user wrote, checked, with whatever else this file's tags have to state."""
+        if type_name.name not in KINDS:
+            raise SchemaError(f"{quote(type_name.name)} is not a property type", hint=suggest(type_name.name, KINDS))
+        return KINDS[type_name.name].complete(type_name, self)
+
+    def with_package(self, type_name: TypeName) -> TypeName:
+        """A struct or enum type with the package that a 5.4 tag must give, taken from another use in the file."""
+        named = type_name.param(0)
+        if not named.name:
+            raise SchemaError(f"{type_name.name} needs a name, as in {type_name.name}(Name)")
+        if named.params or not self.versions.complete_type_names:
+            return type_name
+        self.meet_every_tag()
+        if named.name not in self.full_names:
+            example = type_name.of(named.of(TypeName("/Script/YourGame")))
+            raise SchemaError(f"this file's tags give the package of {quote(named.name)}", hint=f"write {example}")
+        return type_name.of(*self.full_names[named.name])
+
+
+class Layout:
+    """One tagged struct type: the properties that it has been seen to have, and the orders that they came in."""
+
+    def __init__(self, catalog: Catalog, label: str, hints: Hints | None) -> None:
+        self.catalog = catalog
+        self.label = label
+        self.hints = hints
+        self.type: TypeName | None = None
+        self.trail = Trail(self)
+        # A tag for each property, by its name, or in JSON by its key.
+        self.known: dict[str, Tag] = {}
+        self._tags: dict[TagFields, Tag] = {}
+        self._sites: dict[str, Site] = {}
+
+    def site(self, name: str) -> Site:
+        if name not in self._sites:
+            label = name if self.label == ROOT else f"{self.label}.{name}"
+            self._sites[name] = Site(self.catalog, name, label, self.hints.child(name) if self.hints else None)
+        return self._sites[name]
+
+    def tag(self, fields: TagFields) -> Tag:
+        tag = self._tags.get(fields)
+        if tag is None:
+            tag = self._tags[fields] = Tag(fields, self.site(fields.name).kind(fields.type))
+        return tag
+
+    def new_tag(self, name: str, type_name: TypeName, slot: int = 0) -> Tag:
+        """The tag that the engine would write for a property of this type."""
+        type_name = self.catalog.complete(type_name)
+        native = self.catalog.versions.complete_type_names and self.site(name).kind(type_name).native
+        return self.tag(TagFields(name, type_name, slot, flags=NATIVE if native else 0))
+
+    def known_tag(self, name: str, slot: int = 0) -> Tag | None:
+        """The tag that this property has in other values of the struct."""
+        if name not in self.known and self.label != ROOT:
+            self.catalog.meet_every_tag()
+        tag = self.known.get(name)
+        return self.at_slot(tag, slot) if tag else None
+
+    def at_slot(self, tag: Tag, slot: int) -> Tag:
+        return tag if slot == tag.slot else self.tag(tag.fields._replace(slot=slot)).read_as(tag.kind)
+
+
+class Site:
+    """Where a type stands: in which file, under which property, and below which hints."""
+
+    def __init__(self, catalog: Catalog, name: str, label: str, hints: Hints | None = None) -> None:
+        self.catalog = catalog
+        self.name = name
+        # Stands in for the name of a tagged struct here, if the file gives none.
+        self.label = label
+        self.hints = hints
+        self._kinds: dict[TypeName, Kind[Any]] = {}
+        self._parts: dict[str, Site] = {}
+
+    def kind(self, type_name: TypeName) -> Kind[Any]:
+        kind = self._kinds.get(type_name)
+        if kind is None:
+            if type_name.param(0).params and type_name.name in ("StructProperty", "EnumProperty", "ByteProperty"):
+                named = type_name.params if type_name.name == "StructProperty" else type_name.params[:1]
+                self.catalog.full_names.setdefault(named[0].name, named)
+            kind = self._kinds[type_name] = KINDS.get(type_name.name, UnknownKind).from_type(type_name, self)
+        return kind
+
+    def part(self, part: str) -> Site:
+        """The site of a container's `key`, `value` or `element`. A hint for an array or a set is for its elements."""
+        if part not in self._parts:
+            hints = self.hints.child(part) if self.hints and part != "element" else self.hints
+            self._parts[part] = Site(self.catalog, self.name, f"{self.label}.{part}", hints)
+        return self._parts[part]
+
+    def plain(self, type_text: str) -> Kind[Any]:
+        """The kind for a field of a native layout, which hints do not reach."""
+        return self.catalog.unhinted.kind(TypeName.parse(type_text))
+
+    def take_hint(self) -> str:
+        """The reading that the user gave for this place, if any."""
+        if not self.hints:
+            return ""
+        self.hints.used = True
+        return self.hints.reading

@@ -1,0 +1,19 @@
+"""Frozen values. A struct can be a map's key or a set's element, and must not change while it is one."""
+
+from typing import Any
+
+from archives.errors import EncodeError
+
+
+def freeze(value: Any) -> Any:
+    """A hashable, unchangeable equal of `value`. A kind's `check` gives a changeable copy of it again."""
+    if isinstance(value, list):
+        return tuple(map(freeze, value))
+    if isinstance(value, bytearray):
+        return bytes(value)
+    return value.__frozen__() if hasattr(value, "__frozen__") else value
+
+
+def frozen_error() -> EncodeError:
+    cause = "a map's key or a set's element cannot change in place"
+    return EncodeError(cause, hint="remove it and add the new one, or use set_at with a path")

@@ -1,0 +1,202 @@
+"""Kind (the engine's FProperty): one class holds every operation on one type of value.
+
+A subclass that gives `tag=` is found by that type name in any tag, so adding a kind is adding its class. An instance
+belongs to one file's catalog, whose versions it may consult once, when it is built.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from archives.errors import DecodeError, EncodeError, Error, describe
+from archives.memory import Reader, Writer
+from structops.core.paths import PathError, Step
+from structops.core.type_name import TypeName
+
+if TYPE_CHECKING:
+    from structops.core.catalog import Catalog, Site
+    from structops.core.json_types import JsonOutput
+
+T = TypeVar("T")
+# A value inside another: its step as a path spells it, its kind, and the value.
+Child = tuple[str, "Kind[Any]", Any]
+# Makes a new value once its kind is known.
+Maker = Callable[["Kind[Any]"], Any]
+
+KINDS: dict[str, type[Kind[Any]]] = {}
+
+
+class Kind(ABC, Generic[T]):
+    """The type of a property or an element. Subclasses define `zero`, `read`, `write` and `check` at least."""
+
+    tag: ClassVar[str]
+    # The number of bytes that every value takes, if that is fixed.
+    size: int | None = None
+    # For a plain number, its format character in the `struct` module.
+    code = ""
+    # Whether there may be tags, and so opaque values, anywhere inside a value.
+    holds_tags = False
+    # Whether a 5.4 tag for this kind is flagged as natively serialized.
+    native = False
+    # Other readings to try, in order, when a classic tag's bytes do not fit this one.
+    other_readings: Sequence[str] = ()
+    # For a reading that is a guess, the test behind `plausible`.
+    looks_right: Callable[[Sequence[Any]], bool] | None = None
+
+    def __init_subclass__(cls, tag: str | Iterable[str] = ()) -> None:
+        super().__init_subclass__()
+        names = [tag] if isinstance(tag, str) else list(tag)
+        if names:
+            cls.tag = names[0]
+            KINDS.update(dict.fromkeys(names, cls))
+
+    def __init__(self, type_name: TypeName, site: Site) -> None:
+        self._type = type_name
+        self.site = site
+
+    def __repr__(self) -> str:
+        return f"<Kind {self.type}>"
+
+    # Types
+
+    @classmethod
+    def from_type(cls, type_name: TypeName, site: Site) -> Kind[Any]:
+        """The kind for a type that names this class."""
+        return cls(type_name, site)
+
+    @classmethod
+    def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
+        """The type of a new property that holds `value`, if this kind is the natural one for it."""
+        return None
+
+    @classmethod
+    def complete(cls, type_name: TypeName, catalog: Catalog) -> TypeName:
+        """A type that a user wrote, with whatever else this file's tags have to state."""
+        return type_name
+
+    @property
+    def type(self) -> TypeName:
+        return self._type
+
+    # Values
+
+    @abstractmethod
+    def zero(self) -> T:
+        """A new value of all zeros."""
+
+    @abstractmethod
+    def check(self, value: Any) -> T:
+        """A copy of `value` in this kind's own form, or an EncodeError that says why it does not fit."""
+
+    def own(self, value: Any) -> T:
+        """`value` itself if it is in this kind's own form, else as `check`. A user can put anything into a list."""
+        return self.check(value)
+
+    def assign(self, old: T, new: Any) -> T:
+        """As `check`, for a value that replaces `old`."""
+        return self.check(new)
+
+    def holds_nothing(self, value: T) -> bool:
+        """Whether `value` is an empty container, whose bytes are the same under any reading of its elements."""
+        return False
+
+    def needs(self, what: str, value: object, hint: str | None = None) -> EncodeError:
+        """The error for a value of the wrong sort."""
+        return EncodeError(f"{self.type} needs {what}, got {describe(value)}", hint=hint)
+
+    # Bytes
+
+    @abstractmethod
+    def read(self, ar: Reader) -> T: ...
+
+    @abstractmethod
+    def write(self, ar: Writer, value: T) -> None:
+        """Write a value. It may not have been checked, since a user can put anything into a list."""
+
+    def read_many(self, ar: Reader, count: int) -> list[T]:
+        values: list[T] = []
+        try:
+            for _ in range(count):
+                values.append(self.read(ar))
+        except Error as error:
+            raise error.within(f"[{len(values)}]") from None
+        return values
+
+    def write_many(self, ar: Writer, values: Sequence[T]) -> None:
+        for index, value in enumerate(values):
+            try:
+                self.write(ar, value)
+            except Error as error:
+                raise error.within(f"[{index}]") from None
+
+    # Working out what a classic tag leaves unsaid (see `structops.core.trial`)
+
+    def refine(self, ar: Reader) -> Kind[Any]:
+        """This kind, completed by any type information that stands inside the value. Does not move the reader."""
+        return self
+
+    def alternatives(self) -> Iterator[Kind[Any]]:
+        """Other kinds that the same tag could stand for, the likeliest first."""
+        if not self.site.catalog.versions.complete_type_names:
+            for reading in self.other_readings:
+                yield self.site.kind(self._type.read_as(reading))
+
+    def candidates(self, ar: Reader) -> Iterator[Kind[Any]]:
+        """The alternatives, less any that a glance at the bytes rules out. Does not move the reader."""
+        return self.alternatives()
+
+    def plausible(self, values: Sequence[T]) -> bool:
+        """Whether these look like real values of this kind, and not like other bytes of the same width."""
+        return self.looks_right is None or not values or self.looks_right(values)
+
+    # JSON
+
+    def to_json(self, value: T, out: JsonOutput) -> object:
+        return value
+
+    def from_json(self, data: object) -> T:
+        return self.check(data)
+
+    # Paths
+
+    def children(self, value: T) -> Iterator[Child] | None:
+        """The values inside this one, or None if it is a single value."""
+        return None
+
+    def child(self, value: T, step: Step) -> tuple[Kind[Any], Any]:
+        raise self._single_value()
+
+    def put(self, value: T, step: Step, child: Any) -> None:
+        """Store a checked value at a step that `child` has accepted."""
+        raise self._single_value()
+
+    def insert(self, value: T, step: Step, make: Maker, type_name: TypeName | None) -> None:
+        raise PathError(f"nothing can be added to {self.type}")
+
+    def remove(self, value: T, step: Step) -> None:
+        raise PathError(f"nothing can be removed from {self.type}")
+
+    def _single_value(self) -> PathError:
+        return PathError(f"{self.type} has nothing inside it")
+
+
+class UnknownKind(Kind[Any]):
+    """A type that no class claims. Its values stay opaque."""
+
+    def zero(self) -> Any:
+        raise self._cannot_encode()
+
+    def check(self, value: Any) -> Any:
+        raise self._cannot_encode()
+
+    def read(self, ar: Reader) -> Any:
+        cause = f"{self.type} is not a known type" if self.type.name else "the tag does not give the element's type"
+        raise DecodeError(cause, offset=ar.pos)
+
+    def write(self, ar: Writer, value: Any) -> None:
+        raise self._cannot_encode()
+
+    def _cannot_encode(self) -> EncodeError:
+        return EncodeError(f"{self.type} is not a known type, so it can hold only opaque bytes")

@@ -1,0 +1,85 @@
+"""A value together with its kind and its path: finding one by path, editing there, and walking a tree."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from archives.errors import EncodeError, Error
+from structops.core.bag import assigned
+from structops.core.json_types import JsonOutput, sized_to_json
+from structops.core.kind import Kind, Maker
+from structops.core.opaque import Opaque, Problem
+from structops.core.paths import PathError, Step, spell_step
+from structops.core.type_name import TypeName
+
+_Edit = Callable[[Kind[Any], Any, Step], None]
+
+
+class Node(NamedTuple):
+    kind: Kind[Any]
+    value: Any
+    steps: str = ""
+
+    @property
+    def path(self) -> str:
+        return self.steps.removeprefix(".")
+
+    def children(self) -> Iterator["Node"] | None:
+        """The nodes inside this one, or None if it is a single value."""
+        children = None if type(self.value) is Opaque else self.kind.children(self.value)
+        return None if children is None else (Node(kind, value, self.steps + step) for step, kind, value in children)
+
+    def to_json(self) -> object:
+        """The value as JSON for people and scripts to read."""
+        return sized_to_json(self.kind, self.value, JsonOutput(plain=True))
+
+    def problems(self) -> Iterator[Problem]:
+        if type(self.value) is Opaque:
+            yield Problem(self.path, self.value.offset, len(self.value.data), self.value.reason)
+        elif self.kind.holds_tags:
+            for child in self.children() or ():
+                yield from child.problems()
+
+    def find(self, steps: list[Step]) -> "Node":
+        node = self
+        for step in steps:
+            node = node._child(step)
+        return node
+
+    def set(self, steps: list[Step], make: Maker) -> None:
+        """Replace the value at a path with the one that `make` gives for its kind."""
+
+        def replace(kind: Kind[Any], value: Any, step: Step) -> None:
+            child_kind, old = kind.child(value, step)
+            kind.put(value, step, assigned(child_kind, old, make(child_kind)))
+
+        self._edit(steps, replace)
+
+    def add(self, steps: list[Step], make: Maker, type_name: TypeName | None) -> None:
+        self._edit(steps, lambda kind, value, step: kind.insert(value, step, make, type_name))
+
+    def remove(self, steps: list[Step]) -> None:
+        self._edit(steps, lambda kind, value, step: kind.remove(value, step))
+
+    def _child(self, step: Step) -> "Node":
+        kind, value = self._at(step, self.kind.child)
+        return Node(kind, value, self.steps + spell_step(step))
+
+    def _edit(self, steps: list[Step], edit: _Edit) -> None:
+        if not steps:
+            raise EncodeError("the path is empty")
+        step, *rest = steps
+        if not rest:
+            self._at(step, lambda value, step: edit(self.kind, value, step))
+            return
+        child = self._child(step)
+        child._edit(rest, edit)
+        # A map's key or a set's element is edited as a copy, which now takes its place.
+        self._at(step, lambda value, step: self.kind.put(value, step, child.value))
+
+    def _at(self, step: Step, action: Callable[[Any, Step], Any]) -> Any:
+        try:
+            if type(self.value) is Opaque:
+                raise PathError(f"{self.path} is opaque bytes: {self.value.reason}")
+            return action(self.value, step)
+        except Error as error:
+            raise error.within(self.steps + spell_step(step)) from None

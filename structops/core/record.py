@@ -1,0 +1,174 @@
+"""Records: small values with fixed fields and no tags, such as a vector or a delegate, and their kind."""
+
+import functools
+import struct
+from collections.abc import Iterator, Mapping
+from typing import Any, Generic, NoReturn, Self, TypeVar
+
+import msgspec
+
+from archives.errors import EncodeError, Error, member_step, suggest
+from archives.memory import Reader, Writer
+from structops.core.catalog import Site
+from structops.core.frozen import freeze, frozen_error
+from structops.core.json_types import JsonOutput
+from structops.core.kind import Child, Kind
+from structops.core.paths import PathError, Step
+from structops.core.type_name import TypeName
+
+
+class Record(msgspec.Struct):
+    """The base of the engine's small value types."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(msgspec.structs.astuple(self))
+
+    def __frozen__(self) -> Self:
+        frozen: Self = _frozen_twin(type(self))(*map(freeze, self))
+        return frozen
+
+
+@functools.cache
+def _frozen_twin(record: type[Record]) -> Any:
+    def refuse(self: Record, name: str, value: object) -> NoReturn:
+        raise frozen_error()
+
+    def equals(self: Record, other: object) -> bool:
+        return isinstance(other, record) and tuple(self) == tuple(map(freeze, other))
+
+    members = {
+        "__setattr__": refuse,
+        "__frozen__": lambda self: self,
+        "__eq__": equals,
+        "__ne__": lambda self, other: not equals(self, other),
+        "__hash__": lambda self: hash(tuple(self)),
+    }
+    return msgspec.defstruct(record.__name__, [], bases=(record,), namespace=members)
+
+
+R = TypeVar("R", bound=Record)
+
+
+def engine_name(attribute: str) -> str:
+    """A field's name in JSON and in paths: `time_zone` is `TimeZone`."""
+    return attribute.title().replace("_", "")
+
+
+class RecordKind(Kind[R], Generic[R]):
+    """A record whose `fields` are stored one after another. Those that are left out must hold their defaults."""
+
+    def __init__(self, type_name: TypeName, site: Site, record: type[R], fields: Mapping[str, Kind[Any]]) -> None:
+        super().__init__(type_name, site)
+        self.record = record
+        self.fields = fields
+        self._attributes = {engine_name(attribute): attribute for attribute in fields}
+        self._unstored = [name for name in record.__struct_fields__ if name not in fields]
+        sizes = [kind.size for kind in fields.values() if kind.size is not None]
+        self.size = sum(sizes) if len(sizes) == len(fields) else None
+        # A record of plain numbers goes to and from bytes in one step.
+        codes = [kind.code for kind in fields.values() if kind.code]
+        whole = len(codes) == len(fields) and tuple(fields) == record.__struct_fields__
+        self._numbers = struct.Struct("<" + "".join(codes)) if whole else None
+
+    def zero(self) -> R:
+        return self.record(**{name: kind.zero() for name, kind in self.fields.items()})
+
+    def check(self, value: Any) -> R:
+        if isinstance(value, Mapping):
+            given = self._by_attribute(value)
+        elif isinstance(value, self.record):
+            self._check_unstored(value)
+            given = {name: getattr(value, name) for name in self.fields}
+        else:
+            given = self._by_position(value)
+        return self._build(given, "check")
+
+    def own(self, value: Any) -> R:
+        return value if isinstance(value, self.record) else self.check(value)
+
+    def read(self, ar: Reader) -> R:
+        if self._numbers and self._numbers.size <= ar.end - ar.pos:
+            numbers = self._numbers.unpack_from(ar.data, ar.pos)
+            if (total := sum(numbers)) == total:  # A NaN goes the long way, which keeps its bits.
+                ar.pos += self._numbers.size
+                return self.record(*numbers)
+        values = {}
+        for name, kind in self.fields.items():
+            try:
+                values[name] = kind.read(ar)
+            except Error as error:
+                raise error.within(f".{engine_name(name)}") from None
+        return self.record(**values)
+
+    def write(self, ar: Writer, value: R) -> None:
+        if self._numbers and isinstance(value, self.record):
+            numbers = msgspec.structs.astuple(value)
+            try:
+                if (total := sum(numbers)) == total:
+                    ar.buffer += self._numbers.pack(*numbers)
+                    return
+            except (TypeError, OverflowError, struct.error):
+                pass  # The long way says which field is at fault.
+        value = self.check(value)
+        for name, kind in self.fields.items():
+            try:
+                kind.write(ar, getattr(value, name))
+            except Error as error:
+                raise error.within(f".{engine_name(name)}") from None
+
+    def to_json(self, value: R, out: JsonOutput) -> object:
+        return {step[1:]: kind.to_json(item, out) for step, kind, item in self.children(value)}
+
+    def from_json(self, data: object) -> R:
+        return self._build(self._by_attribute(data) if isinstance(data, dict) else self._by_position(data), "from_json")
+
+    def children(self, value: R) -> Iterator[Child]:
+        value = self.own(value)
+        return ((f".{key}", self.fields[name], getattr(value, name)) for key, name in self._attributes.items())
+
+    def child(self, value: R, step: Step) -> tuple[Kind[Any], Any]:
+        name = self._attribute(step, PathError)
+        return self.fields[name], self.fields[name].own(getattr(value, name))
+
+    def put(self, value: R, step: Step, child: Any) -> None:
+        setattr(value, self._attribute(step, PathError), child)
+
+    def _attribute(self, key: object, error: type[Error]) -> str:
+        for shown, name in self._attributes.items():
+            if key == shown or str(key).lower() in (shown.lower(), name):
+                return name
+        raise error(f"{self.record.__name__} has no such field", hint=suggest(str(key), self._attributes))
+
+    def _by_attribute(self, members: Mapping[Any, Any]) -> dict[str, Any]:
+        given = {}
+        for key, item in members.items():
+            try:
+                name = self._attribute(key, EncodeError)
+                if name in given:
+                    raise EncodeError("the field is given twice")
+                given[name] = item
+            except Error as error:
+                raise error.within(member_step(str(key))) from None
+        if missing := [key for key, name in self._attributes.items() if name not in given]:
+            raise EncodeError(f"{self.record.__name__} needs {', '.join(missing)} too")
+        return given
+
+    def _by_position(self, values: object) -> dict[str, Any]:
+        if not isinstance(values, list | tuple) or len(values) != len(self.fields):
+            raise self.needs(f"a {self.record.__name__} ({', '.join(self._attributes)})", values)
+        return dict(zip((name for name in self.record.__struct_fields__ if name in self.fields), values, strict=True))
+
+    def _build(self, given: dict[str, Any], conversion: str) -> R:
+        values = {}
+        for name, kind in self.fields.items():
+            try:
+                values[name] = getattr(kind, conversion)(given[name])
+            except Error as error:
+                raise error.within(f".{engine_name(name)}") from None
+        return self.record(**values)
+
+    def _check_unstored(self, value: R) -> None:
+        blank = self.record() if self._unstored else value
+        for name in self._unstored:
+            if freeze(getattr(value, name)) != freeze(getattr(blank, name)):
+                raise EncodeError(f"this {self.record.__name__} has no place in the file for its {name}")

@@ -1,0 +1,54 @@
+"""A tag as the tag loop uses it: its fields, its kind, and its bytes ready to compare or to copy."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from structops.core.tag_format import TagFields, write_tag
+from structops.core.type_name import TypeName
+
+if TYPE_CHECKING:
+    from structops.core.kind import Kind
+
+
+class Tag:
+    """One property of one struct. Every value with the same tag shares this object, so it never changes."""
+
+    __slots__ = ("_readings", "blank", "fields", "head", "is_bool", "kind", "name", "slot", "tail", "true")
+
+    def __init__(self, fields: TagFields, kind: Kind[Any]) -> None:
+        self.fields = fields
+        self.name = fields.name
+        self.slot = fields.slot
+        self.kind = kind
+        self.is_bool = fields.type.name == "BoolProperty"
+        # The whole tag with a size of zero, which for a bool is also its value False; and the parts around the size.
+        self.blank, size_offset = self._encode(0)
+        self.head = self.blank[:size_offset]
+        self.tail = self.blank[size_offset + 4 :]
+        self.true = self.with_bool(1) if self.is_bool else b""
+        self._readings: dict[Kind[Any], Tag] = {}
+
+    @property
+    def type(self) -> TypeName:
+        """The property's type, with whatever has been worked out beyond what the tag states."""
+        return self.kind.type
+
+    def with_bool(self, truth: int) -> bytes:
+        return self._encode(truth)[0]
+
+    def read_as(self, kind: Kind[Any]) -> Tag:
+        """The same tag, for a value that turned out to be of `kind`."""
+        if kind is self.kind:
+            return self
+        if kind not in self._readings:
+            self._readings[kind] = Tag(self.fields, kind)
+        return self._readings[kind]
+
+    def _encode(self, truth: int) -> tuple[bytes, int]:
+        writer = self.kind.site.catalog.writer()
+        size_offset = write_tag(writer, self.fields, truth)
+        return bytes(writer), size_offset
+
+    def __repr__(self) -> str:
+        return f"<Tag {self.name}{f'[{self.slot}]' if self.slot else ''}: {self.type}>"

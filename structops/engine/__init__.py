@@ -1,0 +1,5 @@
+"""The engine's structs that have serializers of their own. Importing a file registers its layouts."""
+
+from structops.engine import geometry, guesses, instanced, misc, time
+
+__all__ = ["geometry", "guesses", "instanced", "misc", "time"]

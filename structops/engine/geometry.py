@@ -1,0 +1,166 @@
+"""Vectors, rotations, boxes and colours. One class serves both the float and the double form of a struct."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from structops.core.record import Record
+from structops.engine.register import REAL, native_record
+
+
+class Vector(Record):
+    """FVector."""
+
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+
+
+class Vector2D(Record):
+    """FVector2D."""
+
+    x: float = 0.0
+    y: float = 0.0
+
+
+class Vector4(Record):
+    """FVector4."""
+
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    w: float = 0.0
+
+
+class Plane(Record):
+    """FPlane: a normal, and the distance `w` from the origin."""
+
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    w: float = 0.0
+
+
+class Rotator(Record):
+    """FRotator, in degrees."""
+
+    pitch: float = 0.0
+    yaw: float = 0.0
+    roll: float = 0.0
+
+
+class Quat(Record):
+    """FQuat."""
+
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    w: float = 1.0
+
+
+class Matrix(Record):
+    """FMatrix, as its four rows."""
+
+    x_plane: Plane = msgspec.field(default_factory=Plane)
+    y_plane: Plane = msgspec.field(default_factory=Plane)
+    z_plane: Plane = msgspec.field(default_factory=Plane)
+    w_plane: Plane = msgspec.field(default_factory=Plane)
+
+
+class Box(Record):
+    """FBox."""
+
+    min: Vector = msgspec.field(default_factory=Vector)
+    max: Vector = msgspec.field(default_factory=Vector)
+    is_valid: bool = False
+
+
+class Box2D(Record):
+    """FBox2D."""
+
+    min: Vector2D = msgspec.field(default_factory=Vector2D)
+    max: Vector2D = msgspec.field(default_factory=Vector2D)
+    is_valid: bool = False
+
+
+class IntPoint(Record):
+    """FIntPoint."""
+
+    x: int = 0
+    y: int = 0
+
+
+class IntVector(Record):
+    """FIntVector."""
+
+    x: int = 0
+    y: int = 0
+    z: int = 0
+
+
+class IntVector4(Record):
+    """FIntVector4."""
+
+    x: int = 0
+    y: int = 0
+    z: int = 0
+    w: int = 0
+
+
+class Color(Record):
+    """FColor, from 0 to 255."""
+
+    r: int = 0
+    g: int = 0
+    b: int = 0
+    a: int = 0
+
+
+class LinearColor(Record):
+    """FLinearColor."""
+
+    r: float = 0.0
+    g: float = 0.0
+    b: float = 0.0
+    a: float = 0.0
+
+
+def _family(record: type[Record], stem: str, *forms: str | Sequence[str]) -> None:
+    """Register a struct at the version's width, and as its explicit `f` and `d` forms."""
+    widths = [f"{stem}f", f"{stem}d"]
+    usual, single, double = forms or (REAL, "FloatProperty", "DoubleProperty")
+    native_record(record.__name__, record, usual, other_widths=widths)
+    native_record(widths[0], record, single)
+    native_record(widths[1], record, double)
+
+
+def _corners(vector: str) -> list[str]:
+    return [f"StructProperty({vector})", f"StructProperty({vector})", "BoolProperty"]
+
+
+_family(Vector, "Vector3")
+_family(Vector2D, "Vector2")
+_family(Vector4, "Vector4")
+_family(Plane, "Plane4")
+_family(Rotator, "Rotator3")
+_family(Quat, "Quat4")
+_family(Matrix, "Matrix44", *(f"StructProperty({plane})" for plane in ("Plane", "Plane4f", "Plane4d")))
+_family(Box, "Box3", *map(_corners, ("Vector", "Vector3f", "Vector3d")))
+_family(Box2D, "Box2", *map(_corners, ("Vector2D", "Vector2f", "Vector2d")))
+native_record("DeprecateSlateVector2D", Vector2D, "FloatProperty", package="/Script/SlateCore")
+native_record("Color", Color, "ByteProperty", order="bgra")
+native_record("LinearColor", LinearColor, "FloatProperty")
+
+_INTEGER_WIDTHS = {
+    "Int": "IntProperty",
+    "Int32": "IntProperty",
+    "Int64": "Int64Property",
+    "Uint": "UInt32Property",
+    "Uint32": "UInt32Property",
+    "Uint64": "UInt64Property",
+}
+for _prefix, _type in _INTEGER_WIDTHS.items():
+    native_record(f"{_prefix}Point", IntPoint, _type)
+    native_record(f"{_prefix}Vector2", IntPoint, _type)
+    native_record(f"{_prefix}Vector", IntVector, _type)
+    native_record(f"{_prefix}Vector4", IntVector4, _type)

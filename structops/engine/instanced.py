@@ -1,0 +1,125 @@
+"""FInstancedStruct: a struct of any type, stored as that type's path, a size and the struct."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from archives.errors import DecodeError, EncodeError, Error, member_step, suggest
+from archives.json_text import bytes_from_json
+from archives.memory import Reader, Writer
+from structops.core.bag import checked
+from structops.core.json_types import JsonOutput, sized_from_json, sized_to_json
+from structops.core.kind import Child, Kind
+from structops.core.opaque import Opaque
+from structops.core.paths import PathError, Step
+from structops.core.record import Record
+from structops.core.trial import keep_opaque, read_exactly
+from structops.core.type_name import struct_type
+from structops.kinds.structs import CORE, NATIVES, Native
+
+_LEGACY_MARK = b"\xab\xab\xab\xab"
+
+
+class InstancedStruct(Record, repr_omit_defaults=True):
+    """A struct with the path of its type, such as `/Script/Game.Item`. An empty one has the value None."""
+
+    struct: str = "None"
+    value: Any = None
+    # What older files put first: a version byte, perhaps after a four-byte mark. None stands for a byte of 0.
+    header: bytes | None = None
+
+
+class InstancedStructKind(Kind[InstancedStruct]):
+    holds_tags = True
+
+    def zero(self) -> InstancedStruct:
+        return InstancedStruct(self.site.plain("ObjectProperty").zero())
+
+    def check(self, value: Any) -> InstancedStruct:
+        if not isinstance(value, InstancedStruct):
+            raise self.needs("an InstancedStruct", value)
+        path = self.site.plain("ObjectProperty").check(value.struct)
+        return InstancedStruct(path, self._inside(path, value.value, checked), self._checked_header(value.header))
+
+    def own(self, value: Any) -> InstancedStruct:
+        return value if isinstance(value, InstancedStruct) else self.check(value)
+
+    def read(self, ar: Reader) -> InstancedStruct:
+        header = None
+        if ar.versions.instanced_struct_header:
+            header = ar.raw(5 if ar.data.startswith(_LEGACY_MARK, ar.pos, ar.end) else 1)
+        path, size = ar.reference(), ar.i32()
+        contents = ar.window(ar.advance(size, "the instanced struct"), ar.pos)
+        contents.descend()
+        start, value = contents.pos, None
+        try:
+            value = read_exactly(self._struct_kind(path), contents) if size else None
+        except DecodeError as failure:
+            value = keep_opaque(contents, start, failure)
+        return InstancedStruct(path, value, None if header == b"\0" else header)
+
+    def write(self, ar: Writer, value: InstancedStruct) -> None:
+        value = self.own(value)
+        if ar.versions.instanced_struct_header:
+            ar.buffer += self._checked_header(value.header) or b"\0"
+        ar.reference(value.struct)
+        ar.i32(0)
+        start = ar.tell()
+        if type(value.value) is Opaque:
+            ar.buffer += value.value.data
+        else:
+            self._inside(value.struct, value.value, lambda kind, inner: kind.write(ar, kind.own(inner)))
+        ar.patch_size(start - 4, start)
+
+    def to_json(self, value: InstancedStruct, out: JsonOutput) -> object:
+        members = {
+            "Struct": self.site.plain("ObjectProperty").to_json(value.struct, out),
+            "Value": self._inside(value.struct, value.value, lambda kind, inner: sized_to_json(kind, inner, out)),
+        }
+        return members | ({"$header": value.header.hex()} if value.header and not out.plain else {})
+
+    def from_json(self, data: object) -> InstancedStruct:
+        if not isinstance(data, Mapping) or not {"Struct", "Value"} <= data.keys():
+            raise self.needs("an object with Struct and Value", data)
+        for key in data.keys() - {"Struct", "Value", "$header"}:
+            raise EncodeError("unknown key", hint=suggest(key, ["Struct", "Value"])).within(member_step(key))
+        path = self.site.plain("ObjectProperty").from_json(data["Struct"])
+        header = self._checked_header(bytes_from_json(data["$header"])) if "$header" in data else None
+        return InstancedStruct(path, self._inside(path, data["Value"], sized_from_json), header)
+
+    def children(self, value: InstancedStruct) -> Iterator[Child]:
+        yield ".Struct", *self.child(value, "Struct")
+        if value.value is not None:
+            yield ".Value", self._struct_kind(value.struct), value.value
+
+    def child(self, value: InstancedStruct, step: Step) -> tuple[Kind[Any], Any]:
+        if step in ("Struct", "struct"):
+            return self.site.plain("ObjectProperty"), value.struct
+        if step not in ("Value", "value"):
+            raise PathError("an InstancedStruct has a Struct and a Value")
+        if value.value is None:
+            raise PathError("the InstancedStruct is empty")
+        kind = self._struct_kind(value.struct)
+        return kind, value.value if type(value.value) is Opaque else kind.own(value.value)
+
+    def put(self, value: InstancedStruct, step: Step, child: Any) -> None:
+        setattr(value, str(step).lower(), child)
+
+    def _struct_kind(self, path: str) -> Kind[Any]:
+        package, _, name = path.rpartition(".")
+        return self.site.part("value").kind(struct_type(name or "None", package))
+
+    def _inside(self, path: str, inner: Any, action: Any) -> Any:
+        try:
+            return None if inner is None else action(self._struct_kind(path), inner)
+        except Error as error:
+            raise error.within(".Value") from None
+
+    def _checked_header(self, header: bytes | None) -> bytes | None:
+        if header and header[:-1] not in (b"", _LEGACY_MARK):
+            raise EncodeError("an InstancedStruct's header is one byte, perhaps after the mark ABABABAB")
+        return header
+
+
+NATIVES["InstancedStruct"] = Native(
+    [CORE, "/Script/StructUtils"], InstancedStructKind, InstancedStruct, may_be_tagged=False
+)

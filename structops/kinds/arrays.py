@@ -1,0 +1,174 @@
+"""TArray: a list, or a bytearray for plain bytes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from archives.errors import DecodeError, EncodeError
+from archives.json_text import bytes_from_json
+from archives.memory import Reader, Writer
+from archives.numbers import I32
+from structops.core.catalog import Catalog, Site
+from structops.core.json_types import JsonOutput
+from structops.core.kind import Child, Kind, Maker
+from structops.core.opaque import Opaque
+from structops.core.paths import Step, position_of
+from structops.core.tag import Tag
+from structops.core.tag_format import TagFields, read_tag
+from structops.core.type_name import TypeName
+from structops.kinds.containers import ContainerKind, each, infer_shared, is_collection
+from structops.kinds.numbers import UInt8Kind
+
+
+class ListKind(Kind[Any]):
+    """A count and that many elements."""
+
+    def __init__(self, type_name: TypeName, site: Site, element: Kind[Any]) -> None:
+        Kind.__init__(self, type_name, site)
+        self.element = element
+
+    def zero(self) -> Any:
+        return []
+
+    def check(self, value: Any) -> Any:
+        if not is_collection(value):
+            raise self.needs("a list", value)
+        return each(self.element.check, value)
+
+    def own(self, value: Any) -> Any:
+        return value if isinstance(value, list | bytearray) else self.check(value)
+
+    def holds_nothing(self, value: Any) -> bool:
+        return isinstance(value, list | tuple | bytes | bytearray) and not value
+
+    def read(self, ar: Reader) -> Any:
+        return self.element.read_many(ar, ar.count())
+
+    def write(self, ar: Writer, value: Any) -> None:
+        ar.buffer += I32.pack(len(value))
+        self.element.write_many(ar, value)
+
+    def plausible(self, values: Sequence[Any]) -> bool:
+        return super().plausible(values) and self.element.plausible([item for value in values for item in value])
+
+    def to_json(self, value: Any, out: JsonOutput) -> object:
+        return each(lambda element: self.element.to_json(element, out), value)
+
+    def from_json(self, data: object) -> Any:
+        if not isinstance(data, list):
+            raise self.needs("an array", data)
+        return each(self.element.from_json, data)
+
+    def children(self, value: Any) -> Iterator[Child] | None:
+        return ((f"[{index}]", self.element, element) for index, element in enumerate(value))
+
+    def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
+        return self.element, self.element.own(value[position_of(step, len(value))])
+
+    def put(self, value: Any, step: Step, child: Any) -> None:
+        value[position_of(step, len(value))] = self.element.check(child) if type(child) is Opaque else child
+
+    def insert(self, value: Any, step: Step, make: Maker, type_name: TypeName | None) -> None:
+        value.insert(position_of(step, len(value), inserting=True), self.element.check(make(self.element)))
+
+    def remove(self, value: Any, step: Step) -> None:
+        del value[position_of(step, len(value))]
+
+
+class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
+    def __init__(self, type_name: TypeName, site: Site) -> None:
+        ContainerKind.__init__(self, type_name, site)
+        [self.element] = self.parts
+
+    @classmethod
+    def from_type(cls, type_name: TypeName, site: Site) -> Kind[Any]:
+        element = type_name.param(0)
+        if element.name == "StructProperty" and site.catalog.versions.array_inner_tag:
+            return (InnerTagArrayKind if element.params else UnreadInnerTagKind)(type_name, site)
+        is_bytes = isinstance(site.part("element").kind(element), UInt8Kind)
+        return (ByteArrayKind if is_bytes else ArrayKind)(type_name, site)
+
+    @classmethod
+    def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
+        if isinstance(value, bytes | bytearray):
+            return TypeName(cls.tag).of(TypeName("ByteProperty"))
+        element = infer_shared(value, catalog) if isinstance(value, list | tuple) else None
+        return TypeName(cls.tag).of(element) if element else None
+
+
+class ByteArrayKind(ArrayKind):
+    def zero(self) -> bytearray:
+        return bytearray()
+
+    def check(self, value: Any) -> bytearray:
+        return bytearray(value if isinstance(value, bytes | bytearray | memoryview) else super().check(value))
+
+    def read(self, ar: Reader) -> bytearray:
+        return bytearray(ar.blob())
+
+    def write(self, ar: Writer, value: Any) -> None:
+        ar.buffer += I32.pack(len(value))
+        ar.buffer += value
+
+    def to_json(self, value: Any, out: JsonOutput) -> object:
+        # Under a classic tag, an empty array of bytes may as well be an empty array of enum names.
+        return value.hex() if value else []
+
+    def from_json(self, data: object) -> bytearray:
+        return bytearray(super().from_json(data) if isinstance(data, list) else bytes_from_json(data))
+
+    def children(self, value: Any) -> None:
+        return None
+
+
+class InnerTagArrayKind(ArrayKind):
+    """Structs under a classic tag, where one more tag after the count names the struct.
+
+    That tag has the array's name, unless the property was renamed. Then its name is this type's reading.
+    """
+
+    def __init__(self, type_name: TypeName, site: Site) -> None:
+        super().__init__(type_name, site)
+        self.inner = Tag(TagFields(type_name.reading or site.name, type_name.param(0)), self.element)
+
+    def read(self, ar: Reader) -> Any:
+        count, inner = ar.count(), self.inner
+        start = ar.advance(len(inner.blank), "the array's inner tag")
+        if ar.data[start : ar.pos] != inner.head + I32.pack(ar.end - ar.pos) + inner.tail:
+            raise DecodeError("the array's inner tag does not agree with the array", offset=start)
+        return self.element.read_many(ar, count)
+
+    def write(self, ar: Writer, value: Any) -> None:
+        ar.buffer += I32.pack(len(value)) + self.inner.blank
+        start = ar.tell()
+        self.element.write_many(ar, value)
+        ar.patch_size(start - len(self.inner.tail) - 4, start)
+
+
+class UnreadInnerTagKind(ArrayKind):
+    """As the outer tag alone describes such an array. `refine` reads the inner one."""
+
+    _last: InnerTagArrayKind | None = None
+
+    def refine(self, ar: Reader) -> Kind[Any]:
+        start, last = ar.pos + 4, self._last
+        if last and ar.data.startswith(last.inner.head, start, ar.end):
+            tail_start = start + len(last.inner.head) + 4
+            if ar.data.startswith(last.inner.tail, tail_start, ar.end):
+                return last
+        parsed = read_tag(ar.window(min(start, ar.end), ar.end))
+        if not parsed or parsed[0].type.name != "StructProperty":
+            raise DecodeError("the array's inner tag does not name a struct", offset=start)
+        inner = parsed[0]
+        kind = self.site.kind(self._type.of(inner.type).read_as("" if inner.name == self.site.name else inner.name))
+        assert isinstance(kind, InnerTagArrayKind)
+        self._last = kind
+        return kind
+
+    def alternatives(self) -> Iterator[Kind[Any]]:
+        return iter(())
+
+    def check(self, value: Any) -> Any:
+        raise EncodeError("an array of structs needs the struct's name", hint="ArrayProperty(StructProperty(Name))")
+
+    def write(self, ar: Writer, value: Any) -> None:
+        self.check(value)

@@ -1,0 +1,112 @@
+"""What arrays, sets, maps and optionals share: their type's parameters are the kinds of their parts."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
+
+from archives.errors import EncodeError, Error, SchemaError
+from structops.core.catalog import Catalog, Site
+from structops.core.kind import Kind
+from structops.core.type_name import TypeName
+
+T = TypeVar("T")
+
+
+class ContainerKind(Kind[T]):
+    part_names: ClassVar[tuple[str, ...]] = ("element",)
+
+    def __init__(self, type_name: TypeName, site: Site) -> None:
+        Kind.__init__(self, type_name, site)
+        self.parts = [site.part(name).kind(type_name.param(index)) for index, name in enumerate(self.part_names)]
+        self.native = any(part.native for part in self.parts)
+        self.holds_tags = any(part.holds_tags for part in self.parts)
+
+    @classmethod
+    def complete(cls, type_name: TypeName, catalog: Catalog) -> TypeName:
+        if len(type_name.params) != len(cls.part_names):
+            raise SchemaError(f"{type_name.name} needs the type of its {' and '.join(cls.part_names)} in brackets")
+        return type_name.of(*map(catalog.complete, type_name.params))
+
+    @property
+    def type(self) -> TypeName:
+        return self._type.of(*(part.type for part in self.parts)) if self._type.params else self._type
+
+    def alternatives(self) -> Iterator[Kind[Any]]:
+        return map(self._holding, itertools.islice(itertools.product(*self._choices), 1, None))
+
+    @cached_property
+    def _choices(self) -> list[list[Kind[Any]]]:
+        """For each part, its kind and then that kind's alternatives."""
+        return [[part, *part.alternatives()] for part in self.parts]
+
+    def _holding(self, parts: Iterable[Kind[Any]]) -> Kind[Any]:
+        return self.site.kind(self._type.of(*(part._type for part in parts)))
+
+
+def each(convert: Callable[[Any], T], values: Iterable[Any]) -> list[T]:
+    """Convert every element, with the position of a bad one in its error."""
+    converted: list[T] = []
+    try:
+        for value in values:
+            converted.append(convert(value))
+    except Error as error:
+        raise error.within(f"[{len(converted)}]") from None
+    return converted
+
+
+def is_collection(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | Mapping)
+
+
+def infer_shared(values: Iterable[Any], catalog: Catalog) -> TypeName | None:
+    """The one type that can hold all of `values`, if there are any."""
+    types = set(map(catalog.infer, values))
+    if len(types) > 1 and (widths := {one.name for one in types}) <= set(_WIDENING):
+        return TypeName(max(widths, key=_WIDENING.index))
+    shared = types.pop() if len(types) == 1 else None
+    # The engine has no containers of containers.
+    return None if shared and shared.name in ("ArrayProperty", "SetProperty", "MapProperty") else shared
+
+
+_WIDENING = ["IntProperty", "Int64Property", "UInt64Property", "DoubleProperty"]
+
+
+def split_removed(data: object) -> tuple[object, list[object]]:
+    """A set's or map's JSON entries and removed keys. The keys are there only if there are any."""
+    if not (isinstance(data, dict) and data.keys() == {"$entries", "$removed"}):
+        return data, []
+    if not isinstance(data["$removed"], list):
+        raise EncodeError("the removed keys must be an array")
+    return data["$entries"], data["$removed"]
+
+
+def join_removed(entries: object, removed: list[object]) -> object:
+    return {"$entries": entries, "$removed": removed} if removed else entries
+
+
+def in_removed(action: Callable[[], T]) -> T:
+    try:
+        return action()
+    except Error as error:
+        raise error.within(".removed") from None
+
+
+class Shadowed:
+    """A key that a later entry of the same set or map repeats. Lookups find the later one, as in the engine."""
+
+    __slots__ = ("key",)
+
+    def __init__(self, key: Any) -> None:
+        self.key = key
+
+
+def keep_repeats(keys: list[Any], values: Iterable[Any]) -> dict[Any, Any]:
+    """A dict with an entry for each key, repeated or not."""
+    values = list(values)
+    entries = dict(zip(keys, values, strict=True))
+    if len(entries) == len(keys):
+        return entries
+    last = {key: position for position, key in enumerate(keys)}
+    distinct = (key if last[key] == position else Shadowed(key) for position, key in enumerate(keys))
+    return dict(zip(distinct, values, strict=True))

@@ -1,0 +1,97 @@
+"""What the values of TSet and TMap share: frozen keys in file order, and the keys removed from the default."""
+
+import functools
+import itertools
+from collections.abc import Iterator
+from typing import Any, NoReturn, Self, cast
+
+from archives.errors import EncodeError
+from structops.core.frozen import freeze, frozen_error
+from structops.core.kind import Kind
+from structops.kinds.containers import Shadowed
+
+MISSING: Any = object()
+
+
+class Keyed:
+    __slots__ = ("_entries", "_has_repeats", "_key_kind", "_kind", "removed")
+
+    def __init__(self, kind: Kind[Any], key_kind: Kind[Any], entries: dict[Any, Any], removed: list[Any]) -> None:
+        self._kind = kind
+        self._key_kind = key_kind
+        self._entries = entries
+        self._has_repeats = Shadowed in map(type, entries)
+        # Keys that the class default has and this value does not.
+        self.removed = removed
+
+    def __iter__(self) -> Iterator[Any]:
+        return (key.key if type(key) is Shadowed else key for key in self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __contains__(self, key: object) -> bool:
+        return self._stored_key(key) in self._entries
+
+    def __copy__(self) -> Self:
+        copied: Self = self._kind.check(self)
+        return copied
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
+
+    def __frozen__(self) -> Any:
+        entries = {key: freeze(value) for key, value in self._entries.items()}
+        return _frozen_twin(cast(type, type(self)))(self._kind, self._key_kind, entries, freeze(self.removed))
+
+    def clear(self) -> None:
+        self._changing().clear()
+
+    def _changing(self) -> dict[Any, Any]:
+        return self._entries
+
+    def _new_key(self, key: Any) -> Any:
+        return freeze(self._key_kind.check(key))
+
+    def _stored_key(self, key: Any) -> Any:
+        """`key` in the form that entries have, or MISSING if none could have it."""
+        try:
+            return self._new_key(key) if self._entries else MISSING
+        except EncodeError:
+            return MISSING
+
+    def _discard(self, stored: Any) -> None:
+        entries = self._changing()
+        del entries[stored]
+        if self._has_repeats:
+            for shadowed in [key for key in entries if type(key) is Shadowed and key.key == stored]:
+                del entries[shadowed]
+
+    def _entry_at(self, position: int) -> tuple[Any, Any]:
+        """The stored key, which may be shadowed, and the value."""
+        return next(itertools.islice(self._entries.items(), position, None))
+
+    def _key_at(self, position: int) -> Any:
+        """A changeable copy of a key."""
+        return self._key_kind.check(next(itertools.islice(self, position, None)))
+
+    def _put_key(self, position: int, key: Any) -> None:
+        """Change a key, keeping its entry's place."""
+        old, new = self._entry_at(position)[0], self._new_key(key)
+        if new in self._entries and new != old:
+            raise EncodeError("another entry already has that key")
+        self._entries = {new if stored is old else stored: value for stored, value in self._changing().items()}
+
+
+@functools.cache
+def _frozen_twin(keyed: type) -> Any:
+    def refuse(self: Keyed) -> NoReturn:
+        raise frozen_error()
+
+    members = {
+        "__slots__": (),
+        "_changing": refuse,
+        "__frozen__": lambda self: self,
+        "__hash__": lambda self: hash(frozenset(self)),
+    }
+    return type(keyed.__name__, (keyed,), members)

@@ -1,0 +1,291 @@
+"""TMap: the keys removed from the default, then the entries.
+
+In JSON a map with text keys is an object. Any other is an array of `{"key": ..., "value": ...}`.
+"""
+
+import re
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, MutableMapping, Sequence, ValuesView
+from typing import Any
+
+from archives.errors import DecodeError, EncodeError, Error, quote, suggest
+from archives.guid import Guid
+from archives.json_text import load_json
+from archives.memory import Reader, Writer
+from archives.numbers import I32
+from structops.core.catalog import Catalog, Site
+from structops.core.frozen import freeze
+from structops.core.json_types import JsonOutput
+from structops.core.kind import Child, Kind, Maker
+from structops.core.opaque import Opaque
+from structops.core.paths import Entry, PathError, Step, position_of
+from structops.core.trial import skimmer
+from structops.core.type_name import TypeName
+from structops.kinds.arrays import ListKind
+from structops.kinds.containers import (
+    ContainerKind,
+    in_removed,
+    infer_shared,
+    join_removed,
+    keep_repeats,
+    split_removed,
+)
+from structops.kinds.keyed import Keyed
+
+# JavaScript moves keys that look like indices to the front of an object, and `$` starts our own keys.
+_UNSAFE_KEY = re.compile(r"\$|(0|[1-9][0-9]{0,9})\Z")
+
+
+class Map(Keyed, MutableMapping[Any, Any]):
+    """A mapping in file order. `removed` lists the keys that the class default has and this value does not.
+
+    A key may be given in any form that its type accepts: a GUID as its digits, a struct as a dict.
+    """
+
+    __slots__ = ()
+    _kind: "MapKind"
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._entries[self._existing(key)]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        entries, stored, kind = self._changing(), self._new_key(key), self._kind.value
+        try:
+            if stored not in entries:
+                entries[stored] = kind.check(value)
+            elif value is not entries[stored]:
+                entries[stored] = kind.assign(entries[stored], value)
+        except Error as error:
+            raise error.within(_value_step(stored, len(entries))) from None
+
+    def __delitem__(self, key: Any) -> None:
+        self._discard(self._existing(key))
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self._entries.get(self._stored_key(key), default)
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        if key not in self:
+            self[key] = default
+        return self[key]
+
+    def items(self) -> ItemsView[Any, Any]:
+        return _RepeatedItems(self) if self._has_repeats else self._entries.items()
+
+    def values(self) -> ValuesView[Any]:
+        return self._entries.values()
+
+    def __repr__(self) -> str:
+        entries = ", ".join(f"{key!r}: {value!r}" for key, value in self.items())
+        return f"Map({{{entries}}}{f', removed={self.removed!r}' if self.removed else ''})"
+
+    def _existing(self, key: Any) -> Any:
+        stored = self._stored_key(key)
+        if stored not in self._entries:
+            names = [str(key) for key in self if isinstance(key, str | int | Guid)]
+            hint = suggest(str(key), names) or ("entries can be found by position, as in [#0].value" if self else None)
+            raise PathError(f"the map has no key {quote(key) if isinstance(key, str) else repr(key)}", hint=hint)
+        return stored
+
+
+class _RepeatedItems(ItemsView[Any, Any]):
+    _mapping: Map
+
+    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+        return zip(self._mapping, self._mapping.values(), strict=True)
+
+
+class MapKind(ContainerKind[Map], tag="MapProperty"):
+    part_names = ("key", "value")
+
+    def __init__(self, type_name: TypeName, site: Site) -> None:
+        super().__init__(type_name, site)
+        self.key, self.value = self.parts
+        self._keys = ListKind(type_name, site, self.key)
+
+    @classmethod
+    def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
+        if isinstance(value, Map):
+            return value._kind.type
+        if not isinstance(value, dict):
+            return None
+        key_type, value_type = infer_shared(value, catalog), infer_shared(value.values(), catalog)
+        return TypeName(cls.tag).of(key_type, value_type) if key_type and value_type else None
+
+    def zero(self) -> Map:
+        return Map(self, self.key, {}, [])
+
+    def check(self, value: Any) -> Map:
+        if not isinstance(value, Mapping):
+            raise self.needs("a mapping", value)
+        removed = in_removed(lambda: self._keys.check(value.removed if isinstance(value, Map) else []))
+        return self._map(value.items(), self.key.check, self.value.check, removed)
+
+    def own(self, value: Any) -> Map:
+        return value if isinstance(value, Map) and value._kind is self else self.check(value)
+
+    def holds_nothing(self, value: Map) -> bool:
+        return isinstance(value, Map) and not value and not value.removed
+
+    def read(self, ar: Reader) -> Map:
+        removed = in_removed(lambda: self._keys.read(ar))
+        read_key, read_value = self.key.read, self.value.read
+        keys: list[Any] = []
+        values: list[Any] = []
+        count = ar.count()
+        try:
+            for _ in range(count):
+                keys.append(freeze(read_key(ar)))
+                values.append(read_value(ar))
+        except Error as error:
+            position = len(values)
+            raise error.within(
+                _value_step(keys[-1], position) if len(keys) > position else f"[#{position}].key"
+            ) from None
+        return Map(self, self.key, keep_repeats(keys, values), removed)
+
+    def write(self, ar: Writer, value: Map) -> None:
+        in_removed(lambda: self._keys.write(ar, value.removed))
+        ar.buffer += I32.pack(len(value))
+        for position, (key, item) in enumerate(value.items()):
+            try:
+                self.key.write(ar, key)
+                self.value.write(ar, item)
+            except Error as error:
+                raise error.within(_value_step(key, position)) from None
+
+    def candidates(self, ar: Reader) -> Iterator[Kind[Any]]:
+        """Two unnamed structs make hundreds of pairs, and the first entry rules out nearly all of them."""
+        if ar.remaining < 8 or ar.data[ar.pos : ar.pos + 4] != bytes(4):
+            yield from self.alternatives()
+            return
+        count, first = I32.unpack(ar.data, ar.pos + 4), ar.pos + 8
+        keys, values = self._choices
+        for key in keys:
+            if (key_end := _end_of(key, ar, first)) is None:
+                continue
+            for value in values:
+                if key.size and value.size:
+                    fits = count * (key.size + value.size) == ar.end - first
+                else:
+                    fits = _end_of(value, ar, key_end) is not None
+                if fits and (key, value) != (self.key, self.value):
+                    yield self._holding((key, value))
+
+    def plausible(self, values: Sequence[Map]) -> bool:
+        keys = [key for value in values for key in (*value, *value.removed)]
+        return self.key.plausible(keys) and self.value.plausible([item for value in values for item in value.values()])
+
+    def to_json(self, value: Map, out: JsonOutput) -> object:
+        keys = [self.key.to_json(key, out) for key in value]
+        items = [self.value.to_json(item, out) for item in value.values()]
+        by_text = all(isinstance(key, str) and not _UNSAFE_KEY.match(key) for key in keys) and not value._has_repeats
+        entries: object
+        if by_text and all(isinstance(key, str | Guid) for key in value):
+            entries = dict(zip(keys, items, strict=True))
+        else:
+            entries = [{"key": key, "value": item} for key, item in zip(keys, items, strict=True)]
+        return join_removed(entries, [self.key.to_json(key, out) for key in value.removed])
+
+    def from_json(self, data: object) -> Map:
+        entries, removed = split_removed(data)
+        removed = in_removed(lambda: self._keys.from_json(removed))
+        if isinstance(entries, dict):
+            return self._map(entries.items(), self._key_from_text, self.value.from_json, removed)
+        if not isinstance(entries, list):
+            raise self.needs("an object, or an array of entries", entries)
+        for position, entry in enumerate(entries):
+            if not isinstance(entry, dict) or entry.keys() != {"key", "value"}:
+                raise EncodeError('an entry needs exactly the keys "key" and "value"').within(f"[#{position}]")
+        pairs = ((entry["key"], entry["value"]) for entry in entries)
+        return self._map(pairs, self.key.from_json, self.value.from_json, removed)
+
+    def children(self, value: Map) -> Iterator[Child]:
+        for position, (key, item) in enumerate(value.items()):
+            step = f"[#{position}].value" if value._has_repeats else _value_step(key, position)
+            if step.startswith("[#"):
+                yield f"[#{position}].key", self.key, key
+            yield step, self.value, item
+        yield from ((f".removed[{index}]", self.key, key) for index, key in enumerate(value.removed))
+
+    def child(self, value: Map, step: Step) -> tuple[Kind[Any], Any]:
+        if isinstance(step, Entry) and step.side is None:
+            raise PathError("an entry has two sides", hint="add .key or .value")
+        if isinstance(step, Entry) and step.side == "key":
+            return self.key, value._key_at(position_of(step.position, len(value)))
+        return self.value, value._entries[self._stored_key(value, step)]
+
+    def put(self, value: Map, step: Step, child: Any) -> None:
+        if isinstance(step, Entry) and step.side == "key":
+            value._put_key(step.position, child)
+        else:
+            value._entries[self._stored_key(value, step)] = self.value.check(child) if type(child) is Opaque else child
+
+    def insert(self, value: Map, step: Step, make: Maker, type_name: TypeName | None) -> None:
+        if isinstance(step, Entry):
+            raise PathError("a new entry needs its key", hint='such as ["Sword"] or [7]')
+        key = self._key_from_text(str(step))
+        if key in value:
+            raise EncodeError("the map already has that key")
+        value[key] = make(self.value)
+
+    def remove(self, value: Map, step: Step) -> None:
+        if isinstance(step, Entry):
+            del value._entries[self._stored_key(value, step)]
+        else:
+            value._discard(self._stored_key(value, step))
+
+    def _stored_key(self, value: Map, step: Step) -> Any:
+        if isinstance(step, Entry):
+            return value._entry_at(position_of(step.position, len(value)))[0]
+        try:
+            key = self._key_from_text(str(step)) if value else step
+        except EncodeError:
+            key = step
+        return value._existing(key)
+
+    def _key_from_text(self, text: str) -> Any:
+        """A key from a path or a JSON object, where a number, a bool or a struct has to be written as JSON text."""
+        try:
+            return self.key.from_json(text)
+        except EncodeError as as_text:
+            try:
+                data = load_json(text)
+            except Error:
+                raise as_text from None
+            return self.key.from_json(data)
+
+    def _map(
+        self,
+        pairs: Iterable[tuple[Any, Any]],
+        make_key: Callable[[Any], Any],
+        make_value: Callable[[Any], Any],
+        removed: list[Any],
+    ) -> Map:
+        keys, values = [], []
+        for position, (key, item) in enumerate(pairs):
+            try:
+                keys.append(freeze(make_key(key)))
+            except Error as error:
+                raise error.within(f"[#{position}].key") from None
+            try:
+                values.append(make_value(item))
+            except Error as error:
+                raise error.within(_value_step(keys[-1], position)) from None
+        return Map(self, self.key, keep_repeats(keys, values), removed)
+
+
+def _end_of(kind: Kind[Any], ar: Reader, start: int) -> int | None:
+    if kind.size:
+        return start + kind.size if start + kind.size <= ar.end else None
+    reader = skimmer(ar, start)
+    try:
+        kind.read(reader)
+    except DecodeError:
+        return None
+    return reader.pos
+
+
+def _value_step(key: Any, position: int) -> str:
+    if isinstance(key, str | Guid):
+        return f"[{quote(str(key))}]"
+    return f"[{key}]" if type(key) is int else f"[#{position}].value"

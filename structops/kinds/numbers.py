@@ -1,0 +1,164 @@
+"""Integers, floats and bools."""
+
+import struct
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from archives import numbers
+from archives.errors import EncodeError
+from archives.memory import Reader, Writer
+from archives.numbers import Number
+from structops.core.catalog import Catalog, Site
+from structops.core.json_types import JsonOutput
+from structops.core.kind import Kind
+from structops.core.tag_loop import OddTrue
+from structops.core.type_name import TypeName
+
+
+class NumberKind(Kind[Any]):
+    number: ClassVar[Number[Any]]
+
+    def __init__(self, type_name: TypeName, site: Site) -> None:
+        super().__init__(type_name, site)
+        self.size = self.number.size
+        self.code = self.number.code
+        self._name = type_name.name
+
+    def zero(self) -> Any:
+        return self.check(0)
+
+    def check(self, value: Any) -> Any:
+        return self.number.check(value, self._name)
+
+    def read(self, ar: Reader) -> Any:
+        number = self.number
+        return number.unpack(ar.data, ar.advance(number.size, self._name))
+
+    def write(self, ar: Writer, value: Any) -> None:
+        try:
+            ar.buffer += self.number.pack(value)
+        except (struct.error, OverflowError):
+            ar.buffer += self.number.pack(self.check(value))
+
+    def read_many(self, ar: Reader, count: int) -> list[Any]:
+        start = ar.advance(count * self.number.size, f"an array of {count} {self._name}")
+        values = list(struct.unpack_from(f"<{count}{self.code}", ar.data, start))
+        if self.number is numbers.F32 and (total := sum(values)) != total:  # A NaN must keep its bits.
+            ar.pos = start
+            return super().read_many(ar, count)
+        return values
+
+    def write_many(self, ar: Writer, values: Sequence[Any]) -> None:
+        try:
+            if self.number is not numbers.F32 or (total := sum(values)) == total:
+                ar.buffer += struct.pack(f"<{len(values)}{self.code}", *values)
+                return
+        except (TypeError, struct.error, OverflowError):
+            pass  # One at a time says which element is at fault.
+        super().write_many(ar, values)
+
+    def to_json(self, value: Any, out: JsonOutput) -> object:
+        return self.number.to_json(self.check(value))
+
+    def from_json(self, data: object) -> Any:
+        return self.number.from_json(data, self._name)
+
+
+class Int8Kind(NumberKind, tag="Int8Property"):
+    number = numbers.I8
+
+
+class Int16Kind(NumberKind, tag="Int16Property"):
+    number = numbers.I16
+
+
+class Int32Kind(NumberKind, tag="IntProperty"):
+    number = numbers.I32
+
+    @classmethod
+    def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
+        if not isinstance(value, int) or isinstance(value, bool | OddTrue):
+            return None
+        if numbers.I32.lowest <= value <= numbers.I32.highest:
+            return TypeName(cls.tag)
+        return TypeName(Int64Kind.tag if value <= numbers.I64.highest else UInt64Kind.tag)
+
+
+class Int64Kind(NumberKind, tag="Int64Property"):
+    number = numbers.I64
+
+
+class UInt8Kind(NumberKind):
+    """A ByteProperty that holds a number. `enums` decides which ones do."""
+
+    number = numbers.U8
+
+
+class UInt16Kind(NumberKind, tag="UInt16Property"):
+    number = numbers.U16
+
+
+class UInt32Kind(NumberKind, tag="UInt32Property"):
+    number = numbers.U32
+
+
+class UInt64Kind(NumberKind, tag="UInt64Property"):
+    number = numbers.U64
+
+
+class FloatKind(NumberKind, tag="FloatProperty"):
+    number = numbers.F32
+
+
+class DoubleKind(NumberKind, tag="DoubleProperty"):
+    number = numbers.F64
+
+    @classmethod
+    def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
+        return TypeName(cls.tag) if isinstance(value, float) else None
+
+
+class BoolKind(Kind[Any], tag="BoolProperty"):
+    """One byte in a container. As a property its value is in the tag, which the tag loop sees to."""
+
+    size = 1
+
+    @classmethod
+    def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
+        return TypeName(cls.tag) if isinstance(value, bool | OddTrue) else None
+
+    def zero(self) -> bool:
+        return False
+
+    def check(self, value: Any) -> Any:
+        if not isinstance(value, bool | OddTrue):
+            raise self.needs("true or false", value)
+        return value
+
+    def read(self, ar: Reader) -> Any:
+        return OddTrue.or_bool(ar.u8())
+
+    def write(self, ar: Writer, value: Any) -> None:
+        ar.buffer.append(self.check(value))
+
+    def to_json(self, value: Any, out: JsonOutput) -> object:
+        return {"$true": int(value)} if type(value) is OddTrue and not out.plain else bool(value)
+
+    def from_json(self, data: object) -> Any:
+        if isinstance(data, dict) and data.keys() == {"$true"}:
+            if not (byte := numbers.U8.from_json(data["$true"], "a bool's byte")):
+                raise EncodeError("the byte of a true bool cannot be 0")
+            return OddTrue.or_bool(byte)
+        return self.check(data)
+
+
+class Bool32Kind(BoolKind):
+    """A bool inside a native layout, where it takes four bytes."""
+
+    size = 4
+
+    def read(self, ar: Reader) -> bool:
+        return ar.boolean()
+
+    def write(self, ar: Writer, value: Any) -> None:
+        ar.boolean(self.check(value))

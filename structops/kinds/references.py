@@ -1,0 +1,135 @@
+"""References to objects and to fields. An object is always given as its path."""
+
+from typing import Any, Self
+
+from archives.errors import EncodeError
+from archives.guid import Guid
+from archives.memory import Reader, Writer
+from archives.strings import Spelled, string_from_json, string_to_json
+from structops.core.catalog import Site
+from structops.core.json_types import JsonOutput
+from structops.core.kind import Kind
+from structops.core.record import Record, RecordKind
+from structops.core.type_name import TypeName
+from structops.kinds.strings import TextualKind
+
+
+class ObjectKind(
+    TextualKind, tag=("ObjectProperty", "ClassProperty", "WeakObjectProperty", "InterfaceProperty", "ObjectPtrProperty")
+):
+    def zero(self) -> str:
+        return "" if self.site.catalog.versions.complete_type_names else "None"
+
+    def read(self, ar: Reader) -> str:
+        return ar.reference()
+
+    def write(self, ar: Writer, value: str) -> None:
+        ar.reference(self.check(value))
+
+
+class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
+    """An FGuid. A lazy reference is the GUID of its object."""
+
+    size = 16
+
+    def zero(self) -> Guid:
+        return Guid()
+
+    def check(self, value: Any) -> Guid:
+        if not isinstance(value, Guid | str):
+            raise self.needs("a Guid or its 32 hex digits", value)
+        return value if isinstance(value, Guid) else Guid(value)
+
+    def read(self, ar: Reader) -> Guid:
+        return Guid.from_bytes(ar.raw(16))
+
+    def write(self, ar: Writer, value: Guid) -> None:
+        ar.buffer += bytes(self.check(value))
+
+    def to_json(self, value: Guid, out: JsonOutput) -> object:
+        return str(self.check(value))
+
+
+class SplitPath(str):
+    """A soft path whose stored parts are not the ones that splitting its text would give."""
+
+    parts: tuple[str, ...]
+
+    @classmethod
+    def of(cls, parts: tuple[str, ...]) -> Self:
+        path = cls(_join(parts))
+        path.parts = parts
+        return path
+
+
+class SoftObjectKind(
+    TextualKind, tag=("SoftObjectProperty", "SoftClassProperty", "AssetObjectProperty", "AssetClassProperty")
+):
+    """FSoftObjectPath, as the text `/Game/Package.Asset:SubPath`. Its version stores it in one, two or three parts."""
+
+    def __init__(self, type_name: TypeName, site: Site) -> None:
+        super().__init__(type_name, site)
+        versions = site.catalog.versions
+        self._count = 1 if type_name.name.startswith("Asset") else versions.soft_path_parts
+        self._utf8 = versions.utf8_sub_paths
+
+    def zero(self) -> str:
+        return "None" if self._count > 1 else ""
+
+    def read(self, ar: Reader) -> str:
+        if self._count == 1:
+            return ar.string()
+        names = [ar.name() for _ in range(self._count - 1)]
+        parts = (*names, ar.utf8_string() if self._utf8 else ar.string())
+        text = _join(parts)
+        return text if _split(text, self._count) == parts and Spelled not in map(type, parts) else SplitPath.of(parts)
+
+    def write(self, ar: Writer, value: str) -> None:
+        if self._count == 1:
+            ar.string(value)
+            return
+        parts = value.parts if isinstance(value, SplitPath) else ()
+        *names, sub_path = parts if len(parts) == self._count else _split(self.check(value), self._count)
+        for name in names:
+            ar.name(name)
+        (ar.utf8_string if self._utf8 else ar.string)(sub_path)
+
+    def to_json(self, value: str, out: JsonOutput) -> object:
+        if isinstance(value, SplitPath) and not out.plain:
+            return {"$parts": [string_to_json(part) for part in value.parts]}
+        return super().to_json(value, out)
+
+    def from_json(self, data: object) -> str:
+        if not (isinstance(data, dict) and data.keys() == {"$parts"}):
+            return super().from_json(data)
+        parts = data["$parts"]
+        if not isinstance(parts, list) or len(parts) != self._count or self._count == 1:
+            raise EncodeError(f"a soft path in this file has {self._count} parts")
+        return SplitPath.of(tuple(string_from_json(part, "a soft path") for part in parts))
+
+
+def _join(parts: tuple[str, ...]) -> str:
+    package, *asset, sub_path = parts
+    named = asset and asset[0] not in ("", "None")
+    return f"{package}{f'.{asset[0]}' if named else ''}{f':{sub_path}' if sub_path else ''}"
+
+
+def _split(text: str, count: int) -> tuple[str, ...]:
+    path, _, sub_path = text.partition(":")
+    if count == 2:
+        return path, sub_path
+    package, _, asset = path.partition(".")
+    return package, asset or ("None" if package else ""), sub_path
+
+
+class FieldPath(Record):
+    """A reference to a property: its names from the innermost outwards, and the struct that owns the outermost."""
+
+    names: list[str] = []  # noqa: RUF012  # msgspec gives each value its own list.
+    owner: str = "None"
+
+
+class FieldPathKind(RecordKind[FieldPath], tag="FieldPathProperty"):
+    def __init__(self, type_name: TypeName, site: Site) -> None:
+        fields = {"names": site.plain("ArrayProperty(NameProperty)"), "owner": site.plain("ObjectProperty")}
+        super().__init__(type_name, site, FieldPath, fields)

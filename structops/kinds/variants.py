@@ -1,0 +1,119 @@
+"""Records in which one stored byte selects the fields that follow it."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, ClassVar, Generic
+
+from archives.errors import DecodeError, EncodeError, describe, suggest
+from archives.memory import Reader, Writer
+from structops.core.catalog import Site
+from structops.core.json_types import JsonOutput
+from structops.core.kind import Child, Kind
+from structops.core.paths import Step
+from structops.core.record import R, RecordKind, engine_name
+from structops.core.type_name import TypeName
+from structops.kinds.strings import TextualKind
+
+
+class Selector(TextualKind):
+    """The byte that selects a variant, as that variant's name. Within the variant it has only the one value."""
+
+    size = 1
+
+    def __init__(self, site: Site, name: str, byte: int) -> None:
+        super().__init__(TypeName("ByteProperty"), site)
+        self._name = name
+        self._byte = byte
+
+    def zero(self) -> str:
+        return self._name
+
+    def check(self, value: Any) -> str:
+        if value != self._name:
+            raise EncodeError("this decides which other fields there are", hint="set the whole value instead")
+        return self._name
+
+    def read(self, ar: Reader) -> str:
+        ar.u8()
+        return self._name
+
+    def write(self, ar: Writer, value: str) -> None:
+        ar.u8(self._byte)
+
+
+class VariantKind(Kind[R], Generic[R]):
+    record: type[R]
+    # The field that selects, and the name for each of its bytes.
+    selector: ClassVar[str]
+    names: ClassVar[Mapping[int, str]]
+
+    @abstractmethod
+    def fields(self, name: str, selector: Selector) -> dict[str, Kind[Any]]:
+        """The stored fields of one variant, the selector among them."""
+
+    def skip_to_selector(self, ar: Reader) -> None:
+        """Step over the fields before the selector."""
+
+    @cached_property
+    def _variants(self) -> dict[str, RecordKind[R]]:
+        return {
+            name: RecordKind(self.type, self.site, self.record, self.fields(name, Selector(self.site, name, byte)))
+            for byte, name in self.names.items()
+        }
+
+    def zero(self) -> R:
+        return next(iter(self._variants.values())).zero()
+
+    def check(self, value: Any) -> R:
+        return self._variant(value).check(value)
+
+    def own(self, value: Any) -> R:
+        return value if isinstance(value, self.record) else self.check(value)
+
+    def read(self, ar: Reader) -> R:
+        start = ar.pos
+        self.skip_to_selector(ar)
+        byte = ar.u8()
+        if byte not in self.names:
+            raise DecodeError(f"unknown {self.record.__name__} {self.selector} {byte}", offset=ar.pos - 1)
+        ar.pos = start
+        ar.descend()
+        try:
+            return self._variants[self.names[byte]].read(ar)
+        finally:
+            ar.depth -= 1
+
+    def write(self, ar: Writer, value: R) -> None:
+        value = self.own(value)
+        self._variant(value).write(ar, value)
+
+    def to_json(self, value: R, out: JsonOutput) -> object:
+        value = self.own(value)
+        return self._variant(value).to_json(value, out)
+
+    def from_json(self, data: object) -> R:
+        return self._variant(data).from_json(data) if isinstance(data, dict) else self.check(data)
+
+    def children(self, value: R) -> Iterator[Child]:
+        value = self.own(value)
+        return self._variant(value).children(value)
+
+    def child(self, value: R, step: Step) -> tuple[Kind[Any], Any]:
+        return self._variant(value).child(value, step)
+
+    def put(self, value: R, step: Step, child: Any) -> None:
+        self._variant(value).put(value, step, child)
+
+    def _variant(self, value: object) -> RecordKind[R]:
+        key = engine_name(self.selector)
+        if isinstance(value, Mapping):
+            name = value.get(key, value.get(self.selector))
+        elif isinstance(value, self.record):
+            name = getattr(value, self.selector)
+        else:
+            raise self.needs(f"a {self.record.__name__}", value)
+        if not isinstance(name, str) or name not in self._variants:
+            cause = f"expected the name of a {self.selector}, got {describe(name)}"
+            raise EncodeError(cause, hint=suggest(str(name), self._variants)).within(f".{key}")
+        return self._variants[name]
