@@ -1,0 +1,5 @@
+"""`python -m structops`."""
+
+from structops.cli import main
+
+main(prog_name="structops")

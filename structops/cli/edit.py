@@ -1,0 +1,93 @@
+"""The `set` verb: checked edits by path. Either all of them are written, or none."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import click
+
+from archives.errors import DecodeError, EncodeError, SchemaError, quote
+from archives.json_text import load_json
+from structops.cli.common import as_usage_error, backup_option, hint_option, opened, path_steps, write_output
+from structops.core.json_types import sized_from_json
+from structops.core.kind import Kind
+from structops.core.paths import PathError, Step, spell_path, split_path
+from structops.core.type_name import TypeName
+
+_PYTHON_BOOLS = {"True": "true", "False": "false"}
+
+
+class _Assignment(NamedTuple):
+    steps: list[Step]
+    type: TypeName | None
+    text: str
+
+    @classmethod
+    def parse(cls, argument: str, *, adding: bool) -> "_Assignment":
+        with as_usage_error():
+            steps, rest = split_path(argument)
+            type_text, equals, text = rest.partition("=")
+            if not steps or not equals or (type_text and not adding):
+                raise SchemaError(f"expected {'PATH[:TYPE]' if adding else 'PATH'}=VALUE, got {quote(argument)}")
+            return cls(steps, TypeName.parse(type_text[1:]) if type_text else None, text)
+
+    def value_for(self, kind: Kind[Any]) -> Any:
+        """The text as JSON; or, so that strings need no quotes, as itself."""
+        try:
+            data = load_json(_PYTHON_BOOLS.get(self.text, self.text))
+        except DecodeError as not_json:
+            try:
+                return kind.from_json(self.text)
+            except EncodeError:
+                if self.text.lstrip().startswith(("{", "[")):
+                    raise EncodeError(not_json.cause) from None
+                raise
+        try:
+            return sized_from_json(kind, data)
+        except EncodeError as as_json:
+            try:
+                return kind.from_json(self.text)
+            except EncodeError:
+                raise as_json from None
+
+
+@click.command("set")
+@click.argument("file")
+@click.argument("assignments", nargs=-1, metavar="PATH=VALUE...")
+@click.option("--add", multiple=True, metavar="PATH[:TYPE]=VALUE", help="Add a property, a key or an element.")
+@click.option("--remove", multiple=True, metavar="PATH", help="Remove a property, an entry or an element.")
+@click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
+@backup_option
+@hint_option
+def set_(
+    file: str,
+    assignments: tuple[str, ...],
+    add: tuple[str, ...],
+    remove: tuple[str, ...],
+    output: str | None,
+    backup: bool,
+    hints: Mapping[str, str],
+) -> None:
+    """Change values, in place unless -o is given.
+
+    A VALUE is JSON, but text needs no quotes. Changes are made first, then additions, then removals.
+    """
+    changes = [_Assignment.parse(argument, adding=False) for argument in assignments]
+    additions = [_Assignment.parse(argument, adding=True) for argument in add]
+    removals = [path_steps(path) for path in remove]
+    if not (changes or additions or removals):
+        raise click.UsageError("nothing to do: give PATH=VALUE, --add or --remove")
+    with opened(file, hints) as save:
+        root = save._node()
+        for change in changes:
+            try:
+                root.set(change.steps, change.value_for)
+            except PathError as error:
+                if error.path == spell_path(change.steps):
+                    error.hint = f"{error.hint} - or use --add" if error.hint else "--add makes a new one"
+                raise
+        for addition in additions:
+            root.add(addition.steps, addition.value_for, addition.type)
+        for steps in removals:
+            root.remove(steps)
+        data = save._checked_bytes()
+    write_output(output or file, data, backup=backup)

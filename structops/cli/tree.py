@@ -1,0 +1,64 @@
+"""Drawing values as an indented tree, in which each line starts with its step of the path."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sized
+
+from archives.json_text import dump_json
+from structops.cli.common import counted
+from structops.core.bag import Bag
+from structops.core.node import Node
+from structops.core.opaque import Opaque
+from structops.core.record import Record
+from structops.core.type_name import TypeName
+
+_BYTES_SHOWN = 16
+_INLINE_FIELDS = 6
+
+
+def draw(node: Node, title: str, depth: int | None, limit: int | None, indent: str = "") -> Iterator[str]:
+    """The lines for a node: at most `depth` levels below it, and `limit` elements of each container."""
+    value, children = node.value, node.children()
+    label = f"{indent}{title}: {_short(node.kind.type)}" if node.steps else title
+    if children is None or _fits_one_line(value):
+        yield f"{label} = {_single(node, limit)}"
+        return
+    is_container = isinstance(value, Sized) and not isinstance(value, Bag)
+    if is_container:
+        nouns = ("entry", "entries") if isinstance(value, Mapping) else ("element",)
+        label += f", {counted(len(value), *nouns)}"
+    if depth == 0:
+        yield label + (" ..." if next(children, None) else "")
+        return
+    yield label
+    for child in itertools.islice(children, limit if is_container else None):
+        step = child.steps.removeprefix(node.steps).removeprefix(".")
+        yield from draw(child, step, depth and depth - 1, limit, indent + "  ")
+    if next(children, None):
+        yield f"{indent}  ... (--all shows the rest)"
+
+
+def _fits_one_line(value: object) -> bool:
+    if not isinstance(value, Record):
+        return False
+    fields = [field for field in value if field is not None]
+    return len(fields) <= _INLINE_FIELDS and all(isinstance(field, int | float | str) for field in fields)
+
+
+def _single(node: Node, limit: int | None) -> str:
+    value = node.value
+    if isinstance(value, Opaque):
+        return f"{counted(len(value.data), 'opaque byte')} ({value.reason})"
+    if isinstance(value, bytes | bytearray):
+        shown = value if limit is None else value[:_BYTES_SHOWN]
+        return f"{counted(len(value), 'byte')} {shown.hex()}{'...' if len(shown) < len(value) else ''}".rstrip()
+    return str(value) if type(value) is int else dump_json(node.to_json())
+
+
+def _short(type_name: TypeName) -> str:
+    """A type without the packages, GUIDs and suffixes: `Map(Name, Item)`. A `?` marks what the file does not state."""
+    name, named = type_name.name.removesuffix("Property"), type_name.param(0).name
+    if name in ("Struct", "Enum", "Byte"):
+        if not type_name.reading:
+            return named or name
+        return f"{named or name}?" if "." in type_name.reading else f"{type_name.reading.replace('name', 'Enum')}?"
+    return f"{name}({', '.join(map(_short, type_name.params))})" if type_name.params else name

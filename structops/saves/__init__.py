@@ -1,0 +1,1 @@
+"""Save games: the GVAS container around the properties, and our JSON form of it."""

@@ -1,0 +1,201 @@
+"""A whole save as one JSON document, from which the same file can be built again. docs/json.md gives the format."""
+
+import hashlib
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from archives.errors import DecodeError, EncodeError, Error, describe, member_step
+from archives.guid import Guid
+from archives.header import SaveHeader
+from archives.json_text import bytes_from_json, dump_json, load_json
+from archives.lengths import LengthField
+from archives.strings import string_from_json, string_to_json
+from archives.versions import EngineVersion
+from archives.wrappers import stack
+from archives.wrappers.base import RepackWarning, Wrapper
+from structops.core.bag import Bag
+from structops.core.catalog import ROOT, Catalog
+from structops.core.json_types import JsonOutput, TypeTable, load_table
+from structops.core.shape import Shape
+from structops.saves.frame import PLAIN_TRAILER, Frame
+from structops.saves.payload import root_kind
+from structops.saves.save import Original, SaveGame
+
+T = TypeVar("T")
+FORMAT = "structops-save"
+VERSION = 1
+
+
+class _Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class _Engine(_Strict):
+    major: int
+    minor: int
+    patch: int
+    changelist: int
+    branch: Any
+
+
+class _Header(_Strict):
+    save_class: Any
+    save_game_version: Annotated[int, msgspec.Meta(ge=0, le=3)]
+    ue4_version: int
+    ue5_version: int
+    engine: _Engine
+    # "GUID=version", as text because a GUID may repeat and a line for each reads best.
+    custom_versions: list[Annotated[str, msgspec.Meta(pattern="^[0-9A-Fa-f]{32}=-?[0-9]{1,10}$")]]
+
+
+class _Packed(_Strict):
+    """The file as it was, for a stream that cannot be made again. It is used only while `sha256` still matches."""
+
+    sha256: str
+    file: bytes
+
+
+class _Document(_Strict):
+    format: str
+    version: int
+    properties: Any
+    types: TypeTable
+    header: _Header
+    preamble: str = ""
+    preamble_lengths: tuple[LengthField, ...] = ()
+    control: str = ""
+    trailer: str = PLAIN_TRAILER.hex()
+    wrappers: tuple[dict[str, Any], ...] = ()
+    packed: _Packed | None = None
+
+
+def save_to_json(save: SaveGame) -> str:
+    """The whole save as JSON text that `save_from_json` turns back into the same file."""
+    payload = save.payload()
+    out = JsonOutput()
+    properties = root_kind(save).to_json(save, out)
+    frame = save._frame
+    document = _Document(
+        FORMAT,
+        VERSION,
+        None,
+        out.table(),
+        _header_to_json(frame.header),
+        frame.preamble.hex(),
+        frame.preamble_lengths,
+        frame.control.hex(),
+        frame.trailer.hex(),
+        tuple(map(msgspec.to_builtins, save.wrappers)),
+        _packed(save, payload),
+    )
+    return dump_json(msgspec.to_builtins(document) | {"properties": properties}, indent=2) + "\n"
+
+
+def save_from_json(text: str | bytes) -> SaveGame:
+    """The save that JSON from `save_to_json` describes, after any edits. Bytes may be UTF-8 or UTF-16."""
+    data = load_json(text)
+    _check_format(data)
+    try:
+        return _build(_convert(data, _Document))
+    except RecursionError:
+        raise DecodeError("the JSON is nested too deeply") from None
+
+
+def _build(document: _Document) -> SaveGame:
+    frame = _frame(document)
+    catalog = Catalog(frame.header.versions())
+    try:
+        load_table(document.types, catalog)
+    except Error as error:
+        raise error.within("types") from None
+    properties = root_kind(Bag._of(Shape(catalog.layout(ROOT), ()), [])).from_json(document.properties)
+    wrappers = tuple(
+        _convert(layer, stack.wrapper_named(str(layer.get("wrapper"))), f"wrappers[{index}]")
+        for index, layer in enumerate(document.wrappers)
+    )
+    save = SaveGame._assemble(frame, properties, wrappers, None)
+    if packed := document.packed:
+        payload = save.payload()
+        if _digest(payload, wrappers, packed.file) == packed.sha256:
+            save._original = Original(payload, wrappers, packed.file)
+    return save
+
+
+def _check_format(data: object) -> None:
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise DecodeError(f'this JSON is not a save: it lacks "format": "{FORMAT}"', hint="`to-json` writes such JSON")
+    version = data.get("version")
+    if version != VERSION:
+        raise DecodeError(f"the JSON's format version is {describe(version)}", hint=f"this release reads {VERSION}")
+
+
+def _convert(data: object, into: type[T], path: str = "") -> T:
+    try:
+        return msgspec.convert(_whole_floats_to_ints(data, into), into)
+    except msgspec.ValidationError as error:
+        cause, _, where = str(error).partition(" - at `$")
+        raise EncodeError(cause[0].lower() + cause[1:]).within(path + where.rstrip("`")) from None
+
+
+def _whole_floats_to_ints(data: Any, into: type | None = None) -> Any:
+    """A tool that holds every number as a double may have written 522 as 522.0. Properties see to their own."""
+    if isinstance(data, dict):
+        own = "properties" if into is _Document else None
+        return {key: item if key == own else _whole_floats_to_ints(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_whole_floats_to_ints(item) for item in data]
+    return int(data) if isinstance(data, float) and data.is_integer() else data
+
+
+def _header_to_json(header: SaveHeader) -> _Header:
+    return _Header(
+        None if header.save_class is None else string_to_json(header.save_class),
+        header.save_game_version,
+        header.ue4_version,
+        header.ue5_version,
+        _Engine(*header.engine[:4], string_to_json(header.engine.branch)),
+        [f"{guid}={version}" for guid, version in header.custom_versions],
+    )
+
+
+def _frame(document: _Document) -> Frame:
+    given, engine = document.header, document.header.engine
+    place = "header"
+    try:
+        branch = string_from_json(engine.branch, "the branch")
+        header = SaveHeader(
+            given.save_game_version,
+            given.ue4_version,
+            given.ue5_version,
+            EngineVersion(engine.major, engine.minor, engine.patch, engine.changelist, branch),
+            tuple((Guid(entry[:32]), int(entry[33:])) for entry in given.custom_versions),
+            None if given.save_class is None else string_from_json(given.save_class, "the class"),
+        )
+        header.check()
+        raw = {}
+        for place in ("preamble", "control", "trailer"):
+            raw[place] = bytes_from_json(getattr(document, place))
+    except Error as error:
+        raise error.within(member_step(place)) from None
+    frame = Frame(header, raw["preamble"], document.preamble_lengths, raw["control"], raw["trailer"])
+    frame.check()
+    return frame
+
+
+def _packed(save: SaveGame, payload: bytes) -> _Packed | None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RepackWarning)
+        original = save._original
+        if not original or (payload, tuple(save.wrappers)) != (original.payload, original.wrappers):
+            return None
+        if stack.wrap(save.wrappers, payload) == original.file:
+            return None
+    return _Packed(_digest(payload, save.wrappers, original.file), original.file)
+
+
+def _digest(payload: bytes, wrappers: Sequence[Wrapper], file: bytes) -> str:
+    names = msgspec.json.encode(wrappers, order="sorted")
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in (payload, names, file))).hexdigest()

@@ -1,0 +1,57 @@
+"""What stands around a save's properties: the header, a class's own preamble, the control byte and the trailer."""
+
+from typing import NamedTuple
+
+from archives.errors import EncodeError
+from archives.header import HEADERLESS, SaveHeader
+from archives.lengths import LengthField, update_lengths
+from archives.memory import Writer
+from structops.core.opaque import Problem
+
+# UObject::Serialize ends with a bool that says whether the object's GUID follows.
+PLAIN_TRAILER = bytes(4)
+_GUID_TRAILER = b"\1\0\0\0"
+# EClassSerializationControlExtension::OverridableSerializationInformation, which adds an operation byte.
+CONTROL_HAS_OPERATION = 0x02
+
+
+class Frame(NamedTuple):
+    header: SaveHeader
+    preamble: bytes = b""
+    preamble_lengths: tuple[LengthField, ...] = ()
+    control: bytes = b""
+    trailer: bytes = PLAIN_TRAILER
+
+    def around(self, properties: bytes | bytearray) -> bytes:
+        """The whole payload."""
+        body = b"".join((self.control, properties, self.trailer))
+        return self._header_bytes() + update_lengths(self.preamble, self.preamble_lengths, {"body": body}) + body
+
+    def check(self) -> None:
+        """Refuse a frame that could not be read back."""
+        operation = self.control[:1] and self.control[0] & CONTROL_HAS_OPERATION
+        size = 0 if not self.header.versions().tag_extensions else 2 if operation else 1
+        if len(self.control) != size:
+            raise EncodeError(f"a save of this version has {size} control bytes, not {len(self.control)}")
+        if len(self.trailer) < len(PLAIN_TRAILER) and self.header.save_class is not None:
+            raise EncodeError(f"a save's trailer has at least {len(PLAIN_TRAILER)} bytes")
+
+    def problems(self, payload_size: int | None) -> list[Problem]:
+        """The bytes here whose layout is the class's own."""
+        problems = []
+        if self.preamble:
+            reason = "the class's own preamble, before the properties"
+            problems.append(Problem("", len(self._header_bytes()), len(self.preamble), reason))
+        known = 20 if self.trailer.startswith(_GUID_TRAILER) and len(self.trailer) >= 20 else len(PLAIN_TRAILER)
+        if (extra := len(self.trailer) - known) > 0:
+            offset = None if payload_size is None else payload_size - extra
+            problems.append(Problem("", offset, extra, "the class's own data, after the properties"))
+        return problems
+
+    def _header_bytes(self) -> bytes:
+        writer = Writer()
+        if self.header.save_game_version != HEADERLESS:
+            self.header.serialize(writer)
+        elif self.header.save_class is not None:
+            writer.string(self.header.save_class)
+        return bytes(writer)

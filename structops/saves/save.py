@@ -1,0 +1,153 @@
+"""SaveGame: a save's properties, with all that is needed to write the same file again."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from archives.errors import DecodeError, EncodeError, Error
+from archives.files import FilePath, Source, naming, read_source, replace_file
+from archives.header import SaveHeader
+from archives.wrappers import stack
+from archives.wrappers.base import Wrapper
+from structops.core.bag import Bag, checked
+from structops.core.hints import Hints
+from structops.core.node import Node
+from structops.core.opaque import Problem
+from structops.core.paths import parse_path
+from structops.core.type_name import TypeName
+from structops.saves.frame import Frame
+from structops.saves.payload import is_payload, read_payload, root_kind
+
+
+class Original(NamedTuple):
+    """A file as it was read. Another packer's stream cannot always be made again, so an unchanged save keeps it."""
+
+    payload: bytes
+    wrappers: tuple[Wrapper, ...]
+    file: bytes
+
+
+class SaveGame(Bag):
+    """A save game, as `read_save` gives it: a Bag of its properties that can be written back."""
+
+    __slots__ = ("_frame", "_original", "wrappers")
+    _frame: Frame
+    _original: Original | None
+    # The layers around the payload, outermost first. Assign `()` to write the save unwrapped.
+    wrappers: tuple[Wrapper, ...]
+
+    def __init__(self) -> None:
+        raise TypeError("a SaveGame comes from read_save or save_from_json")
+
+    @classmethod
+    def _assemble(cls, frame: Frame, properties: Bag, wrappers: tuple[Wrapper, ...], original: Original | None) -> Self:
+        save = cls._of(properties._shape, properties._values)
+        save._frame, save.wrappers, save._original = frame, wrappers, original
+        return save
+
+    @property
+    def header(self) -> SaveHeader:
+        """The save's class, and the versions that it was written with."""
+        return self._frame.header
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Every place where bytes are kept without being decoded. Asking decodes the whole save."""
+        payload_size = len(self._original.payload) if self._original else None
+        return [*self._frame.problems(payload_size), *self._node().problems()]
+
+    def get_at(self, path: str) -> Any:
+        """The value at a path such as `Player.Items[3].Count`."""
+        return self._node().find(parse_path(path)).value
+
+    def set_at(self, path: str, value: Any) -> None:
+        """Replace the value at a path. Unlike an assignment, this never adds a property or a key."""
+        self._node().set(parse_path(path), lambda kind: value)
+
+    def add_at(self, path: str, value: Any, type: str | None = None) -> None:
+        """Add the property, key or element at a path. `[-1]` is the end of an array or a set."""
+        steps = parse_path(path)
+        parent = self._node().find(steps[:-1]).value
+        if steps and not type and isinstance(steps[-1], str) and isinstance(parent, Bag):
+            layout = parent._shape.layout
+            type = None if layout.known_tag(steps[-1]) else str(layout.catalog.infer(value))
+        self._node().add(steps, lambda kind: checked(kind, value), TypeName.parse(type) if type else None)
+
+    def remove_at(self, path: str) -> None:
+        """Remove the property, entry or element at a path."""
+        self._node().remove(parse_path(path))
+
+    def payload(self) -> bytes:
+        """The save's bytes without its wrappers."""
+        kind = root_kind(self)
+        writer = kind.layout.catalog.writer()
+        try:
+            kind.write(writer, self)
+        except RecursionError:
+            raise EncodeError("the values are nested too deeply, or one contains itself") from None
+        return self._frame.around(writer.buffer)
+
+    def to_bytes(self) -> bytes:
+        """The whole file, wrappers included."""
+        return self._wrap(self.payload())
+
+    def write(self, path: FilePath, *, backup: bool = False) -> Path | None:
+        """Encode the save, check that it opens again, and only then replace the file, atomically.
+
+        With `backup`, the old file is first copied to `NAME.bak` (or `.bak2` and so on), and that path is returned.
+        """
+        with naming(str(path)):
+            data = self._checked_bytes()
+        return replace_file(path, data, backup=backup)
+
+    def _checked_bytes(self) -> bytes:
+        payload = self.payload()
+        data = self._wrap(payload)
+        if self._original is None or data != self._original.file:
+            try:
+                reopened = read_save(data)
+            except Error as error:
+                raise EncodeError(f"the new file would not open again: {error}") from None
+            if reopened._original is None or reopened._original.payload != payload:
+                raise EncodeError("the new file would not unwrap to the same payload")
+        return data
+
+    def copy(self) -> "SaveGame":
+        """A copy that shares nothing changeable with this save."""
+        return self._assemble(self._frame, super().copy(), self.wrappers, self._original)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return read_save, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        return f"<SaveGame {self.header.save_class!r}: {len(self)} properties>"
+
+    def _node(self) -> Node:
+        return Node(root_kind(self), self)
+
+    def _wrap(self, payload: bytes) -> bytes:
+        original = self._original
+        if original and (payload, tuple(self.wrappers)) == (original.payload, original.wrappers):
+            return original.file
+        return stack.wrap(self.wrappers, payload)
+
+
+def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, str] | None = None) -> SaveGame:
+    """Open any Unreal save game from a path, bytes or a binary file.
+
+    With `lazy`, large values are decoded when they are first touched. `hints` override how the structs that a tag does
+    not name are read, as in `{"Players.key": "Guid"}`.
+    """
+    data, name = read_source(source)
+    hint_tree = Hints.of(hints) if hints else None
+    with naming(name):
+        wrappers, payload = stack.unwrap(data, is_payload)
+        try:
+            # Only decoding everything shows whether each hint was right and was used.
+            frame, properties = read_payload(payload, lazy=lazy and not hints, hints=hint_tree)
+        except DecodeError as error:
+            raise stack.inside(wrappers, error) from None
+    for path in hint_tree.unused() if hint_tree else ():
+        warnings.warn(f"the hint for {path} matches no struct or byte in {name or 'the save'}", stacklevel=2)
+    return SaveGame._assemble(frame, properties, wrappers, Original(payload, wrappers, data))
