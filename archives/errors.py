@@ -92,7 +92,7 @@ def suggest(wanted: str, names: Iterable[str]) -> str | None:
     lower = wanted.lower()
     nearest = difflib.get_close_matches(lower, by_lower, n=3)
     # Blueprint members end in a number and a GUID, which drown the likeness of the part that people type.
-    nearest += [name for name in by_lower if lower in name and name not in nearest][:3]
+    nearest += sorted((name for name in by_lower if lower in name and name not in nearest), key=len)
     if nearest:
         return f"did you mean {' or '.join(quote(by_lower[name]) for name in nearest[:3])}?"
     listed = [quote(name) for name in list(by_lower.values())[:8]]

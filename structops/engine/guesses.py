@@ -44,13 +44,17 @@ def _dates(values: Sequence[DateTime]) -> bool:
     return any(date.ticks for date in values) and all(not date.ticks or date.ticks in _LIKELY_TICKS for date in values)
 
 
+def _words(texts: Sequence[str]) -> bool:
+    return any(texts) and all(text.isprintable() for text in texts)
+
+
 def _always(values: Sequence[Any]) -> bool:
     return True
 
 
 GUESSES.update(
-    GameplayTagContainer=lambda values: any(any(tags) for tags in values),
-    SoftObjectPath=any,
+    GameplayTagContainer=lambda values: _words([tag for tags in values for tag in tags]),
+    SoftObjectPath=_words,
     Vector=_measures,
     LinearColor=_colours,
     Quat=_rotations,

@@ -11,6 +11,8 @@ from structops.core.kind import Kind
 from structops.core.type_name import TypeName
 
 T = TypeVar("T")
+# The key in JSON, and the step in a path, for the keys that a set or a map has removed from its default.
+REMOVED = "$removed"
 
 
 class ContainerKind(Kind[T]):
@@ -74,22 +76,22 @@ _WIDENING = ["IntProperty", "Int64Property", "UInt64Property", "DoubleProperty"]
 
 def split_removed(data: object) -> tuple[object, list[object]]:
     """A set's or map's JSON entries and removed keys. The keys are there only if there are any."""
-    if not (isinstance(data, dict) and data.keys() == {"$entries", "$removed"}):
+    if not (isinstance(data, dict) and data.keys() == {"$entries", REMOVED}):
         return data, []
-    if not isinstance(data["$removed"], list):
+    if not isinstance(data[REMOVED], list):
         raise EncodeError("the removed keys must be an array")
-    return data["$entries"], data["$removed"]
+    return data["$entries"], data[REMOVED]
 
 
 def join_removed(entries: object, removed: list[object]) -> object:
-    return {"$entries": entries, "$removed": removed} if removed else entries
+    return {"$entries": entries, REMOVED: removed} if removed else entries
 
 
 def in_removed(action: Callable[[], T]) -> T:
     try:
         return action()
     except Error as error:
-        raise error.within(".removed") from None
+        raise error.within(f".{REMOVED}") from None
 
 
 class Shadowed:

@@ -22,6 +22,7 @@ from structops.core.trial import skimmer
 from structops.core.type_name import TypeName
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import (
+    REMOVED,
     ContainerKind,
     in_removed,
     infer_shared,
@@ -205,9 +206,12 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
             if step.startswith("[#"):
                 yield f"[#{position}].key", self.key, key
             yield step, self.value, item
-        yield from ((f".removed[{index}]", self.key, key) for index, key in enumerate(value.removed))
+        if value.removed:
+            yield f".{REMOVED}", self._keys, value.removed
 
     def child(self, value: Map, step: Step) -> tuple[Kind[Any], Any]:
+        if step == REMOVED and step not in value:
+            return self._keys, value.removed
         if isinstance(step, Entry) and step.side is None:
             raise PathError("an entry has two sides", hint="add .key or .value")
         if isinstance(step, Entry) and step.side == "key":
@@ -215,7 +219,9 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         return self.value, value._entries[self._stored_key(value, step)]
 
     def put(self, value: Map, step: Step, child: Any) -> None:
-        if isinstance(step, Entry) and step.side == "key":
+        if step == REMOVED and step not in value:
+            value.removed = child
+        elif isinstance(step, Entry) and step.side == "key":
             value._put_key(step.position, child)
         else:
             value._entries[self._stored_key(value, step)] = self.value.check(child) if type(child) is Opaque else child

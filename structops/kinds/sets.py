@@ -14,6 +14,7 @@ from structops.core.paths import Step, position_of
 from structops.core.type_name import TypeName
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import (
+    REMOVED,
     ContainerKind,
     in_removed,
     infer_shared,
@@ -104,13 +105,19 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
 
     def children(self, value: Set) -> Iterator[Child]:
         yield from self._list.children(value) or ()
-        yield from ((f".removed[{index}]", self.element, element) for index, element in enumerate(value.removed))
+        if value.removed:
+            yield f".{REMOVED}", self._list, value.removed
 
     def child(self, value: Set, step: Step) -> tuple[Kind[Any], Any]:
+        if step == REMOVED:
+            return self._list, value.removed
         return self.element, value._key_at(position_of(step, len(value)))
 
     def put(self, value: Set, step: Step, child: Any) -> None:
-        value._put_key(position_of(step, len(value)), child)
+        if step == REMOVED:
+            value.removed = child
+        else:
+            value._put_key(position_of(step, len(value)), child)
 
     def insert(self, value: Set, step: Step, make: Maker, type_name: TypeName | None) -> None:
         position, element = position_of(step, len(value), inserting=True), value._new_key(make(self.element))

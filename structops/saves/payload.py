@@ -147,14 +147,14 @@ def _short_text(data: bytes, offset: int) -> tuple[str, int] | None:
         text = ar.string()
     except DecodeError:
         return None
-    return (text, ar.pos) if text and text.isprintable() else None
+    return (text, ar.pos) if text else None
 
 
 def _headerless_start(data: bytes) -> tuple[str | None, int] | None:
     """The class of a headerless save and the offset after it. A bare list of properties has no class."""
     if _is_tag_start(data, 0) or (data[:1] == b"\0" and _is_tag_start(data, 1)):
         return None, 0
-    if found := _short_text(data, 0):
+    if (found := _short_text(data, 0)) and found[0].isprintable():
         after = found[1]
         for first in (after, after + 1) if data[after : after + 1] == b"\0" else (after,):
             if _is_tag_start(data, first) or data[first:] == _END_OF_TAGS + PLAIN_TRAILER:
