@@ -1,0 +1,46 @@
+"""Every example in the README and docs/ runs, and a console example prints what its page shows."""
+
+import re
+import shlex
+import shutil
+import sys
+import types
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import archives
+import structops
+from structops.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "corpora", tmp_path / "corpora")
+    monkeypatch.chdir(tmp_path)
+    module = types.ModuleType(f"docs_{page.stem}")
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    for language, code in re.findall(
+        r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    ):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), vars(module))
+        elif language == "console":
+            for command, shown in re.findall(r"^\$ structops (.*)\n((?:[^$].*\n)*)", code, re.MULTILINE):
+                assert CliRunner().invoke(main, shlex.split(command), catch_exceptions=False).output == shown
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        text = (page.parent / (target or page.name)).read_text(encoding="utf-8").lower()
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text
+
+
+def test_every_public_name_is_documented():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert [name for name in {*structops.__all__, *archives.__all__} if not re.search(rf"\b{name}\b", text)] == []
