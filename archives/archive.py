@@ -3,17 +3,20 @@
 C++'s `Ar << x` is `x = ar.f32(x)` here: a loading archive ignores the argument, and a saving one returns it.
 """
 
+import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol, TypeVar
 
 from archives import numbers
-from archives.errors import DecodeError, Error
+from archives.errors import DecodeError, EncodeError, Error
 from archives.guid import ZERO_GUID, Guid
 from archives.numbers import N, Number
 from archives.versions import NEWEST, CustomVersion, Versions
 
 T = TypeVar("T")
+# Each level costs several Python frames, and this many stay well inside the interpreter's default limit.
+MAX_DEPTH = 64
 
 
 class Scalars(ABC):
@@ -98,6 +101,9 @@ class Archive(Scalars):
         self.names = names
         self.objects = objects
         self.used_versions: dict[Guid, int] = {}
+        self.depth = 0
+        # Whatever the code that drives this archive needs at every depth. Archives only pass it on.
+        self.context: Any = None
 
     @property
     def saving(self) -> bool:
@@ -114,6 +120,21 @@ class Archive(Scalars):
     @abstractmethod
     def utf8_string(self, value: str = "") -> str:
         """An FUtf8String: a count, then UTF-8 with no NUL."""
+
+    def descend(self) -> None:
+        """Count one more level of nesting. The caller lowers `depth` again."""
+        if self.depth >= MAX_DEPTH:
+            cause = f"values are nested more than {MAX_DEPTH} deep"
+            raise DecodeError(cause, offset=self.tell()) if self.loading else EncodeError(cause)
+        self.depth += 1
+
+    @contextlib.contextmanager
+    def nested(self) -> Iterator[None]:
+        self.descend()
+        try:
+            yield
+        finally:
+            self.depth -= 1
 
     def count(self, value: int = 0) -> int:
         """The number of elements that follow. Loading refuses more of them than there are bytes left."""
@@ -150,8 +171,8 @@ class Archive(Scalars):
     def custom_version(self, version: CustomVersion) -> int:
         """UsingCustomVersion and CustomVer in one: the version to follow, or -1 if the data predates the line.
 
-        Saving follows the archive's own version if it has one, else the latest, and notes it in `used_versions`.
+        Saving follows the latest, and notes it in `used_versions`. Data that is newer than that is refused.
         """
-        if self.loading:
-            return self.versions.custom.get(version.guid, -1)
-        return self.used_versions.setdefault(version.guid, self.versions.custom.get(version.guid, version.latest))
+        if self.saving:
+            return self.used_versions.setdefault(version.guid, version.latest)
+        return self.versions.stored(version)

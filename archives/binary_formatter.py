@@ -5,7 +5,7 @@ attribute. Names, records and streams leave no trace.
 """
 
 from archives.archive import Archive, Scalars
-from archives.structured import Formatter
+from archives.structured import Codec, Formatter, T
 
 
 class BinaryFormatter(Formatter[Archive]):
@@ -21,6 +21,9 @@ class BinaryFormatter(Formatter[Archive]):
 
     def scalars(self, place: Archive) -> Scalars:
         return place
+
+    def embed(self, place: Archive, codec: Codec[T], value: T) -> T:
+        return codec.serialize(place, value)
 
     def enter_record(self, place: Archive) -> None:
         pass

@@ -4,9 +4,10 @@ An error is raised where the fault is found, knowing only its cause and offset. 
 to the path on the way out, so that the happy path pays nothing for it.
 """
 
+import contextlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 BARE_NAME = re.compile(r"[^\W\d]\w*")
@@ -52,6 +53,15 @@ class EncodeError(Error):
 
 class SchemaError(Error):
     """A description of types is at fault: a declaration, a hint or a type name."""
+
+
+@contextlib.contextmanager
+def within(step: str) -> Iterator[None]:
+    """Put a step in front of the path of any error in the block. Hot loops catch the error themselves instead."""
+    try:
+        yield
+    except Error as error:
+        raise error.within(step) from None
 
 
 def printable(text: str) -> str:

@@ -60,8 +60,22 @@ def read_source(source: Source) -> tuple[bytes, str | None]:
         return Path(source).read_bytes(), os.fspath(source)
     if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
         raise TypeError(f"expected a path, bytes or a file opened in binary mode, got {type(source).__name__}")
-    name = getattr(source, "name", None)
-    return source.read(), name if isinstance(name, str) else None
+    return source.read(), name_of(source)
+
+
+def write_target(target: FilePath | BinaryIO, data: bytes, *, backup: bool = False) -> Path | None:
+    """Write to an open binary file, or else as `replace_file`."""
+    if isinstance(target, str | os.PathLike):
+        return replace_file(target, data, backup=backup)
+    target.write(data)
+    target.flush()
+    return None
+
+
+def name_of(file: object) -> str | None:
+    """What to call a path or an open file in a message."""
+    name = os.fspath(file) if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
+    return name if isinstance(name, str) else None
 
 
 def replace_file(path: FilePath, data: bytes, *, backup: bool = False) -> Path | None:

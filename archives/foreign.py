@@ -21,6 +21,7 @@ _SIGNATURES: tuple[tuple[bytes, str, str | None], ...] = (
     (b"\xc1\x83\x2a\x9e", "an Unreal package (.uasset or .umap)", None),
     (b"-==--==--==--==-", "an IoStore table of contents (.utoc)", None),
     (b"version https://git-lfs", "a Git LFS pointer", "fetch the real file with `git lfs pull`"),
+    (b"SOGRAPH\0", "a structops object graph", "load it with `load_graph`"),
     (b"SAVG", "a big-endian save", "only little-endian saves are supported"),
 )
 _SAMPLE = 4096

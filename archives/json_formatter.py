@@ -5,7 +5,7 @@ As in the engine's text assets, an attribute's key starts with `__` and moves th
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from archives.archive import Scalars
 from archives.errors import DecodeError, EncodeError, describe, member_step, quote, suggest
@@ -13,7 +13,7 @@ from archives.guid import ZERO_GUID, Guid
 from archives.json_text import bytes_from_json, dump_json, load_json
 from archives.numbers import N, Number
 from archives.strings import string_from_json, string_to_json
-from archives.structured import Formatter
+from archives.structured import Codec, Formatter
 from archives.versions import NEWEST, Versions
 
 T = TypeVar("T")
@@ -54,13 +54,21 @@ class JsonWriter(Formatter[_Place]):
 
     def text(self) -> str:
         """The JSON for what has been saved."""
-        return dump_json(self._root[0], indent=2)
+        return dump_json(self.data, indent=2)
+
+    @property
+    def data(self) -> object:
+        return self._root[0]
 
     def root(self) -> _Place:
         return _Place(self._root, 0)
 
     def scalars(self, place: _Place) -> Scalars:
         return _ScalarWriter(place)
+
+    def embed(self, place: _Place, codec: Codec[T], value: T) -> T:
+        place.value = codec.to_json(value)
+        return value
 
     def enter_record(self, place: _Place) -> None:
         place.value = {}
@@ -112,11 +120,20 @@ class JsonReader(Formatter[_Place]):
         self.versions = versions
         self._root = [load_json(text)]
 
+    @classmethod
+    def of_data(cls, data: object, versions: Versions) -> Self:
+        reader = cls("null", versions)
+        reader._root = [data]
+        return reader
+
     def root(self) -> _Place:
         return self._place(self._root, 0)
 
     def scalars(self, place: _Place) -> Scalars:
         return _ScalarReader(place.value)
+
+    def embed(self, place: _Place, codec: Codec[T], value: T) -> T:
+        return codec.from_json(place.value)
 
     def enter_record(self, place: _Place) -> None:
         _expect(place.value, dict, "an object")

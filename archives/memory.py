@@ -11,8 +11,6 @@ from archives.numbers import I32, N, Number
 from archives.strings import decode_string, encode_string
 from archives.versions import NEWEST, Versions
 
-# Each level costs several Python frames, and this many stay well inside the interpreter's default limit.
-MAX_DEPTH = 64
 NEVER = sys.maxsize
 
 
@@ -28,7 +26,6 @@ class Reader(Archive):
         self.data = bytes(data)
         self.pos = 0
         self.end = len(self.data)
-        self.depth = 0
         # A value that states a larger size than this may be left undecoded until it is wanted.
         self.defer_over = NEVER
 
@@ -41,6 +38,7 @@ class Reader(Archive):
         """An independent reader over part of the same bytes. Its offsets still count from the first byte."""
         reader = Reader(self.data, self.versions, names=self.names, objects=self.objects)
         reader.pos, reader.end, reader.depth, reader.defer_over = start, end, self.depth, self.defer_over
+        reader.context = self.context
         return reader
 
     def advance(self, size: int, owner: str) -> int:
@@ -50,12 +48,6 @@ class Reader(Archive):
             raise DecodeError(f"{owner} needs {size} bytes, {self.end - start} are left", offset=start)
         self.pos = start + size
         return start
-
-    def descend(self) -> None:
-        """Count one more level of nesting. The caller lowers `depth` again."""
-        if self.depth >= MAX_DEPTH:
-            raise DecodeError(f"values are nested more than {MAX_DEPTH} deep", offset=self.pos)
-        self.depth += 1
 
     def tell(self) -> int:
         return self.pos

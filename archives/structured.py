@@ -7,9 +7,9 @@ or a counted map with string keys. Before its value, a slot may take attributes.
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
-from archives.archive import Scalars
+from archives.archive import Archive, Scalars
 from archives.errors import Error, SchemaError, member_step, quote
 from archives.guid import ZERO_GUID, Guid
 from archives.numbers import N, Number
@@ -17,6 +17,16 @@ from archives.versions import Versions
 
 T = TypeVar("T")
 P = TypeVar("P")
+
+
+class Codec(Protocol[T]):
+    """A type that has both a binary and a JSON form of its own."""
+
+    def serialize(self, ar: Archive, value: T, /) -> T: ...
+
+    def to_json(self, value: T, /) -> object: ...
+
+    def from_json(self, data: object, /) -> T: ...
 
 
 class Formatter(ABC, Generic[P]):
@@ -31,6 +41,9 @@ class Formatter(ABC, Generic[P]):
     @abstractmethod
     def scalars(self, place: P) -> Scalars:
         """What reads or writes a single value at `place`."""
+
+    @abstractmethod
+    def embed(self, place: P, codec: Codec[T], value: T) -> T: ...
 
     @abstractmethod
     def enter_record(self, place: P) -> None: ...
@@ -91,7 +104,7 @@ class Slot(Scalars):
 
     def __init__(self, cursor: _Cursor[P]) -> None:
         self._cursor: _Cursor[object] = cursor  # type: ignore[assignment]  # Only its own formatter sees the place.
-        self._filled = False
+        self.filled = False
         self.loading = cursor.formatter.loading
         self.versions = cursor.formatter.versions
 
@@ -135,6 +148,9 @@ class Slot(Scalars):
         mapping.finish()
         self._leave()
 
+    def embed(self, codec: Codec[T], value: T) -> T:
+        return self._fill(lambda formatter, place: formatter.embed(place, codec, value))
+
     def number(self, number: Number[N], value: N) -> N:
         return self._scalar(lambda scalars: scalars.number(number, value))
 
@@ -160,16 +176,16 @@ class Slot(Scalars):
         return self._fill(lambda formatter, place: action(formatter.scalars(place)))
 
     def _fill(self, action: Callable[[Formatter[object], object], T]) -> T:
-        if self._filled:
+        if self.filled:
             raise self._cursor.misuse("a slot takes one value, and this one has had it")
-        self._filled = True
+        self.filled = True
         return self._cursor.run(action)
 
     def _leave(self) -> None:
         self._cursor.run(lambda formatter, place: formatter.leave(place))
 
     def _attribute(self, name: str, present: bool | None) -> "Slot | None":
-        if self._filled:
+        if self.filled:
             raise self._cursor.misuse(f"the attribute {quote(name)} must come before the slot's value")
         step = member_step(f"__{name}")
         place = self._cursor.run(lambda formatter, place: formatter.attribute(place, name, present), step)

@@ -6,7 +6,7 @@ Versions belong to an archive, never to the process, so files of different engin
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
-from archives.errors import SchemaError, quote
+from archives.errors import DecodeError, SchemaError, quote
 from archives.guid import Guid
 
 
@@ -81,6 +81,9 @@ class Versions:
         self.engine = engine or EngineVersion()
         self.custom: Mapping[Guid, int] = dict(custom or {})
 
+        # Bare bytes have no list of custom versions, so whoever reads them has to assume the latest.
+        self._assume_latest = custom is None
+
         self.struct_guid_in_tag = ue4 >= 441
         self.property_guid_in_tag = ue4 >= 503
         self.set_and_map_types_in_tag = ue4 >= 509
@@ -105,7 +108,23 @@ class Versions:
             raise SchemaError(f"unknown engine version {quote(engine)}", hint="4.11 to 4.27 and 5.0 to 5.6 are known")
         ue4, ue5 = _PACKAGE_VERSIONS[max(first for first in _PACKAGE_VERSIONS if first <= release)]
         custom = {guid: version for first, guid, version in _LAYOUT_CHANGES if first <= release}
-        return cls(ue4, ue5, EngineVersion(*release, int(patch or 0)), custom)
+        versions = cls(ue4, ue5, EngineVersion(*release, int(patch or 0)), custom)
+        versions._assume_latest = True
+        return versions
+
+    @property
+    def layout(self) -> tuple[int, ...]:
+        """Equal for two sets of versions exactly if every built-in value is stored alike under both."""
+        described = ("ue4", "ue5", "engine", "custom", "_assume_latest")
+        return tuple(value for name, value in vars(self).items() if name not in described)
+
+    def stored(self, version: CustomVersion) -> int:
+        """The version that the data was written with, or -1 if it predates the line."""
+        stored = self.custom.get(version.guid, version.latest if self._assume_latest else -1)
+        if stored > version.latest:
+            cause = f"the data has version {stored} of {version.guid}, and this code knows only {version.latest}"
+            raise DecodeError(cause)
+        return stored
 
     def __repr__(self) -> str:
         return f"<Versions {self.engine}: ue4={self.ue4}, ue5={self.ue5}, {len(self.custom)} custom>"

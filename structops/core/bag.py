@@ -214,6 +214,7 @@ class FrozenBag(Bag):
     """A bag that is a map's key or a set's element."""
 
     __slots__ = ()
+    __is_frozen__ = True
 
     def __hash__(self) -> int:
         names = ((tag.name, tag.slot) for tag in self._shape.tags)

@@ -17,3 +17,7 @@ def freeze(value: Any) -> Any:
 def frozen_error() -> EncodeError:
     cause = "a map's key or a set's element cannot change in place"
     return EncodeError(cause, hint="remove it and add the new one, or use set_at with a path")
+
+
+def is_frozen(value: object) -> bool:
+    return isinstance(value, tuple | bytes) or getattr(value, "__is_frozen__", False)

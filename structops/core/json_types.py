@@ -4,22 +4,26 @@ A key is the property's name. If a struct has that name with two different tags,
 so on. A slot of a static array is `Name[3]`, and shares the entry for `Name`.
 """
 
+from __future__ import annotations
+
 import itertools
 import re
 from collections.abc import Container
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
 from archives.errors import EncodeError, Error, member_step, quote, suggest
 from archives.guid import Guid
 from archives.json_text import bytes_from_json
-from structops.core.catalog import Catalog, Layout
-from structops.core.kind import Kind
 from structops.core.opaque import Opaque
 from structops.core.tag import Tag
 from structops.core.tag_format import NATIVE, TagFields
 from structops.core.type_name import TypeName
+
+if TYPE_CHECKING:
+    from structops.core.catalog import Catalog, Layout
+    from structops.core.kind import Kind
 
 _RESERVED_NAME = re.compile(r"^\$|\[[0-9]+\]\Z|#[0-9]+\Z")
 _SLOT_KEY = re.compile(r"(.+)\[([0-9]{1,9})\]", re.DOTALL)

@@ -6,24 +6,33 @@ belongs to one file's catalog, whose versions it may consult once, when it is bu
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from archives.errors import DecodeError, EncodeError, Error, describe
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe
+from archives.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
+from structops.core.cursor import Cursor, quote_text
+from structops.core.json_types import JsonOutput
 from structops.core.paths import PathError, Step
+from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
 
 if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
     from structops.core.catalog import Catalog, Site
-    from structops.core.json_types import JsonOutput
 
 T = TypeVar("T")
 # A value inside another: its step as a path spells it, its kind, and the value.
 Child = tuple[str, "Kind[Any]", Any]
 # Makes a new value once its kind is known.
 Maker = Callable[["Kind[Any]"], Any]
+
+# The module `hypothesis.strategies`, which is passed in because it is optional and slow to import.
+Strategies = Any
 
 KINDS: dict[str, type[Kind[Any]]] = {}
 
@@ -38,6 +47,8 @@ class Kind(ABC, Generic[T]):
     code = ""
     # Whether there may be tags, and so opaque values, anywhere inside a value.
     holds_tags = False
+    # Whether there may be strong references to objects anywhere inside a value.
+    holds_objects = False
     # Whether a 5.4 tag for this kind is flagged as natively serialized.
     native = False
     # Other readings to try, in order, when a classic tag's bytes do not fit this one.
@@ -98,6 +109,20 @@ class Kind(ABC, Generic[T]):
         """As `check`, for a value that replaces `old`."""
         return self.check(new)
 
+    def default(self) -> T:
+        """A new value as its constructor leaves it."""
+        return self.zero()
+
+    def identical(self, a: T, b: T, flags: PortFlags) -> bool:
+        return bool(a == b)
+
+    def copy(self, value: T) -> T:
+        return copy.deepcopy(value)
+
+    def strategy(self, st: Strategies, depth: int) -> SearchStrategy[T]:
+        """Values to test with, edge cases included. `depth` counts the structs around them."""
+        raise SchemaError(f"{type(self).__name__} does not define strategy, so values cannot be generated for it")
+
     def holds_nothing(self, value: T) -> bool:
         """Whether `value` is an empty container, whose bytes are the same under any reading of its elements."""
         return False
@@ -114,6 +139,14 @@ class Kind(ABC, Generic[T]):
     @abstractmethod
     def write(self, ar: Writer, value: T) -> None:
         """Write a value. It may not have been checked, since a user can put anything into a list."""
+
+    def load(self, ar: Reader, start: T, merge: bool) -> T:
+        """As `read`, onto the value that a declared field starts with. With `merge`, the data is a delta against it."""
+        return self.read(ar)
+
+    def save(self, ar: Writer, value: T, start: T, merge: bool) -> None:
+        """Write what `load` needs to get from `start` to `value`."""
+        self.write(ar, value)
 
     def read_many(self, ar: Reader, count: int) -> list[T]:
         values: list[T] = []
@@ -158,6 +191,15 @@ class Kind(ABC, Generic[T]):
 
     def from_json(self, data: object) -> T:
         return self.check(data)
+
+    # Property text (ExportText and ImportText). A kind with no form of its own gets its JSON, in quotes.
+
+    def export_text(self, value: T, default: T | None, flags: PortFlags) -> str:
+        return quote_text(dump_json(self.to_json(value, JsonOutput(plain=True))))
+
+    def import_text(self, cursor: Cursor, current: T | None, flags: PortFlags) -> T:
+        """Read a value. Whatever the text leaves out stays as in `current`, which may be changed in place."""
+        return self.from_json(load_json(cursor.string()))
 
     # Paths
 

@@ -28,6 +28,12 @@ class Node(NamedTuple):
         children = None if type(self.value) is Opaque else self.kind.children(self.value)
         return None if children is None else (Node(kind, value, self.steps + step) for step, kind, value in children)
 
+    def walk(self) -> Iterator["Node"]:
+        """All the nodes inside this one, the innermost first, and then itself."""
+        for child in self.children() or ():
+            yield from child.walk()
+        yield self
+
     def to_json(self) -> object:
         """The value as JSON for people and scripts to read."""
         return sized_to_json(self.kind, self.value, JsonOutput(plain=True))

@@ -1,5 +1,6 @@
 """Records: small values with fixed fields and no tags, such as a vector or a delegate, and their kind."""
 
+import contextlib
 import functools
 import struct
 from collections.abc import Iterator, Mapping
@@ -10,10 +11,12 @@ import msgspec
 from archives.errors import EncodeError, Error, member_step, suggest
 from archives.memory import Reader, Writer
 from structops.core.catalog import Site
+from structops.core.cursor import Cursor, bracket
 from structops.core.frozen import freeze, frozen_error
 from structops.core.json_types import JsonOutput
-from structops.core.kind import Child, Kind
+from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import PathError, Step
+from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
 
 
@@ -22,6 +25,10 @@ class Record(msgspec.Struct):
 
     def __iter__(self) -> Iterator[Any]:
         return iter(msgspec.structs.astuple(self))
+
+    def __hash__(self) -> int:
+        """So that a vector can be written as a dict's key. The keys that the library makes are frozen."""
+        return hash(tuple(map(freeze, self)))
 
     def __frozen__(self) -> Self:
         frozen: Self = _frozen_twin(type(self))(*map(freeze, self))
@@ -38,6 +45,7 @@ def _frozen_twin(record: type[Record]) -> Any:
 
     members = {
         "__setattr__": refuse,
+        "__is_frozen__": True,
         "__frozen__": lambda self: self,
         "__eq__": equals,
         "__ne__": lambda self, other: not equals(self, other),
@@ -86,6 +94,20 @@ class RecordKind(Kind[R], Generic[R]):
     def own(self, value: Any) -> R:
         return value if isinstance(value, self.record) else self.check(value)
 
+    def default(self) -> R:
+        return self.record()
+
+    def identical(self, a: R, b: R, flags: PortFlags) -> bool:
+        a, b = self.own(a), self.own(b)
+        return all(kind.identical(getattr(a, name), getattr(b, name), flags) for name, kind in self.fields.items())
+
+    def copy(self, value: R) -> R:
+        value = self.own(value)
+        return self.record(**{name: kind.copy(getattr(value, name)) for name, kind in self.fields.items()})
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.builds(self.record, **{name: kind.strategy(st, depth + 1) for name, kind in self.fields.items()})
+
     def read(self, ar: Reader) -> R:
         if self._numbers and self._numbers.size <= ar.end - ar.pos:
             numbers = self._numbers.unpack_from(ar.data, ar.pos)
@@ -121,6 +143,41 @@ class RecordKind(Kind[R], Generic[R]):
 
     def from_json(self, data: object) -> R:
         return self._build(self._by_attribute(data) if isinstance(data, dict) else self._by_position(data), "from_json")
+
+    def to_short_text(self, value: R) -> str | None:
+        """The record's own form in property text, if it has one besides `(X=1,Y=2)`."""
+        return None
+
+    def from_short_text(self, text: str) -> R:
+        raise self.needs("its fields in brackets", text)
+
+    def export_text(self, value: R, default: R | None, flags: PortFlags) -> str:
+        value = self.check(value)
+        short = self.to_short_text(value)
+        with contextlib.suppress(Error):
+            if short and Cursor(short).string() == short and self.short_text_will_do(value, short, flags):
+                return short
+        flags |= PortFlags.DELIMITED
+        return bracket(f"{step[1:]}={kind.export_text(item, None, flags)}" for step, kind, item in self.children(value))
+
+    def short_text_will_do(self, value: R, short: str, flags: PortFlags) -> bool:
+        return self.identical(self.from_short_text(short), value, flags)
+
+    def import_text(self, cursor: Cursor, current: R | None, flags: PortFlags) -> R:
+        if cursor.peek() != "(":
+            return self.check(self.from_short_text(cursor.string()))
+        value = self.default() if current is None else self.copy(current)
+        for key, _ in cursor.fields():
+            try:
+                name = self._attribute(key, EncodeError)
+                setattr(
+                    value,
+                    name,
+                    self.fields[name].import_text(cursor, getattr(value, name), flags | PortFlags.DELIMITED),
+                )
+            except Error as error:
+                raise error.within(member_step(key)) from None
+        return value
 
     def children(self, value: R) -> Iterator[Child]:
         value = self.own(value)

@@ -3,6 +3,7 @@
 A fault in a value is contained by its tag's size, and leaves that value opaque. A fault in a tag ends the list.
 """
 
+from functools import partial
 from typing import Any, Self
 
 from archives.errors import DecodeError, Error, member_step
@@ -75,8 +76,8 @@ def read_tagged(ar: Reader, layout: Layout) -> tuple[Shape, list[Any]]:
                 tag, value = read_property(tag, ar)
                 ar.end = end
             else:
-                value = None if defer_over == SKIM else Deferred(tag, ar.window(start, start + size))
-                ar.pos = start + size
+                ar.pos += size
+                value = range(start, ar.pos) if defer_over == SKIM else Deferred(tag, ar.window(start, ar.pos))
             values.append(value)
             trail = trail.next.get(tag) or trail.extend(tag)
     finally:
@@ -106,6 +107,8 @@ def write_tagged(ar: Writer, shape: Shape, values: list[Any]) -> None:
         try:
             if type(value) is Deferred or type(value) is Opaque:
                 buffer += value.data
+            elif type(value) is partial:  # A declared field, which is written against its default.
+                value(ar)
             else:
                 tag.kind.write(ar, value)
             ar.patch_size(start - len(tag.tail) - 4, start)

@@ -13,7 +13,7 @@ from structops.core.kind import Kind
 from structops.core.opaque import Opaque
 from structops.core.tag import Tag
 
-# As a reader's `defer_over`: decode no tagged value at all.
+# As a reader's `defer_over`: decode no tagged value, and give the range of its bytes instead.
 SKIM = -1
 
 

@@ -54,7 +54,7 @@ class InstancedStructKind(Kind[InstancedStruct]):
         try:
             value = read_exactly(self._struct_kind(path), contents) if size else None
         except DecodeError as failure:
-            value = keep_opaque(contents, start, failure)
+            value = self._undecodable(contents, start, failure)
         return InstancedStruct(path, value, None if header == b"\0" else header)
 
     def write(self, ar: Writer, value: InstancedStruct) -> None:
@@ -89,7 +89,7 @@ class InstancedStructKind(Kind[InstancedStruct]):
     def children(self, value: InstancedStruct) -> Iterator[Child]:
         yield ".Struct", *self.child(value, "Struct")
         if value.value is not None:
-            yield ".Value", self._struct_kind(value.struct), value.value
+            yield ".Value", self._struct_kind(value.struct, value.value), value.value
 
     def child(self, value: InstancedStruct, step: Step) -> tuple[Kind[Any], Any]:
         if step in ("Struct", "struct"):
@@ -104,13 +104,16 @@ class InstancedStructKind(Kind[InstancedStruct]):
     def put(self, value: InstancedStruct, step: Step, child: Any) -> None:
         setattr(value, str(step).lower(), child)
 
-    def _struct_kind(self, path: str) -> Kind[Any]:
+    def _undecodable(self, contents: Reader, start: int, failure: DecodeError) -> Opaque:
+        return keep_opaque(contents, start, failure)
+
+    def _struct_kind(self, path: str, value: Any = None) -> Kind[Any]:
         package, _, name = path.rpartition(".")
         return self.site.part("value").kind(struct_type(name or "None", package))
 
     def _inside(self, path: str, inner: Any, action: Any) -> Any:
         try:
-            return None if inner is None else action(self._struct_kind(path), inner)
+            return None if inner is None else action(self._struct_kind(path, inner), inner)
         except Error as error:
             raise error.within(".Value") from None
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from archives.errors import EncodeError
 from structops.core.json_types import JsonOutput
+from structops.core.port_flags import PortFlags
 from structops.core.record import Record, RecordKind
 from structops.engine.register import native_record
 
@@ -14,6 +15,7 @@ _TICKS_A_SECOND = 10_000_000
 _TICKS_A_MICROSECOND = 10
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _LAST_TICK = (datetime.datetime.max - _EPOCH) // _MICROSECOND * _TICKS_A_MICROSECOND + 9
+_SPAN = re.compile(r"([-+]?)(?:([0-9]{1,9})\.)?([0-9]{1,2}):([0-9]{2}):([0-9]{2})(?:\.([0-9]{1,9}))?")
 _ISO = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2})?)(?:\.([0-9]{1,7}))?")
 
 
@@ -56,6 +58,34 @@ class DateTimeKind(RecordKind[DateTime]):
     def from_json(self, data: object) -> DateTime:
         return _parse(data) if isinstance(data, str) else super().from_json(data)
 
+    def to_short_text(self, value: DateTime) -> str | None:
+        if not 0 <= value.ticks <= _LAST_TICK:
+            return None
+        moment = value.to_datetime()
+        return f"{moment.year:04}{moment:.%m.%d-%H.%M.%S}"
+
+    def short_text_will_do(self, value: DateTime, short: str, flags: PortFlags) -> bool:
+        """The engine's form has whole seconds."""
+        return not flags & PortFlags.EXACT or super().short_text_will_do(value, short, flags)
+
+    def from_short_text(self, text: str) -> DateTime:
+        return _parse(re.sub(r"^(\d+)\.(\d+)\.(\d+)-(\d+)\.(\d+)\.(\d+)", r"\1-\2-\3T\4:\5:\6", text))
+
+
+class TimespanKind(RecordKind[Timespan]):
+    def to_short_text(self, value: Timespan) -> str:
+        seconds, ticks = divmod(abs(value.ticks), _TICKS_A_SECOND)
+        clock = f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+        return f"{'-' if value.ticks < 0 else '+'}{seconds // 86400}.{clock}.{ticks:07}00"
+
+    def from_short_text(self, text: str) -> Timespan:
+        match = _SPAN.fullmatch(text)
+        if not match:
+            raise self.needs("a span such as +1.02:03:04.500000000", text)
+        days, hours, minutes, seconds = (int(part or 0) for part in match.group(2, 3, 4, 5))
+        ticks = (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * _TICKS_A_SECOND
+        return Timespan((ticks + int((match[6] or "").ljust(7, "0")[:7])) * (-1 if match[1] == "-" else 1))
+
 
 def _parse(text: str) -> DateTime:
     try:
@@ -68,4 +98,4 @@ def _parse(text: str) -> DateTime:
 
 
 native_record("DateTime", DateTime, "Int64Property", kind=DateTimeKind)
-native_record("Timespan", Timespan, "Int64Property")
+native_record("Timespan", Timespan, "Int64Property", kind=TimespanKind)

@@ -8,14 +8,16 @@ from archives.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32
 from structops.core.catalog import Catalog, Site
+from structops.core.cursor import Cursor, bracket
 from structops.core.json_types import JsonOutput
-from structops.core.kind import Child, Kind, Maker
+from structops.core.kind import Child, Kind, Maker, Strategies
 from structops.core.opaque import Opaque
 from structops.core.paths import Step, position_of
+from structops.core.port_flags import PortFlags
 from structops.core.tag import Tag
 from structops.core.tag_format import TagFields, read_tag
 from structops.core.type_name import TypeName
-from structops.kinds.containers import ContainerKind, each, infer_shared, is_collection
+from structops.kinds.containers import ContainerKind, each, import_each, infer_shared, is_collection, max_elements
 from structops.kinds.numbers import UInt8Kind
 
 
@@ -39,6 +41,25 @@ class ListKind(Kind[Any]):
 
     def holds_nothing(self, value: Any) -> bool:
         return isinstance(value, list | tuple | bytes | bytearray) and not value
+
+    def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
+        a, b = self.own(a), self.own(b)
+        return len(a) == len(b) and all(self.element.identical(*pair, flags) for pair in zip(a, b, strict=True))
+
+    def copy(self, value: Any) -> Any:
+        return each(self.element.copy, self.own(value))
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        most = max_elements(depth)
+        return st.lists(self.element.strategy(st, depth), max_size=most) if most else st.builds(list)
+
+    def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
+        """An empty array is nothing at all."""
+        flags |= PortFlags.DELIMITED
+        return bracket(each(lambda item: self.element.export_text(item, None, flags), self.own(value))) if value else ""
+
+    def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
+        return import_each(cursor, lambda: self.element.import_text(cursor, None, flags | PortFlags.DELIMITED))
 
     def read(self, ar: Reader) -> Any:
         return self.element.read_many(ar, ar.count())
@@ -96,13 +117,28 @@ class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
 
 
 class ByteArrayKind(ArrayKind):
-    def zero(self) -> bytearray:
+    def zero(self) -> Any:
         return bytearray()
 
-    def check(self, value: Any) -> bytearray:
+    def check(self, value: Any) -> Any:
         return bytearray(value if isinstance(value, bytes | bytearray | memoryview) else super().check(value))
 
-    def read(self, ar: Reader) -> bytearray:
+    def own(self, value: Any) -> Any:
+        return value if isinstance(value, bytes | bytearray) else self.check(value)
+
+    def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
+        return bool(self.own(a) == self.own(b))
+
+    def copy(self, value: Any) -> Any:
+        return self.check(value)
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.binary(max_size=8).map(self.check)
+
+    def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
+        return self.check(super().import_text(cursor, current, flags))
+
+    def read(self, ar: Reader) -> Any:
         return bytearray(ar.blob())
 
     def write(self, ar: Writer, value: Any) -> None:
@@ -113,7 +149,7 @@ class ByteArrayKind(ArrayKind):
         # Under a classic tag, an empty array of bytes may as well be an empty array of enum names.
         return value.hex() if value else []
 
-    def from_json(self, data: object) -> bytearray:
+    def from_json(self, data: object) -> Any:
         return bytearray(super().from_json(data) if isinstance(data, list) else bytes_from_json(data))
 
     def children(self, value: Any) -> None:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 from archives.errors import EncodeError, Error, SchemaError
 from structops.core.catalog import Catalog, Site
+from structops.core.cursor import Cursor
 from structops.core.kind import Kind
 from structops.core.type_name import TypeName
 
@@ -22,6 +23,7 @@ class ContainerKind(Kind[T]):
         Kind.__init__(self, type_name, site)
         self.parts = [site.part(name).kind(type_name.param(index)) for index, name in enumerate(self.part_names)]
         self.native = any(part.native for part in self.parts)
+        self.holds_objects = any(part.holds_objects for part in self.parts)
         self.holds_tags = any(part.holds_tags for part in self.parts)
 
     @classmethod
@@ -55,6 +57,22 @@ def each(convert: Callable[[Any], T], values: Iterable[Any]) -> list[T]:
     except Error as error:
         raise error.within(f"[{len(converted)}]") from None
     return converted
+
+
+def import_each(cursor: Cursor, read: Callable[[], T]) -> list[T]:
+    """The items of `(a,b)` in property text, or of nothing at all."""
+    items: list[T] = []
+    for index in () if cursor.at_value_end() else cursor.items():
+        try:
+            items.append(read())
+        except Error as error:
+            raise error.within(f"[{index}]") from None
+    return items
+
+
+def max_elements(depth: int) -> int:
+    """The longest container to generate. It falls to none, so that a struct which contains its own kind ends."""
+    return max(0, 4 - depth)
 
 
 def is_collection(value: object) -> bool:

@@ -18,6 +18,13 @@ class DelegateKind(RecordKind[Delegate], tag="DelegateProperty"):
         fields = {"object": site.plain("ObjectProperty"), "function": site.plain("NameProperty")}
         super().__init__(type_name, site, Delegate, fields)
 
+    def to_short_text(self, value: Delegate) -> str:
+        return f"{value.object or 'None'}.{value.function}"
+
+    def from_short_text(self, text: str) -> Delegate:
+        path, _, function = text.rpartition(".")
+        return Delegate(path or "None", function or "None")
+
 
 class MulticastDelegateKind(
     ListKind, tag=("MulticastInlineDelegateProperty", "MulticastSparseDelegateProperty", "MulticastDelegateProperty")

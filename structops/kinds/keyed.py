@@ -91,6 +91,7 @@ def _frozen_twin(keyed: type) -> Any:
     members = {
         "__slots__": (),
         "_changing": refuse,
+        "__is_frozen__": True,
         "__frozen__": lambda self: self,
         "__hash__": lambda self: hash(frozenset(self)),
     }

@@ -1,5 +1,6 @@
 """Integers, floats and bools."""
 
+import math
 import struct
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -9,8 +10,10 @@ from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from archives.numbers import Number
 from structops.core.catalog import Catalog, Site
+from structops.core.cursor import Cursor
 from structops.core.json_types import JsonOutput
-from structops.core.kind import Kind
+from structops.core.kind import Kind, Strategies
+from structops.core.port_flags import PortFlags
 from structops.core.tag_loop import OddTrue
 from structops.core.type_name import TypeName
 
@@ -29,6 +32,9 @@ class NumberKind(Kind[Any]):
 
     def check(self, value: Any) -> Any:
         return self.number.check(value, self._name)
+
+    def copy(self, value: Any) -> Any:
+        return value
 
     def read(self, ar: Reader) -> Any:
         number = self.number
@@ -64,15 +70,56 @@ class NumberKind(Kind[Any]):
         return self.number.from_json(data, self._name)
 
 
-class Int8Kind(NumberKind, tag="Int8Property"):
+class IntegerKind(NumberKind):
+    number: ClassVar[numbers.Integer]
+
+    def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
+        return bool(self.check(a) == self.check(b))
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        lowest, highest = self.number.lowest, self.number.highest
+        return st.integers(lowest, highest) | st.sampled_from([lowest, highest])
+
+    def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
+        return str(self.check(value))
+
+    def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
+        return self.check(cursor.integer())
+
+
+class RealKind(NumberKind):
+    number: ClassVar[numbers.Double]
+
+    def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
+        """Compares what would be stored, so a Float compares after rounding to 32 bits."""
+        a, b = self.check(a), self.check(b)
+        if not flags & PortFlags.EXACT:
+            return bool(a == b)
+        return (a == b and math.copysign(1, a) == math.copysign(1, b)) or (math.isnan(a) and math.isnan(b))
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.floats(width=8 * self.number.size)
+
+    def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
+        value = self.check(value)
+        six_decimals = f"{value:f}"
+        if flags & PortFlags.EXACT and math.isfinite(value) and self.check(float(six_decimals)) != value:
+            return repr(self.number.shortest(value))
+        return six_decimals
+
+    def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
+        return self.check(cursor.number())
+
+
+class Int8Kind(IntegerKind, tag="Int8Property"):
     number = numbers.I8
 
 
-class Int16Kind(NumberKind, tag="Int16Property"):
+class Int16Kind(IntegerKind, tag="Int16Property"):
     number = numbers.I16
 
 
-class Int32Kind(NumberKind, tag="IntProperty"):
+class Int32Kind(IntegerKind, tag="IntProperty"):
     number = numbers.I32
 
     @classmethod
@@ -84,33 +131,33 @@ class Int32Kind(NumberKind, tag="IntProperty"):
         return TypeName(Int64Kind.tag if value <= numbers.I64.highest else UInt64Kind.tag)
 
 
-class Int64Kind(NumberKind, tag="Int64Property"):
+class Int64Kind(IntegerKind, tag="Int64Property"):
     number = numbers.I64
 
 
-class UInt8Kind(NumberKind):
+class UInt8Kind(IntegerKind):
     """A ByteProperty that holds a number. `enums` decides which ones do."""
 
     number = numbers.U8
 
 
-class UInt16Kind(NumberKind, tag="UInt16Property"):
+class UInt16Kind(IntegerKind, tag="UInt16Property"):
     number = numbers.U16
 
 
-class UInt32Kind(NumberKind, tag="UInt32Property"):
+class UInt32Kind(IntegerKind, tag="UInt32Property"):
     number = numbers.U32
 
 
-class UInt64Kind(NumberKind, tag="UInt64Property"):
+class UInt64Kind(IntegerKind, tag="UInt64Property"):
     number = numbers.U64
 
 
-class FloatKind(NumberKind, tag="FloatProperty"):
+class FloatKind(RealKind, tag="FloatProperty"):
     number = numbers.F32
 
 
-class DoubleKind(NumberKind, tag="DoubleProperty"):
+class DoubleKind(RealKind, tag="DoubleProperty"):
     number = numbers.F64
 
     @classmethod
@@ -150,6 +197,21 @@ class BoolKind(Kind[Any], tag="BoolProperty"):
                 raise EncodeError("the byte of a true bool cannot be 0")
             return OddTrue.or_bool(byte)
         return self.check(data)
+
+    def copy(self, value: Any) -> Any:
+        return value
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.booleans()
+
+    def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
+        return repr(self.check(value))
+
+    def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> bool:
+        word = cursor.match(r"(?i)(?:(true|yes|on|1)|false|no|off|0)\b")
+        if not word:
+            raise cursor.error("expected True or False")
+        return bool(word[1])
 
 
 class Bool32Kind(BoolKind):

@@ -5,11 +5,13 @@ from typing import Any
 
 from archives.memory import Reader, Writer
 from structops.core.catalog import Site
+from structops.core.cursor import Cursor
 from structops.core.json_types import JsonOutput
-from structops.core.kind import Child, Kind, Maker
+from structops.core.kind import Child, Kind, Maker, Strategies
 from structops.core.paths import PathError, Step
+from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
-from structops.kinds.containers import ContainerKind
+from structops.kinds.containers import ContainerKind, max_elements
 
 
 class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):
@@ -29,12 +31,32 @@ class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):
     def holds_nothing(self, value: Any) -> bool:
         return value is None
 
+    def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
+        return a is b if a is None or b is None else self.inner.identical(a, b, flags)
+
+    def copy(self, value: Any) -> Any:
+        return None if value is None else self.inner.copy(value)
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.none() | self.inner.strategy(st, depth) if max_elements(depth) else st.none()
+
+    def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
+        return (
+            "()" if value is None else f"({self.inner.export_text(value, None, flags | PortFlags.DELIMITED) or '()'})"
+        )
+
+    def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
+        cursor.expect("(")
+        value = None if cursor.peek() == ")" else self.inner.import_text(cursor, None, flags | PortFlags.DELIMITED)
+        cursor.expect(")")
+        return value
+
     def read(self, ar: Reader) -> Any:
         return self.inner.read(ar) if ar.boolean() else None
 
     def write(self, ar: Writer, value: Any) -> None:
         if ar.boolean(value is not None):
-            self.inner.write(ar, value)
+            self.inner.write(ar, self.inner.own(value))
 
     def plausible(self, values: Sequence[Any]) -> bool:
         return self.inner.plausible([value for value in values if value is not None])

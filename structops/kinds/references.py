@@ -1,5 +1,6 @@
 """References to objects and to fields. An object is always given as its path."""
 
+import re
 from typing import Any, Self
 
 from archives.errors import EncodeError
@@ -7,15 +8,37 @@ from archives.guid import Guid
 from archives.memory import Reader, Writer
 from archives.strings import Spelled, string_from_json, string_to_json
 from structops.core.catalog import Site
+from structops.core.cursor import Cursor
 from structops.core.json_types import JsonOutput
-from structops.core.kind import Kind
+from structops.core.kind import Kind, Strategies
+from structops.core.port_flags import PortFlags
 from structops.core.record import Record, RecordKind
 from structops.core.type_name import TypeName
-from structops.kinds.strings import TextualKind
+from structops.kinds.strings import NullableKind
+
+_CLASS_AND_PATH = re.compile(r"""[^\s'",()]+'"?([^'"]*)"?'""")
+_SAMPLE_PATHS = ["None", "/Game/Maps/Town.Town", "/Game/Maps/Town.Town:PersistentLevel.Door_2", "/Script/Gäme.Héro"]
+
+
+class PathKind(NullableKind):
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.sampled_from(_SAMPLE_PATHS)
+
+    def export_text(self, value: str, default: str | None, flags: PortFlags) -> str:
+        return "None" if self.check(value) in ("", "None") else super().export_text(value, default, flags)
+
+    def import_text(self, cursor: Cursor, current: str | None, flags: PortFlags) -> str:
+        """A path alone, or after its class in any engine's way of quoting the two."""
+        if found := cursor.match(_CLASS_AND_PATH):
+            return found[1]
+        text = cursor.string()
+        if found := _CLASS_AND_PATH.fullmatch(text):
+            return found[1]
+        return self.zero() if text in ("", "None") else text
 
 
 class ObjectKind(
-    TextualKind, tag=("ObjectProperty", "ClassProperty", "WeakObjectProperty", "InterfaceProperty", "ObjectPtrProperty")
+    PathKind, tag=("ObjectProperty", "ClassProperty", "WeakObjectProperty", "InterfaceProperty", "ObjectPtrProperty")
 ):
     def zero(self) -> str:
         return "" if self.site.catalog.versions.complete_type_names else "None"
@@ -49,6 +72,28 @@ class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
     def to_json(self, value: Guid, out: JsonOutput) -> object:
         return str(self.check(value))
 
+    def identical(self, a: Guid, b: Guid, flags: PortFlags) -> bool:
+        return self.check(a) == self.check(b)
+
+    def copy(self, value: Guid) -> Guid:
+        return value
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.binary(min_size=16, max_size=16).map(Guid.from_bytes)
+
+    def export_text(self, value: Guid, default: Guid | None, flags: PortFlags) -> str:
+        return str(self.check(value))
+
+    def import_text(self, cursor: Cursor, current: Guid | None, flags: PortFlags) -> Guid:
+        if cursor.peek() != "(":
+            return Guid(cursor.string())
+        words = dict.fromkeys("ABCD", 0)
+        for name, _ in cursor.fields():
+            if name.upper() not in words:
+                raise cursor.error("a GUID has the fields A, B, C and D")
+            words[name.upper()] = cursor.integer() % 2**32
+        return Guid("".join(f"{word:08X}" for word in words.values()))
+
 
 class SplitPath(str):
     """A soft path whose stored parts are not the ones that splitting its text would give."""
@@ -63,7 +108,7 @@ class SplitPath(str):
 
 
 class SoftObjectKind(
-    TextualKind, tag=("SoftObjectProperty", "SoftClassProperty", "AssetObjectProperty", "AssetClassProperty")
+    PathKind, tag=("SoftObjectProperty", "SoftClassProperty", "AssetObjectProperty", "AssetClassProperty")
 ):
     """FSoftObjectPath, as the text `/Game/Package.Asset:SubPath`. Its version stores it in one, two or three parts."""
 
@@ -133,3 +178,10 @@ class FieldPathKind(RecordKind[FieldPath], tag="FieldPathProperty"):
     def __init__(self, type_name: TypeName, site: Site) -> None:
         fields = {"names": site.plain("ArrayProperty(NameProperty)"), "owner": site.plain("ObjectProperty")}
         super().__init__(type_name, site, FieldPath, fields)
+
+    def to_short_text(self, value: FieldPath) -> str:
+        return f"{value.owner}:{'.'.join(reversed(value.names))}" if value.names else "None"
+
+    def from_short_text(self, text: str) -> FieldPath:
+        owner, _, names = text.rpartition(":")
+        return FieldPath(names.split(".")[::-1], owner) if owner else self.zero()

@@ -1,13 +1,18 @@
 """Strings and names."""
 
+import string
 from typing import Any
 
 from archives.memory import Reader, Writer
 from archives.strings import string_from_json, string_to_json
 from structops.core.catalog import Catalog
+from structops.core.cursor import Cursor, quote_text
 from structops.core.json_types import JsonOutput
-from structops.core.kind import Kind
+from structops.core.kind import Kind, Strategies
+from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
+
+_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
 class TextualKind(Kind[str]):
@@ -27,11 +32,35 @@ class TextualKind(Kind[str]):
     def from_json(self, data: object) -> str:
         return self.check(string_from_json(data, self.type.name))
 
+    def identical(self, a: str, b: str, flags: PortFlags) -> bool:
+        """The engine compares strings and names without regard to the case of ASCII letters."""
+        if self.check(a) == self.check(b):
+            return True
+        return not flags & PortFlags.CASE_SENSITIVE and a.translate(_LOWER) == b.translate(_LOWER)
+
+    def copy(self, value: str) -> str:
+        return value
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.text(max_size=12) | st.sampled_from(["None", 'a "b", (c)\\\n', "é", "日本😀"])
+
+    def export_text(self, value: str, default: str | None, flags: PortFlags) -> str:
+        return quote_text(self.check(value)) if flags & PortFlags.DELIMITED else self.check(value)
+
+    def import_text(self, cursor: Cursor, current: str | None, flags: PortFlags) -> str:
+        if flags & PortFlags.DELIMITED:
+            return cursor.string()
+        text, cursor.pos = cursor.text[cursor.pos :], len(cursor.text)
+        return text
+
 
 class StrKind(TextualKind, tag="StrProperty"):
     @classmethod
     def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
         return TypeName(cls.tag) if isinstance(value, str) else None
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return super().strategy(st, depth) | st.just("half a pair \ud83d")
 
     def read(self, ar: Reader) -> str:
         return ar.string()
@@ -48,9 +77,25 @@ class Utf8StrKind(TextualKind, tag=("Utf8StrProperty", "AnsiStrProperty")):
         ar.utf8_string(value)
 
 
-class NameKind(TextualKind, tag="NameProperty"):
+class NullableKind(TextualKind):
+    """A name or a path, for which the empty string and `None` both mean that there is none."""
+
     def zero(self) -> str:
         return "None"
+
+    def identical(self, a: str, b: str, flags: PortFlags) -> bool:
+        return super().identical(self.check(a) or "None", self.check(b) or "None", flags)
+
+
+class NameKind(NullableKind, tag="NameProperty"):
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return super().strategy(st, depth).map(lambda name: name or "None")
+
+    def export_text(self, value: str, default: str | None, flags: PortFlags) -> str:
+        return super().export_text("" if value == "None" and flags & PortFlags.DELIMITED else value, default, flags)
+
+    def import_text(self, cursor: Cursor, current: str | None, flags: PortFlags) -> str:
+        return super().import_text(cursor, current, flags) or "None"
 
     def read(self, ar: Reader) -> str:
         return ar.name()

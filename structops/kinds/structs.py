@@ -7,8 +7,9 @@ otherwise it is a game's own native struct, and stays opaque.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from archives.archive import MAX_DEPTH
 from archives.errors import DecodeError, EncodeError, SchemaError, quote, suggest
-from archives.memory import MAX_DEPTH, Reader, Writer
+from archives.memory import Reader, Writer
 from structops.core.bag import Bag
 from structops.core.catalog import Catalog, Site
 from structops.core.json_types import JsonOutput

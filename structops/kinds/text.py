@@ -3,64 +3,24 @@
 from functools import cached_property
 from typing import Any, ClassVar
 
+import msgspec
+
 from archives.memory import Reader
 from structops.core.catalog import Catalog, Site
+from structops.core.cursor import Cursor
 from structops.core.kind import Kind
-from structops.core.record import Record, RecordKind
+from structops.core.port_flags import PortFlags
+from structops.core.record import RecordKind
 from structops.core.type_name import TypeName
 from structops.kinds.arrays import ListKind
 from structops.kinds.numbers import Bool32Kind
 from structops.kinds.optional import OptionalKind
+from structops.kinds.text_macros import from_macro, to_macro
+from structops.kinds.text_values import CULTURE_INVARIANT, FormatArgument, NumberFormat, Text
 from structops.kinds.variants import Selector, VariantKind
 
-_CULTURE_INVARIANT = 2  # ETextFlag
-
-
-class NumberFormat(Record):
-    """FNumberFormattingOptions."""
-
-    always_sign: bool = False
-    use_grouping: bool = True
-    rounding_mode: int = 0
-    minimum_integral_digits: int = 1
-    maximum_integral_digits: int = 324
-    minimum_fractional_digits: int = 0
-    maximum_fractional_digits: int = 3
-
-
-class FormatArgument(Record):
-    """A value that a Text is formatted with. `type` is Int, UInt, Float, Double, Text or Gender."""
-
-    type: str = "Int"
-    value: Any = 0
-    name: str | None = None
-
-
-class Text(Record, omit_defaults=True, repr_omit_defaults=True):
-    """An FText. Its `history` decides which other fields are stored; `str(text)` is its source string, if any."""
-
-    source: str | None = None
-    history: str = "None"
-    flags: int = 0
-    namespace: str | None = None
-    key: str | None = None
-    table: str | None = None
-    format: "Text | None" = None
-    arguments: list[FormatArgument] | None = None
-    currency: str | None = None
-    value: FormatArgument | None = None
-    options: NumberFormat | None = None
-    ticks: int | None = None
-    date_style: int | None = None
-    time_style: int | None = None
-    time_zone: str | None = None
-    culture: str | None = None
-    transform: int | None = None
-    generator: str | None = None
-    contents: bytearray | None = None
-
-    def __str__(self) -> str:
-        return str(self.format) if self.format else self.source or self.key or ""
+# For a text that none of the engine's macros would give back. It holds the text's JSON.
+_OWN_MACRO = "STRUCTOPS_TEXT"
 
 
 class _ArgumentKind(VariantKind[FormatArgument]):
@@ -110,11 +70,36 @@ class TextKind(VariantKind[Text], tag="TextProperty"):
     def check(self, value: Any) -> Text:
         """A plain string becomes culture-invariant text, so that no translation of the old text can replace it."""
         if isinstance(value, str):
-            value = Text(value, flags=_CULTURE_INVARIANT)
-        has_no_place = not self.site.catalog.versions.text_invariant_string
-        if has_no_place and isinstance(value, Text) and value.history == "None" and value.source is not None:
+            value = Text(value, flags=CULTURE_INVARIANT)
+        if isinstance(value, Text) and not self._has_place_for(value):
             value = Text(value.source, "Base", value.flags, namespace="", key="")
         return super().check(value)
+
+    def own(self, value: Any) -> Text:
+        return value if isinstance(value, Text) and self._has_place_for(value) else self.check(value)
+
+    def identical(self, a: Text, b: Text, flags: PortFlags) -> bool:
+        """A text's flags say where it came from, and are no part of its value."""
+        a, b = self.own(a), self.own(b)
+        return super().identical(
+            a if flags & PortFlags.EXACT else msgspec.structs.replace(a, flags=b.flags),
+            b,
+            flags | PortFlags.CASE_SENSITIVE,
+        )
+
+    def export_text(self, value: Text, default: Text | None, flags: PortFlags) -> str:
+        value = self.check(value)
+        macro = to_macro(value)
+        if macro and (not flags & PortFlags.EXACT or self.identical(from_macro(Cursor(macro)), value, flags)):
+            return macro
+        return f"{_OWN_MACRO}({super().export_text(value, default, flags)})"
+
+    def import_text(self, cursor: Cursor, current: Text | None, flags: PortFlags) -> Text:
+        if not cursor.accept(f"{_OWN_MACRO}("):
+            return self.check(from_macro(cursor))
+        value = super().import_text(cursor, current, flags)
+        cursor.expect(")")
+        return value
 
     def skip_to_selector(self, ar: Reader) -> None:
         ar.u32()
@@ -152,6 +137,10 @@ class TextKind(VariantKind[Text], tag="TextProperty"):
             "StringTableEntry": {"table": name, "key": string},
             "TextGenerator": {"generator": name, "contents": site.plain("ArrayProperty(ByteProperty)")},
         }
+
+    def _has_place_for(self, text: Text) -> bool:
+        """Older engines have no string in a text with no history."""
+        return self.site.catalog.versions.text_invariant_string or text.history != "None" or text.source is None
 
     def _options(self) -> Kind[Any]:
         site = self.site

@@ -9,8 +9,9 @@ from archives.errors import DecodeError, EncodeError, describe, suggest
 from archives.memory import Reader, Writer
 from structops.core.catalog import Site
 from structops.core.json_types import JsonOutput
-from structops.core.kind import Child, Kind
+from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import Step
+from structops.core.port_flags import PortFlags
 from structops.core.record import R, RecordKind, engine_name
 from structops.core.type_name import TypeName
 from structops.kinds.strings import TextualKind
@@ -33,6 +34,9 @@ class Selector(TextualKind):
         if value != self._name:
             raise EncodeError("this decides which other fields there are", hint="set the whole value instead")
         return self._name
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.just(self._name)
 
     def read(self, ar: Reader) -> str:
         ar.u8()
@@ -71,6 +75,15 @@ class VariantKind(Kind[R], Generic[R]):
     def own(self, value: Any) -> R:
         return value if isinstance(value, self.record) else self.check(value)
 
+    def identical(self, a: R, b: R, flags: PortFlags) -> bool:
+        a, b = self.own(a), self.own(b)
+        return self._variant(a) is self._variant(b) and self._variant(a).identical(a, b, flags)
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        """Only the first variant once deep, since the others may hold this kind again."""
+        variants = list(self._variants.values())[: None if depth < 3 else 1]
+        return st.sampled_from(variants).flatmap(lambda variant: variant.strategy(st, depth))
+
     def read(self, ar: Reader) -> R:
         start = ar.pos
         self.skip_to_selector(ar)
@@ -78,11 +91,8 @@ class VariantKind(Kind[R], Generic[R]):
         if byte not in self.names:
             raise DecodeError(f"unknown {self.record.__name__} {self.selector} {byte}", offset=ar.pos - 1)
         ar.pos = start
-        ar.descend()
-        try:
+        with ar.nested():
             return self._variants[self.names[byte]].read(ar)
-        finally:
-            ar.depth -= 1
 
     def write(self, ar: Writer, value: R) -> None:
         value = self.own(value)

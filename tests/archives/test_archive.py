@@ -115,7 +115,10 @@ def test_custom_versions():
     game = CustomVersion(SOME_GUID, latest=3)
     writer = Writer()
     assert (writer.custom_version(game), writer.used_versions) == (3, {game.guid: 3})
-    assert Reader(b"").custom_version(game) == -1
+    assert Reader(b"").custom_version(game) == 3  # Bare bytes list no versions.
+    assert Reader(b"", Versions(522, custom={})).custom_version(game) == -1
+    with pytest.raises(DecodeError, match="has version 4 of"):
+        Reader(b"", Versions(522, custom={game.guid: 4})).custom_version(game)
     assert Reader(b"", Versions(522, custom={game.guid: 2})).custom_version(game) == 2
 
 
