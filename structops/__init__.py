@@ -1,12 +1,60 @@
-"""Unreal Engine's struct serialization in Python: read, edit and write save games byte for byte."""
+"""Unreal Engine's struct serialization in Python: save games byte for byte, and declared structs with traits."""
 
 from archives.errors import DecodeError, EncodeError, Error, SchemaError
 from archives.guid import Guid
+from archives.header import SaveHeader
+from archives.versions import CustomVersion
 from archives.wrappers.base import RepackWarning, Wrapper, register_wrapper
+from structops.classes.base import Object, Package, Struct
+from structops.classes.collector import ReferenceCollector
+from structops.classes.common import DataTableRowHandle, GameplayTag, Key, PrimaryAssetId, PrimaryAssetType, Transform
+from structops.classes.construct_layout import layout
+from structops.classes.enums import Enum
+from structops.classes.fields import (
+    As,
+    Double,
+    Float,
+    GameplayTagContainer,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    Name,
+    ObjectPath,
+    PropFlag,
+    SoftObjectPath,
+    SoftObjectPtr,
+    UInt8,
+    UInt16,
+    UInt32,
+    UInt64,
+    prop,
+    unreflected,
+)
+from structops.classes.heap import External, Heap, Weak, identity_of
+from structops.classes.operations import (
+    clear,
+    copy,
+    default_of,
+    export_text,
+    find_object,
+    from_bytes,
+    from_json,
+    identical,
+    import_text,
+    new_object,
+    serialize,
+    to_bytes,
+    to_json,
+)
+from structops.classes.reflection import declared_types, reflect
+from structops.classes.traits import Trait
 from structops.core.bag import Bag, StaticArray
+from structops.core.cursor import Cursor
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque, Problem
 from structops.core.paths import PathError
+from structops.core.port_flags import PortFlags
 from structops.engine.geometry import (
     Box,
     Box2D,
@@ -30,54 +78,115 @@ from structops.kinds.delegates import Delegate
 from structops.kinds.maps import Map
 from structops.kinds.references import FieldPath
 from structops.kinds.sets import Set
-from structops.kinds.text import FormatArgument, NumberFormat, Text
+from structops.kinds.text_values import FormatArgument, NumberFormat, Text
 from structops.saves.document import save_from_json, save_to_json
+from structops.saves.graph import load_graph, save_graph
 from structops.saves.save import SaveGame, read_save
+from structops.saves.typed import load_game, save_game
 
 __all__ = [
+    "As",
     "Bag",
     "Box",
     "Box2D",
     "Color",
+    "Cursor",
+    "CustomVersion",
+    "DataTableRowHandle",
     "DateTime",
     "DecodeError",
     "Delegate",
+    "Double",
     "EncodeError",
+    "Enum",
     "Error",
+    "External",
     "FieldPath",
+    "Float",
     "FormatArgument",
     "FrameNumber",
+    "GameplayTag",
+    "GameplayTagContainer",
     "Guid",
+    "Heap",
     "InstancedStruct",
+    "Int8",
+    "Int16",
+    "Int32",
+    "Int64",
     "IntPoint",
     "IntVector",
     "IntVector4",
+    "Key",
     "Kind",
     "LinearColor",
     "Map",
     "Matrix",
+    "Name",
     "NumberFormat",
+    "Object",
+    "ObjectPath",
     "Opaque",
+    "Package",
     "PathError",
     "Plane",
+    "PortFlags",
+    "PrimaryAssetId",
+    "PrimaryAssetType",
     "Problem",
+    "PropFlag",
     "Quat",
+    "ReferenceCollector",
     "RepackWarning",
     "RichCurveKey",
     "Rotator",
     "SaveGame",
+    "SaveHeader",
     "SchemaError",
     "Set",
+    "SoftObjectPath",
+    "SoftObjectPtr",
     "StaticArray",
+    "Struct",
     "Text",
     "Timespan",
+    "Trait",
+    "Transform",
+    "UInt8",
+    "UInt16",
+    "UInt32",
+    "UInt64",
     "UniqueNetIdRepl",
     "Vector",
     "Vector2D",
     "Vector4",
+    "Weak",
     "Wrapper",
+    "clear",
+    "copy",
+    "declared_types",
+    "default_of",
+    "export_text",
+    "find_object",
+    "from_bytes",
+    "from_json",
+    "identical",
+    "identity_of",
+    "import_text",
+    "layout",
+    "load_game",
+    "load_graph",
+    "new_object",
+    "prop",
     "read_save",
+    "reflect",
     "register_wrapper",
     "save_from_json",
+    "save_game",
+    "save_graph",
     "save_to_json",
+    "serialize",
+    "to_bytes",
+    "to_json",
+    "unreflected",
 ]

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from archives.errors import Error, printable
-from archives.files import naming, read_source, replace_file
+from archives.files import naming, read_source, write_target
 from archives.json_text import dump_json
 from structops.core.paths import Step, parse_path
 from structops.saves.save import SaveGame, read_save
@@ -90,11 +90,12 @@ def opened(file: str, hints: Mapping[str, str], *, lazy: bool = True) -> Iterato
         yield read_save(read_input(file), lazy, hints=hints)
 
 
-def write_output(file: str, data: bytes, *, backup: bool = False) -> None:
-    if file == STREAM:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-    elif kept := replace_file(file, data, backup=backup):
+def write_output(file: str, data: bytes) -> None:
+    write_target(sys.stdout.buffer if file == STREAM else file, data)
+
+
+def write_save(save: SaveGame, file: str, *, backup: bool) -> None:
+    if kept := save.write(sys.stdout.buffer if file == STREAM else file, backup=backup):
         note(f"the old file is kept as {kept}")
 
 

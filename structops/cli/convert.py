@@ -19,6 +19,7 @@ from structops.cli.common import (
     say,
     say_json,
     write_output,
+    write_save,
 )
 from structops.cli.inspect import problems_to_json, summarize
 from structops.saves.document import save_from_json, save_to_json
@@ -44,8 +45,7 @@ def to_json(file: str, output: str, hints: Mapping[str, str]) -> None:
 def from_json(file: str, output: str, backup: bool) -> None:
     """Build a file from the JSON that to-json wrote, after any edits."""
     with naming(display_name(file)):
-        data = save_from_json(read_input(file))._checked_bytes()
-    write_output(output, data, backup=backup)
+        write_save(save_from_json(read_input(file)), output, backup=backup)
 
 
 @click.command()
@@ -60,8 +60,9 @@ def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, hints: Map
         report: dict[str, object] = {"file": display_name(file), "identical": False}
         try:
             with opened(file, hints, lazy=False) as save:
-                assert save._original is not None
-                difference, problems = _first_difference(save._original.payload, save.payload()), save.problems
+                original = save._envelope.original
+                assert original is not None
+                difference, problems = _first_difference(original.payload, save.payload()), save.problems
         except (Error, OSError) as error:
             report["error"] = explain(error)
             if not as_json:

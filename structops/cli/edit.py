@@ -7,7 +7,7 @@ import click
 
 from archives.errors import DecodeError, EncodeError, SchemaError, quote
 from archives.json_text import load_json
-from structops.cli.common import as_usage_error, backup_option, hint_option, opened, path_steps, write_output
+from structops.cli.common import as_usage_error, backup_option, hint_option, opened, path_steps, write_save
 from structops.core.json_types import sized_from_json
 from structops.core.kind import Kind
 from structops.core.paths import PathError, Step, spell_path, split_path
@@ -89,5 +89,4 @@ def set_(
             root.add(addition.steps, addition.value_for, addition.type)
         for steps in removals:
             root.remove(steps)
-        data = save._checked_bytes()
-    write_output(output or file, data, backup=backup)
+        write_save(save, output or file, backup=backup)

@@ -22,7 +22,7 @@ _DEFAULT_LIMIT = 20
 def info(file: str, as_json: bool, hints: Mapping[str, str]) -> None:
     """Say what a file is, and what in it stays opaque."""
     with opened(file, hints, lazy=False) as save:
-        header, problems, original = save.header, save.problems, save._original
+        header, problems, original = save.header, save.problems, save._envelope.original
     assert original is not None
     headerless = header.save_game_version == HEADERLESS
     if as_json:

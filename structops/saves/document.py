@@ -1,7 +1,6 @@
 """A whole save as one JSON document, from which the same file can be built again. docs/json.md gives the format."""
 
 import hashlib
-import warnings
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
@@ -15,14 +14,15 @@ from archives.lengths import LengthField
 from archives.strings import string_from_json, string_to_json
 from archives.versions import EngineVersion
 from archives.wrappers import stack
-from archives.wrappers.base import RepackWarning, Wrapper
+from archives.wrappers.base import Wrapper
 from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.json_types import JsonOutput, TypeTable, load_table
 from structops.core.shape import Shape
+from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.payload import root_kind
-from structops.saves.save import Original, SaveGame
+from structops.saves.save import SaveGame
 
 T = TypeVar("T")
 FORMAT = "structops-save"
@@ -77,7 +77,7 @@ def save_to_json(save: SaveGame) -> str:
     payload = save.payload()
     out = JsonOutput()
     properties = root_kind(save).to_json(save, out)
-    frame = save._frame
+    frame = save._envelope.frame
     document = _Document(
         FORMAT,
         VERSION,
@@ -89,7 +89,7 @@ def save_to_json(save: SaveGame) -> str:
         frame.control.hex(),
         frame.trailer.hex(),
         tuple(map(msgspec.to_builtins, save.wrappers)),
-        _packed(save, payload),
+        _packed(save._envelope, payload),
     )
     return dump_json(msgspec.to_builtins(document) | {"properties": properties}, indent=2) + "\n"
 
@@ -116,11 +116,11 @@ def _build(document: _Document) -> SaveGame:
         _convert(layer, stack.wrapper_named(str(layer.get("wrapper"))), f"wrappers[{index}]")
         for index, layer in enumerate(document.wrappers)
     )
-    save = SaveGame._assemble(frame, properties, wrappers, None)
+    save = SaveGame._assemble(properties, Envelope(frame, wrappers))
     if packed := document.packed:
         payload = save.payload()
         if _digest(payload, wrappers, packed.file) == packed.sha256:
-            save._original = Original(payload, wrappers, packed.file)
+            save._envelope = Envelope(frame, wrappers, Original(payload, wrappers, packed.file))
     return save
 
 
@@ -185,15 +185,11 @@ def _frame(document: _Document) -> Frame:
     return frame
 
 
-def _packed(save: SaveGame, payload: bytes) -> _Packed | None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RepackWarning)
-        original = save._original
-        if not original or (payload, tuple(save.wrappers)) != (original.payload, original.wrappers):
-            return None
-        if stack.wrap(save.wrappers, payload) == original.file:
-            return None
-    return _Packed(_digest(payload, save.wrappers, original.file), original.file)
+def _packed(envelope: Envelope, payload: bytes) -> _Packed | None:
+    if envelope.can_repack(payload):
+        return None
+    file = envelope.wrap(payload)
+    return _Packed(_digest(payload, envelope.wrappers, file), file)
 
 
 def _digest(payload: bytes, wrappers: Sequence[Wrapper], file: bytes) -> str:

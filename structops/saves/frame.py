@@ -22,6 +22,10 @@ class Frame(NamedTuple):
     control: bytes = b""
     trailer: bytes = PLAIN_TRAILER
 
+    @property
+    def properties_offset(self) -> int:
+        return len(self._header_bytes()) + len(self.preamble) + len(self.control)
+
     def around(self, properties: bytes | bytearray) -> bytes:
         """The whole payload."""
         body = b"".join((self.control, properties, self.trailer))

@@ -1,12 +1,12 @@
 """SaveGame: a save's properties, with all that is needed to write the same file again."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, BinaryIO, Self
 
-from archives.errors import DecodeError, EncodeError, Error
-from archives.files import FilePath, Source, naming, read_source, replace_file
+from archives.errors import DecodeError, EncodeError
+from archives.files import FilePath, Source, name_of, naming, read_source, write_target
 from archives.header import SaveHeader
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
@@ -16,46 +16,44 @@ from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.paths import parse_path
 from structops.core.type_name import TypeName
-from structops.saves.frame import Frame
+from structops.saves.envelope import Envelope, Original
 from structops.saves.payload import is_payload, read_payload, root_kind
-
-
-class Original(NamedTuple):
-    """A file as it was read. Another packer's stream cannot always be made again, so an unchanged save keeps it."""
-
-    payload: bytes
-    wrappers: tuple[Wrapper, ...]
-    file: bytes
 
 
 class SaveGame(Bag):
     """A save game, as `read_save` gives it: a Bag of its properties that can be written back."""
 
-    __slots__ = ("_frame", "_original", "wrappers")
-    _frame: Frame
-    _original: Original | None
-    # The layers around the payload, outermost first. Assign `()` to write the save unwrapped.
-    wrappers: tuple[Wrapper, ...]
+    __slots__ = ("_envelope",)
+    _envelope: Envelope
 
     def __init__(self) -> None:
         raise TypeError("a SaveGame comes from read_save or save_from_json")
 
     @classmethod
-    def _assemble(cls, frame: Frame, properties: Bag, wrappers: tuple[Wrapper, ...], original: Original | None) -> Self:
+    def _assemble(cls, properties: Bag, envelope: Envelope) -> Self:
         save = cls._of(properties._shape, properties._values)
-        save._frame, save.wrappers, save._original = frame, wrappers, original
+        save._envelope = envelope
         return save
 
     @property
     def header(self) -> SaveHeader:
         """The save's class, and the versions that it was written with."""
-        return self._frame.header
+        return self._envelope.frame.header
+
+    @property
+    def wrappers(self) -> tuple[Wrapper, ...]:
+        """The layers around the payload, outermost first. Assign `()` to write the save unwrapped."""
+        return self._envelope.wrappers
+
+    @wrappers.setter
+    def wrappers(self, wrappers: Iterable[Wrapper]) -> None:
+        self._envelope = self._envelope._replace(wrappers=tuple(wrappers))
 
     @property
     def problems(self) -> list[Problem]:
         """Every place where bytes are kept without being decoded. Asking decodes the whole save."""
-        payload_size = len(self._original.payload) if self._original else None
-        return [*self._frame.problems(payload_size), *self._node().problems()]
+        frame, _, original = self._envelope
+        return [*frame.problems(len(original.payload) if original else None), *self._node().problems()]
 
     def get_at(self, path: str) -> Any:
         """The value at a path such as `Player.Items[3].Count`."""
@@ -86,36 +84,24 @@ class SaveGame(Bag):
             kind.write(writer, self)
         except RecursionError:
             raise EncodeError("the values are nested too deeply, or one contains itself") from None
-        return self._frame.around(writer.buffer)
+        return self._envelope.frame.around(writer.buffer)
 
     def to_bytes(self) -> bytes:
         """The whole file, wrappers included."""
-        return self._wrap(self.payload())
+        return self._envelope.wrap(self.payload())
 
-    def write(self, path: FilePath, *, backup: bool = False) -> Path | None:
+    def write(self, target: FilePath | BinaryIO, *, backup: bool = False) -> Path | None:
         """Encode the save, check that it opens again, and only then replace the file, atomically.
 
         With `backup`, the old file is first copied to `NAME.bak` (or `.bak2` and so on), and that path is returned.
         """
-        with naming(str(path)):
-            data = self._checked_bytes()
-        return replace_file(path, data, backup=backup)
-
-    def _checked_bytes(self) -> bytes:
-        payload = self.payload()
-        data = self._wrap(payload)
-        if self._original is None or data != self._original.file:
-            try:
-                reopened = read_save(data)
-            except Error as error:
-                raise EncodeError(f"the new file would not open again: {error}") from None
-            if reopened._original is None or reopened._original.payload != payload:
-                raise EncodeError("the new file would not unwrap to the same payload")
-        return data
+        with naming(name_of(target)):
+            data = self._envelope.seal(self.payload())
+        return write_target(target, data, backup=backup)
 
     def copy(self) -> "SaveGame":
         """A copy that shares nothing changeable with this save."""
-        return self._assemble(self._frame, super().copy(), self.wrappers, self._original)
+        return self._assemble(super().copy(), self._envelope)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return read_save, (self.to_bytes(),)
@@ -125,12 +111,6 @@ class SaveGame(Bag):
 
     def _node(self) -> Node:
         return Node(root_kind(self), self)
-
-    def _wrap(self, payload: bytes) -> bytes:
-        original = self._original
-        if original and (payload, tuple(self.wrappers)) == (original.payload, original.wrappers):
-            return original.file
-        return stack.wrap(self.wrappers, payload)
 
 
 def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, str] | None = None) -> SaveGame:
@@ -150,4 +130,4 @@ def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, str] | N
             raise stack.inside(wrappers, error) from None
     for path in hint_tree.unused() if hint_tree else ():
         warnings.warn(f"the hint for {path} matches no struct or byte in {name or 'the save'}", stacklevel=2)
-    return SaveGame._assemble(frame, properties, wrappers, Original(payload, wrappers, data))
+    return SaveGame._assemble(properties, Envelope(frame, wrappers, Original(payload, wrappers, data)))

@@ -1,0 +1,159 @@
+"""From a Python annotation to the property type that it declares."""
+
+import enum
+import types
+import typing
+from functools import partial
+from typing import Annotated, Any
+
+from archives.errors import SchemaError
+from structops.classes.enums import enum_spec
+from structops.classes.fields import As
+from structops.classes.heap import Weak
+from structops.classes.instanced import DeclaredInstancedKind
+from structops.classes.keyed import DictKind, OrderedSetKind
+from structops.classes.plain import BytesKind, FixedKind, OpaqueKind
+from structops.classes.references import ReferenceKind, WeakReferenceKind
+from structops.classes.spec import ANY_TYPE, Spec, catalog_for
+from structops.classes.struct_kind import struct_spec
+from structops.core.opaque import Opaque
+from structops.core.type_name import TypeName, struct_type
+from structops.kinds.arrays import ArrayKind
+from structops.kinds.delegates import Delegate
+from structops.kinds.references import FieldPath
+from structops.kinds.structs import NATIVES
+from structops.kinds.text_values import Text
+
+_PLAIN: dict[Any, str] = {
+    bool: "BoolProperty",
+    str: "StrProperty",
+    bytearray: "ArrayProperty(ByteProperty)",
+    Text: "TextProperty",
+    Delegate: "DelegateProperty",
+    FieldPath: "FieldPathProperty",
+}
+_CONTAINERS = {"ArrayProperty": None, "SetProperty": OrderedSetKind, "MapProperty": DictKind, "OptionalProperty": None}
+_GENERICS: dict[Any, str] = {list: "ArrayProperty", set: "SetProperty", dict: "MapProperty"}
+_HINTS: dict[Any, str] = {
+    int: "say how wide: Int32, Int64, UInt8 and so on",
+    float: "say how wide: Float or Double",
+    **{generic: f"say what it holds, as in {generic.__name__}[...]" for generic in _GENERICS},
+}
+
+
+def spec_of(annotation: Any) -> Spec:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Annotated:
+        marks = [mark for mark in arguments[1:] if isinstance(mark, As)]
+        if not marks:
+            return spec_of(arguments[0])
+        type_name = TypeName.parse(marks[-1].type)
+        if arguments[0] is Opaque:
+            return Spec(catalog_for().complete(type_name), partial(_opaque, native=True))
+        return _named(type_name)
+    if origin in (typing.Union, types.UnionType):
+        return _optional(arguments)
+    if origin is Weak and _is_object(arguments[0]):
+        return Spec(TypeName("WeakObjectProperty"), partial(WeakReferenceKind, cls=arguments[0]), cls=arguments[0])
+    if origin in _GENERICS and len(arguments) == (2 if origin is dict else 1):
+        container = _container(_GENERICS[origin], *map(_element, arguments))
+        # A list of bytes stays a list, where the same tag with no declaration gives a bytearray.
+        return container._replace(build=ArrayKind) if str(container.type) == _PLAIN[bytearray] else container
+    if isinstance(annotation, type) and (spec := _of_class(annotation)):
+        return spec
+    hint = next((hint for cls, hint in _HINTS.items() if cls is (origin or annotation)), None)
+    raise SchemaError(f"{_spell(annotation)} is not a property type", hint=hint)
+
+
+def static_array_spec(annotation: Any, dim: int) -> Spec:
+    if typing.get_origin(annotation) is not list or not isinstance(dim, int) or dim < 1:
+        raise SchemaError("a static array is a list[...] with a dim of 1 or more")
+    element = _element(typing.get_args(annotation)[0])
+    _refuse_nesting(element)
+    return Spec(element.type, partial(FixedKind, dim=dim), (element,))
+
+
+def whole_spec(cls: Any) -> Spec:
+    """As `spec_of`, where an object's class means its properties rather than a reference to it."""
+    return struct_spec(cls.__schema__) if isinstance(cls, type) and hasattr(cls, "__schema__") else spec_of(cls)
+
+
+def _of_class(cls: type) -> Spec | None:
+    if _is_object(cls):
+        raise SchemaError(f"a reference can be null, so write {cls.__name__} | None, or Weak[{cls.__name__}]")
+    if hasattr(cls, "__schema__"):
+        return struct_spec(cls.__schema__)
+    if issubclass(cls, enum.Enum):
+        return enum_spec(cls)
+    if cls is bytes:
+        return _named(TypeName.parse(_PLAIN[bytearray]))._replace(build=BytesKind)
+    if cls is Opaque:
+        return Spec(ANY_TYPE, partial(_opaque, native=False))
+    if cls in _PLAIN:
+        return _named(TypeName.parse(_PLAIN[cls]))
+    # A frozen record's class is a subclass of the registered one.
+    return next(
+        (_named(struct_type(name)) for name, native in NATIVES.items() if native.value_class in cls.__mro__), None
+    )
+
+
+def _named(type_name: TypeName) -> Spec:
+    if type_name.name in _CONTAINERS and type_name.params:
+        return _container(type_name.name, *map(_named, type_name.params))
+    named = type_name.param(0).name
+    if type_name.name == "StructProperty" and named not in NATIVES:
+        raise SchemaError(
+            f"{type_name} is not an engine struct", hint="declare it as a Struct, or annotate it as Opaque"
+        )
+    is_instanced = type_name.name == "StructProperty" and named == "InstancedStruct"
+    return Spec(catalog_for().complete(type_name), DeclaredInstancedKind if is_instanced else None)
+
+
+def _container(name: str, *parts: Spec) -> Spec:
+    for part in parts:
+        if name != "OptionalProperty" or part.type.name == name:
+            _refuse_nesting(part)
+    if name in ("SetProperty", "MapProperty"):
+        _check_key(parts[0])
+    return Spec(TypeName(name, tuple(part.type for part in parts)), _CONTAINERS[name], parts)
+
+
+def _element(annotation: Any) -> Spec:
+    """In a container, a bare object class is a reference too. A null that a file has there still loads as None."""
+    return _optional((annotation, type(None))) if _is_object(annotation) else spec_of(annotation)
+
+
+def _optional(choices: tuple[Any, ...]) -> Spec:
+    others = [choice for choice in choices if choice is not type(None)]
+    if len(others) != 1:
+        raise SchemaError("a union is not a property type", hint="only X | None is")
+    [inner] = others
+    if _is_object(inner):
+        return Spec(TypeName("ObjectProperty"), partial(ReferenceKind, cls=inner), cls=inner)
+    return _container("OptionalProperty", spec_of(inner))
+
+
+def _refuse_nesting(part: Spec) -> None:
+    if part.type.name in _CONTAINERS:
+        raise SchemaError("the engine has no containers of containers", hint="put the inner one in a struct")
+    if isinstance(part.build, partial) and part.build.func is _opaque:
+        raise SchemaError("opaque elements could not be told apart", hint="make the whole field Opaque")
+
+
+def _check_key(key: Spec) -> None:
+    if key.type.name == "StructProperty" and key.cls and (not key.cls.__schema__.frozen or key.cls.__hash__ is None):
+        raise SchemaError(f"{key.cls.__name__} is a key, so it needs frozen=True, and __hash__ if it compares itself")
+
+
+def _opaque(type_name: TypeName, site: Any, native: bool) -> OpaqueKind:
+    kind = OpaqueKind(type_name, site)
+    kind.native = native
+    return kind
+
+
+def _is_object(annotation: Any) -> bool:
+    return isinstance(annotation, type) and getattr(getattr(annotation, "__schema__", None), "is_object", False)
+
+
+def _spell(annotation: Any) -> str:
+    return annotation.__name__ if isinstance(annotation, type) else repr(annotation)

@@ -1,0 +1,148 @@
+"""The two base classes of declared types: Struct (USTRUCT), which is a value, and Object (UCLASS), which is not."""
+
+import reprlib
+import sys
+from typing import Any, ClassVar, Self, dataclass_transform
+
+from archives.errors import EncodeError
+from archives.guid import Guid
+from archives.versions import CustomVersion
+from structops.classes.declare import ClassOptions, declare
+from structops.classes.heap import Heap, Identity, identity_of
+from structops.classes.schema import Schema
+from structops.classes.traits import Trait
+from structops.core.port_flags import PortFlags
+
+_OWN_EQUALITY = Trait.IDENTICAL | Trait.IDENTICAL_VIA_EQUALITY
+
+
+class _Declared:
+    # The library's own state has dunder names, which leaves every other name free for a field.
+    __slots__ = ("__dict__", "__loaded__", "__origin__", "__thawed__", "__weakref__")
+    __schema__: ClassVar[Schema]
+
+    def __init_subclass__(
+        cls,
+        *,
+        traits: Trait = Trait.NONE,
+        path: str | None = None,
+        guid: str | Guid | None = None,
+        version: CustomVersion | None = None,
+        frozen: bool = False,
+    ) -> None:
+        super().__init_subclass__()
+        if _Declared in cls.__bases__:
+            return
+        frame = sys._getframe(1)
+        while frame.f_code.co_name in ("__init_subclass__", "__new__") and frame.f_back:
+            frame = frame.f_back
+        scope = {} if frame.f_locals is frame.f_globals else frame.f_locals
+        options = ClassOptions(traits, path, guid, version, frozen)
+        declare(cls, options, _LIBRARY, scope, is_object=issubclass(cls, Object))
+        if cls.__schema__.frozen:
+            _freeze(cls)
+
+    def __new__(cls, /, *arguments: Any, **values: Any) -> Self:
+        instance = super().__new__(cls)
+        for slot, blank in (("__loaded__", None), ("__origin__", None), ("__thawed__", False)):
+            object.__setattr__(instance, slot, blank)
+        return instance
+
+    def __init__(self, /, **values: Any) -> None:
+        self.__schema__.initialize(self, values)
+
+    __init__.is_generated = True  # type: ignore[attr-defined]
+
+    def __copy__(self) -> Self:
+        copied: Self = self.__schema__.copy_fields(self)
+        return copied
+
+    def __getstate__(self) -> tuple[dict[str, Any], Any, Any]:
+        return vars(self), self.__loaded__, self.__origin__  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: tuple[dict[str, Any], Any, Any]) -> None:
+        vars(self).update(state[0])
+        object.__setattr__(self, "__loaded__", state[1])
+        object.__setattr__(self, "__origin__", state[2])
+
+    @reprlib.recursive_repr()
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={_brief(value)}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({fields})"
+
+
+@dataclass_transform(kw_only_default=True)
+class Struct(_Declared):
+    """A struct. Its annotated attributes are its fields, and it is equal to another if they are.
+
+    Class keywords: `traits`; `path`, its package and name on disk; `guid`, for a Blueprint struct; `version`, a custom
+    version that files record; `frozen`, for a struct that serves as a key.
+    """
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        schema = self.__schema__
+        compare = schema.identical if "identical" in schema.hooks else schema.same_fields
+        return compare(self, other, PortFlags.CASE_SENSITIVE)
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Object(_Declared):
+    """An object. It has a name and a path, fields refer to it rather than hold it, and it is equal only to itself.
+
+    It takes the same class keywords as Struct.
+    """
+
+    __slots__ = ("__identity__",)
+
+    def __new__(cls, /, *arguments: Any, **values: Any) -> Self:
+        instance, heap = super().__new__(cls), Heap.current()
+        object.__setattr__(instance, "__identity__", Identity(heap))
+        heap._place(instance, None, None)
+        return instance
+
+
+_LIBRARY = (Struct, Object, _Declared, object)
+# A field of the type `Object | None` can refer to any object.
+declare(Object, ClassOptions(path="/Script/CoreUObject.Object"), _LIBRARY, {}, is_object=True)
+
+
+class Package(Object, path="/Script/CoreUObject.Package"):
+    """An outermost object, whose name is a path such as `/Game/Maps/Town`."""
+
+
+def _freeze(cls: Any) -> None:
+    def set_if_thawed(self: Any, name: str, value: object) -> None:
+        if not self.__thawed__:
+            raise EncodeError(f"{type(self).__name__} is frozen", hint="make a new one")
+        object.__setattr__(self, name, value)
+
+    cls.__setattr__ = set_if_thawed
+    if "__hash__" not in vars(cls) and not cls.__schema__.traits & _OWN_EQUALITY:
+        cls.__hash__ = _hash_fields
+
+
+def _hash_fields(struct: Any) -> int:
+    """Over the single values only, each as it would be stored, so that equal structs hash alike."""
+    parts = []
+    for field, kind, _ in struct.__schema__.members:
+        value = getattr(struct, field.attribute)
+        if isinstance(value, str | int | float | Guid):
+            parts.append(kind.own(value))
+        elif isinstance(value, Struct):
+            parts.append(0 if value.__schema__.traits & _OWN_EQUALITY else _hash_fields(value))
+    return hash(tuple("None" if part == "" else part for part in parts))
+
+
+def _brief(value: object) -> str:
+    """A reference shows as its path, so that one object does not print a whole graph."""
+    if isinstance(value, Object):
+        return f"<{identity_of(value).path}>"
+    if type(value) is list:
+        return f"[{', '.join(map(_brief, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_brief(key)}: {_brief(item)}' for key, item in value.items())}}}"
+    return repr(value)

@@ -1,0 +1,229 @@
+"""Class creation (the header tool's job): read a class body into a schema, and list every fault in it at once."""
+
+import inspect
+import sys
+import types
+import typing
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from archives.errors import Error, SchemaError, quote
+from archives.guid import Guid
+from archives.versions import CustomVersion
+from structops.classes.annotations import spec_of, static_array_spec
+from structops.classes.fields import NO_DEFAULT, NOT_LOADED, Options, PropFlag
+from structops.classes.schema import DECLARED, Field, Schema, register
+from structops.classes.spec import DeclaredSite, Spec, catalog_for
+from structops.classes.traits import HOOKS, Hooks, Trait
+from structops.core.port_flags import PortFlags
+
+
+class DeclarationError(SchemaError):
+    """Every fault in one class, a line for each."""
+
+    def __init__(self, cls: type, faults: list[str]) -> None:
+        super().__init__(f"{cls.__name__} has {len(faults)} fault{'s' if len(faults) > 1 else ''}:")
+        self.faults = faults
+
+    def __str__(self) -> str:
+        return "\n  - ".join([self.cause, *self.faults])
+
+
+class ClassOptions(NamedTuple):
+    traits: Trait = Trait.NONE
+    path: str | None = None
+    guid: str | Guid | None = None
+    version: CustomVersion | None = None
+    frozen: bool = False
+
+
+def declare(
+    cls: Any, options: ClassOptions, library: tuple[type, ...], scope: Mapping[str, Any], *, is_object: bool
+) -> None:
+    """Give `cls` its schema. `scope` has the local names where the class statement stands."""
+    faults: list[str] = []
+    parents = [base.__schema__ for base in cls.__bases__ if hasattr(base, "__schema__")]
+    if len(parents) > 1:
+        faults.append("a declared class can have only one declared parent")
+    traits = options.traits if isinstance(options.traits, Trait) else Trait.NONE
+    if traits is not options.traits:
+        faults.append("traits must be Trait flags joined with |")
+    hooks = Hooks(cls, traits, library)
+    schema = cls.__schema__ = Schema(cls, parents[0] if parents else None, traits, hooks, is_object=is_object)
+    faults += _apply_options(schema, options)
+    faults += hooks.faults(is_object=is_object)
+
+    body = _Body(schema, scope)
+    try:
+        schema.fields = body.fields(faults)
+    except NameError:  # The class that an annotation names is still to come.
+        schema.resolve_fields = body.fields_at_last
+    if faults:
+        raise DeclarationError(cls, faults)
+    register(cls)
+
+
+def _apply_options(schema: Schema, options: ClassOptions) -> Iterator[str]:
+    if options.path is not None:
+        schema.package, _, schema.name = options.path.rpartition(".")
+        schema.path_is_given = True
+        if not schema.name:
+            yield 'the path must end in a name, as in "/Script/Game.Hero"'
+    try:
+        schema.guid = _guid(options.guid)
+    except Error as error:
+        yield str(error)
+    if not isinstance(options.version, CustomVersion | None):
+        yield "version must be a CustomVersion"
+    schema.version = options.version
+    schema.frozen = options.frozen or bool(schema.parent and schema.parent.frozen)
+    if schema.frozen and schema.is_object:
+        yield "only a struct can be frozen"
+    try:
+        inspect.signature(schema.cls.__init__).bind(None)
+    except TypeError:
+        yield "__init__ must work with no arguments, since loading calls it so"
+
+
+def _guid(given: str | Guid | None) -> Guid | None:
+    return Guid(given) if isinstance(given, str) else given
+
+
+class _Body:
+    """The annotations and defaults of one class statement."""
+
+    def __init__(self, schema: Schema, scope: Mapping[str, Any]) -> None:
+        cls = schema.cls
+        self._schema = schema
+        self._scope = {**scope, cls.__name__: cls}
+        self._annotations = {
+            name: hint for name, hint in inspect.get_annotations(cls).items() if not _is_class_var(hint)
+        }
+        self._inherited: set[str] = {name for base in cls.__mro__[1:] for name in vars(base).get("__attributes__", ())}
+        cls.__attributes__ = tuple(self._annotations)
+        self._options: dict[str, Options] = {}
+        self._plain_defaults: set[str] = set()
+        for name, value in list(vars(cls).items()):
+            if isinstance(value, Options) or name in self._annotations or name in self._inherited:
+                self._options[name] = value if isinstance(value, Options) else Options(value)
+                if not isinstance(value, Options):
+                    self._plain_defaults.add(name)
+                delattr(cls, name)
+        for name, options in self._options.items():
+            if not options.reflected or name in schema.unreflected:
+                schema.unreflected[name] = options.default
+
+    def fields_at_last(self) -> tuple[Field, ...]:
+        module, faults = self._schema.cls.__module__, list[str]()
+        self._scope = {cls.__name__: cls for cls in DECLARED.values() if cls.__module__ == module} | self._scope
+        try:
+            fields = self.fields(faults)
+        except NameError as error:
+            faults.append(f"an annotation names {quote(str(error.name))}, which is not defined")
+        if faults:
+            raise DeclarationError(self._schema.cls, faults)
+        return fields
+
+    def fields(self, faults: list[str]) -> tuple[Field, ...]:
+        """Add to `faults` all that can be found now. Raises NameError last, if an annotation cannot be read yet."""
+        schema, undefined = self._schema, None
+        parent = schema.parent
+        if parent and "fields" not in vars(parent) and schema.resolve_fields is tuple:
+            raise NameError
+        inherited = {field.attribute: field for field in (parent.fields if parent else ())}
+        own: dict[str, Field] = {}
+        for attribute in {**self._annotations, **self._options}:
+            if attribute in schema.unreflected:
+                continue
+            try:
+                field = self._field(attribute, inherited.get(attribute))
+            except NameError as error:
+                undefined = error
+            except Error as error:
+                faults.append(f"{attribute}: {error}")
+            else:
+                (inherited if attribute in inherited else own)[attribute] = field
+        fields = (*own.values(), *inherited.values())
+        faults += _clashes(fields)
+        faults += _against_traits(schema, fields)
+        if undefined:
+            raise undefined
+        return fields
+
+    def _field(self, attribute: str, inherited: Field | None) -> Field:
+        options = self._options.get(attribute, Options())
+        if attribute in HOOKS or attribute.startswith("__"):
+            raise SchemaError("this name is taken", hint="use another, and give this one as name=")
+        if inherited and (attribute in self._plain_defaults or attribute not in self._options):
+            field = inherited._replace(default=inherited.default if options.default is NO_DEFAULT else options.default)
+            if attribute in self._annotations and self._spec(attribute, inherited.dim).type != inherited.spec.type:
+                raise SchemaError(f"the parent declares this as {inherited.spec.type}")
+        elif inherited:
+            raise SchemaError("a subclass can give an inherited field a new default, but no new options")
+        elif attribute not in self._annotations:
+            raise SchemaError("a field needs an annotation")
+        else:
+            name = attribute if options.name is None else options.name
+            spec = self._spec(attribute, options.dim)
+            field = Field(
+                attribute, name, options.was, spec, options.default, options.flags, options.dim, _guid(options.guid)
+            )
+        if field.name.lower() in ("", "none"):
+            raise SchemaError(f"a property cannot be called {quote(field.name)}")
+        if PropFlag.SAVE_GAME in field.flags and field.flags & NOT_LOADED:
+            raise SchemaError("save_game has no effect on a field that is transient or skips serialization")
+        held = field.spec.parts[0] if field.dim else field.spec
+        if held.cls is self._schema.cls and not self._schema.is_object:
+            raise SchemaError("a struct cannot contain itself", hint="hold it in a list or as an optional")
+        return field if field.default is NO_DEFAULT else field._replace(default=_checked_default(field))
+
+    def _spec(self, attribute: str, dim: int | None) -> Spec:
+        module = sys.modules.get(self._schema.cls.__module__)
+        holder = types.SimpleNamespace(__annotations__={attribute: self._annotations[attribute]})
+        try:
+            annotation = typing.get_type_hints(holder, vars(module) if module else {}, self._scope, include_extras=True)
+        except (TypeError, SyntaxError, AttributeError) as error:
+            raise SchemaError(f"the annotation cannot be read: {error}") from None
+        return spec_of(annotation[attribute]) if dim is None else static_array_spec(annotation[attribute], dim)
+
+
+def _is_class_var(annotation: object) -> bool:
+    if isinstance(annotation, str):
+        return annotation.removeprefix("typing.").startswith("ClassVar")
+    return annotation is ClassVar or typing.get_origin(annotation) is ClassVar
+
+
+def _checked_default(field: Field) -> Any:
+    """The default as it was written, so that 0.1 stays 0.1, unless it was written as another type."""
+    checked = DeclaredSite(catalog_for(), field.name, field.spec).declared.check(field.default)
+    return field.default if type(checked) is type(field.default) else checked
+
+
+def _clashes(fields: tuple[Field, ...]) -> Iterator[str]:
+    owners: dict[str, str] = {}
+    for field in fields:
+        for name in (field.name, *field.was):
+            if owners.setdefault(name.lower(), field.attribute) != field.attribute:
+                yield f"{field.attribute}: {owners[name.lower()]} has the name {quote(name)} too (case is ignored)"
+
+
+def _against_traits(schema: Schema, fields: tuple[Field, ...]) -> Iterator[str]:
+    for field in fields:
+        if Trait.ZERO_CONSTRUCTOR in schema.traits and field.default is not NO_DEFAULT:
+            kind = DeclaredSite(catalog_for(), field.name, field.spec).declared
+            if not kind.identical(field.default, kind.zero(), PortFlags.NONE):
+                yield f"{field.attribute}: Trait.ZERO_CONSTRUCTOR would ignore the non-zero default {field.default!r}"
+        if Trait.NET_SHARED_SERIALIZATION in schema.traits and _refers_to_objects(field.spec, {schema}):
+            yield f"{field.attribute}: Trait.NET_SHARED_SERIALIZATION rules out references, which differ by connection"
+
+
+def _refers_to_objects(spec: Spec, seen: set[Schema]) -> bool:
+    for part in spec.walk():
+        inner = getattr(part.cls, "__schema__", None)
+        if part.type.name in ("ObjectProperty", "WeakObjectProperty"):
+            return True
+        if inner and inner not in seen:
+            seen.add(inner)
+            if any(_refers_to_objects(field.spec, seen) for field in vars(inner).get("fields", ())):
+                return True
+    return False

@@ -1,0 +1,92 @@
+"""Declaring a field (UPROPERTY): its type, by annotation, and its default and flags, by `prop`."""
+
+import enum
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple, TypeVar, cast
+
+from archives.guid import Guid
+
+T = TypeVar("T")
+NO_DEFAULT: Any = object()
+
+
+class As(NamedTuple):
+    """Names the property type of an annotation: `Annotated[float, As("FloatProperty")]`."""
+
+    type: str
+
+
+Int8 = Annotated[int, As("Int8Property")]
+Int16 = Annotated[int, As("Int16Property")]
+Int32 = Annotated[int, As("IntProperty")]
+Int64 = Annotated[int, As("Int64Property")]
+UInt8 = Annotated[int, As("ByteProperty")]
+UInt16 = Annotated[int, As("UInt16Property")]
+UInt32 = Annotated[int, As("UInt32Property")]
+UInt64 = Annotated[int, As("UInt64Property")]
+Float = Annotated[float, As("FloatProperty")]
+Double = Annotated[float, As("DoubleProperty")]
+Name = Annotated[str, As("NameProperty")]
+ObjectPath = Annotated[str, As("ObjectProperty")]
+SoftObjectPtr = Annotated[str, As("SoftObjectProperty")]
+SoftObjectPath = Annotated[str, As("StructProperty(SoftObjectPath)")]
+GameplayTagContainer = Annotated[list[str], As("StructProperty(GameplayTagContainer)")]
+
+
+class PropFlag(enum.Flag):
+    """EPropertyFlags."""
+
+    NONE = 0
+    TRANSIENT = enum.auto()
+    SAVE_GAME = enum.auto()
+    DEPRECATED = enum.auto()
+    SKIP_SERIALIZATION = enum.auto()
+    CONFIG = enum.auto()
+    REPLICATED = enum.auto()
+
+
+NOT_LOADED = PropFlag.TRANSIENT | PropFlag.SKIP_SERIALIZATION
+NOT_SAVED = NOT_LOADED | PropFlag.DEPRECATED
+NOT_EXPORTED = PropFlag.TRANSIENT | PropFlag.DEPRECATED
+
+
+class Options(NamedTuple):
+    """What `prop` or `unreflected` was given."""
+
+    default: Any = NO_DEFAULT
+    name: str | None = None
+    was: tuple[str, ...] = ()
+    flags: PropFlag = PropFlag.NONE
+    dim: int | None = None
+    guid: str | Guid | None = None
+    reflected: bool = True
+
+
+def prop(
+    default: T = NO_DEFAULT,
+    *,
+    name: str | None = None,
+    was: str | Sequence[str] = (),
+    dim: int | None = None,
+    guid: str | Guid | None = None,
+    transient: bool = False,
+    save_game: bool = False,
+    deprecated: bool = False,
+    skip_serialization: bool = False,
+    config: bool = False,
+    replicated: bool = False,
+) -> T:
+    """A field's default and options.
+
+    `name` is its name on disk, and `was` gives former ones. `dim` makes a list a static array of that length. `guid` is
+    the property GUID that a Blueprint variable's tag carries.
+    """
+    switches = (transient, save_game, deprecated, skip_serialization, config, replicated)
+    flags = PropFlag(sum(flag.value for flag, on in zip(PropFlag, switches, strict=True) if on))
+    former = (was,) if isinstance(was, str) else tuple(was)
+    return cast(T, Options(default, name, former, flags, dim, guid))  # To a type checker, this is the default.
+
+
+def unreflected(default: T) -> T:
+    """A member with no UPROPERTY: it is constructed and copied, but only the struct's own hooks save or compare it."""
+    return cast(T, Options(default, reflected=False))

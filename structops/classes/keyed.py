@@ -1,0 +1,246 @@
+"""`dict` and `set` fields.
+
+Against a default, a file holds the keys that were removed from it and the entries that were added or changed. A value
+that was loaded so remembers what the file listed, because the game's default may not be the one that is declared.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any, NamedTuple, Self, TypeVar
+
+from archives.memory import Reader, Writer
+from structops.classes.session import session_of
+from structops.core.cursor import Cursor, bracket
+from structops.core.frozen import freeze
+from structops.core.json_types import JsonOutput
+from structops.core.kind import Child, Kind, Strategies
+from structops.core.port_flags import PortFlags
+from structops.kinds.containers import each, import_each, is_collection, max_elements
+from structops.kinds.maps import Map, MapKind
+from structops.kinds.sets import SetKind
+from structops.kinds.strings import NullableKind
+
+T = TypeVar("T")
+
+
+class Listed(NamedTuple):
+    """The keys that a file gave as present and as removed, in its order."""
+
+    present: tuple[Any, ...] = ()
+    removed: tuple[Any, ...] = ()
+
+
+class LoadedDict(dict[Any, Any]):
+    listed = Listed()
+
+
+class OrderedSet(set[T]):
+    """A set that iterates in the order that elements were loaded or added."""
+
+    listed = Listed()
+
+    def __init__(self, elements: Iterable[T] = ()) -> None:
+        self._order = dict.fromkeys(elements)
+        super().__init__(self._order)
+
+    def add(self, element: T) -> None:
+        if element not in self:
+            self._order.pop(element, None)
+        self._order[element] = None
+        super().add(element)
+
+    def __iter__(self) -> Iterator[T]:
+        """The order is brought up to date here, so that every other way of changing a set works as it is."""
+        self._order = dict.fromkeys(element for element in self._order if element in self)
+        if len(self._order) < len(self):
+            self._order.update(dict.fromkeys(sorted(self.difference(self._order), key=repr)))
+        return iter(list(self._order))
+
+    def copy(self) -> Self:
+        return type(self)(self)
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(map(repr, self))}}}" if self else "set()"
+
+
+def _delta(ar: Writer, value: Any, now: Iterable[Any], before: Iterable[Any], changed: Any) -> Listed:
+    """The keys to write, for a value whose default has the keys `before`. `changed` tests a key that both have."""
+    session = session_of(ar)
+    now, before = dict.fromkeys(now), dict.fromkeys(before)
+    listed = Listed() if session.canonical else getattr(value, "listed", Listed())
+    present = dict.fromkeys(key for key in listed.present if key in now)
+    present.update(dict.fromkeys(key for key in now if not session.delta or key not in before or changed(key)))
+    # A key that a file both removed and added stays so.
+    removed = dict.fromkeys(key for key in listed.removed if key not in now or key in present)
+    removed.update(dict.fromkeys(key for key in before if key not in now))
+    return Listed(tuple(present), tuple(removed))
+
+
+def _keys(kind: Kind[Any], st: Strategies, depth: int) -> Any:
+    """A NaN is no use as a key, since it cannot be found again."""
+    return kind.strategy(st, depth).filter(lambda key: kind.identical(key, kind.copy(key), PortFlags.NONE)).map(freeze)
+
+
+def _key(kind: Kind[Any], key: Any) -> Any:
+    """A key as it will be once stored and loaded."""
+    return kind.zero() if isinstance(kind, NullableKind) and key in ("", "None") else freeze(kind.own(key))
+
+
+class DictKind(MapKind):
+    def zero(self) -> Any:
+        return {}
+
+    def check(self, value: Any) -> Any:
+        return dict(super().check(value).items())
+
+    def own(self, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            raise self.needs("a dict", value)
+        return value
+
+    def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
+        if len(self.own(a)) != len(self.own(b)):
+            return False
+        a, b = self.as_map(a)._entries, self.as_map(b)._entries
+        return all(key in b and self.value.identical(item, b[key], flags) for key, item in a.items())
+
+    def copy(self, value: Any) -> Any:
+        copied = self._map(self.own(value).items(), self.key.copy, self.value.copy, [])._entries
+        return _remembering(copied, getattr(value, "listed", None))
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        if not (most := max_elements(depth)):
+            return st.builds(dict)
+        return st.dictionaries(_keys(self.key, st, depth), self.value.strategy(st, depth), max_size=most)
+
+    def read(self, ar: Reader) -> Any:
+        return self.load(ar, {}, False)
+
+    def write(self, ar: Writer, value: Any) -> None:
+        self.save(ar, value, {}, False)
+
+    def load(self, ar: Reader, start: Any, merge: bool) -> Any:
+        stored = super().read(ar)
+        if not stored.removed and not (merge and start):
+            return dict(stored.items())
+        listed = Listed(tuple(stored), freeze(stored.removed))
+        gone = set(listed.removed)
+        kept = {key: item for key, item in self.as_map(start).items() if key not in gone} if merge else {}
+        return _remembering(kept | dict(stored.items()), listed)
+
+    def save(self, ar: Writer, value: Any, start: Any, merge: bool) -> None:
+        now, before = dict(self.as_map(value).items()), self.as_map(start)._entries if merge else {}
+        flags = PortFlags.DELTA_COMPARISON
+        present, removed = _delta(
+            ar, value, now, before, lambda key: not self.value.identical(now[key], before[key], flags)
+        )
+        super().write(ar, Map(self, self.key, {key: now[key] for key in present}, list(removed)))
+
+    def to_json(self, value: Any, out: JsonOutput) -> object:
+        return super().to_json(self.as_map(value), out)
+
+    def from_json(self, data: object) -> Any:
+        return dict(super().from_json(data).items())
+
+    def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
+        flags |= PortFlags.DELIMITED
+
+        def entry(pair: tuple[Any, Any]) -> str:
+            return f"({self.key.export_text(pair[0], None, flags)}, {self.value.export_text(pair[1], None, flags)})"
+
+        return bracket(each(entry, self.own(value).items()))
+
+    def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
+        flags |= PortFlags.DELIMITED
+
+        def entry() -> tuple[Any, Any]:
+            cursor.expect("(")
+            key = freeze(self.key.import_text(cursor, None, flags))
+            cursor.expect(",")
+            item = self.value.import_text(cursor, None, flags)
+            cursor.expect(")")
+            return key, item
+
+        return dict(import_each(cursor, entry))
+
+    def children(self, value: Any) -> Iterator[Child]:
+        return super().children(self.as_map(value))
+
+    def as_map(self, value: Any) -> Map:
+        return self._map(self.own(value).items(), partial(_key, self.key), self.value.own, [])
+
+
+def _remembering(entries: dict[Any, Any], listed: Listed | None) -> dict[Any, Any]:
+    if listed is None:
+        return entries
+    loaded = LoadedDict(entries)
+    loaded.listed = listed
+    return loaded
+
+
+class OrderedSetKind(SetKind):
+    def zero(self) -> Any:
+        return OrderedSet()
+
+    def check(self, value: Any) -> Any:
+        return OrderedSet(super().check(self.elements(value)))
+
+    def own(self, value: Any) -> Any:
+        if not is_collection(value):
+            raise self.needs("a set", value)
+        return value
+
+    def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
+        return set(self.elements(a)) == set(self.elements(b))
+
+    def copy(self, value: Any) -> Any:
+        copied = OrderedSet(freeze(self.element.copy(element)) for element in _in_order(self.own(value)))
+        copied.listed = getattr(value, "listed", Listed())
+        return copied
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        most = max_elements(depth)
+        return (st.lists(_keys(self.element, st, depth), max_size=most) if most else st.just(())).map(OrderedSet)
+
+    def read(self, ar: Reader) -> Any:
+        return self.load(ar, (), False)
+
+    def write(self, ar: Writer, value: Any) -> None:
+        self.save(ar, value, (), False)
+
+    def load(self, ar: Reader, start: Any, merge: bool) -> Any:
+        stored = super().read(ar)
+        listed = Listed(tuple(stored), freeze(stored.removed))
+        gone = set(listed.removed)
+        loaded = OrderedSet([*(key for key in self.elements(start) if merge and key not in gone), *stored])
+        loaded.listed = listed
+        return loaded
+
+    def save(self, ar: Writer, value: Any, start: Any, merge: bool) -> None:
+        present, removed = _delta(
+            ar, value, self.elements(value), self.elements(start) if merge else (), lambda _: False
+        )
+        super().write(ar, self._set(list(present), list(removed)))
+
+    def to_json(self, value: Any, out: JsonOutput) -> object:
+        return self._list.to_json(self.elements(value), out)
+
+    def from_json(self, data: object) -> Any:
+        return OrderedSet(super().from_json(data))
+
+    def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
+        return self._list.export_text(self.elements(value), None, flags) or "()"
+
+    def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
+        return OrderedSet(map(freeze, self._list.import_text(cursor, None, flags)))
+
+    def children(self, value: Any) -> Iterator[Child]:
+        return self._list.children(self.elements(value)) or iter(())
+
+    def elements(self, value: Any) -> list[Any]:
+        return each(lambda element: _key(self.element, element), _in_order(self.own(value)))
+
+
+def _in_order(elements: Iterable[Any]) -> Iterable[Any]:
+    """A plain set's order changes from run to run, and a file's bytes should not."""
+    return sorted(elements, key=repr) if type(elements) in (set, frozenset) else elements

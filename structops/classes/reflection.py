@@ -1,0 +1,56 @@
+"""Listing and inspecting types at run time."""
+
+import enum
+from typing import Any, NamedTuple
+
+from structops.classes.enums import options_of
+from structops.classes.fields import PropFlag
+from structops.classes.operations import kind_of
+from structops.classes.schema import DECLARED
+from structops.classes.traits import Trait
+from structops.core.record import RecordKind, engine_name
+from structops.kinds.structs import NATIVES
+
+
+class FieldInfo(NamedTuple):
+    """A field: its Python name, its name on disk, its type as a tag states it, its flags and its static length."""
+
+    attribute: str
+    name: str
+    type: str
+    flags: PropFlag = PropFlag.NONE
+    dim: int | None = None
+
+
+class TypeInfo(NamedTuple):
+    """A struct, object or enum. `fields` are in the order written: the class's own, then its parent's."""
+
+    path: str
+    parent: type | None = None
+    traits: Trait = Trait.NONE
+    fields: tuple[FieldInfo, ...] = ()
+
+
+def reflect(cls: type) -> TypeInfo:
+    """Describe a declared class, an enum or one of the engine's structs."""
+    if schema := getattr(cls, "__schema__", None):
+        fields = (FieldInfo(f.attribute, f.name, str(f.spec.type), f.flags, f.dim) for f in schema.fields)
+        return TypeInfo(schema.path, schema.parent and schema.parent.cls, schema.traits, tuple(fields))
+    if issubclass(cls, enum.Enum):
+        return TypeInfo(".".join(options_of(cls)[:2]))
+    kind = kind_of(cls)
+    named = kind.type.param(0)
+    if kind.type.name != "StructProperty":
+        raise TypeError(f"{cls.__name__} is not a struct, an object or an enum")
+    parts = kind.fields if isinstance(kind, RecordKind) else {}
+    fields = (FieldInfo(name, engine_name(name), str(part.type)) for name, part in parts.items())
+    return TypeInfo(
+        f"{named.param(0).name}.{named.name}", None, Trait.IMMUTABLE if kind.size else Trait.SERIALIZER, tuple(fields)
+    )
+
+
+def declared_types(module: Any = None) -> list[type]:
+    """Every struct, object and Enum, the engine's included; or only those that a module, or its name, declares."""
+    found = [*(native.value_class for native in NATIVES.values() if native.value_class), *DECLARED.values()]
+    name = getattr(module, "__name__", module)
+    return [cls for cls in found if name in (None, cls.__module__)]

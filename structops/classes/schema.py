@@ -1,0 +1,264 @@
+"""A declared class at run time (UScriptStruct, UClass): its fields, its traits and its class default object."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from archives.errors import Error, SchemaError, member_step, suggest
+from archives.guid import Guid
+from archives.versions import CustomVersion
+from structops.classes.fields import NO_DEFAULT, PropFlag
+from structops.classes.spec import DeclaredSite, Spec, catalog_for
+from structops.classes.traits import Hooks, Trait
+from structops.core.catalog import Catalog, Layout
+from structops.core.kind import Kind
+from structops.core.port_flags import STRICT, PortFlags
+from structops.core.record import Record
+from structops.core.type_name import TypeName, struct_type
+
+DEFAULT_PACKAGE = "/Script/Game"
+
+_serials = itertools.count()
+# Every declared class, oldest first. It is weak so that a class made in a test can go away.
+DECLARED: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+
+
+def register(cls: type) -> None:
+    DECLARED[next(_serials)] = cls
+
+
+def schemas() -> Iterator[Schema]:
+    """The schemas of all structs and objects, the newest first."""
+    return (cls.__schema__ for cls in reversed(list(DECLARED.values())) if hasattr(cls, "__schema__"))
+
+
+class Field(NamedTuple):
+    attribute: str
+    name: str
+    was: tuple[str, ...]
+    spec: Spec
+    default: Any
+    flags: PropFlag
+    dim: int | None
+    guid: Guid | None
+
+    def place(self, values: dict[str, Any], slot: int) -> tuple[Any, Any]:
+        """What holds one slot's value among an instance's attributes, and its key there."""
+        return (values[self.attribute], slot) if self.dim else (values, self.attribute)
+
+
+class Member(NamedTuple):
+    """A field under one engine version."""
+
+    field: Field
+    # The kind of the whole field, and the site of what one tag holds: for a static array, that is a slot.
+    kind: Kind[Any]
+    site: DeclaredSite
+
+    @property
+    def step(self) -> str:
+        return member_step(self.field.name)
+
+
+class Binding:
+    """A class's members under one engine version, in the order that the engine writes them."""
+
+    def __init__(self, schema: Schema, catalog: Catalog) -> None:
+        self.layout = Layout(catalog, schema.name, None)
+        self.stored_as = catalog.versions.layout
+        self.members: list[Member] = []
+        for field in schema.fields:
+            whole = DeclaredSite(catalog, field.name, field.spec)
+            site = DeclaredSite(catalog, field.name, field.spec.parts[0]) if field.dim else whole
+            self.members.append(Member(field, whole.declared, site))
+        self.by_name = {name.lower(): member for member in self.members for name in member.field.was}
+        self.by_name |= {member.field.name.lower(): member for member in self.members}
+
+
+class Schema:
+    def __init__(self, cls: Any, parent: Schema | None, traits: Trait, hooks: Hooks, *, is_object: bool) -> None:
+        self.cls = cls
+        self.parent = parent
+        self.traits = traits
+        self.hooks = hooks
+        self.is_object = is_object
+        self.package = DEFAULT_PACKAGE
+        self.name: str = cls.__name__
+        self.path_is_given = False
+        self.guid: Guid | None = None
+        self.version: CustomVersion | None = None
+        self.frozen = False
+        self.unreflected: dict[str, Any] = dict(parent.unreflected) if parent else {}
+        # Called on first use if an annotation names a class that did not exist yet.
+        self.resolve_fields: Callable[[], tuple[Field, ...]] = tuple
+        self.cdo_if_built: Any = None
+        self._building_cdo = False
+        self._as_constructed: dict[str, Any] = {}
+        self._bindings: dict[Catalog, Binding] = {}
+
+    @property
+    def path(self) -> str:
+        return f"{self.package}.{self.name}" if self.package else self.name
+
+    @property
+    def type(self) -> TypeName:
+        named = struct_type(self.name, self.package or DEFAULT_PACKAGE)
+        return named.of(*named.params, TypeName(self.guid.hyphenated())) if self.guid else named
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        """A class's own fields come before its parent's, as in the engine."""
+        return self.resolve_fields()
+
+    @cached_property
+    def members(self) -> list[Member]:
+        """For the operations that are the same under every version."""
+        return self.binding(catalog_for()).members
+
+    def binding(self, catalog: Catalog) -> Binding:
+        if catalog not in self._bindings:
+            self._bindings[catalog] = Binding(self, catalog)
+        return self._bindings[catalog]
+
+    # Construction
+
+    @property
+    def cdo(self) -> Any:
+        if self.cdo_if_built is None:
+            if self._building_cdo:
+                raise SchemaError(f"{self.name} contains itself", hint="hold it in a list or as an optional")
+            self._building_cdo = True
+            try:
+                self._build_cdo()
+            finally:
+                self._building_cdo = False
+        return self.cdo_if_built
+
+    def new(self) -> Any:
+        """UScriptStruct::InitializeStruct."""
+        if self._building_cdo:
+            return self.cdo
+        return self.zeroed() if Trait.ZERO_CONSTRUCTOR in self.traits else self.cls()
+
+    def zeroed(self) -> Any:
+        """An instance of all zeros at every depth, for which no constructor has run."""
+        return self._filled({member.field.attribute: member.kind.zero() for member in self.members})
+
+    def starting_from(self, baseline: Any) -> Any:
+        """A new instance with the values of an archetype or the CDO, to load a delta onto."""
+        if "__copy__" in self.hooks:
+            return self.hooks.call("__copy__", baseline)
+        instance = self.new()
+        if baseline is not self.cdo or self._has_constructor:
+            vars(instance).update(self._copied_fields(baseline))
+        return instance
+
+    def initialize(self, instance: Any, given: dict[str, Any]) -> None:
+        """The body of the generated `__init__`."""
+        zero = Trait.ZERO_CONSTRUCTOR in self.traits
+        values = vars(instance)
+        for field, kind, _ in self.members:
+            if field.attribute in given:
+                values[field.attribute] = given.pop(field.attribute)
+            else:
+                values[field.attribute] = kind.zero() if zero else self._starting_value(field, kind)
+        for attribute, default in self.unreflected.items():
+            values[attribute] = given.pop(attribute) if attribute in given else copy_plain(default)
+        for unknown in given:
+            hint = suggest(unknown, values) or "it has none"
+            raise TypeError(f"{self.cls.__name__} has no field {unknown!r} ({hint})")
+        if hasattr(instance, "__post_init__") and not zero:
+            object.__setattr__(instance, "__thawed__", True)
+            instance.__post_init__()
+            object.__setattr__(instance, "__thawed__", False)
+
+    # Field by field: what a struct does without a hook
+
+    def copy_fields(self, source: Any) -> Any:
+        values = self._copied_fields(source)
+        instance = self._filled(values)
+        vars(instance).update({name: copy_plain(value) for name, value in vars(source).items() if name not in values})
+        return with_memory_of(source, instance)
+
+    def same_fields(self, a: Any, b: Any, flags: PortFlags) -> bool:
+        for member in self.members:
+            attribute = member.field.attribute
+            try:
+                if not member.kind.identical(getattr(a, attribute), getattr(b, attribute), flags):
+                    return False
+            except Error as error:
+                raise error.within(member.step) from None
+        return True
+
+    # With the hook, if there is one
+
+    def copy(self, source: Any) -> Any:
+        if "__copy__" not in self.hooks:
+            return self.copy_fields(source)
+        copied = self.hooks.call("__copy__", source)
+        if type(copied) is not self.cls:
+            raise SchemaError(f"{self.cls.__name__}.__copy__ must return a {self.cls.__name__}")
+        return with_memory_of(source, copied)
+
+    def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
+        if "identical" in self.hooks:
+            return bool(self.hooks.call("identical", a, b, flags))
+        return bool(a == b) if "__eq__" in self.hooks else self.same_fields(a, b, flags)
+
+    @cached_property
+    def _has_constructor(self) -> bool:
+        return hasattr(self.cls, "__post_init__") or not hasattr(self.cls.__init__, "is_generated")
+
+    def _build_cdo(self) -> None:
+        cdo = self.zeroed() if Trait.ZERO_CONSTRUCTOR in self.traits else self.cls()
+        if any(field.attribute not in vars(cdo) for field in self.fields):
+            raise SchemaError(f"{self.cls.__name__}.__init__ must call super().__init__()")
+        if self.is_object:
+            cdo.__identity__.become_cdo(self)
+        self._as_constructed = self._copied_fields(cdo) if self._has_constructor else {}
+        self.cdo_if_built = cdo
+
+    def _starting_value(self, field: Field, kind: Kind[Any]) -> Any:
+        if not self._building_cdo:
+            value = getattr(self.cdo, field.attribute)
+            # What a constructor did to the CDO, it is about to do again. Only a later change to the CDO is passed on.
+            if not (self._as_constructed and kind.identical(value, self._as_constructed[field.attribute], STRICT)):
+                return kind.copy(value)
+        return kind.default() if field.default is NO_DEFAULT else kind.copy(field.default)
+
+    def _copied_fields(self, source: Any) -> dict[str, Any]:
+        values = {}
+        for member in self.members:
+            try:
+                values[member.field.attribute] = member.kind.copy(getattr(source, member.field.attribute))
+            except Error as error:
+                raise error.within(member.step) from None
+        return values
+
+    def _filled(self, values: dict[str, Any]) -> Any:
+        instance = self.cls.__new__(self.cls)
+        vars(instance).update(values, **{name: copy_plain(default) for name, default in self.unreflected.items()})
+        return instance
+
+
+def with_memory_of(source: Any, copied: Any) -> Any:
+    """A copy saves as its original would: with the properties that no field took, and the file's header."""
+    object.__setattr__(copied, "__loaded__", source.__loaded__)
+    object.__setattr__(copied, "__origin__", source.__origin__)
+    return copied
+
+
+def copy_plain(value: Any) -> Any:
+    """Copy what reflection cannot see. Containers and structs are values; anything else is a pointer, and is shared."""
+    if type(value) in (list, tuple, set, bytearray):
+        return type(value)(map(copy_plain, value))
+    if type(value) is dict:
+        return {key: copy_plain(item) for key, item in value.items()}
+    if isinstance(value, Record):
+        return type(value)(*map(copy_plain, value))
+    schema = getattr(type(value), "__schema__", None)
+    return schema.copy(value) if schema and not schema.is_object else value

@@ -1,0 +1,97 @@
+"""A declared type, apart from any engine version, and how it becomes a kind under one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from archives.errors import DecodeError
+from archives.versions import NEWEST, Versions
+from structops.core.catalog import Catalog, Site
+from structops.core.kind import KINDS, Kind
+from structops.core.type_name import TypeName
+
+_NAMED = ("StructProperty", "EnumProperty", "ByteProperty")
+# Types that one annotation stands for, since they store the same thing.
+_ALIKE = (
+    {"ObjectProperty", "ClassProperty", "WeakObjectProperty", "InterfaceProperty", "ObjectPtrProperty"},
+    {"SoftObjectProperty", "SoftClassProperty", "AssetObjectProperty", "AssetClassProperty"},
+    {"MulticastInlineDelegateProperty", "MulticastSparseDelegateProperty", "MulticastDelegateProperty"},
+    {"SoftObjectPath", "SoftClassPath", "StringAssetReference", "StringClassReference"},
+)
+ANY_TYPE = TypeName("?")
+
+
+class Spec(NamedTuple):
+    # As a 5.4 tag would state it.
+    type: TypeName
+    # Makes the kind, if it is not the one that the type names.
+    build: Callable[[TypeName, Site], Kind[Any]] | None = None
+    parts: tuple[Spec, ...] = ()
+    # The declared struct, enum or object class, if this is one or refers to one.
+    cls: Any = None
+
+    def walk(self) -> Iterator[Spec]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    def accepts(self, stated: TypeName) -> bool:
+        """Whether a tag of that type holds a value of this one, as far as the tag says."""
+        ours = self.type
+        if ours == ANY_TYPE:
+            return True
+        if ours.params and {ours.name, stated.name} <= {"EnumProperty", "ByteProperty"}:
+            return not stated.params or _alike(ours.param(0).name, stated.param(0).name)
+        if not _alike(ours.name, stated.name):
+            return False
+        if ours.name in _NAMED:
+            return not stated.params or _alike(ours.param(0).name, stated.param(0).name)
+        return all(part.accepts(param) for part, param in zip(self.parts, stated.params, strict=False))
+
+
+def _alike(one: str, other: str) -> bool:
+    return one.lower() == other.lower() or any({one, other} <= family for family in _ALIKE)
+
+
+class DeclaredSite(Site):
+    """A site whose type is known from a declaration. A file's tag may add to it, such as a GUID, but not contradict."""
+
+    def __init__(self, catalog: Catalog, name: str, spec: Spec) -> None:
+        super().__init__(catalog, name, name)
+        self.spec = spec
+
+    def kind(self, type_name: TypeName) -> Kind[Any]:
+        kind = self._kinds.get(type_name)
+        if kind is None:
+            spec = self.spec
+            if type_name.name and not spec.accepts(type_name):
+                raise DecodeError(f"the file has {type_name}, where {spec.type} is declared")
+            # A classic tag leaves out much. Only an array's inner tag is still to come.
+            says_enough = type_name.params or (type_name.name and not spec.type.params)
+            awaits_inner_tag = type_name.name == "ArrayProperty"
+            full = type_name if says_enough or awaits_inner_tag else spec.type
+            kind = self._kinds[type_name] = (spec.build or KINDS[full.name].from_type)(full, self)
+        return kind
+
+    def part(self, part: str) -> Site:
+        if not self.spec.parts:
+            return self.catalog.unhinted
+        if part not in self._parts:
+            self._parts[part] = DeclaredSite(self.catalog, self.name, self.spec.parts[-1 if part == "value" else 0])
+        return self._parts[part]
+
+    @property
+    def declared(self) -> Kind[Any]:
+        return self.kind(self.spec.type)
+
+
+# Declared kinds hold nothing of any file, so all files that are stored alike can share them.
+_CATALOGS: dict[tuple[int, ...], Catalog] = {}
+
+
+def catalog_for(versions: Versions = NEWEST) -> Catalog:
+    layout = versions.layout
+    if layout not in _CATALOGS:
+        _CATALOGS[layout] = Catalog(Versions(versions.ue4, versions.ue5, custom=versions.custom))
+    return _CATALOGS[layout]

@@ -1,0 +1,241 @@
+"""The kind of a declared struct: the one place where its traits decide how it is stored and written as text."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from archives.binary_formatter import BinaryFormatter
+from archives.errors import DecodeError, EncodeError, SchemaError, member_step, suggest, within
+from archives.json_formatter import JsonReader, JsonWriter
+from archives.json_text import bytes_from_json
+from archives.memory import Reader, Writer
+from archives.versions import NEWEST
+from structops.classes.fields import NOT_EXPORTED, NOT_LOADED, NOT_SAVED, PropFlag
+from structops.classes.schema import Binding, Member, Schema
+from structops.classes.spec import Spec
+from structops.classes.tagged import load_tagged, save_tagged
+from structops.classes.traits import ANY_SERIALIZER, Trait
+from structops.core.catalog import Site
+from structops.core.cursor import Cursor, bracket, field_name
+from structops.core.json_types import JsonOutput
+from structops.core.kind import Child, Kind, Strategies
+from structops.core.port_flags import STRICT, PortFlags
+from structops.core.type_name import TypeName
+
+# In JSON, the bytes that a plain serializer wrote.
+_DATA = "$data"
+
+
+def struct_spec(schema: Schema) -> Spec:
+    return Spec(schema.type, lambda type_name, site: DeclaredStruct(type_name, site, schema), cls=schema.cls)
+
+
+class DeclaredStruct(Kind[Any]):
+    holds_tags = holds_objects = True
+
+    def __init__(self, type_name: TypeName, site: Site, schema: Schema) -> None:
+        super().__init__(type_name, site)
+        self.schema = schema
+        self.hooks = schema.hooks
+        self.native = bool(schema.traits & (ANY_SERIALIZER | Trait.IMMUTABLE))
+        # A Blueprint struct has a default instance to go by even in a container.
+        self._merges_alone = schema.guid is not None
+
+    @cached_property
+    def binding(self) -> Binding:
+        return self.schema.binding(self.site.catalog)
+
+    def zero(self) -> Any:
+        return self.schema.zeroed()
+
+    def default(self) -> Any:
+        return self.schema.new()
+
+    def own(self, value: Any) -> Any:
+        if type(value) is not self.schema.cls:
+            hint = (
+                "its own fields would be lost; an InstancedStruct can hold it"
+                if isinstance(value, self.schema.cls)
+                else None
+            )
+            raise self.needs(f"a {self.schema.cls.__name__}", value, hint)
+        return value
+
+    def check(self, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return self.copy(value)
+        given = {
+            field.attribute: kind.check(value[field.attribute])
+            for field, kind, _ in self.binding.members
+            if field.attribute in value
+        }
+        return self.schema.cls(**given)
+
+    def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
+        return self.schema.identical(self.own(a), self.own(b), flags)
+
+    def copy(self, value: Any) -> Any:
+        return self.schema.copy(self.own(value))
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.instances_of(self.schema, depth)
+
+    def children(self, value: Any) -> Iterator[Child]:
+        return ((member.step, member.kind, getattr(value, member.field.attribute)) for member in self.binding.members)
+
+    # Bytes (UScriptStruct::SerializeItem)
+
+    def read(self, ar: Reader) -> Any:
+        return self.load(ar, self.schema.starting_from(self.schema.cdo), self._merges_alone)
+
+    def write(self, ar: Writer, value: Any) -> None:
+        self.save(ar, value, self.schema.cdo, self._merges_alone)
+
+    def load(self, ar: Reader, start: Any, merge: bool) -> Any:
+        if not self._run_serializer(ar, start):
+            if Trait.IMMUTABLE in self.schema.traits:
+                for member, item in self._each(start, NOT_SAVED):
+                    with within(member.step), ar.nested():
+                        vars(start)[member.field.attribute] = member.kind.load(ar, item, False)
+            else:
+                load_tagged(ar, self.binding, start, merge and Trait.ATOMIC not in self.schema.traits)
+        self._post_serialize(ar, start)
+        return start
+
+    def save(self, ar: Writer, value: Any, start: Any, merge: bool) -> None:
+        if not self._run_serializer(ar, self.own(value)):
+            if Trait.IMMUTABLE in self.schema.traits:
+                for member, item in self._each(value, NOT_SAVED):
+                    with within(member.step), ar.nested():
+                        member.kind.save(ar, member.kind.own(item), getattr(start, member.field.attribute), False)
+            else:
+                save_tagged(ar, self.binding, value, start, merge and Trait.ATOMIC not in self.schema.traits)
+        self._post_serialize(ar, value)
+
+    def _run_serializer(self, ar: Reader | Writer, instance: Any) -> bool:
+        """Whether the struct's own serializer has dealt with it. What it wrote before declining stays written."""
+        if "serialize" not in self.hooks:
+            return False
+        structured = Trait.STRUCTURED_SERIALIZER in self.schema.traits
+        with ar.nested():
+            return self.hooks.call("serialize", instance, BinaryFormatter(ar).open() if structured else ar) is not False
+
+    def _post_serialize(self, ar: Reader | Writer, instance: Any) -> None:
+        if "post_serialize" in self.hooks:
+            self.hooks.call("post_serialize", instance, ar)
+
+    # JSON
+
+    def to_json(self, value: Any, out: JsonOutput) -> object:
+        writer, data, done = Writer(NEWEST), None, False
+        self.own(value)
+        if Trait.STRUCTURED_SERIALIZER in self.schema.traits:
+            formatter = JsonWriter()
+            done = self._run_on_slot(formatter, value)
+            data = formatter.data
+        elif self._run_serializer(writer, value):
+            data, done = {_DATA: writer.buffer.hex()}, True
+        if not done:
+            members: dict[str, object] = {_DATA: writer.buffer.hex()} if writer.buffer else {}
+            data = members
+            for member, item in self._each(value, NOT_SAVED):
+                with within(member.step):
+                    members[member.field.name] = member.kind.to_json(member.kind.own(item), out)
+        self._post_serialize(writer, value)
+        return data
+
+    def from_json(self, data: object) -> Any:
+        return self._from_json_onto(data, self.schema.starting_from(self.schema.cdo))
+
+    def _from_json_onto(self, data: object, instance: Any) -> Any:
+        reader = Reader(b"", NEWEST)
+        if not (
+            Trait.STRUCTURED_SERIALIZER in self.schema.traits
+            and self._run_on_slot(JsonReader.of_data(data, NEWEST), instance)
+        ):
+            if not isinstance(data, dict):
+                raise self.needs("an object", data)
+            members, done = dict(data), False
+            if self.schema.traits & ANY_SERIALIZER == Trait.SERIALIZER:
+                reader = Reader(bytes_from_json(members.pop(_DATA, "")), NEWEST)
+                done = self._run_serializer(reader, instance)
+                if reader.remaining:
+                    raise DecodeError(f"the serializer left {reader.remaining} bytes of {_DATA} unread")
+            for key, item in members.items():
+                with within(member_step(key)):
+                    if done:
+                        raise EncodeError(f"unknown key: {self.schema.name} is stored by its own serializer")
+                    field, kind, _ = self._named(key, NOT_LOADED)
+                    current = getattr(instance, field.attribute)
+                    nested = (
+                        kind._from_json_onto(item, current)
+                        if isinstance(kind, DeclaredStruct)
+                        else kind.from_json(item)
+                    )
+                    vars(instance)[field.attribute] = nested
+        self._post_serialize(reader, instance)
+        return instance
+
+    def _run_on_slot(self, formatter: JsonReader | JsonWriter, instance: Any) -> bool:
+        slot = formatter.open()
+        done = self.hooks.call("serialize", instance, slot) is not False
+        if slot.filled and not done:
+            raise SchemaError(f"{self.schema.name}.serialize filled its slot and then returned False")
+        return done
+
+    # Property text
+
+    def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
+        default = self.schema.cdo if default is None else default
+        self.own(value)
+        if "export_text_item" in self.hooks:
+            text = self.hooks.call("export_text_item", value, default, flags)
+            if isinstance(text, str):
+                return text
+            if text is not None and text is not False:
+                raise SchemaError(
+                    f"{self.schema.name}.export_text_item must return the text, or None for the usual form"
+                )
+        flags |= PortFlags.DELIMITED
+        everything = flags & PortFlags.ALL_FIELDS or Trait.IMMUTABLE in self.schema.traits
+        comparison = flags | PortFlags.DELTA_COMPARISON | (STRICT if flags & PortFlags.EXACT else 0)
+        items = []
+        for member, whole in self._each(value, NOT_EXPORTED):
+            field, kind = member.field, member.site.declared
+            with within(member.step):
+                before = getattr(default, field.attribute)
+                pairs = zip(member.kind.own(whole), before, strict=True) if field.dim else [(whole, before)]
+                for slot, (item, base) in enumerate(pairs):
+                    if everything or not kind.identical(item, base, comparison):
+                        index = f"[{slot}]" if field.dim else ""
+                        items.append(f"{field_name(field.name)}{index}={kind.export_text(item, base, flags)}")
+        return bracket(items)
+
+    def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
+        instance = self.schema.starting_from(self.schema.cdo) if current is None else current
+        if "import_text_item" in self.hooks:
+            start = cursor.pos
+            if self.hooks.call("import_text_item", instance, cursor, flags) is not False:
+                return instance
+            cursor.pos = start
+        for name, index in cursor.fields():
+            with within(member_step(name)):
+                field, _, site = self._named(name, PropFlag.NONE)
+                if not 0 <= (index or 0) < (field.dim or 1):
+                    raise cursor.error(f"there is no slot {index}")
+                holder, key = field.place(vars(instance), index or 0)
+                holder[key] = site.declared.import_text(cursor, holder[key], flags | PortFlags.DELIMITED)
+        return instance
+
+    def _each(self, instance: Any, skipped: PropFlag) -> Iterator[tuple[Member, Any]]:
+        members = (member for member in self.binding.members if not member.field.flags & skipped)
+        return ((member, getattr(instance, member.field.attribute)) for member in members)
+
+    def _named(self, name: str, refused: PropFlag) -> Member:
+        member = self.binding.by_name.get(name.lower())
+        if member is None:
+            names = [member.field.name for member in self.binding.members]
+            raise EncodeError(f"{self.schema.name} has no such field", hint=suggest(name, names))
+        if member.field.flags & refused:
+            raise EncodeError("this field is never loaded")
+        return member

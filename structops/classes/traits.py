@@ -1,0 +1,127 @@
+"""TStructOpsTypeTraits: the flags, the hook that each one calls, and the rules that tie the two together.
+
+Traits are declared, never inferred or inherited, so that a misspelt method cannot change what is written.
+"""
+
+import enum
+import inspect
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from archives.errors import suggest
+
+
+class Trait(enum.Flag):
+    """What a struct does for itself. Each is the engine's flag without `With`; ATOMIC and IMMUTABLE are specifiers."""
+
+    NONE = 0
+    ZERO_CONSTRUCTOR = enum.auto()
+    COPY = enum.auto()
+    IDENTICAL = enum.auto()
+    IDENTICAL_VIA_EQUALITY = enum.auto()
+    EXPORT_TEXT_ITEM = enum.auto()
+    IMPORT_TEXT_ITEM = enum.auto()
+    ADD_STRUCT_REFERENCED_OBJECTS = enum.auto()
+    SERIALIZER = enum.auto()
+    STRUCTURED_SERIALIZER = enum.auto()
+    POST_SERIALIZE = enum.auto()
+    NET_SERIALIZER = enum.auto()
+    NET_DELTA_SERIALIZER = enum.auto()
+    NET_SHARED_SERIALIZATION = enum.auto()
+    SERIALIZE_FROM_MISMATCHED_TAG = enum.auto()
+    STRUCTURED_SERIALIZE_FROM_MISMATCHED_TAG = enum.auto()
+    ATOMIC = enum.auto()
+    IMMUTABLE = enum.auto()
+
+
+ANY_SERIALIZER = Trait.SERIALIZER | Trait.STRUCTURED_SERIALIZER
+_ANY_MISMATCH = Trait.SERIALIZE_FROM_MISMATCHED_TAG | Trait.STRUCTURED_SERIALIZE_FROM_MISMATCHED_TAG
+_ANY_NET = Trait.NET_SERIALIZER | Trait.NET_DELTA_SERIALIZER | Trait.NET_SHARED_SERIALIZATION
+# An object's properties are always tagged, and it is never a property's value.
+_STRUCT_ONLY = ANY_SERIALIZER | _ANY_MISMATCH | _ANY_NET | Trait.IMMUTABLE | Trait.ZERO_CONSTRUCTOR
+
+
+class _Hook(NamedTuple):
+    # The flags that call it. Two flags share a hook where the engine overloads one method name.
+    traits: Trait
+    parameters: tuple[str, ...] = ()
+    # How many of the last parameters a hook may leave out.
+    optional: int = 0
+
+
+HOOKS = {
+    "__copy__": _Hook(Trait.COPY),
+    "identical": _Hook(Trait.IDENTICAL, ("other", "port_flags"), 1),
+    "__eq__": _Hook(Trait.IDENTICAL_VIA_EQUALITY, ("other",)),
+    "export_text_item": _Hook(Trait.EXPORT_TEXT_ITEM, ("default", "port_flags"), 2),
+    "import_text_item": _Hook(Trait.IMPORT_TEXT_ITEM, ("cursor", "port_flags"), 1),
+    "add_struct_referenced_objects": _Hook(Trait.ADD_STRUCT_REFERENCED_OBJECTS, ("collector",)),
+    "serialize": _Hook(ANY_SERIALIZER, ("ar",)),
+    "post_serialize": _Hook(Trait.POST_SERIALIZE, ("ar",), 1),
+    "net_serialize": _Hook(Trait.NET_SERIALIZER, ("ar", "package_map"), 1),
+    "net_delta_serialize": _Hook(Trait.NET_DELTA_SERIALIZER, ("ar", "base"), 1),
+    "serialize_from_mismatched_tag": _Hook(_ANY_MISMATCH, ("tag", "ar")),
+}
+
+
+class Hooks:
+    """The hooks that one class has turned on."""
+
+    def __init__(self, cls: type, traits: Trait, library: tuple[type, ...]) -> None:
+        self._cls = cls
+        self._traits = traits
+        self._library = library
+        self._arity = {
+            name: _arity(cls, name, hook) for name, hook in HOOKS.items() if traits & hook.traits and self._owner(name)
+        }
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._arity
+
+    def call(self, name: str, instance: Any, *arguments: object) -> Any:
+        """Run a hook with as many of `arguments` as it takes. A frozen struct may assign to itself meanwhile."""
+        was_thawed = instance.__thawed__
+        object.__setattr__(instance, "__thawed__", True)
+        try:
+            return getattr(instance, name)(*arguments[: self._arity[name]])
+        finally:
+            object.__setattr__(instance, "__thawed__", was_thawed)
+
+    def faults(self, *, is_object: bool) -> Iterator[str]:
+        traits = self._traits
+        for name, hook in HOOKS.items():
+            owner = self._owner(name)
+            signature = f"{name}({', '.join(('self', *hook.parameters))})"
+            if traits & hook.traits and not owner:
+                own = [method for method, value in vars(self._cls).items() if callable(value) and method not in HOOKS]
+                near = suggest(name, own) or ""
+                typo = f" ({near.replace('did you mean', 'a misspelling in')})" if near.startswith("did") else ""
+                yield f"{_spell(traits & hook.traits, ' and ')} needs the method {signature}{typo}"
+            elif traits & hook.traits and self._arity[name] is None:
+                yield f"{name} must be callable as {signature}"
+            elif not traits & hook.traits and owner and (owner is self._cls or "__schema__" not in vars(owner)):
+                yield f"{name} is never called without {_spell(hook.traits, ' or ')}"
+        if Trait.IDENTICAL | Trait.IDENTICAL_VIA_EQUALITY in traits:
+            yield "Trait.IDENTICAL and Trait.IDENTICAL_VIA_EQUALITY exclude each other"
+        if Trait.NET_SHARED_SERIALIZATION in traits and Trait.NET_SERIALIZER not in traits:
+            yield "Trait.NET_SHARED_SERIALIZATION needs Trait.NET_SERIALIZER"
+        if is_object and traits & _STRUCT_ONLY:
+            yield f"only a struct can have {_spell(traits & _STRUCT_ONLY, ' or ')}"
+
+    def _owner(self, name: str) -> type | None:
+        """The user's class that defines a method."""
+        return next((cls for cls in self._cls.__mro__ if name in vars(cls) and cls not in self._library), None)
+
+
+def _arity(cls: type, name: str, hook: _Hook) -> int | None:
+    for count in range(len(hook.parameters), len(hook.parameters) - hook.optional - 1, -1):
+        try:
+            inspect.signature(getattr(cls, name)).bind(*[None] * (count + 1))
+        except TypeError:
+            continue
+        return count
+    return None
+
+
+def _spell(traits: Trait, joint: str) -> str:
+    return joint.join(f"Trait.{trait.name}" for trait in traits)

@@ -1,0 +1,107 @@
+"""Finding where two values differ, without trusting any hook of the structs that are being tested."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from structops.classes.fields import PropFlag
+from structops.classes.keyed import DictKind, OrderedSetKind
+from structops.classes.references import ReferenceKind
+from structops.classes.struct_kind import DeclaredStruct
+from structops.core.frozen import is_frozen
+from structops.core.kind import Kind
+from structops.core.node import Node
+from structops.core.port_flags import PortFlags
+
+_SIX_DECIMALS = 1e-6
+
+
+class Difference(NamedTuple):
+    steps: str
+    expected: Any
+    got: Any
+
+
+class Comparison(NamedTuple):
+    # Fields with these flags are not expected to survive.
+    skipped: PropFlag = PropFlag.NONE
+    flags: PortFlags = PortFlags.CASE_SENSITIVE
+    # Under a struct's own text form, six decimals are as much as can be asked.
+    in_text: bool = False
+    rounded: bool = False
+
+    def difference(self, kind: Kind[Any], a: Any, b: Any, steps: str = "") -> Difference | None:
+        if isinstance(kind, DeclaredStruct):
+            return self._of_structs(kind, a, b, steps)
+        if not kind.holds_tags and any(
+            kind.identical(a, b, self.flags | exact) for exact in (PortFlags.NONE, PortFlags.EXACT)
+        ):
+            return None
+        whole = Difference(steps, a, b)
+        if isinstance(a, float):
+            return None if self.rounded and math.isclose(a, b, rel_tol=1e-7, abs_tol=_SIX_DECIMALS) else whole
+        ours, theirs = (_parts(kind, value) for value in (a, b))
+        if not ours or not theirs or [part[0] for part in ours] != [part[0] for part in theirs]:
+            return None if not ours and not theirs and kind.identical(a, b, self.flags) else whole
+        pairs = zip(ours, theirs, strict=True)
+        return _first(self.difference(inner, one, other, steps + step) for (step, inner, one), (_, _, other) in pairs)
+
+    def _of_structs(self, kind: DeclaredStruct, a: Any, b: Any, steps: str) -> Difference | None:
+        if type(a) is not type(b):
+            return Difference(steps, a, b)
+        inner = self._replace(rounded=True) if self.in_text and "export_text_item" in kind.hooks else self
+        members = [member for member in kind.binding.members if not member.field.flags & self.skipped]
+        found = _first(
+            inner.difference(
+                member.kind, getattr(a, member.field.attribute), getattr(b, member.field.attribute), steps + member.step
+            )
+            for member in members
+        )
+        # Only the struct itself can say whether what reflection cannot see has survived.
+        schema = kind.schema
+        if found or inner.rounded or not schema.unreflected or len(members) < len(kind.binding.members):
+            return found
+        comparable = schema.identical(a, schema.copy_fields(a), PortFlags.NONE)
+        if comparable and schema.same_fields(a, b, PortFlags.NONE) and not schema.identical(a, b, PortFlags.NONE):
+            name = next((name for name in schema.unreflected if getattr(a, name) != getattr(b, name)), None)
+            return (
+                Difference(f"{steps}.{name}", getattr(a, name), getattr(b, name)) if name else Difference(steps, a, b)
+            )
+        return None
+
+
+def _first(differences: Iterator[Difference | None]) -> Difference | None:
+    return next(filter(None, differences), None)
+
+
+def _parts(kind: Kind[Any], value: Any) -> list[tuple[str, Kind[Any], Any]]:
+    """What is inside a value, in an order that does not depend on how it was loaded."""
+    if isinstance(kind, DictKind):
+        value = dict(sorted(value.items(), key=lambda entry: _sort_key(kind.key, entry[0])))
+    elif isinstance(kind, OrderedSetKind):
+        value = sorted(value, key=lambda element: _sort_key(kind.element, element))
+    return list(kind.children(value) or ())
+
+
+def _sort_key(kind: Kind[Any], key: Any) -> str:
+    leaves = (node.kind.own(node.value) for node in Node(kind, key).walk() if node.children() is None)
+    return repr([leaf + 0 if isinstance(leaf, float) else "" if leaf == "None" else leaf for leaf in leaves])
+
+
+def shared_part(kind: Kind[Any], original: Any, copied: Any) -> str | None:
+    """The path of something changeable that a copy shares with its original."""
+    theirs = {id(node.value) for node in Node(kind, copied).walk()}
+    for node in reversed(list(Node(kind, original).walk())):
+        value = node.value
+        changeable = isinstance(value, list | dict | set | bytearray) or (
+            node.children() is not None and not _is_frozen(value)
+        )
+        if changeable and id(value) in theirs and not isinstance(node.kind, ReferenceKind):
+            return str(node.steps)
+    return None
+
+
+def _is_frozen(value: Any) -> bool:
+    if hasattr(value, "__schema__"):
+        return bool(value.__schema__.frozen)
+    return is_frozen(value)

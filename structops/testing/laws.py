@@ -1,0 +1,197 @@
+"""The laws that every declared value must obey, whatever its hooks do.
+
+Each struct inside a value is tested on its own, the innermost first, so that a fault is laid at the right door.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from archives.errors import Error
+from archives.json_text import dump_json, load_json
+from archives.memory import Reader, Writer
+from archives.versions import Versions
+from structops.classes.fields import NOT_EXPORTED, NOT_SAVED, PropFlag
+from structops.classes.operations import kind_of
+from structops.classes.session import Session
+from structops.classes.struct_kind import DeclaredStruct
+from structops.core.cursor import Cursor
+from structops.core.json_types import JsonOutput
+from structops.core.node import Node
+from structops.core.port_flags import PortFlags
+from structops.testing.compare import Comparison, shared_part
+
+# The last engine with classic tags, and one with complete type names.
+ENGINES = ("5.3", "5.6")
+_type_of = type
+
+
+class LawBroken(AssertionError):
+    """A value did not survive. `law` says what was tried, and `path` which field is at fault."""
+
+    def __init__(self, law: str, path: str, detail: str) -> None:
+        super().__init__(f"{law}: {path}: {detail}")
+        self.law = law
+        self.path = path
+
+
+def assert_roundtrip(value: Any, *, type: Any = None, engines: Sequence[str] = ENGINES) -> None:
+    """Check that a value survives copying, tagged binary under each of `engines`, JSON and text, or raise LawBroken."""
+    __tracebackhide__ = True
+    annotation = type or _type_of(value)
+    kind = kind_of(annotation)
+    root = Node(kind, value, annotation.__name__ if isinstance(kind, DeclaredStruct) else "value")
+    for node in root.walk():
+        if node is root:
+            _Trial(node, annotation).run(engines)
+        elif isinstance(node.kind, DeclaredStruct) and node.kind.schema.traits:
+            _Trial(node, node.kind.schema.cls).run(engines)
+
+
+class _Trial:
+    def __init__(self, node: Node, annotation: Any) -> None:
+        self.annotation = annotation
+        self.kind, self.value, self.path = node
+        self.struct = self.kind if isinstance(self.kind, DeclaredStruct) else None
+        self.law = ""
+
+    def run(self, engines: Sequence[str]) -> None:
+        __tracebackhide__ = True
+        self.copy()
+        self.identical()
+        for engine in engines:
+            for delta in (False, True):
+                self.binary(engine, delta)
+        self.json()
+        self.text()
+
+    def copy(self) -> None:
+        with self.trying("copy"):
+            copied = self.kind.copy(self.value)
+            self.expect(copied, Comparison())
+            if (shared := shared_part(self.kind, self.value, copied)) is not None:
+                self.fail(shared, "the copy shares this with its original, so a change to one changes both")
+            for name in self.struct.schema.unreflected if self.struct else ():
+                item = getattr(self.value, name)
+                if isinstance(item, list | dict | set | bytearray) and getattr(copied, name, None) is item:
+                    self.fail(f".{name}", "the copy shares this with its original, so a change to one changes both")
+
+    def identical(self) -> None:
+        if not self.struct:
+            return
+        schema, value = self.struct.schema, self.value
+        with self.trying("identical"):
+            flags = PortFlags.DELTA_COMPARISON
+            twin = schema.copy_fields(value)
+            # A NaN is unequal to itself, and so is any value that holds one.
+            if (
+                schema.same_fields(value, twin, flags)
+                and "nan" not in repr(value)
+                and not schema.identical(value, twin, flags)
+            ):
+                self.fail("", "the value is not identical to its own copy")
+            for member in schema.members if schema.traits else ():
+                attribute = member.field.attribute
+                ours, default = getattr(value, attribute), getattr(schema.cdo, attribute)
+                if member.field.flags & NOT_SAVED or not Comparison(NOT_SAVED, flags).difference(
+                    member.kind, ours, default
+                ):
+                    continue
+                other = schema.copy_fields(value)
+                vars(other)[attribute] = default
+                if schema.identical(value, other, flags) and self.saved(value) != self.saved(other):
+                    self.fail(
+                        member.step, f"{ours!r} is saved, but compares as identical to {default!r}, so a delta drops it"
+                    )
+
+    def binary(self, engine: str, delta: bool) -> None:
+        versions = Versions.of_engine(engine)
+        kind = kind_of(self.annotation, versions)
+        with self.trying(f"tagged binary (UE {engine}{', delta' if delta else ''})"):
+            before = self.struct.schema.copy_fields(self.value) if self.struct else self.kind.copy(self.value)
+            data = self.saved(self.value, versions, delta)
+            if changed := Comparison().difference(self.kind, before, self.value):
+                self.fail(changed.steps, f"saving changed {changed.expected!r} to {changed.got!r}")
+
+            def load(start: Any) -> Any:
+                ar = Reader(data, versions)
+                loaded = kind.load(ar, start, True)
+                self.expect(loaded, Comparison(NOT_SAVED, PortFlags.NONE if delta else PortFlags.CASE_SENSITIVE))
+                if ar.remaining:
+                    self.fail("", f"loading left {ar.remaining} of the {len(data)} bytes unread")
+                return loaded
+
+            self.load_or_blame(load, NOT_SAVED)
+
+    def json(self) -> None:
+        with self.trying("JSON"):
+            text = dump_json(self.kind.to_json(self.kind.own(self.value), JsonOutput()))
+            self.expect(self.kind.from_json(load_json(text)), Comparison(NOT_SAVED))
+
+    def text(self) -> None:
+        for flags in (PortFlags.EXACT | PortFlags.ALL_FIELDS, PortFlags.EXACT, PortFlags.NONE):
+            flags |= PortFlags.DELIMITED
+            with self.trying("text"):
+                text = self.kind.export_text(self.value, None, flags)
+                self.law = f"text {text!r}"
+
+                def load(start: Any, text: str = text, flags: PortFlags = flags) -> None:
+                    cursor = Cursor(text)
+                    loaded = self.kind.import_text(cursor, start, flags)
+                    if flags & PortFlags.EXACT:
+                        self.expect(loaded, Comparison(NOT_EXPORTED, in_text=True))
+                    if cursor.peek():
+                        raise cursor.error("the import stopped early")
+
+                self.load_or_blame(load, NOT_EXPORTED)
+
+    def load_or_blame(self, load: Callable[[Any], object], skipped: PropFlag) -> None:
+        """If a hook fails while loading, name the first field that it had not got right by then."""
+        if not self.struct:
+            load(self.kind.default())
+            return
+        schema = self.struct.schema
+        start = schema.starting_from(schema.cdo)
+        try:
+            load(start)
+        except LawBroken:
+            raise
+        except Exception as error:
+            if isinstance(error, Error) and error.path:
+                raise
+            # Fields at their defaults look right even if they were never reached, so try from zero as well.
+            zeroed = schema.zeroed()
+            with contextlib.suppress(Exception):
+                load(zeroed)
+            for partial in (start, zeroed):
+                with contextlib.suppress(Error):
+                    if wrong := Comparison(skipped, in_text=True).difference(self.kind, self.value, partial):
+                        raise LawBroken(self.law, self.path + wrong.steps, f"loading failed here: {error}") from error
+            raise
+
+    def saved(self, value: Any, versions: Versions | None = None, delta: bool = False) -> bytes:
+        ar = Writer(versions) if versions else Writer()
+        ar.context = Session(delta)
+        kind = kind_of(self.annotation, ar.versions)
+        kind.save(ar, kind.own(value), self.struct.schema.cdo if self.struct else kind.default(), True)
+        return bytes(ar)
+
+    def expect(self, got: Any, comparison: Comparison) -> None:
+        if found := comparison.difference(self.kind, self.value, got):
+            self.fail(found.steps, f"{found.expected!r} came back as {found.got!r}")
+
+    def fail(self, steps: str, detail: str) -> None:
+        __tracebackhide__ = True
+        raise LawBroken(self.law, self.path + steps, detail)
+
+    @contextlib.contextmanager
+    def trying(self, law: str) -> Iterator[None]:
+        self.law = law
+        try:
+            yield
+        except LawBroken:
+            raise
+        except Error as error:
+            raise LawBroken(self.law, self.path + error._steps, error.cause) from error
+        except Exception as error:
+            raise LawBroken(self.law, self.path, f"a hook raised {error!r}") from error

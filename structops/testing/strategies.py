@@ -1,0 +1,65 @@
+"""Hypothesis strategies for declared types. Each kind gives its own; this module puts a struct's together."""
+
+import weakref
+from collections.abc import Mapping
+from typing import Any, TypeVar, overload
+
+from archives.errors import SchemaError, quote, suggest
+from structops.classes.operations import kind_of
+from structops.classes.schema import Schema
+
+try:
+    from hypothesis import strategies as st
+except ImportError as missing:
+    raise ImportError("structops.testing needs Hypothesis: install structops with its `testing` extra") from missing
+
+T = TypeVar("T")
+_REGISTERED: weakref.WeakKeyDictionary[Schema, st.SearchStrategy[Any]] = weakref.WeakKeyDictionary()
+_KEEP = object()
+
+
+class _Strategies:
+    """What kinds are given: `hypothesis.strategies`, and one more for a declared struct."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(st, name)
+
+    def instances_of(self, schema: Schema, depth: int) -> st.SearchStrategy[Any]:
+        return _REGISTERED[schema] if schema in _REGISTERED else _fieldwise(schema, depth, {})
+
+
+def _fieldwise(schema: Schema, depth: int, given: Mapping[str, st.SearchStrategy[Any]]) -> st.SearchStrategy[Any]:
+    # Any field may keep its default: that is what a delta leaves out, and where a failing example shrinks to.
+    drawn = {
+        field.attribute: st.just(_KEEP) | kind.strategy(_Strategies(), depth + 1)
+        for field, kind, _ in schema.members
+        if field.attribute not in given
+    }
+
+    def build(values: dict[str, Any]) -> Any:
+        return schema.cls(**{name: value for name, value in values.items() if value is not _KEEP})
+
+    return st.fixed_dictionaries({**drawn, **given}).map(build)
+
+
+@overload
+def instances(cls: type[T], /, **fields: st.SearchStrategy[Any]) -> st.SearchStrategy[T]: ...
+@overload
+def instances(cls: object, /, **fields: st.SearchStrategy[Any]) -> st.SearchStrategy[Any]: ...
+def instances(cls: Any, /, **fields: st.SearchStrategy[Any]) -> st.SearchStrategy[Any]:
+    """Values of a declared class or any annotation, edge cases included. `fields` replace the named strategies."""
+    if not fields:
+        return kind_of(cls).strategy(_Strategies(), 0)
+    schema = getattr(cls, "__schema__", None)
+    names = [*(field.attribute for field in schema.fields), *schema.unreflected] if schema else []
+    for name in fields.keys() - names:
+        raise SchemaError(f"there is no field {quote(name)} to give a strategy for", hint=suggest(name, names))
+    return _fieldwise(cls.__schema__, 0, fields)
+
+
+def register_strategy(
+    cls: Any, /, strategy: st.SearchStrategy[Any] | None = None, **fields: st.SearchStrategy[Any]
+) -> None:
+    """Have a struct generated so wherever it appears. It is for a struct that has invariants of its own."""
+    _REGISTERED.pop(cls.__schema__, None)
+    _REGISTERED[cls.__schema__] = instances(cls, **fields) if strategy is None else strategy
