@@ -7,7 +7,7 @@ to the path on the way out, so that the happy path pays nothing for it.
 import contextlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Self
 
 BARE_NAME = re.compile(r"[^\W\d]\w*")
@@ -18,11 +18,13 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 class Error(ValueError):
     """The base of every error that the library raises for bad data or a bad call."""
 
-    def __init__(self, cause: str, *, offset: int | None = None, hint: str | None = None) -> None:
+    def __init__(
+        self, cause: str, *, offset: int | None = None, hint: str | Callable[[], str | None] | None = None
+    ) -> None:
         super().__init__(cause)
         self.cause = cause
         self.offset = offset
-        self.hint = hint
+        self._hint = hint
         self.file: str | None = None
         self._steps = ""
 
@@ -30,6 +32,17 @@ class Error(ValueError):
     def path(self) -> str:
         """The value at fault, such as `Player.Items[3].Count`; empty when it is the file as a whole."""
         return self._steps.removeprefix(".")
+
+    @property
+    def hint(self) -> str | None:
+        """What might help. It is worked out only when asked for, since a missing key is often caught."""
+        if callable(self._hint):
+            self._hint = self._hint()
+        return self._hint
+
+    @hint.setter
+    def hint(self, hint: str | None) -> None:
+        self._hint = hint
 
     def within(self, step: str) -> Self:
         """Put a step, spelled as in a path (`.Name`, `[3]`), in front of this error's path."""

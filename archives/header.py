@@ -9,6 +9,8 @@ from archives.memory import Writer
 from archives.versions import EngineVersion, Versions
 
 MAGIC = b"GVAS"
+# The name that ends the properties, and a bool that says that the object has no GUID.
+USUAL_END = b"\5\0\0\0None\0" + bytes(4)
 HEADERLESS = 0
 _WITH_CUSTOM_VERSIONS = 2
 _WITH_UE5_VERSION = 3

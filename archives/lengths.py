@@ -25,12 +25,14 @@ class LengthField(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_
     extra: int = 0
     order: ByteOrder = "little"
     crc32: bool = False
+    width: Literal[2, 4] = 4
 
 
 def find_lengths(header: bytes, parts: Mapping[str, bytes], uncounted: Iterable[int] = ()) -> tuple[LengthField, ...]:
     """The fields of `header` that describe `parts`, the first of which follows the header directly.
 
-    `uncounted` gives the sizes of pieces of that part, such as a footer, that a length may leave out.
+    `uncounted` gives the sizes of pieces of that part, such as a footer, that a length may leave out. A negative
+    one is a piece before the header that it may count.
     """
     following = next(iter(parts))
     omissions = (0, *uncounted)
@@ -58,6 +60,10 @@ def find_lengths(header: bytes, parts: Mapping[str, bytes], uncounted: Iterable[
             else:
                 continue
             taken.update(range(offset, offset + 4))
+    # Two bytes match by chance too easily to look any further than this.
+    short = int.from_bytes(header[-2:], "little")
+    if not fields and len(header) >= 2 and short == len(parts[following]):
+        return (LengthField(len(header) - 2, following, width=2),)
     return tuple(fields)
 
 
@@ -65,10 +71,10 @@ def update_lengths(header: bytes, fields: Iterable[LengthField], parts: Mapping[
     """`header`, with its fields describing `parts` as they are now."""
     updated = bytearray(header)
     for field in fields:
-        if field.of not in parts or not 0 <= field.offset <= len(header) - 4:
+        if field.of not in parts or not 0 <= field.offset <= len(header) - field.width:
             raise EncodeError(f"the length field at byte {field.offset} does not belong to this header")
         word = zlib.crc32(parts[field.of]) if field.crc32 else len(parts[field.of]) + field.extra
-        if not 0 <= word < 2**32:
+        if not 0 <= word < 256**field.width:
             raise EncodeError(f"the length field at byte {field.offset} cannot hold {word}")
-        updated[field.offset : field.offset + 4] = word.to_bytes(4, field.order)
+        updated[field.offset : field.offset + field.width] = word.to_bytes(field.width, field.order)
     return bytes(updated)

@@ -5,11 +5,15 @@ and a NUL (with the length negated) for anything else. Text that a file spells o
 so that writing it again gives the same bytes. Changing such text gives a plain `str`, spelled the usual way.
 """
 
+import json
+import re
 from enum import StrEnum
 from typing import Self
 
-from archives.errors import DecodeError, EncodeError, describe, suggest
+from archives.errors import DecodeError, EncodeError, describe, quote, suggest
 from archives.numbers import I32
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Spelling(StrEnum):
@@ -80,16 +84,30 @@ def decode_string(data: bytes, offset: int, limit: int, *, utf8: bool = False) -
 
 
 def string_to_json(text: str) -> object:
-    """The text itself, or for a `Spelled` an object that also gives the spelling."""
-    return {"$text": str(text), "$spelling": text.spelling.value} if isinstance(text, Spelled) else text
+    """The text itself; or an object, for a `Spelled` or for half a surrogate pair, which many tools refuse."""
+    halved = not text.isascii() and _SURROGATE.search(text)
+    members = {"$escaped": quote(text)[1:-1]} if halved else {"$text": str(text)}
+    if isinstance(text, Spelled):
+        return members | {"$spelling": text.spelling.value}
+    return members if halved else text
 
 
 def string_from_json(data: object, owner: str) -> str:
     if isinstance(data, str):
         return data
-    if not (isinstance(data, dict) and data.keys() == {"$text", "$spelling"} and isinstance(data["$text"], str)):
-        raise EncodeError(f"{owner} needs text, got {describe(data)}")
-    text, name = data["$text"], str(data["$spelling"])
+    match data:
+        case {"$text": str(text), **rest} if rest.keys() <= {"$spelling"}:
+            pass
+        case {"$escaped": str(escaped), **rest} if rest.keys() <= {"$spelling"}:
+            try:
+                text = json.loads(f'"{escaped}"')
+            except ValueError:
+                raise EncodeError(f"{describe(escaped)} is not escaped as in a JSON string") from None
+        case _:
+            raise EncodeError(f"{owner} needs text, got {describe(data)}")
+    if not rest:
+        return text
+    name = str(rest["$spelling"])
     if name not in list(Spelling):
         raise EncodeError(f"{describe(name)} is not a spelling", hint=suggest(name, Spelling))
     # An edit may have left the text with characters that its old spelling would not give back.

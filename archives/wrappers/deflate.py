@@ -11,8 +11,8 @@ from archives.wrappers.base import Wrapper
 
 Level = Annotated[int, msgspec.Meta(ge=0, le=9)]
 DEFAULT_LEVEL = 6
-# A zlib header's second byte says only roughly how hard the packer tried.
-_LEVELS = {0x01: 1, 0x5E: 5, 0x9C: DEFAULT_LEVEL, 0xDA: 9}
+# FLEVEL in a zlib header says only roughly how hard the packer tried.
+_LEVELS = (1, 5, DEFAULT_LEVEL, 9)
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _GZIP_FOOTER = struct.Struct("<II")
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
@@ -23,7 +23,7 @@ def is_zlib(data: bytes) -> bool:
 
 
 def level_of(stream: bytes) -> int:
-    return _LEVELS.get(stream[1], DEFAULT_LEVEL)
+    return _LEVELS[stream[1] >> 6] if is_zlib(stream) else DEFAULT_LEVEL
 
 
 def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes, bytes]:
@@ -58,6 +58,8 @@ class Zlib(Wrapper, frozen=True, tag="zlib"):
 
     level: Level = DEFAULT_LEVEL
     footer: bytes = b""
+    # A reader with a smaller window refuses a stream that asks for a larger one.
+    window_bits: Annotated[int, msgspec.Meta(ge=8, le=15)] = zlib.MAX_WBITS
 
     @classmethod
     def unwrap(cls, data: bytes) -> tuple[Self, bytes] | None:
@@ -65,10 +67,10 @@ class Zlib(Wrapper, frozen=True, tag="zlib"):
         if not is_zlib(data) or not (data[0] == 0x78 or len(peek(data, 64)) == 64):
             return None
         payload, footer = inflate(data, 0)
-        return cls(level_of(data), footer), payload
+        return cls(level_of(data), footer, (data[0] >> 4) + 8), payload
 
     def wrap(self, payload: bytes) -> bytes:
-        return zlib.compress(payload, self.level) + self.footer
+        return zlib.compress(payload, self.level, wbits=self.window_bits) + self.footer
 
 
 class Gzip(Wrapper, frozen=True, tag="gzip"):

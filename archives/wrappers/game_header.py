@@ -9,19 +9,19 @@ from typing import Self
 
 from archives.errors import DecodeError
 from archives.foreign import has_foreign_signature
-from archives.header import MAGIC
+from archives.header import MAGIC, USUAL_END
 from archives.lengths import LengthField, find_lengths, update_lengths
 from archives.wrappers.base import Wrapper
 from archives.wrappers.chunked import SIGNATURES, Chunked
 from archives.wrappers.deflate import Gzip, Zlib, peek
-from archives.wrappers.palworld import Palworld
+from archives.wrappers.palworld import HEADER_SIZE, Palworld
 
 MAX_HEADER = 4096
 PACKINGS = (Palworld, Chunked, Gzip, Zlib)
 Packing = Palworld | Chunked | Gzip | Zlib
 
 _PAYLOAD_START = re.compile(
-    b"(?=(?P<plain>%b[\x01-\x03]\0\0\0)|(?P<deflate>\x78[\x01\x5e\x9c\xda]|\x1f\x8b\x08)|.{8}Pl(?:Z[12]|M1)|%b)"
+    b"(?=(?P<plain>%b[\x01-\x03]\0\0\0)|(?P<deflate>[\x08\x18\x28\x38\x48\x58\x68\x78].|\x1f\x8b\x08)|.{8}Pl(?:Z[12]|M1)|%b)"
     % (MAGIC, b"|".join(map(re.escape, SIGNATURES))),
     re.DOTALL,
 )
@@ -43,9 +43,12 @@ class GameHeader(Wrapper, frozen=True, tag="game-header"):
                 continue
             header, rest = data[:start], data[start:]
             if match["plain"]:
-                return cls(header, find_lengths(header, {"stored": rest})), rest
-            packing, payload = _unpack(rest, start)
-            lengths = find_lengths(header, {"stored": rest, "unpacked": payload}, [len(packing.footer)])
+                return cls(header, find_lengths(header, {"stored": rest}, _footer_sizes(rest))), rest
+            if not (unpacked := _unpack(rest, start)):
+                continue
+            packing, payload = unpacked
+            uncounted = [len(packing.footer), *([HEADER_SIZE] if isinstance(packing, Palworld) else [])]
+            lengths = find_lengths(header, {"stored": rest, "unpacked": payload}, uncounted)
             return cls(header, lengths, packing), payload
         return None
 
@@ -54,12 +57,19 @@ class GameHeader(Wrapper, frozen=True, tag="game-header"):
         return update_lengths(self.header, self.lengths, {"stored": stored, "unpacked": payload}) + stored
 
     def __str__(self) -> str:
-        return f"{len(self.header)}-byte game header" + (f" + {self.packing}" if self.packing else "")
+        found = f"{len(self.lengths) or 'no'} length field{'' if len(self.lengths) == 1 else 's'} found"
+        return f"{len(self.header)}-byte game header ({found})" + (f" + {self.packing}" if self.packing else "")
 
 
-def _unpack(data: bytes, offset: int) -> tuple[Packing, bytes]:
+def _footer_sizes(plain: bytes) -> list[int]:
+    """A plain payload does not mark its end, but nearly always ends in `None` and four zero bytes."""
+    end = plain.rfind(USUAL_END)
+    return [] if end < 0 else [len(plain) - end - len(USUAL_END)]
+
+
+def _unpack(data: bytes, offset: int) -> tuple[Packing, bytes] | None:
     try:
-        return next(layer for packing in PACKINGS if (layer := packing.unwrap(data)))
+        return next((layer for packing in PACKINGS if (layer := packing.unwrap(data))), None)
     except DecodeError as error:
         error.offset = offset + (error.offset or 0)
         raise

@@ -12,7 +12,7 @@ from archives.wrappers.deflate import DEFAULT_LEVEL, Level, inflate, level_of
 
 Form = Literal["PlZ1", "PlZ2", "PlM1"]
 _FORMS: dict[bytes, Form] = {b"PlZ1": "PlZ1", b"PlZ2": "PlZ2", b"PlM1": "PlM1"}
-_HEADER_SIZE = 12
+HEADER_SIZE = 12
 
 
 class Palworld(Wrapper, frozen=True, tag="palworld"):
@@ -22,23 +22,23 @@ class Palworld(Wrapper, frozen=True, tag="palworld"):
 
     @classmethod
     def unwrap(cls, data: bytes) -> tuple[Self, bytes] | None:
-        form = _FORMS.get(data[8:_HEADER_SIZE])
+        form = _FORMS.get(data[8:HEADER_SIZE])
         if form is None:
             return None
         from archives.wrappers import layouts
 
         header = layouts.parse(layouts.PALWORLD, "Palworld's header", io.BytesIO(data))
-        stream = data[_HEADER_SIZE:]
+        stream = data[HEADER_SIZE:]
         if form == "PlZ2":  # The packed size is that of the inner stream.
-            stream, footer = inflate(stream, _HEADER_SIZE, header.packed_size)
+            stream, footer = inflate(stream, HEADER_SIZE, header.packed_size)
         elif len(stream) < header.packed_size:
             cause = f"the header gives {header.packed_size} bytes of packed data, {len(stream)} are left"
-            raise DecodeError(cause, offset=_HEADER_SIZE, hint="the file is cut off")
+            raise DecodeError(cause, offset=HEADER_SIZE, hint="the file is cut off")
         else:
             stream, footer = stream[: header.packed_size], stream[header.packed_size :]
         if form == "PlM1":
-            return cls(form, footer=footer), oodle.unpack([(stream, header.raw_size)], _HEADER_SIZE)
-        payload, _ = inflate(stream, _HEADER_SIZE, header.raw_size)
+            return cls(form, footer=footer), oodle.unpack([(stream, header.raw_size)], HEADER_SIZE)
+        payload, _ = inflate(stream, HEADER_SIZE, header.raw_size)
         return cls(form, level_of(stream), footer), payload
 
     def wrap(self, payload: bytes) -> bytes:

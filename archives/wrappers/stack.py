@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from archives.errors import DecodeError, EncodeError, quote, suggest
 from archives.foreign import not_a_save
 from archives.wrappers.base import REGISTERED, Wrapper, wrapper_name
+from archives.wrappers.deflate import is_zlib
 from archives.wrappers.game_header import PACKINGS, GameHeader
 
 _BUILT_IN: tuple[type[Wrapper], ...] = (*PACKINGS, GameHeader)
@@ -20,7 +21,7 @@ def unwrap(data: bytes, is_payload: Callable[[bytes], bool]) -> tuple[tuple[Wrap
             found = _first_match(data, [own for own in REGISTERED.values() if own not in map(type, layers)])
             if not found and is_payload(data):
                 return tuple(layers), data
-            found = found or _first_match(data, _BUILT_IN)
+            found = found or _built_in_match(data)
             if not found:
                 raise not_a_save(data)
             layer, data = found
@@ -53,6 +54,17 @@ def wrapper_named(name: str) -> type[Wrapper]:
     if name not in known:
         raise EncodeError(f"no wrapper called {quote(name)} is registered", hint=suggest(name, known))
     return known[name]
+
+
+def _built_in_match(data: bytes) -> tuple[Wrapper, bytes] | None:
+    try:
+        return _first_match(data, _BUILT_IN)
+    except DecodeError:
+        # A length that comes before a payload can happen to look like the start of a zlib stream.
+        found = GameHeader.unwrap(data) if is_zlib(data) else None
+        if found and any(field.offset == 0 for field in found[0].lengths):
+            return found
+        raise
 
 
 def _first_match(data: bytes, wrappers: Sequence[type[Wrapper]]) -> tuple[Wrapper, bytes] | None:

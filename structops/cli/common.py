@@ -115,5 +115,11 @@ def note(message: str) -> None:
     click.echo(f"Note: {printable(message)}", err=True)
 
 
+def note_preamble(save: SaveGame) -> None:
+    frame = save._envelope.frame
+    if frame.preamble and not frame.preamble_lengths:
+        note(str(frame.problems(None)[0]))
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,5 +1,6 @@
 """The `set` verb: checked edits by path. Either all of them are written, or none."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -7,13 +8,22 @@ import click
 
 from archives.errors import DecodeError, EncodeError, SchemaError, quote
 from archives.json_text import load_json
-from structops.cli.common import as_usage_error, backup_option, hint_option, opened, path_steps, write_save
+from structops.cli.common import (
+    as_usage_error,
+    backup_option,
+    hint_option,
+    note_preamble,
+    opened,
+    path_steps,
+    write_save,
+)
 from structops.core.json_types import sized_from_json
 from structops.core.kind import Kind
 from structops.core.paths import PathError, Step, spell_path, split_path
 from structops.core.type_name import TypeName
 
 _PYTHON_BOOLS = {"True": "true", "False": "false"}
+_BARE_POINT = re.compile(r"^(-?)\.(?=[0-9])")
 
 
 class _Assignment(NamedTuple):
@@ -24,6 +34,8 @@ class _Assignment(NamedTuple):
     @classmethod
     def parse(cls, argument: str, *, adding: bool) -> "_Assignment":
         with as_usage_error():
+            if any("\udc80" <= character <= "\udcff" for character in argument):
+                raise SchemaError(f"{quote(argument)} is not in the terminal's encoding")
             steps, rest = split_path(argument)
             type_text, equals, text = rest.partition("=")
             if not steps or not equals or (type_text and not adding):
@@ -33,7 +45,7 @@ class _Assignment(NamedTuple):
     def value_for(self, kind: Kind[Any]) -> Any:
         """The text as JSON; or, so that strings need no quotes, as itself."""
         try:
-            data = load_json(_PYTHON_BOOLS.get(self.text, self.text))
+            data = load_json(_PYTHON_BOOLS.get(self.text) or _BARE_POINT.sub(r"\g<1>0.", self.text))
         except DecodeError as not_json:
             try:
                 return kind.from_json(self.text)
@@ -69,7 +81,8 @@ def set_(
 ) -> None:
     """Change values, in place unless -o is given.
 
-    A VALUE is JSON, but text needs no quotes. Changes are made first, then additions, then removals.
+    A VALUE is JSON, but text needs no quotes. Changes are made first, then removals, then additions. All
+    the removals count positions as they were before the first.
     """
     changes = [_Assignment.parse(argument, adding=False) for argument in assignments]
     additions = [_Assignment.parse(argument, adding=True) for argument in add]
@@ -85,8 +98,8 @@ def set_(
                 if error.path == spell_path(change.steps):
                     error.hint = f"{error.hint} - or use --add" if error.hint else "--add makes a new one"
                 raise
+        root.remove_all(removals)
         for addition in additions:
             root.add(addition.steps, addition.value_for, addition.type)
-        for steps in removals:
-            root.remove(steps)
+        note_preamble(save)
         write_save(save, output or file, backup=backup)

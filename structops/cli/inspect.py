@@ -6,7 +6,17 @@ import click
 
 from archives.header import HEADERLESS
 from archives.wrappers.stack import describe_layers
-from structops.cli.common import counted, display_name, hint_option, json_option, opened, path_steps, say, say_json
+from structops.cli.common import (
+    counted,
+    display_name,
+    hint_option,
+    json_option,
+    note_preamble,
+    opened,
+    path_steps,
+    say,
+    say_json,
+)
 from structops.cli.tree import draw
 from structops.core.node import Node
 from structops.core.opaque import Problem
@@ -75,6 +85,7 @@ def show(file: str, path: str, depth: int | None, everything: bool, as_json: boo
     steps = path_steps(path)
     with opened(file, hints) as save:
         node = save._node().find(steps)
+        note_preamble(save)
         if as_json:
             say_json(node.to_json(), indent=2)
             return

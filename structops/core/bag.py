@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import reprlib
 from collections.abc import Iterator, Mapping, MutableMapping
+from functools import partial
 from typing import Any, Self
 
 from archives.errors import EncodeError, Error, describe, member_step, quote, suggest
@@ -20,6 +21,7 @@ from structops.core.opaque import Opaque
 from structops.core.paths import PathError
 from structops.core.shape import Shape
 from structops.core.tag import Tag
+from structops.core.tag_format import END_OF_TAGS
 from structops.core.trial import Deferred
 from structops.core.type_name import TypeName, struct_type
 
@@ -33,8 +35,10 @@ class Bag(MutableMapping[str, Any]):
     `Bag({"Count": 3}, struct="Item")` makes a new one, for a new property of that struct type.
     """
 
-    __slots__ = ("_shape", "_values")
+    __slots__ = ("_shape", "_values", "_views")
     _shape: Shape
+    # Set only once a static array has been asked for.
+    _views: dict[str, StaticArray]
     _values: list[Any]
 
     def __init__(self, values: Mapping[str, Any] | None = None, *, struct: str = "") -> None:
@@ -53,7 +57,7 @@ class Bag(MutableMapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         position = self._position(name)
-        return self._value_at(position) if isinstance(position, int) else StaticArray(self, name)
+        return self._value_at(position) if isinstance(position, int) else self._view(name)
 
     def __setitem__(self, name: str, value: Any) -> None:
         position = self._shape.positions.get(name)
@@ -61,11 +65,13 @@ class Bag(MutableMapping[str, Any]):
             self.add(name, value)
         elif isinstance(position, int):
             self._assign(position, value)
-        else:
-            StaticArray(self, name).replace_all(value)
+        elif value is not self._view(name):
+            self._replace_slots(name, value)
 
     def __delitem__(self, name: str) -> None:
         self._position(name)
+        self._before_change()
+        self._detach_view(name)
         self._drop(name)
 
     def __iter__(self) -> Iterator[str]:
@@ -76,9 +82,6 @@ class Bag(MutableMapping[str, Any]):
 
     def __contains__(self, name: object) -> bool:
         return name in self._shape.positions
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in self else default  # noqa: SIM401  # A miss would work out suggestions.
 
     def setdefault(self, name: str, default: Any = None) -> Any:
         if name not in self:
@@ -136,8 +139,31 @@ class Bag(MutableMapping[str, Any]):
     def _position(self, name: str) -> int | dict[int, int]:
         position = self._shape.positions.get(name)
         if position is None:
-            raise PathError("no such property", hint=suggest(str(name), self)).within(member_step(str(name)))
+            raise PathError("no such property", hint=partial(suggest, str(name), self)).within(member_step(str(name)))
         return position
+
+    def _view(self, name: str) -> StaticArray:
+        self._views = getattr(self, "_views", {})
+        return self._views.setdefault(name, StaticArray(self, name))
+
+    def _detach_view(self, name: str) -> None:
+        """Whoever holds a static array that is replaced or removed keeps its old slots, as they would a list."""
+        if (view := getattr(self, "_views", {}).pop(name, None)) is not None:
+            view._bag = Bag._of(self._shape, list(self._values))
+
+    def _replace_slots(self, name: str, values: Any) -> None:
+        """Make these a static array's slots: a list from slot 0 on, or a mapping. A bad value changes nothing."""
+        if not isinstance(values, Mapping | list | tuple):
+            cause = f"a static array needs a list or a mapping by index, got {describe(values)}"
+            raise EncodeError(cause, hint="or assign to one of its slots").within(member_step(name))
+        self._before_change()
+        slots = dict(values.items() if isinstance(values, Mapping) else enumerate(values))
+        draft = Bag._of(self._shape, list(self._values))._view(name)
+        draft.update(slots)
+        for slot in set(draft) - slots.keys():
+            del draft[slot]
+        self._detach_view(name)
+        self._shape, self._values = draft._bag._shape, draft._bag._values
 
     def _value_at(self, position: int) -> Any:
         value = self._values[position]
@@ -181,12 +207,18 @@ class Bag(MutableMapping[str, Any]):
         shape, layout = self._shape, self._shape.layout
         if I32.check(slot, "a static array's index") < 0:
             raise EncodeError(f"a static array's index cannot be {slot}")
+        if name.lower() == END_OF_TAGS.lower():
+            raise EncodeError(f"a property cannot be called {quote(name)}")
         siblings = [position for position, tag in enumerate(shape.tags) if tag.name.lower() == name.lower()]
         for sibling in (shape.tags[position] for position in siblings):
             if sibling.name != name or sibling.slot == slot:
                 hint = None if sibling.name == name else "the engine ignores case in names"
                 raise EncodeError(f"there is already a property {quote(sibling.name)}", hint=hint)
         tag = layout.at_slot(self._entry_at(siblings[0])[0], slot) if siblings else layout.known_tag(name, slot)
+        if tag is None and (alike := next((known for known in layout.known if known.lower() == name.lower()), None)):
+            raise EncodeError(
+                f"this struct's property is spelled {quote(alike)}", hint="the engine ignores case in names"
+            )
         if given and (tag is None or tag.type != layout.catalog.complete(given)):
             tag = layout.new_tag(name, given, slot)
         if tag is None:
@@ -268,19 +300,6 @@ class StaticArray(MutableMapping[int, Any]):
             hint = f"it has slots {', '.join(map(str, self))}; the others hold their defaults"
             raise PathError(f"the static array has no slot {slot!r}", hint=hint)
         return self._bag._entry_at(self._positions[slot])
-
-    def replace_all(self, values: Any) -> None:
-        """Make these the slots: a list from slot 0 on, or a mapping by index. A bad value changes nothing."""
-        if not isinstance(values, Mapping | list | tuple):
-            cause = f"a static array needs a list or a mapping by index, got {describe(values)}"
-            raise EncodeError(cause, hint="or assign to one of its slots").within(member_step(self._name))
-        self._bag._before_change()
-        slots = dict(values.items() if isinstance(values, Mapping) else enumerate(values))
-        draft = StaticArray(Bag._of(self._bag._shape, list(self._bag._values)), self._name)
-        draft.update(slots)
-        for slot in set(draft) - slots.keys():
-            del draft[slot]
-        self._bag._shape, self._bag._values = draft._bag._shape, draft._bag._values
 
     @property
     def _positions(self) -> dict[int, int]:

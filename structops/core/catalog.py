@@ -95,6 +95,8 @@ class Layout:
         self.trail = Trail(self)
         # A tag for each property, by its name, or in JSON by its key.
         self.known: dict[str, Tag] = {}
+        # Whether `known` comes from a type table, which is then the last word.
+        self.is_given = False
         self._tags: dict[TagFields, Tag] = {}
         self._sites: dict[str, Site] = {}
 
@@ -116,9 +118,15 @@ class Layout:
         native = self.catalog.versions.complete_type_names and self.site(name).kind(type_name).native
         return self.tag(TagFields(name, type_name, slot, flags=NATIVE if native else 0))
 
+    def learn(self, tag: Tag) -> None:
+        """Note a tag that a value was read with, if it says more than the one that is known."""
+        known = self.known.get(tag.name)
+        if known is None or (known.type.is_open and not tag.type.is_open and not self.is_given):
+            self.known[tag.name] = tag
+
     def known_tag(self, name: str, slot: int = 0) -> Tag | None:
         """The tag that this property has in other values of the struct."""
-        if name not in self.known and self.label != ROOT:
+        if self.catalog.deferred and self.label != ROOT and (name not in self.known or self.known[name].type.is_open):
             self.catalog.meet_every_tag()
         tag = self.known.get(name)
         return self.at_slot(tag, slot) if tag else None
@@ -136,6 +144,8 @@ class Site:
         # Stands in for the name of a tagged struct here, if the file gives none.
         self.label = label
         self.hints = hints
+        # What a trial has found here, for an empty container to go by.
+        self.found: Kind[Any] | None = None
         self._kinds: dict[TypeName, Kind[Any]] = {}
         self._parts: dict[str, Site] = {}
 

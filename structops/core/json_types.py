@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Container
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
@@ -16,6 +15,7 @@ import msgspec
 from archives.errors import EncodeError, Error, member_step, quote, suggest
 from archives.guid import Guid
 from archives.json_text import bytes_from_json
+from archives.strings import Spelling
 from structops.core.opaque import Opaque
 from structops.core.tag import Tag
 from structops.core.tag_format import NATIVE, TagFields
@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from structops.core.kind import Kind
 
 _RESERVED_NAME = re.compile(r"^\$|\[[0-9]+\]\Z|#[0-9]+\Z")
-_SLOT_KEY = re.compile(r"(.+)\[([0-9]{1,9})\]", re.DOTALL)
+_VARIANT_KEY = re.compile(r"(.+)#([0-9]+)", re.DOTALL)
+_SLOT_KEY = re.compile(r"(.+)\[([0-9]{1,10})\]", re.DOTALL)
 
 
 class TagSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -38,6 +39,7 @@ class TagSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     native: bool = False
     flags: Annotated[int, msgspec.Meta(ge=0, le=255)] = 0
     extension: str = ""
+    spelling: Spelling | None = None
 
 
 TypeTable = dict[str, dict[str, str | TagSpec]]
@@ -56,7 +58,7 @@ class JsonOutput:
         # Entries that only empty containers have used, and that a tag which has seen elements may take over.
         self._provisional: set[tuple[str, str]] = set()
 
-    def key(self, layout: Layout, tag: Tag, value: Any, suffix: str, taken: Container[str]) -> str:
+    def key(self, layout: Layout, tag: Tag, value: Any, suffix: str, taken: dict[str, object]) -> str:
         """The key for a property in an object that already has the keys `taken`."""
         if self.plain:
             return tag.name + suffix
@@ -65,7 +67,9 @@ class JsonOutput:
             return key + suffix
         entries = self._structs.setdefault(layout.label, {})
         empty = type(value) is not Opaque and tag.kind.holds_nothing(value)
-        for number in itertools.count(1):
+        # In a run of one repeated tag, go on from the last key rather than trying them all again.
+        last = _VARIANT_KEY.fullmatch(next(reversed(taken), ""))
+        for number in itertools.count(int(last[2]) if last and last[1] == tag.name else 1):
             key = tag.name if number == 1 and not _RESERVED_NAME.search(tag.name) else f"{tag.name}#{number}"
             place, entry = (layout.label, key), entries.get(key)
             if key + suffix in taken:
@@ -95,6 +99,7 @@ def load_table(table: TypeTable, catalog: Catalog) -> None:
     """Teach a catalog's layouts the tag for each key."""
     for label, entries in table.items():
         layout = catalog.layout(label)
+        layout.is_given = True
         for key, entry in entries.items():
             spec = TagSpec(entry) if isinstance(entry, str) else entry
             try:
@@ -103,7 +108,9 @@ def load_table(table: TypeTable, catalog: Catalog) -> None:
                     catalog.complete(type_name)
                 guid = None if spec.guid is None else Guid(spec.guid)
                 flags = spec.flags | (NATIVE if spec.native else 0)
-                fields = TagFields(spec.name or key, type_name, 0, guid, flags, bytes_from_json(spec.extension))
+                fields = TagFields(
+                    spec.name or key, type_name, 0, guid, flags, bytes_from_json(spec.extension), spec.spelling
+                )
                 layout.known[key] = layout.tag(fields)
             except Error as error:
                 raise error.within(member_step(label) + member_step(key)) from None
@@ -138,6 +145,7 @@ def _spec(tag: Tag, key: str) -> TagSpec:
         native=bool(fields.flags & NATIVE),
         flags=fields.flags & ~NATIVE,
         extension=fields.extension.hex(),
+        spelling=fields.spelling,
     )
 
 

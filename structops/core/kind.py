@@ -34,6 +34,8 @@ Maker = Callable[["Kind[Any]"], Any]
 # The module `hypothesis.strategies`, which is passed in because it is optional and slow to import.
 Strategies = Any
 
+UNLIKELY, POSSIBLE, LIKELY = 0.0, 0.5, 1.0
+
 KINDS: dict[str, type[Kind[Any]]] = {}
 
 
@@ -51,14 +53,17 @@ class Kind(ABC, Generic[T]):
     holds_objects = False
     # Whether a 5.4 tag for this kind is flagged as natively serialized.
     native = False
-    # Other readings to try, in order, when a classic tag's bytes do not fit this one.
+    # Other readings to try, in order, when a value's bytes do not fit this one.
     other_readings: Sequence[str] = ()
-    # For a reading that is a guess, the test behind `plausible`.
-    looks_right: Callable[[Sequence[Any]], bool] | None = None
+    # For a reading that is a guess, the test behind `evidence`.
+    weigh: Callable[[Sequence[Any]], float] | None = None
 
     def __init_subclass__(cls, tag: str | Iterable[str] = ()) -> None:
         super().__init_subclass__()
         names = [tag] if isinstance(tag, str) else list(tag)
+        for taken in (KINDS[name] for name in names if name in KINDS):
+            if taken.__module__.startswith("structops."):
+                raise SchemaError(f"{cls.__name__} cannot replace the built-in kind for {taken.tag}")
         if names:
             cls.tag = names[0]
             KINDS.update(dict.fromkeys(names, cls))
@@ -172,17 +177,19 @@ class Kind(ABC, Generic[T]):
 
     def alternatives(self) -> Iterator[Kind[Any]]:
         """Other kinds that the same tag could stand for, the likeliest first."""
-        if not self.site.catalog.versions.complete_type_names:
-            for reading in self.other_readings:
-                yield self.site.kind(self._type.read_as(reading))
+        return (self.site.kind(self._type.read_as(reading)) for reading in self.other_readings)
 
     def candidates(self, ar: Reader) -> Iterator[Kind[Any]]:
         """The alternatives, less any that a glance at the bytes rules out. Does not move the reader."""
         return self.alternatives()
 
-    def plausible(self, values: Sequence[T]) -> bool:
-        """Whether these look like real values of this kind, and not like other bytes of the same width."""
-        return self.looks_right is None or not values or self.looks_right(values)
+    def evidence(self, values: Sequence[T]) -> float:
+        """How much these look like real values of this kind, and not like other bytes of the same width."""
+        return self.weigh(values) if self.weigh and values else LIKELY
+
+    def remember(self) -> None:
+        """Note that a trial has settled on this kind."""
+        self.site.found = self
 
     # JSON
 
@@ -234,8 +241,7 @@ class UnknownKind(Kind[Any]):
         raise self._cannot_encode()
 
     def read(self, ar: Reader) -> Any:
-        cause = f"{self.type} is not a known type" if self.type.name else "the tag does not give the element's type"
-        raise DecodeError(cause, offset=ar.pos)
+        raise DecodeError(f"{self.type} is not a known type", offset=ar.pos)
 
     def write(self, ar: Writer, value: Any) -> None:
         raise self._cannot_encode()

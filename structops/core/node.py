@@ -1,14 +1,15 @@
 """A value together with its kind and its path: finding one by path, editing there, and walking a tree."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sized
 from typing import Any, NamedTuple
 
 from archives.errors import EncodeError, Error
 from structops.core.bag import assigned
+from structops.core.frozen import is_frozen
 from structops.core.json_types import JsonOutput, sized_to_json
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque, Problem
-from structops.core.paths import PathError, Step, spell_step
+from structops.core.paths import Entry, PathError, Step, position_of, spell_step
 from structops.core.type_name import TypeName
 
 _Edit = Callable[[Kind[Any], Any, Step], None]
@@ -66,6 +67,25 @@ class Node(NamedTuple):
     def remove(self, steps: list[Step]) -> None:
         self._edit(steps, lambda kind, value, step: kind.remove(value, step))
 
+    def remove_all(self, paths: list[list[Step]]) -> None:
+        """Remove several values, the later elements first, so that no removal moves what another path means."""
+        ranked = {self._rank(steps): steps for steps in paths}
+        for rank in sorted(ranked, reverse=True):
+            steps = zip(ranked[rank], rank, strict=True)
+            self.remove([at if counted and isinstance(step, int) else step for step, (counted, at, _) in steps])
+
+    def _rank(self, steps: list[Step]) -> tuple[tuple[bool, int, str], ...]:
+        ranks, node = [], self
+        for depth, step in enumerate(steps, 1):
+            if isinstance(step, Entry):
+                ranks.append((True, step.position, ""))
+            elif isinstance(step, int) and isinstance(node.value, Sized) and not isinstance(node.value, Mapping):
+                ranks.append((True, node._at(step, lambda value, step: position_of(step, len(value))), ""))
+            else:
+                ranks.append((False, 0, str(step)))
+            node = node._child(step) if depth < len(steps) else node
+        return tuple(ranks)
+
     def _child(self, step: Step) -> "Node":
         kind, value = self._at(step, self.kind.child)
         return Node(kind, value, self.steps + spell_step(step))
@@ -78,8 +98,9 @@ class Node(NamedTuple):
             self._at(step, lambda value, step: edit(self.kind, value, step))
             return
         child = self._child(step)
+        if is_frozen(child.value):  # A map's key or a set's element is edited as a copy, which then takes its place.
+            child = child._replace(value=child.kind.check(child.value))
         child._edit(rest, edit)
-        # A map's key or a set's element is edited as a copy, which now takes its place.
         self._at(step, lambda value, step: self.kind.put(value, step, child.value))
 
     def _at(self, step: Step, action: Callable[[Any, Step], Any]) -> Any:

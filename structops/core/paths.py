@@ -82,7 +82,9 @@ def position_of(step: Step, length: int, *, inserting: bool = False) -> int:
         raise PathError("elements are found by position", hint="such as [0], or [-1] for the last")
     limit = length + 1 if inserting else length
     if not -limit <= step < limit:
-        raise PathError(f"there {'is 1 element' if length == 1 else f'are {length} elements'}, counted from 0")
+        raise PathError(
+            f"out of range: there {'is 1 element' if length == 1 else f'are {length} elements'}, from [0] on"
+        )
     return step % limit
 
 

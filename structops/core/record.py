@@ -12,7 +12,7 @@ from archives.errors import EncodeError, Error, member_step, suggest
 from archives.memory import Reader, Writer
 from structops.core.catalog import Site
 from structops.core.cursor import Cursor, bracket
-from structops.core.frozen import freeze, frozen_error
+from structops.core.frozen import freeze, frozen_error, is_frozen
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import PathError, Step
@@ -185,7 +185,8 @@ class RecordKind(Kind[R], Generic[R]):
 
     def child(self, value: R, step: Step) -> tuple[Kind[Any], Any]:
         name = self._attribute(step, PathError)
-        return self.fields[name], self.fields[name].own(getattr(value, name))
+        kind, item = self.fields[name], getattr(value, name)
+        return kind, item if is_frozen(value) else kind.own(item)
 
     def put(self, value: R, step: Step, child: Any) -> None:
         setattr(value, self._attribute(step, PathError), child)
@@ -211,8 +212,11 @@ class RecordKind(Kind[R], Generic[R]):
         return given
 
     def _by_position(self, values: object) -> dict[str, Any]:
-        if not isinstance(values, list | tuple) or len(values) != len(self.fields):
+        if not isinstance(values, list | tuple):
             raise self.needs(f"a {self.record.__name__} ({', '.join(self._attributes)})", values)
+        if len(values) != len(self.fields):
+            wanted = f"{len(self.fields)} values ({', '.join(self._attributes)})"
+            raise EncodeError(f"{self.record.__name__} needs {wanted}, got {len(values)}")
         return dict(zip((name for name in self.record.__struct_fields__ if name in self.fields), values, strict=True))
 
     def _build(self, given: dict[str, Any], conversion: str) -> R:

@@ -65,5 +65,5 @@ class Trail:
             node = node._parent
         self.shape = Shape(self._layout, tuple(reversed(tags)))
         for tag in tags:
-            self._layout.known.setdefault(tag.name, tag)
+            self._layout.learn(tag)
         return self.shape

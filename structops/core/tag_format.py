@@ -8,6 +8,7 @@ from typing import NamedTuple
 from archives.errors import DecodeError, EncodeError, quote
 from archives.guid import ZERO_GUID, Guid
 from archives.memory import Reader, Writer
+from archives.strings import Spelled, Spelling
 from structops.core.type_name import MAX_TYPE_DEPTH, TypeName
 
 END_OF_TAGS = "None"
@@ -31,12 +32,14 @@ class TagFields(NamedTuple):
     guid: Guid | None = None
     flags: int = 0  # Those of a 5.4 tag that the other fields do not imply.
     extension: bytes = b""
+    spelling: Spelling | None = None  # Of the name, if it is not the usual one.
 
 
 def read_tag(ar: Reader) -> tuple[TagFields, int, int] | None:
     """A tag's fields, the value's size and a bool's value; or None at the end of the list."""
     start = ar.pos
-    name = str(ar.name())
+    stored_name = ar.name()
+    name = str(stored_name)
     if name == END_OF_TAGS:
         return None
     if not name:
@@ -49,14 +52,14 @@ def read_tag(ar: Reader) -> tuple[TagFields, int, int] | None:
     fields, size, truth = read_rest(ar, name, type_name)
     if size < 0 or fields.slot < 0:
         raise DecodeError(f"the tag of {quote(name)} has a negative size or index", offset=start)
-    return fields, size, truth
+    return fields._replace(spelling=stored_name.spelling) if isinstance(stored_name, Spelled) else fields, size, truth
 
 
 def write_tag(ar: Writer, fields: TagFields, truth: int = 0) -> int:
     """Write a tag with a size of zero, and return the offset of that size."""
     if fields.name in ("", END_OF_TAGS):
         raise EncodeError(f"a property cannot be called {quote(fields.name)}")
-    ar.name(fields.name)
+    ar.name(Spelled.of(fields.name, fields.spelling) if fields.spelling else fields.name)
     ar.name(fields.type.name)
     return (_write_complete if ar.versions.complete_type_names else _write_classic)(ar, fields, truth)
 

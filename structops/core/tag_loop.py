@@ -77,7 +77,7 @@ def read_tagged(ar: Reader, layout: Layout) -> tuple[Shape, list[Any]]:
                 ar.end = end
             else:
                 ar.pos += size
-                value = range(start, ar.pos) if defer_over == SKIM else Deferred(tag, ar.window(start, ar.pos))
+                value = range(start, ar.pos) if defer_over == SKIM else Deferred(layout, tag, ar.window(start, ar.pos))
             values.append(value)
             trail = trail.next.get(tag) or trail.extend(tag)
     finally:

@@ -77,15 +77,18 @@ class TaggedStruct(Kind[Bag]):
         if isinstance(position, int):
             tag, item = bag._entry_at(position)
             return tag.kind, item
-        slots = StaticArray(bag, name)
+        slots = bag._view(name)
         return _Slots(slots.type, self.site), slots
 
     def put(self, value: Bag, step: Step, child: Any) -> None:
-        position = value._position(_name(step))
+        name = _name(step)
+        if isinstance(child, StaticArray) and child is value._view(name):
+            return  # It was edited in place, and may have no slots left.
+        position = value._position(name)
         if isinstance(position, int):
             value._values[position] = child
-        elif not isinstance(child, StaticArray):
-            value[_name(step)] = child
+        else:
+            value[name] = child
 
     def insert(self, value: Bag, step: Step, make: Maker, type_name: TypeName | None) -> None:
         value._add(_name(step), 0, type_name, None, make)

@@ -9,7 +9,8 @@ from typing import Any
 
 from archives.errors import DecodeError
 from archives.memory import Reader
-from structops.core.kind import Kind
+from structops.core.catalog import Layout
+from structops.core.kind import LIKELY, Kind
 from structops.core.opaque import Opaque
 from structops.core.tag import Tag
 
@@ -38,6 +39,7 @@ def read_property(tag: Tag, ar: Reader) -> tuple[Tag, Any]:
         failure = error.with_traceback(None)
     ar.pos = start
     if fitting := _best_fit(kind, ar):
+        fitting.remember()
         return tag.read_as(fitting), read_exactly(fitting, ar)
     return tag.read_as(kind), keep_opaque(ar, start, failure)
 
@@ -56,29 +58,32 @@ def skimmer(ar: Reader, start: int) -> Reader:
 
 
 def _best_fit(kind: Kind[Any], ar: Reader) -> Kind[Any] | None:
-    first_fit = None
+    """Of the readings that fit, the first with the best evidence."""
+    best, best_evidence = None, -1.0
     for candidate in kind.candidates(ar):
         try:
-            value = read_exactly(candidate, skimmer(ar, ar.pos))
+            evidence = candidate.evidence([read_exactly(candidate, skimmer(ar, ar.pos))])
         except DecodeError:
             continue
-        if candidate.plausible([value]):
-            return candidate
-        first_fit = first_fit or candidate
-    return first_fit
+        if evidence > best_evidence:
+            best, best_evidence = candidate, evidence
+        if evidence == LIKELY:
+            break
+    return best
 
 
 class Deferred:
     """A large value that has not been decoded yet. If it never is, writing copies its bytes."""
 
-    __slots__ = ("_loaded", "_reader", "_start", "_tag")
+    __slots__ = ("_layout", "_loaded", "_reader", "_start", "_tag")
 
-    def __init__(self, tag: Tag, reader: Reader) -> None:
+    def __init__(self, layout: Layout, tag: Tag, reader: Reader) -> None:
+        self._layout = layout
         self._tag = tag
         self._reader = reader
         self._start = reader.pos
         self._loaded: tuple[Tag, Any] | None = None
-        tag.kind.site.catalog.deferred.append(self)
+        layout.catalog.deferred.append(self)
 
     @property
     def data(self) -> memoryview:
@@ -87,4 +92,5 @@ class Deferred:
     def load(self) -> tuple[Tag, Any]:
         if self._loaded is None:
             self._loaded = read_property(self._tag, self._reader.window(self._start, self._reader.end))
+            self._layout.learn(self._loaded[0])
         return self._loaded

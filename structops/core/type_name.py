@@ -11,6 +11,7 @@ from typing import NamedTuple, NoReturn
 from archives.errors import SchemaError, quote
 
 MAX_TYPE_DEPTH = 16
+CONTAINERS = ("ArrayProperty", "SetProperty", "MapProperty", "OptionalProperty")
 _PLAIN = r'[^\s(),<>"\\]+'
 _TOKEN = re.compile(rf'\s*([(),<>]|{_PLAIN}|"(?:[^"\\]|\\.)*")')
 
@@ -27,6 +28,14 @@ class TypeName(NamedTuple):
     def param(self, index: int) -> "TypeName":
         """A parameter, or the nameless type if the tag gave none."""
         return self.params[index] if index < len(self.params) else NO_TYPE
+
+    @property
+    def is_open(self) -> bool:
+        """Whether this is a container whose elements a value may yet show more of."""
+        if self.name not in CONTAINERS:
+            return False
+        bare = (param.name for param in self.params if not param.params and not param.reading)
+        return not self.params or any(name in ("StructProperty", "ByteProperty") for name in bare)
 
     def of(self, *params: "TypeName") -> "TypeName":
         return self._replace(params=params)

@@ -31,6 +31,8 @@ class DateTime(Record):
 
     def to_datetime(self) -> datetime.datetime:
         """The same moment, to the microsecond."""
+        if not 0 <= self.ticks <= _LAST_TICK:
+            raise EncodeError(f"{self.ticks} ticks is outside the years 1 to 9999")
         return _EPOCH + self.ticks // _TICKS_A_MICROSECOND * _MICROSECOND
 
 

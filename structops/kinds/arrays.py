@@ -68,8 +68,8 @@ class ListKind(Kind[Any]):
         ar.buffer += I32.pack(len(value))
         self.element.write_many(ar, value)
 
-    def plausible(self, values: Sequence[Any]) -> bool:
-        return super().plausible(values) and self.element.plausible([item for value in values for item in value])
+    def evidence(self, values: Sequence[Any]) -> float:
+        return min(super().evidence(values), self.element.evidence([item for value in values for item in value]))
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
         return each(lambda element: self.element.to_json(element, out), value)
@@ -83,7 +83,10 @@ class ListKind(Kind[Any]):
         return ((f"[{index}]", self.element, element) for index, element in enumerate(value))
 
     def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
-        return self.element, self.element.own(value[position_of(step, len(value))])
+        position = position_of(step, len(value))
+        if isinstance(value, list):  # So that an edit to what is returned is an edit to the list.
+            value[position] = self.element.own(value[position])
+        return self.element, value[position]
 
     def put(self, value: Any, step: Step, child: Any) -> None:
         value[position_of(step, len(value))] = self.element.check(child) if type(child) is Opaque else child

@@ -8,8 +8,9 @@ from typing import Any, ClassVar, TypeVar
 from archives.errors import EncodeError, Error, SchemaError
 from structops.core.catalog import Catalog, Site
 from structops.core.cursor import Cursor
-from structops.core.kind import Kind
-from structops.core.type_name import TypeName
+from structops.core.kind import Kind, UnknownKind
+from structops.core.type_name import CONTAINERS, TypeName
+from structops.kinds.untyped import UntypedKind
 
 T = TypeVar("T")
 # The key in JSON, and the step in a path, for the keys that a set or a map has removed from its default.
@@ -21,7 +22,7 @@ class ContainerKind(Kind[T]):
 
     def __init__(self, type_name: TypeName, site: Site) -> None:
         Kind.__init__(self, type_name, site)
-        self.parts = [site.part(name).kind(type_name.param(index)) for index, name in enumerate(self.part_names)]
+        self.parts = [self._part(site.part(name), type_name.param(index)) for index, name in enumerate(self.part_names)]
         self.native = any(part.native for part in self.parts)
         self.holds_objects = any(part.holds_objects for part in self.parts)
         self.holds_tags = any(part.holds_tags for part in self.parts)
@@ -38,6 +39,17 @@ class ContainerKind(Kind[T]):
 
     def alternatives(self) -> Iterator[Kind[Any]]:
         return map(self._holding, itertools.islice(itertools.product(*self._choices), 1, None))
+
+    def remember(self) -> None:
+        for part in self.parts:
+            part.remember()
+
+    def _part(self, site: Site, type_name: TypeName) -> Kind[Any]:
+        if not type_name.name:
+            return UntypedKind(type_name, site)
+        # The engine has no containers of containers, though an optional may hold one.
+        may_nest = self._type.name == "OptionalProperty" != type_name.name
+        return UnknownKind(type_name, site) if type_name.name in CONTAINERS and not may_nest else site.kind(type_name)
 
     @cached_property
     def _choices(self) -> list[list[Kind[Any]]]:
@@ -86,10 +98,10 @@ def infer_shared(values: Iterable[Any], catalog: Catalog) -> TypeName | None:
         return TypeName(max(widths, key=_WIDENING.index))
     shared = types.pop() if len(types) == 1 else None
     # The engine has no containers of containers.
-    return None if shared and shared.name in ("ArrayProperty", "SetProperty", "MapProperty") else shared
+    return None if shared and shared.name in CONTAINERS else shared
 
 
-_WIDENING = ["IntProperty", "Int64Property", "UInt64Property", "DoubleProperty"]
+_WIDENING = ["IntProperty", "Int64Property", "UInt64Property", "FloatProperty", "DoubleProperty"]
 
 
 def split_removed(data: object) -> tuple[object, list[object]]:

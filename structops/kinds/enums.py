@@ -23,6 +23,8 @@ class EnumKind(NameKind, tag="EnumProperty"):
     def assign(self, old: str, new: Any) -> str:
         """`Hard` in place of `EDifficulty::Easy` means `EDifficulty::Hard`."""
         name = self.check(new)
+        if not name or name.isdecimal():
+            raise self.needs("the name of an entry", new)
         enum, separator, _ = old.rpartition("::")
         return name if "::" in name or name == "None" else enum + separator + name
 

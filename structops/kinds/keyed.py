@@ -5,9 +5,10 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, NoReturn, Self, cast
 
-from archives.errors import EncodeError
+from archives.errors import EncodeError, quote
 from structops.core.frozen import freeze, frozen_error
 from structops.core.kind import Kind
+from structops.core.port_flags import PortFlags
 from structops.kinds.containers import Shadowed
 
 MISSING: Any = object()
@@ -60,6 +61,13 @@ class Keyed:
         except EncodeError:
             return MISSING
 
+    def _refuse_repeat(self, key: Any) -> None:
+        if key in self:
+            raise EncodeError("that key is already there")
+        for other in self if isinstance(key, str) else ():
+            if isinstance(other, str) and self._key_kind.identical(key, other, PortFlags.NONE):
+                raise EncodeError(f"{quote(other)} is already there", hint="the engine ignores case in keys")
+
     def _discard(self, stored: Any) -> None:
         entries = self._changing()
         del entries[stored]
@@ -72,8 +80,7 @@ class Keyed:
         return next(itertools.islice(self._entries.items(), position, None))
 
     def _key_at(self, position: int) -> Any:
-        """A changeable copy of a key."""
-        return self._key_kind.check(next(itertools.islice(self, position, None)))
+        return next(itertools.islice(self, position, None))
 
     def _put_key(self, position: int, key: Any) -> None:
         """Change a key, keeping its entry's place."""

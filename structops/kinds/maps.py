@@ -82,10 +82,13 @@ class Map(Keyed, MutableMapping[Any, Any]):
     def _existing(self, key: Any) -> Any:
         stored = self._stored_key(key)
         if stored not in self._entries:
-            names = [str(key) for key in self if isinstance(key, str | int | Guid)]
-            hint = suggest(str(key), names) or ("entries can be found by position, as in [#0].value" if self else None)
-            raise PathError(f"the map has no key {quote(key) if isinstance(key, str) else repr(key)}", hint=hint)
+            cause = f"the map has no key {quote(key) if isinstance(key, str) else repr(key)}"
+            raise PathError(cause, hint=lambda: self._suggest(key))
         return stored
+
+    def _suggest(self, wanted: Any) -> str | None:
+        names = [str(key) for key in self if isinstance(key, str | int | Guid)]
+        return suggest(str(wanted), names) or ("entries can be found by position, as in [#0].value" if self else None)
 
 
 class _RepeatedItems(ItemsView[Any, Any]):
@@ -156,6 +159,8 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
 
     def candidates(self, ar: Reader) -> Iterator[Kind[Any]]:
         """Two unnamed structs make hundreds of pairs, and the first entry rules out nearly all of them."""
+        if ar.versions.complete_type_names:  # Trying again after nested values were decoded would multiply the work.
+            return
         if ar.remaining < 8 or ar.data[ar.pos : ar.pos + 4] != bytes(4):
             yield from self.alternatives()
             return
@@ -172,9 +177,10 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
                 if fits and (key, value) != (self.key, self.value):
                     yield self._holding((key, value))
 
-    def plausible(self, values: Sequence[Map]) -> bool:
+    def evidence(self, values: Sequence[Map]) -> float:
         keys = [key for value in values for key in (*value, *value.removed)]
-        return self.key.plausible(keys) and self.value.plausible([item for value in values for item in value.values()])
+        items = [item for value in values for item in value.values()]
+        return (self.key.evidence(keys) + self.value.evidence(items)) / 2
 
     def to_json(self, value: Map, out: JsonOutput) -> object:
         keys = [self.key.to_json(key, out) for key in value]
@@ -191,7 +197,10 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         entries, removed = split_removed(data)
         removed = in_removed(lambda: self._keys.from_json(removed))
         if isinstance(entries, dict):
-            return self._map(entries.items(), self._key_from_text, self.value.from_json, removed)
+            by_text = self._map(entries.items(), self._key_from_text, self.value.from_json, removed)
+            if by_text._has_repeats:
+                raise EncodeError("two of these keys are the same key, spelled differently")
+            return by_text
         if not isinstance(entries, list):
             raise self.needs("an object, or an array of entries", entries)
         for position, entry in enumerate(entries):
@@ -230,8 +239,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         if isinstance(step, Entry):
             raise PathError("a new entry needs its key", hint='such as ["Sword"] or [7]')
         key = self._key_from_text(str(step))
-        if key in value:
-            raise EncodeError("the map already has that key")
+        value._refuse_repeat(key)
         value[key] = make(self.value)
 
     def remove(self, value: Map, step: Step) -> None:

@@ -162,7 +162,10 @@ class DoubleKind(RealKind, tag="DoubleProperty"):
 
     @classmethod
     def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
-        return TypeName(cls.tag) if isinstance(value, float) else None
+        """What a Blueprint's float is in the file's engine."""
+        if not isinstance(value, float):
+            return None
+        return TypeName(cls.tag if catalog.versions.large_world_coordinates else FloatKind.tag)
 
 
 class BoolKind(Kind[Any], tag="BoolProperty"):

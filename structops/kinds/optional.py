@@ -58,8 +58,8 @@ class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):
         if ar.boolean(value is not None):
             self.inner.write(ar, self.inner.own(value))
 
-    def plausible(self, values: Sequence[Any]) -> bool:
-        return self.inner.plausible([value for value in values if value is not None])
+    def evidence(self, values: Sequence[Any]) -> float:
+        return self.inner.evidence([value for value in values if value is not None])
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
         return None if value is None else self.inner.to_json(value, out)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, MutableSet, Sequence
 from collections.abc import Set as AbstractSet
 from typing import Any
 
-from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from structops.core.catalog import Catalog, Site
 from structops.core.frozen import freeze
@@ -92,8 +91,8 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
         in_removed(lambda: self._list.write(ar, value.removed))
         self._list.write(ar, list(value))
 
-    def plausible(self, values: Sequence[Set]) -> bool:
-        return self._list.plausible([[*value, *value.removed] for value in values])
+    def evidence(self, values: Sequence[Set]) -> float:
+        return self._list.evidence([[*value, *value.removed] for value in values])
 
     def to_json(self, value: Set, out: JsonOutput) -> object:
         removed = [self.element.to_json(element, out) for element in value.removed]
@@ -121,8 +120,7 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
 
     def insert(self, value: Set, step: Step, make: Maker, type_name: TypeName | None) -> None:
         position, element = position_of(step, len(value), inserting=True), value._new_key(make(self.element))
-        if element in value._entries:
-            raise EncodeError("the set already has that element")
+        value._refuse_repeat(element)
         elements = list(value._entries)
         value._entries = dict.fromkeys([*elements[:position], element, *elements[position:]])
 

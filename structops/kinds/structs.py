@@ -38,7 +38,7 @@ class Native(NamedTuple):
 
 NATIVES: dict[str, Native] = {}
 # The natives to try for a struct that the tag does not name. Each has a test of whether values look like it.
-GUESSES: dict[str, Callable[[Sequence[Any]], bool]] = {}
+GUESSES: dict[str, Callable[[Sequence[Any]], float]] = {}
 
 
 class StructKind(TaggedStruct, tag="StructProperty"):
@@ -57,7 +57,7 @@ class StructKind(TaggedStruct, tag="StructProperty"):
             return cls(type_name, site, layout)
         kind = native.make(type_name, site)
         kind.native = True
-        kind.looks_right = GUESSES.get(type_name.reading)
+        kind.weigh = GUESSES.get(type_name.reading)
         if not type_name.reading and native.may_be_tagged:
             kind.other_readings = [*native.other_widths, _tagged_reading(type_name, site)]
         return kind
@@ -128,8 +128,8 @@ def _hinted_reading(hint: str, type_name: TypeName, site: Site) -> str:
 class UnnamedStructKind(Kind[Any]):
     """The struct in a container whose tag does not name it.
 
-    Reading tries the alternatives instead. An empty container keeps this kind, until a first value that is put into it
-    shows which struct it holds.
+    Reading tries the alternatives instead. An empty container keeps this kind, until a value is put into it. Then it
+    holds what the same property does elsewhere in the file, or failing that what the value shows.
     """
 
     holds_tags = True
@@ -189,6 +189,9 @@ class UnnamedStructKind(Kind[Any]):
     def _kind_for(self, value: object) -> Kind[Any]:
         if self._settled:
             return self._settled
+        self.site.catalog.meet_every_tag()
+        if self.site.found:
+            return self.site.found
         if isinstance(value, Mapping):
             reading = self.site.label
         elif isinstance(value, str):

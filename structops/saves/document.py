@@ -21,7 +21,7 @@ from structops.core.json_types import JsonOutput, TypeTable, load_table
 from structops.core.shape import Shape
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import PLAIN_TRAILER, Frame
-from structops.saves.payload import root_kind
+from structops.saves.payload import is_payload, root_kind
 from structops.saves.save import SaveGame
 
 T = TypeVar("T")
@@ -96,10 +96,14 @@ def save_to_json(save: SaveGame) -> str:
 
 def save_from_json(text: str | bytes) -> SaveGame:
     """The save that JSON from `save_to_json` describes, after any edits. Bytes may be UTF-8 or UTF-16."""
+    if isinstance(text, bytes) and is_payload(text):
+        raise DecodeError("expected JSON, found a save", hint="`to-json` turns a save into JSON")
     data = load_json(text)
     _check_format(data)
     try:
         return _build(_convert(data, _Document))
+    except UnicodeEncodeError:  # msgspec's, on the parts outside the properties.
+        raise DecodeError("half a surrogate pair stands where it cannot be") from None
     except RecursionError:
         raise DecodeError("the JSON is nested too deeply") from None
 

@@ -44,7 +44,9 @@ class Frame(NamedTuple):
         """The bytes here whose layout is the class's own."""
         problems = []
         if self.preamble:
-            reason = "the class's own preamble, before the properties"
+            # Only a length that fits shows that the bytes are meant.
+            doubt = "" if self.preamble_lengths else " (or a damaged first property)"
+            reason = f"the class's own preamble, before the properties{doubt}"
             problems.append(Problem("", len(self._header_bytes()), len(self.preamble), reason))
         known = 20 if self.trailer.startswith(_GUID_TRAILER) and len(self.trailer) >= 20 else len(PLAIN_TRAILER)
         if (extra := len(self.trailer) - known) > 0:

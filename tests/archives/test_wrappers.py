@@ -62,6 +62,10 @@ WRAPPERS = {
     "header, whole size": lambda data: b"HDR!" + i32(len(data) + 12, 7) + data,
     "header, big-endian": lambda data: b"HDR!" + len(data).to_bytes(4, "big") + data,
     "header, checksum": lambda data: b"HDR!" + pack("I", zlib.crc32(data)) + data,
+    "header, footer": lambda data: b"HDR!" + i32(len(data)) + data + b"END",
+    "header, 16 bits": lambda data: b"HD" + pack("H", len(data)) + data,
+    "header + small window": lambda data: with_sizes(data, zlib.compress(data, wbits=12)),
+    "header that repeats PlZ's": lambda data: palworld(b"PlZ1", data)[:8] + b"CNK0" + palworld(b"PlZ1", data),
     "header + zlib": lambda data: with_sizes(data, zlib.compress(data)),
     "header + gzip": lambda data: with_sizes(data, named_gzip(data)),
     "header + chunked": lambda data: with_sizes(data, chunks(data, 3)),
@@ -72,7 +76,7 @@ WRAPPERS = {
 @pytest.mark.parametrize("name", WRAPPERS)
 def test_a_wrapper_is_told_by_content_and_rebuilt_after_an_edit(name):
     wrap = WRAPPERS[name]
-    save = read_exactly(wrap(payload("before")))
+    save = read_exactly(wrap(payload("before")), opaque=int(name == "header, footer"))
     save["Name"] = "a name that makes every length wrong"
     expected = wrap(payload("a name that makes every length wrong"))
     assert save.to_bytes() == so.save_from_json(so.save_to_json(save)).to_bytes() == expected
@@ -175,3 +179,9 @@ def test_a_wrapper_that_does_not_undo_itself_cannot_damage_the_file(tmp_path):
     with pytest.raises(so.EncodeError, match="would not open again"):
         save.write(tmp_path / "Slot.sav")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_length_that_looks_like_a_zlib_header():
+    data = UE427.save(UE427.str("Name", "x" * (0x9C78 - len(UE427.save(UE427.str("Name", "x"))) + 1)))
+    assert i32(len(data))[:2] == b"\x78\x9c"
+    read_exactly(i32(len(data)) + data)

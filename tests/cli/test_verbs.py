@@ -38,6 +38,8 @@ def test_get_prints_a_line_of_json_for_each_path():
     [
         ("Player.Gold=-5", -5),
         ("Player.Health=1e2", 100),
+        ("Player.Health=-.5", -0.5),
+        ("Player.Name=.5", ".5"),
         ("Player.Health=Infinity", float("inf")),
         ("Player.Name=a=b", "a=b"),
         ("Player.Name=123", "123"),
@@ -87,6 +89,9 @@ def test_add_and_remove():
         ("Player.Glod=1", 1, 'did you mean "Gold"'),
         ("Player.Location={X:1}", 1, "not valid JSON"),
         ("--add Player.New=1", 1, "type of this new property is not known"),
+        ("Difficulty=2", 1, "needs the name of an entry"),
+        ("Player.Location=[1,2]", 1, "Vector needs 3 values"),
+        ("Player.Name=\udce9", 2, "terminal's encoding"),
         ("Player.Gold", 2, "expected PATH=VALUE"),
         ("Player[=1", 2, "is not a path"),
         ("", 2, "nothing to do"),
@@ -156,3 +161,9 @@ def test_the_real_process_prints_one_line_and_no_traceback():
     assert (
         process.stderr == "Error: empty.sav: at byte 0x0: not an Unreal save game: expected GVAS, found an empty file\n"
     )
+
+
+def test_removals_count_positions_as_the_file_had_them():
+    Path("a.sav").write_bytes(UE427.save(UE427.array("A", "IntProperty", *map(i32, range(6)))))
+    run("set a.sav --remove A[0] --remove A[-2] --remove A[1] --remove A[-1] --add A[0]=9")
+    assert so.read_save("a.sav")["A"] == [9, 2, 3]

@@ -31,7 +31,7 @@ def test_new_properties_take_the_natural_type(ue):
     assert save.to_bytes() == ue.save(
         ue.int("Int", 1),
         ue.prop("Long", "Int64Property", pack("q", 2**40)),
-        ue.prop("Real", "DoubleProperty", pack("d", 0.1)),
+        ue.prop("Real", "DoubleProperty" if ue.ue5 else "FloatProperty", ue.reals(0.1)),
         ue.prop("On", "BoolProperty", truth=1),
         ue.str("Text", "x"),
         ue.native("At", "Vector", ue.reals(1, 2, 3)),
@@ -142,3 +142,30 @@ def test_a_value_that_contains_itself_is_refused():
     save["Root"]["Children"].append(save["Root"])
     with pytest.raises(so.EncodeError, match="contains itself"):
         save.to_bytes()
+
+
+def test_a_static_array_that_is_moved_keeps_its_slots():
+    ue = UE427
+    save = so.read_save(ue.save(ue.int("A", 1, slot=1), ue.int("B", 2, slot=2)))
+    save["A"], save["B"] = save["B"], save["A"]
+    save["C"] = save.pop("A")
+    assert save == {"B": {1: 1}, "C": {2: 2}}
+    save.set_at("B", save["C"])
+    assert so.read_save(save.to_bytes()) == {"B": {2: 2}, "C": {2: 2}}
+
+
+@pytest.mark.parametrize("lazy", [True, False])
+@pytest.mark.parametrize("rows", [1, 500])
+def test_a_dict_gets_the_types_that_values_showed(lazy, rows):
+    ue = UE427
+    value = tagged(
+        ue.array("Rows", struct_of("Row"), *[tagged(ue.int("N", 1))] * rows),
+        ue.array("Modes", "ByteProperty", fstr("E::A")),
+    )
+    save = so.read_save(ue.save(ue.map("M", "NameProperty", struct_of("V"), fstr("a") + value)), lazy)
+    save["M"]["b"] = {"Rows": [{"N": 1}] * rows, "Modes": ["E::A"]}
+    assert save.to_bytes() == ue.save(ue.map("M", "NameProperty", struct_of("V"), fstr("a") + value, fstr("b") + value))
+    with pytest.raises(so.EncodeError, match="needs text"):
+        save["M"]["c"] = {"Modes": [1]}
+    with pytest.raises(so.EncodeError, match='spelled "Modes"'):
+        save["M"]["c"] = {"modes": ["E::A"]}

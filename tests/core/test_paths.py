@@ -3,7 +3,7 @@ import pytest
 import structops as so
 from structops.core.paths import Entry, parse_path, spell_path
 from tests.checks import read_exactly
-from tests.gvas import SOME_GUID, UE427, fstr, i32, struct_of, tagged
+from tests.gvas import SOME_GUID, UE54, UE427, fstr, i32, struct_of, tagged
 from tests.samples import hero, oddities
 
 
@@ -48,7 +48,7 @@ def test_get(path, value):
     ("path", "message"),
     [
         ("Player.Itmes[0]", 'Player.Itmes: no such property .did you mean "Items"'),
-        ("Player.Items[2]", r"Player.Items\[2\]: there are 2 elements"),
+        ("Player.Items[2]", r"Player.Items\[2\]: out of range: there are 2 elements"),
         ("Player.Items.Count", "found by position"),
         ("Player.Gold.X", "Player.Gold.X: IntProperty has nothing inside it"),
         ('BestTimes["Harbor"]', 'did you mean "Harbour"'),
@@ -109,3 +109,22 @@ def test_whole_number_keys_and_static_slots():
     save.set_at("S[2]", 5)
     save.add_at("S[1]", 4)
     assert save["S"] == {1: 4, 2: 5}
+
+
+@pytest.mark.parametrize("ue", [UE427, UE54], ids=str)
+def test_removing_static_slots(ue):
+    first, second = ue.prop("B", "BoolProperty"), ue.prop("B", "BoolProperty", slot=1, truth=1)
+    for before, after in (([first, second], [first]), ([second], [])):
+        save = so.read_save(ue.save(*before))
+        save.remove_at("B[1]")
+        assert save.to_bytes() == ue.save(*after)
+
+
+def test_a_key_found_by_path_is_frozen_and_an_appended_dict_is_live():
+    ue = UE427
+    save = so.read_save(ue.save(ue.set("S", struct_of("K"), tagged(ue.int("N", 1))), ue.array("A", struct_of("K"))))
+    with pytest.raises(so.EncodeError, match="cannot change in place"):
+        save.get_at("S[0]")["N"] = 5
+    save["A"].append({"N": 1})
+    save.get_at("A[0]")["N"] = 5
+    assert save["A"] == [{"N": 5}]

@@ -3,7 +3,7 @@ import pytest
 import structops as so
 from structops.core.type_name import TypeName
 from tests.checks import read_exactly
-from tests.gvas import MODERN, SOME_GUID, UE54, UE54_EARLY, UE411, UE427, i32, struct_of, tagged
+from tests.gvas import MODERN, SOME_GUID, UE54, UE54_EARLY, UE411, UE427, fstr, i32, struct_of, tagged, wide
 
 
 def test_both_tag_layouts_are_pinned():
@@ -73,3 +73,7 @@ def test_type_names_print_as_they_parse(text):
 def test_a_bad_type_name_is_refused(text):
     with pytest.raises(so.SchemaError, match="is not a type"):
         TypeName.parse(text)
+
+
+def test_a_name_in_another_spelling_is_kept():
+    assert read_exactly(UE427.save(UE427.int("A", 1).replace(fstr("A"), wide("A"), 1))) == {"A": 1}

@@ -1,11 +1,13 @@
 """Working out what a classic tag does not say."""
 
+import random
+
 import pytest
 
 import structops as so
 from structops.core import trial
 from tests.checks import read_exactly
-from tests.gvas import SOME_GUID, UE51, UE411, UE427, counted, fstr, guid, i32, native, pack, struct_of, tagged
+from tests.gvas import SOME_GUID, UE51, UE54, UE411, UE427, counted, fstr, guid, i32, native, pack, struct_of, tagged
 
 ANY = struct_of("NeverWritten")
 TICKS = 638_720_294_180_000_000
@@ -27,6 +29,9 @@ def cases(ue):
         (pack("4f", 1, 0.5, 0, 1), so.LinearColor(1, 0.5, 0, 1)),
         (b"\1\2\3\4", so.Color(3, 2, 1, 4)),
         (counted(fstr("A.B")), ["A.B"]),
+        (ue.reals(5, 0), so.Vector2D(5, 0)),
+        (ue.reals(1, 2, 3, 4) * 4, so.Matrix(*[so.Plane(1, 2, 3, 4)] * 4)),
+        (i32(8) + fstr("STEAM", "765"), so.UniqueNetIdRepl(8, "STEAM", "765")),
     ]
 
 
@@ -124,3 +129,40 @@ def test_nesting_does_not_multiply_trials(monkeypatch):
         value = ue.map("Next", ANY, ANY, tagged() + tagged(value))
     assert so.read_save(ue.save(value), lazy=False).problems == []
     assert len(reads) <= 40 * 4
+
+
+@pytest.mark.parametrize("ue", [UE427, UE51], ids=str)
+def test_two_unnamed_structs_are_split_where_both_look_right(ue):
+    generator = random.Random(1)
+    cells = [(x, y) for x in range(-3, 4) for y in range(7)]
+    properties = [
+        ue.map("Grid", ANY, ANY, *(i32(*cell) + ue.reals(cell[0] * 100.5, 2, 3) for cell in cells)),
+        ue.map("Cubes", ANY, ANY, *(i32(*cell, 1, 4, 5, 6) for cell in cells)),
+        *(ue.map(f"One{n}", ANY, ANY, generator.randbytes(16) + ue.reals(1.5, -20, 300)) for n in range(100)),
+    ]
+    grid, cubes, *singles = read_exactly(ue.save(*properties)).values()
+    assert grid[so.IntPoint(1, 1)] == so.Vector(100.5, 2, 3)
+    assert cubes[so.IntVector(1, 1, 1)] == so.IntVector(4, 5, 6)
+    assert [value for single in singles for value in single.values()] == [so.Vector(1.5, -20, 300)] * 100
+
+
+def test_an_empty_container_holds_what_its_sibling_does():
+    ue = UE427
+    entry = fstr("a") + ue.reals(1, 2, 3)
+
+    def build(*second):
+        return ue.save(
+            *(
+                ue.struct(name, "P", ue.map("M", "NameProperty", ANY, *entries))
+                for name, entries in (("P1", [entry]), ("P2", second))
+            )
+        )
+
+    save = so.read_save(build())
+    save["P2"]["M"]["a"] = {"X": 1, "Y": 2, "Z": 3}
+    assert save.to_bytes() == build(entry)
+
+
+def test_an_engine_struct_that_a_complete_tag_has_as_tagged():
+    data = UE54.save(UE54.prop("B", native("Box2D"), tagged(UE54.int("N", 1))))
+    assert read_exactly(data) == {"B": {"N": 1}}

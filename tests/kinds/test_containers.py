@@ -74,6 +74,34 @@ def test_an_optional_is_none_when_unset():
     assert save.to_bytes() == build(i32(1) + b"\0")
 
 
-def test_a_map_from_before_tags_gave_its_types_is_kept():
+def test_sets_and_maps_from_before_tags_gave_their_types():
     old = Engine(4, 13, 505, custom={})
-    read_exactly(old.save(old.map("M", "IntProperty", "IntProperty", i32(1, 2))), opaque=1)
+    save = read_exactly(
+        old.save(
+            old.map("Counts", "NameProperty", "IntProperty", fstr("Axe") + i32(2)),
+            old.map("Rows", "IntProperty", struct_of("Row"), i32(7) + tagged(old.int("N", 1))),
+            old.set("Times", "FloatProperty", old.reals(1.5)),
+            old.set("Empty", "IntProperty"),
+        )
+    )
+    assert save == {"Counts": {"Axe": 2}, "Rows": {7: {"N": 1}}, "Times": {1.5}, "Empty": set()}
+    save["Empty"] = {4}
+    assert so.read_save(save.to_bytes())["Empty"] == {4}
+
+
+def test_containers_of_containers_stay_opaque():
+    tree = ("ArrayProperty", ("ArrayProperty", "IntProperty"))
+    read_exactly(UE54.save(UE54.prop("A", tree, i32(1, 1, 5))), opaque=1)
+
+
+def test_the_deepest_nesting_of_the_most_layers_fits_the_stack():
+    value, tree = UE54.int("Leaf", 1), ("OptionalProperty", ("MapProperty", "IntProperty", struct_of("Node")))
+    for _ in range(70):
+        value = UE54.prop("Next", tree, i32(1, 0, 1, 0) + tagged(value))
+    read_exactly(UE54.save(value), opaque=1)
+
+
+def test_keys_that_differ_only_in_case_are_refused_by_path():
+    save = so.read_save(ue.save(ue.map("M", "NameProperty", "IntProperty", fstr("Axe") + i32(1))))
+    with pytest.raises(so.EncodeError, match="ignores case"):
+        save.add_at("M.axe", 2)

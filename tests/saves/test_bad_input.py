@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import random
 import zipfile
@@ -103,3 +104,14 @@ def test_deep_nesting_stops_at_a_limit():
     [problem] = save.problems
     assert problem.path.count("Next") == 64
     assert so.save_from_json(so.save_to_json(save)).to_bytes() == data
+
+
+@pytest.mark.parametrize("ue", [UE427, UE56], ids=str)
+def test_damage_to_the_first_tag_is_not_taken_for_a_preamble(ue):
+    data = hero(ue)
+    start = data.index(b"Player") - 4
+    for offset in range(start, data.index(b"StructProperty") + 15):
+        for flipped in (0x01, 0x40, 0xFF):
+            damaged = data[:offset] + bytes([data[offset] ^ flipped]) + data[offset + 1 :]
+            with contextlib.suppress(so.DecodeError):
+                assert len(so.read_save(damaged)) == 5, (offset, flipped)

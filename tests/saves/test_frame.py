@@ -62,3 +62,26 @@ def test_headerless_saves_have_their_versions_inferred(ue, save_class):
     save = read_exactly((fstr(save_class) if save_class else b"") + body)
     assert save == {"Gold": 5, "At": so.Vector(1, 2, 3)}
     assert (save.header.save_game_version, save.header.save_class) == (0, save_class)
+
+
+def test_a_preamble_may_count_the_whole_file_or_mention_a_property():
+    def build(name):
+        head, body = UE427.header() + fstr("MyProperty"), UE427.body(UE427.str("Name", name))
+        return head + i32(len(head) + 4 + len(body)) + body
+
+    save = read_exactly(build("a"), opaque=1)
+    save["Name"] = "longer"
+    assert save.to_bytes() == build("longer")
+
+
+def test_the_classs_own_tags_after_the_trailer_are_not_the_properties():
+    ue = UE427
+    data = ue.header() + i32(9) + ue.body(ue.int("Gold", 5), ue.int("Lives", 3)) + ue.body(ue.int("Sub", 1))
+    assert read_exactly(data, opaque=2) == {"Gold": 5, "Lives": 3}
+
+
+def test_a_headerless_ue5_save_gets_new_vectors_at_its_own_width():
+    ue = UE51
+    save = so.read_save(fstr("Slot_C") + ue.body(ue.native("A", "Vector", ue.reals(1, 2, 3))))
+    save["B"] = so.Vector(1, 2, 3)
+    assert save.to_bytes().count(ue.reals(1, 2, 3)) == 2

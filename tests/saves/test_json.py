@@ -31,6 +31,10 @@ def test_what_a_double_cannot_hold_is_text():
     assert values["Floats"] == ["-0.0", "NaN(0x7F800001)", "-Infinity"]
 
 
+def test_half_a_surrogate_pair_is_kept_from_tools_that_refuse_it():
+    assert properties(oddities(ue))["Spellings"][3] == {"$escaped": "half \\ud83d"}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le"])
 def test_json_reads_back_after_notepad(encoding):
     text = so.save_to_json(so.read_save(oddities(ue))).replace("\n", "\r\n")
@@ -67,6 +71,7 @@ def test_a_bad_value_is_refused_with_its_path(key, value, message):
     [
         (lambda document: document.update(extra=1), "unknown field `extra`"),
         (lambda document: document.update(version=2), "format version is 2"),
+        (lambda document: document["header"].update({"\ud800": 1}), "half a surrogate pair"),
         (lambda document: document.pop("format"), "not a save"),
         (lambda document: document.update(trailer="00"), "trailer has at least 4 bytes"),
         (lambda document: document.update(control="00"), "has 0 control bytes"),
