@@ -130,6 +130,8 @@ def _optional(choices: tuple[Any, ...]) -> Spec:
     [inner] = others
     if _is_object(inner):
         return Spec(TypeName("ObjectProperty"), partial(ReferenceKind, cls=inner), cls=inner)
+    if typing.get_origin(inner) is Weak:
+        raise SchemaError("a Weak can be empty already, so leave out the None")
     return _container("OptionalProperty", spec_of(inner))
 
 

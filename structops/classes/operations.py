@@ -191,7 +191,7 @@ def from_json(type: object, text: str | bytes) -> Any:
 
 
 def serialize(ar: Archive | Slot, value: T, type: Any = None) -> T:
-    """`Ar << Value` for a hook: load or save a value of any property type. An object is a reference here."""
+    """For a hook: load or save a value as a property of its type is stored, less the tag. An object is a reference."""
     annotation = type or (_type_of(value) | None if isinstance(value, Object) else _type_of(value))
     codec = _Codec(DeclaredSite(catalog_for(ar.versions), "Value", spec_of(annotation)).declared)
     result: T = ar.embed(codec, value) if isinstance(ar, Slot) else codec.serialize(ar, value)

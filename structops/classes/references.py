@@ -6,7 +6,7 @@ from archives.memory import Reader, Writer
 from structops.classes.heap import External, Heap, Weak, identity_of, same_referent
 from structops.classes.session import session_of
 from structops.core.catalog import Site
-from structops.core.cursor import Cursor
+from structops.core.cursor import Cursor, quote_text
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import PortFlags
@@ -60,9 +60,10 @@ class ReferenceKind(Kind[Any]):
     def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
         target = self._referent(value)
         path = self._path_of(target)
-        return self._path.export_text(
-            f"{target.__schema__.path}'{path}'" if isinstance(target, self.cls) else path, None, flags
-        )
+        if not isinstance(target, self.cls) or quote_text(path) != f'"{path}"':
+            return self._path.export_text(path, None, flags)
+        with_class = f"{target.__schema__.path}'{path}'"
+        return f'"{with_class}"' if flags & PortFlags.DELIMITED else with_class
 
     def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
         return self._find(self._path.import_text(cursor, None, flags))

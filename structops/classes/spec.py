@@ -67,10 +67,9 @@ class DeclaredSite(Site):
             spec = self.spec
             if type_name.name and not spec.accepts(type_name):
                 raise DecodeError(f"the file has {type_name}, where {spec.type} is declared")
-            # A classic tag leaves out much. Only an array's inner tag is still to come.
+            # Inside a container, a classic tag gives a bare type or none at all.
             says_enough = type_name.params or (type_name.name and not spec.type.params)
-            awaits_inner_tag = type_name.name == "ArrayProperty"
-            full = type_name if says_enough or awaits_inner_tag else spec.type
+            full = type_name if says_enough else spec.type
             kind = self._kinds[type_name] = (spec.build or KINDS[full.name].from_type)(full, self)
         return kind
 

@@ -56,7 +56,8 @@ class ListKind(Kind[Any]):
     def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
         """An empty array is nothing at all."""
         flags |= PortFlags.DELIMITED
-        return bracket(each(lambda item: self.element.export_text(item, None, flags), self.own(value))) if value else ""
+        items = each(lambda item: self.element.export_text(item, None, flags) or "()", self.own(value))
+        return bracket(items) if items else ""
 
     def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
         return import_each(cursor, lambda: self.element.import_text(cursor, None, flags | PortFlags.DELIMITED))
@@ -172,9 +173,11 @@ class InnerTagArrayKind(ArrayKind):
     def read(self, ar: Reader) -> Any:
         count, inner = ar.count(), self.inner
         start = ar.advance(len(inner.blank), "the array's inner tag")
-        if ar.data[start : ar.pos] != inner.head + I32.pack(ar.end - ar.pos) + inner.tail:
+        first = ar.pos
+        values = self.element.read_many(ar, count)
+        if ar.data[start:first] != inner.head + I32.pack(ar.pos - first) + inner.tail:
             raise DecodeError("the array's inner tag does not agree with the array", offset=start)
-        return self.element.read_many(ar, count)
+        return values
 
     def write(self, ar: Writer, value: Any) -> None:
         ar.buffer += I32.pack(len(value)) + self.inner.blank

@@ -60,7 +60,7 @@ class StrKind(TextualKind, tag="StrProperty"):
         return TypeName(cls.tag) if isinstance(value, str) else None
 
     def strategy(self, st: Strategies, depth: int) -> Any:
-        return super().strategy(st, depth) | st.just("half a pair \ud83d")
+        return st.builds(str.__add__, super().strategy(st, depth), st.sampled_from(["", "", "", "\ud83d"]))
 
     def read(self, ar: Reader) -> str:
         return ar.string()

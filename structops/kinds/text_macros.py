@@ -55,8 +55,8 @@ def from_macro(cursor: Cursor) -> Text:
             return Text(history="NamedFormat", format=_argument(pattern).value, arguments=named)
         case name, [inner] if name in _TRANSFORMS:
             return Text(history="Transform", format=_argument(inner).value, transform=_TRANSFORMS.index(name))
-        case "LOCGEN_NUMBER" | "LOCGEN_PERCENT" as name, [FormatArgument() as value, str(culture)]:
-            return Text(history=f"As{name.removeprefix('LOCGEN_').title()}", value=value, culture=culture)
+        case "LOCGEN_NUMBER" | "LOCGEN_PERCENT" as name, [value, str(culture)]:
+            return Text(history=f"As{name.removeprefix('LOCGEN_').title()}", value=_argument(value), culture=culture)
     cursor.pos = start
     raise cursor.error("this text macro, or its arguments, are not known")
 

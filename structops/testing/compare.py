@@ -12,6 +12,7 @@ from structops.core.frozen import is_frozen
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.port_flags import PortFlags
+from structops.kinds.optional import OptionalKind
 
 _SIX_DECIMALS = 1e-6
 
@@ -31,6 +32,9 @@ class Comparison(NamedTuple):
     rounded: bool = False
 
     def difference(self, kind: Kind[Any], a: Any, b: Any, steps: str = "") -> Difference | None:
+        if a is None or b is None:
+            return None if a is b or kind.identical(a, b, self.flags) else Difference(steps, a, b)
+        kind = without_optional(kind)
         if isinstance(kind, DeclaredStruct):
             return self._of_structs(kind, a, b, steps)
         if not kind.holds_tags and any(
@@ -68,6 +72,10 @@ class Comparison(NamedTuple):
                 Difference(f"{steps}.{name}", getattr(a, name), getattr(b, name)) if name else Difference(steps, a, b)
             )
         return None
+
+
+def without_optional(kind: Kind[Any]) -> Kind[Any]:
+    return kind.inner if isinstance(kind, OptionalKind) else kind
 
 
 def _first(differences: Iterator[Difference | None]) -> Difference | None:

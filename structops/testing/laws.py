@@ -19,7 +19,7 @@ from structops.core.cursor import Cursor
 from structops.core.json_types import JsonOutput
 from structops.core.node import Node
 from structops.core.port_flags import PortFlags
-from structops.testing.compare import Comparison, shared_part
+from structops.testing.compare import Comparison, shared_part, without_optional
 
 # The last engine with classic tags, and one with complete type names.
 ENGINES = ("5.3", "5.6")
@@ -41,11 +41,23 @@ def assert_roundtrip(value: Any, *, type: Any = None, engines: Sequence[str] = E
     annotation = type or _type_of(value)
     kind = kind_of(annotation)
     root = Node(kind, value, annotation.__name__ if isinstance(kind, DeclaredStruct) else "value")
-    for node in root.walk():
-        if node is root:
-            _Trial(node, annotation).run(engines)
-        elif isinstance(node.kind, DeclaredStruct) and node.kind.schema.traits:
-            _Trial(node, node.kind.schema.cls).run(engines)
+    try:
+        for node in root.walk():
+            if node is root:
+                _Trial(node, annotation).run(engines)
+            elif (
+                isinstance(inner := without_optional(node.kind), DeclaredStruct)
+                and inner.schema.traits
+                and node.value is not None
+            ):
+                _Trial(node._replace(kind=inner), inner.schema.cls).run(engines)
+    except LawBroken as error:
+        broken = error.with_traceback(None)
+    else:
+        return
+    # Hypothesis shrinks only among failures that were raised at the same place, so all are raised here.
+    broken.__context__ = None
+    raise broken
 
 
 class _Trial:
@@ -56,7 +68,6 @@ class _Trial:
         self.law = ""
 
     def run(self, engines: Sequence[str]) -> None:
-        __tracebackhide__ = True
         self.copy()
         self.identical()
         for engine in engines:
@@ -181,7 +192,6 @@ class _Trial:
             self.fail(found.steps, f"{found.expected!r} came back as {found.got!r}")
 
     def fail(self, steps: str, detail: str) -> None:
-        __tracebackhide__ = True
         raise LawBroken(self.law, self.path + steps, detail)
 
     @contextlib.contextmanager

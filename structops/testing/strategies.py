@@ -36,10 +36,13 @@ def _fieldwise(schema: Schema, depth: int, given: Mapping[str, st.SearchStrategy
         if field.attribute not in given
     }
 
-    def build(values: dict[str, Any]) -> Any:
+    # A composite, so that a failing example prints as the instance and not as the call that made it.
+    @st.composite
+    def instance(draw: st.DrawFn) -> Any:
+        values = {name: draw(strategy) for name, strategy in {**drawn, **given}.items()}
         return schema.cls(**{name: value for name, value in values.items() if value is not _KEEP})
 
-    return st.fixed_dictionaries({**drawn, **given}).map(build)
+    return instance()
 
 
 @overload
