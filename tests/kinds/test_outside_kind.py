@@ -23,6 +23,9 @@ class GuidText(so.Kind[UUID], tag="GuidTextProperty"):
     def write(self, ar, value):
         ar.string(self.check(value).hex)
 
+    def strategy(self, st, depth):
+        return st.uuids()
+
     def to_json(self, value, out):
         return str(value)
 
