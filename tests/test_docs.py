@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 import archives
 import structops
+from structops import testing
 from structops.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -43,4 +44,8 @@ def test_links_lead_somewhere(page):
 
 def test_every_public_name_is_documented():
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    assert [name for name in {*structops.__all__, *archives.__all__} if not re.search(rf"\b{name}\b", text)] == []
+    assert [
+        name
+        for name in {*structops.__all__, *archives.__all__, *testing.__all__}
+        if not re.search(rf"\b{name}\b", text)
+    ] == []
