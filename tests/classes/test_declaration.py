@@ -183,6 +183,7 @@ NET = {
         ({"fields": {"a": list}}, "say what it holds"),
         ({"fields": {"a": dict[Item, Int32]}}, "needs frozen=True"),
         ({"fields": {"a": Actor}}, r"write Actor \| None"),
+        ({"fields": {"a": so.Weak[Actor] | None}}, "can be empty already"),
         ({"fields": {"a": str | bool}}, "a union is not"),
         ({"fields": {"a": "T"}}, "cannot contain itself"),
         ({"fields": {"a": enum.Flag("F", "X Y")}}, "cannot be a Flag"),

@@ -101,9 +101,8 @@ def serialize_each_field(self, ar):
 def annotations(draw, depth):
     leaf = draw(schemas(depth - 1)) if depth and draw(st.integers(0, 2)) == 0 else draw(st.sampled_from(LEAVES))
     key = draw(st.sampled_from(KEYS))
-    return draw(
-        st.sampled_from([leaf, leaf, list[leaf], set[key], dict[key, leaf], leaf | None, bytes, list[key] | None])
-    )
+    optional = leaf if leaf == so.Weak[Actor] else leaf | None
+    return draw(st.sampled_from([leaf, leaf, list[leaf], set[key], dict[key, leaf], optional, bytes, list[key] | None]))
 
 
 @st.composite
