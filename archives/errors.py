@@ -77,6 +77,13 @@ def within(step: str) -> Iterator[None]:
         raise error.within(step) from None
 
 
+def explain(error: Exception) -> str:
+    """One line for any error that a command or a report shows."""
+    if isinstance(error, OSError):
+        return printable(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    return "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+
+
 def printable(text: str) -> str:
     """Escape whatever a terminal would act on rather than show."""
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

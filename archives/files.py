@@ -93,19 +93,26 @@ def replace_file(path: FilePath, data: bytes, *, backup: bool = False) -> Path |
     if old and not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, "the file is read-only", os.fspath(path))
     target = Path(os.path.realpath(path))
-    kept = _free_backup_name(Path(path)) if backup and old else None
+    kept = None
     try:
-        if kept:
-            _write_then_rename(kept, target.read_bytes(), old)
+        if backup and old:
+            kept = _keep(Path(path), target.read_bytes(), old)
         _write_then_rename(target, data, old)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
     return kept
 
 
-def _free_backup_name(path: Path) -> Path:
+def _keep(path: Path, content: bytes, like: os.stat_result) -> Path:
+    """The newest backup will do if it has this content already, as after a run that was killed."""
     names = (path.with_name(f"{path.name}.bak{number if number > 1 else ''}") for number in itertools.count(1))
-    return next(name for name in names if not os.path.lexists(name))
+    newest = None
+    while os.path.lexists(name := next(names)):
+        newest = name
+    if newest and newest.is_file() and newest.read_bytes() == content:
+        return newest
+    _write_then_rename(name, content, like)
+    return name
 
 
 def _write_then_rename(target: Path, data: bytes, like: os.stat_result | None) -> None:

@@ -13,7 +13,7 @@ from archives.header import SaveHeader
 from archives.versions import Versions
 
 _FIRST_WITH_CUSTOM_VERSIONS = (4, 13)
-_FIRST_WITH_CLASS_PATH = (4, 21)
+FIRST_WITH_CLASS_PATH = (4, 21)
 
 
 def stock_header(engine: str, class_path: str) -> SaveHeader:
@@ -28,13 +28,22 @@ def stock_header(engine: str, class_path: str) -> SaveHeader:
         ue5_version=versions.ue5,
         engine=versions.engine._replace(branch=f"++UE{major}+Release-{major}.{minor}"),
         custom_versions=tuple(custom.items()),
-        save_class=class_path if release >= _FIRST_WITH_CLASS_PATH else class_path.rpartition(".")[2],
+        save_class=class_path if release >= FIRST_WITH_CLASS_PATH else class_path.rpartition(".")[2],
     )
+
+
+def is_stock_version(guid: Guid) -> bool:
+    return any(row[0] == str(guid) for row in _table())
+
+
+@functools.cache
+def _table() -> list[list[str]]:
+    text = resources.files("archives").joinpath("stock_versions.tsv").read_text(encoding="ascii")
+    return list(csv.reader(text.splitlines(), delimiter="\t"))
 
 
 @functools.cache
 def _shared_entries(release: tuple[int, int]) -> dict[Guid, int]:
-    table = resources.files("archives").joinpath("stock_versions.tsv").read_text(encoding="ascii")
-    (_, *engines), *rows = csv.reader(table.splitlines(), delimiter="\t")
+    (_, *engines), *rows = _table()
     column = sum(tuple(map(int, engine.split("."))) <= release for engine in engines)
     return {Guid(row[0]): int(row[column]) for row in rows if column and row[column] != "-"}

@@ -51,6 +51,8 @@ def encode_string(text: str, *, utf8: bool = False) -> bytes:
             stored = text.encode("latin-1") + b"\0"
         elif spelling is Spelling.NARROW_UTF8:
             stored = text.encode() + b"\0"
+        elif text.endswith("\0"):  # It would read back as the spelling that has a terminator.
+            raise EncodeError("a UTF-8 string cannot end in NUL")
         else:
             stored = text.encode("utf-8", "surrogateescape")
     except UnicodeEncodeError as error:

@@ -4,6 +4,7 @@ Versions belong to an archive, never to the process, so files of different engin
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from archives.errors import DecodeError, SchemaError, quote
@@ -101,6 +102,8 @@ class Versions:
     @classmethod
     def of_engine(cls, engine: str) -> Self:
         """The versions of a stock engine such as "4.27" or "5.4.4", with the custom versions that affect layouts."""
+        if not isinstance(engine, str):
+            raise SchemaError(f'an engine version is text such as "5.4", not {engine!r}')
         major, _, rest = engine.partition(".")
         minor, _, patch = rest.partition(".")
         release = _ENGINES.get(f"{major}.{minor}")
@@ -112,7 +115,7 @@ class Versions:
         versions._assume_latest = True
         return versions
 
-    @property
+    @cached_property
     def layout(self) -> tuple[int, ...]:
         """Equal for two sets of versions exactly if every built-in value is stored alike under both."""
         described = ("ue4", "ue5", "engine", "custom", "_assume_latest")

@@ -3,6 +3,7 @@
 pytest loads this for every run, so it imports Hypothesis only when it is asked to do something.
 """
 
+import sys
 from collections.abc import Generator
 from functools import partial
 
@@ -26,6 +27,8 @@ def pytest_collection_modifyitems(
     for module in dict.fromkeys([*config.getoption("structops_laws"), *config.getini("structops_laws")]):
         from structops.testing.suite import check_laws, types_in
 
+        if str(config.rootpath) not in sys.path:
+            sys.path.append(str(config.rootpath))
         try:
             found = types_in(module)
         except (ImportError, Error) as error:

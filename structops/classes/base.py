@@ -1,5 +1,6 @@
 """The two base classes of declared types: Struct (USTRUCT), which is a value, and Object (UCLASS), which is not."""
 
+import enum
 import reprlib
 import sys
 from typing import Any, ClassVar, Self, dataclass_transform
@@ -9,9 +10,11 @@ from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.declare import ClassOptions, declare
 from structops.classes.heap import Heap, Identity, identity_of
+from structops.classes.redirects import Redirects
 from structops.classes.schema import Schema
 from structops.classes.traits import Trait
 from structops.core.port_flags import PortFlags
+from structops.core.record import Record
 
 _OWN_EQUALITY = Trait.IDENTICAL | Trait.IDENTICAL_VIA_EQUALITY
 
@@ -20,6 +23,8 @@ class _Declared:
     # The library's own state has dunder names, which leaves every other name free for a field.
     __slots__ = ("__dict__", "__loaded__", "__origin__", "__thawed__", "__weakref__")
     __schema__: ClassVar[Schema]
+    __loaded__: Any
+    __origin__: Any
 
     def __init_subclass__(
         cls,
@@ -29,6 +34,7 @@ class _Declared:
         guid: str | Guid | None = None,
         version: CustomVersion | None = None,
         frozen: bool = False,
+        redirects: Redirects | None = None,
     ) -> None:
         super().__init_subclass__()
         if _Declared in cls.__bases__:
@@ -37,8 +43,14 @@ class _Declared:
         while frame.f_code.co_name in ("__init_subclass__", "__new__") and frame.f_back:
             frame = frame.f_back
         scope = {} if frame.f_locals is frame.f_globals else frame.f_locals
-        options = ClassOptions(traits, path, guid, version, frozen)
+        options = ClassOptions(traits, path, guid, version, frozen, redirects)
         declare(cls, options, _LIBRARY, scope, is_object=issubclass(cls, Object))
+        # Traits are not inherited, and so neither are the two operators that are their hooks.
+        base = Object if issubclass(cls, Object) else Struct
+        for operator in ("__eq__", "__copy__"):
+            if operator not in cls.__schema__.hooks and getattr(cls, operator) is not getattr(base, operator):
+                setattr(cls, operator, getattr(base, operator))
+                cls.__hash__ = base.__hash__  # type: ignore[method-assign]
         if cls.__schema__.frozen:
             _freeze(cls)
 
@@ -58,7 +70,7 @@ class _Declared:
         return copied
 
     def __getstate__(self) -> tuple[dict[str, Any], Any, Any]:
-        return vars(self), self.__loaded__, self.__origin__  # type: ignore[attr-defined]
+        return vars(self), self.__loaded__, self.__origin__
 
     def __setstate__(self, state: tuple[dict[str, Any], Any, Any]) -> None:
         vars(self).update(state[0])
@@ -76,7 +88,7 @@ class Struct(_Declared):
     """A struct. Its annotated attributes are its fields, and it is equal to another if they are.
 
     Class keywords: `traits`; `path`, its package and name on disk; `guid`, for a Blueprint struct; `version`, a custom
-    version that files record; `frozen`, for a struct that serves as a key.
+    version that files record; `frozen`, for a struct that serves as a key; `redirects`, which apply when it is loaded.
     """
 
     __slots__ = ()
@@ -121,7 +133,8 @@ def _freeze(cls: Any) -> None:
         object.__setattr__(self, name, value)
 
     cls.__setattr__ = set_if_thawed
-    if "__hash__" not in vars(cls) and not cls.__schema__.traits & _OWN_EQUALITY:
+    cls.__delattr__ = lambda self, name: set_if_thawed(self, name, None)
+    if not vars(cls).get("__hash__") and not cls.__schema__.traits & _OWN_EQUALITY:
         cls.__hash__ = _hash_fields
 
 
@@ -130,8 +143,12 @@ def _hash_fields(struct: Any) -> int:
     parts = []
     for field, kind, _ in struct.__schema__.members:
         value = getattr(struct, field.attribute)
-        if isinstance(value, str | int | float | Guid):
+        if isinstance(value, str | int | float | Guid | enum.Enum):
             parts.append(kind.own(value))
+        elif isinstance(value, Record) and kind.size:
+            parts.append(tuple(kind.check(value)))
+        elif isinstance(value, Object):
+            parts.append(id(value))
         elif isinstance(value, Struct):
             parts.append(0 if value.__schema__.traits & _OWN_EQUALITY else _hash_fields(value))
     return hash(tuple("None" if part == "" else part for part in parts))

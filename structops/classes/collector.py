@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from structops.classes.fields import NO_DEFAULT
+from structops.classes.schema import Schema
 from structops.core.kind import Kind
 
 
@@ -41,10 +43,16 @@ class ReferenceCollector:
             schema.hooks.call("add_struct_referenced_objects", instance, self)
 
 
-def reachable(roots: Iterable[object]) -> dict[int, Any]:
-    """The objects and structs that `roots` lead to, by their ids."""
+def reachable(roots: Iterable[object], schemas: Iterable[Schema]) -> dict[int, Any]:
+    """The objects and structs that `roots` and the defaults of `schemas` lead to, by their ids."""
     collector = ReferenceCollector()
     collector.add(*roots)
+    for schema in schemas:
+        collector.add(schema.cdo_if_built)
+        # A class whose annotations cannot be read yet has no defaults to look into.
+        for field, kind, _ in schema.members if "fields" in vars(schema) and schema.cdo_if_built is None else ():
+            if kind.holds_objects and field.default is not NO_DEFAULT:
+                collector._pending.append((kind, field.default))
     collector._drain()
     return collector._seen
 

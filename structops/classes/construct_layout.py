@@ -27,7 +27,7 @@ def layout(construct: Any) -> Callable[[Any, Archive], None]:
             else:
                 data = construct.build(_as_plain(self))
                 ar.raw(len(data), data)
-        except (ConstructError, KeyError, UnicodeError) as error:
+        except (ConstructError, KeyError, TypeError, UnicodeError) as error:
             cause = f"the layout does not fit: {' '.join(str(error).split())}"
             raise (DecodeError(cause, offset=start) if ar.loading else EncodeError(cause)) from None
 

@@ -12,6 +12,7 @@ from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.annotations import spec_of, static_array_spec
 from structops.classes.fields import NO_DEFAULT, NOT_LOADED, Options, PropFlag
+from structops.classes.redirects import Redirects
 from structops.classes.schema import DECLARED, Field, Schema, register
 from structops.classes.spec import DeclaredSite, Spec, catalog_for
 from structops.classes.traits import HOOKS, Hooks, Trait
@@ -21,9 +22,13 @@ from structops.core.port_flags import PortFlags
 class DeclarationError(SchemaError):
     """Every fault in one class, a line for each."""
 
-    def __init__(self, cls: type, faults: list[str]) -> None:
-        super().__init__(f"{cls.__name__} has {len(faults)} fault{'s' if len(faults) > 1 else ''}:")
-        self.faults = faults
+    faults: list[str]
+
+    @classmethod
+    def of(cls, declared: type, faults: list[str]) -> "DeclarationError":
+        error = cls(f"{declared.__name__} has {len(faults)} fault{'s' if len(faults) > 1 else ''}:")
+        error.faults = faults
+        return error
 
     def __str__(self) -> str:
         return "\n  - ".join([self.cause, *self.faults])
@@ -35,6 +40,7 @@ class ClassOptions(NamedTuple):
     guid: str | Guid | None = None
     version: CustomVersion | None = None
     frozen: bool = False
+    redirects: Redirects | None = None
 
 
 def declare(
@@ -45,6 +51,9 @@ def declare(
     parents = [base.__schema__ for base in cls.__bases__ if hasattr(base, "__schema__")]
     if len(parents) > 1:
         faults.append("a declared class can have only one declared parent")
+    for mixin in (base for base in cls.__mro__[1:] if base not in library and not hasattr(base, "__schema__")):
+        if any(not _is_class_var(hint) for hint in inspect.get_annotations(mixin).values()):
+            faults.append(f"{mixin.__name__} is not a declared class, so its annotations would not be fields")
     traits = options.traits if isinstance(options.traits, Trait) else Trait.NONE
     if traits is not options.traits:
         faults.append("traits must be Trait flags joined with |")
@@ -59,12 +68,14 @@ def declare(
     except NameError:  # The class that an annotation names is still to come.
         schema.resolve_fields = body.fields_at_last
     if faults:
-        raise DeclarationError(cls, faults)
+        raise DeclarationError.of(cls, faults)
     register(cls)
 
 
 def _apply_options(schema: Schema, options: ClassOptions) -> Iterator[str]:
-    if options.path is not None:
+    if not isinstance(options.path, str | None):
+        yield "path must be text"
+    elif options.path is not None:
         schema.package, _, schema.name = options.path.rpartition(".")
         schema.path_is_given = True
         if not schema.name:
@@ -76,6 +87,7 @@ def _apply_options(schema: Schema, options: ClassOptions) -> Iterator[str]:
     if not isinstance(options.version, CustomVersion | None):
         yield "version must be a CustomVersion"
     schema.version = options.version
+    schema.redirects = schema.redirects if options.redirects is None else options.redirects
     schema.frozen = options.frozen or bool(schema.parent and schema.parent.frozen)
     if schema.frozen and schema.is_object:
         yield "only a struct can be frozen"
@@ -86,7 +98,7 @@ def _apply_options(schema: Schema, options: ClassOptions) -> Iterator[str]:
 
 
 def _guid(given: str | Guid | None) -> Guid | None:
-    return Guid(given) if isinstance(given, str) else given
+    return given if isinstance(given, Guid | None) else Guid(str(given))
 
 
 class _Body:
@@ -121,7 +133,7 @@ class _Body:
         except NameError as error:
             faults.append(f"an annotation names {quote(str(error.name))}, which is not defined")
         if faults:
-            raise DeclarationError(self._schema.cls, faults)
+            raise DeclarationError.of(self._schema.cls, faults)
         return fields
 
     def fields(self, faults: list[str]) -> tuple[Field, ...]:
@@ -168,6 +180,8 @@ class _Body:
             field = Field(
                 attribute, name, options.was, spec, options.default, options.flags, options.dim, _guid(options.guid)
             )
+        if not all(isinstance(name, str) for name in (field.name, *field.was)):
+            raise SchemaError("name and was must be text")
         if field.name.lower() in ("", "none"):
             raise SchemaError(f"a property cannot be called {quote(field.name)}")
         if PropFlag.SAVE_GAME in field.flags and field.flags & NOT_LOADED:

@@ -1,16 +1,19 @@
 """Declared enums (UENUM), which are stored by the names of their entries."""
 
 import enum
+import keyword
 from typing import Any, NamedTuple
 
-from archives.errors import DecodeError, EncodeError, SchemaError, quote, suggest
+from archives.errors import EncodeError, SchemaError, quote, suggest
 from archives.memory import Reader, Writer
+from structops.classes.redirects import FullName
 from structops.classes.schema import DEFAULT_PACKAGE, register
+from structops.classes.session import ReportingKind, Session, session_of
 from structops.classes.spec import Spec
 from structops.core.catalog import Site
 from structops.core.cursor import Cursor, field_name
 from structops.core.json_types import JsonOutput
-from structops.core.kind import Kind, Strategies
+from structops.core.kind import Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
 
@@ -38,6 +41,11 @@ class Enum(enum.IntEnum):
         register(cls)
 
 
+def entry_name(member: str) -> str:
+    """An entry's name on disk. Python's `None_` stands for `None`."""
+    return member[:-1] if member.endswith("_") and keyword.iskeyword(member[:-1]) else member
+
+
 def options_of(cls: type[enum.Enum]) -> EnumOptions:
     return getattr(cls, "__options__", None) or EnumOptions(DEFAULT_PACKAGE, cls.__name__)
 
@@ -52,13 +60,13 @@ def enum_spec(cls: type[enum.Enum]) -> Spec:
     return Spec(type_name, lambda type_name, site: DeclaredEnumKind(type_name, site, cls), cls=cls)
 
 
-class DeclaredEnumKind(Kind[Any]):
+class DeclaredEnumKind(ReportingKind):
     def __init__(self, type_name: TypeName, site: Site, cls: type[enum.Enum]) -> None:
         super().__init__(type_name, site)
         self.cls = cls
         options = options_of(cls)
         self._prefix = f"{options.name}::" if options.scoped else ""
-        self._by_name = {name.lower(): entry for name, entry in cls.__members__.items()}
+        self._by_name = {entry_name(name).lower(): entry for name, entry in cls.__members__.items()}
 
     def zero(self) -> Any:
         return next((entry for entry in self.cls if entry.value == 0), next(iter(self.cls)))
@@ -76,16 +84,37 @@ class DeclaredEnumKind(Kind[Any]):
 
     def read(self, ar: Reader) -> Any:
         start = ar.pos
-        try:
-            return self.from_json(ar.name())
-        except EncodeError as error:
-            raise DecodeError(error.cause, offset=start, hint=error.hint) from None
+        return self.entry_named(ar.name(), session_of(ar), start)
+
+    def entry_named(self, stored: str, session: Session, offset: int | None = None) -> Any:
+        name = old = stored.rpartition("::")[2]
+        if (
+            session.redirects
+            and (name := session.redirects.entry(FullName(name=options_of(self.cls).name), old)) != old
+        ):
+            session.note("renamed", f"{old} is now {name}")
+        if name.lower() in self._by_name:
+            return self._by_name[name.lower()]
+        session.lose(
+            f"{self.cls.__name__} has no entry {quote(name)}", offset, suggest(name, self.cls.__members__) or ""
+        )
+        return self._unknown()
+
+    def entry_numbered(self, number: int, session: Session) -> Any:
+        entry = next((entry for entry in self.cls if entry.value == number), None)
+        if entry is None:
+            session.lose(f"{self.cls.__name__} has no entry numbered {number}")
+        return self._unknown() if entry is None else entry
+
+    def _unknown(self) -> Any:
+        """The engine gives the MAX entry, which a Python enum need not have."""
+        return next((entry for entry in self.cls if entry.name.rpartition("_")[2].upper() == "MAX"), self.zero())
 
     def write(self, ar: Writer, value: Any) -> None:
-        ar.name(self._prefix + self.check(value).name)
+        ar.name(self._prefix + entry_name(self.check(value).name))
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
-        return self._prefix + self.check(value).name
+        return self._prefix + entry_name(self.check(value).name)
 
     def from_json(self, data: object) -> Any:
         if not isinstance(data, str):
@@ -98,7 +127,7 @@ class DeclaredEnumKind(Kind[Any]):
         return self._by_name[name.lower()]
 
     def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
-        return field_name(self.check(value).name)
+        return field_name(entry_name(self.check(value).name))
 
     def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
         return self.from_json(cursor.string())

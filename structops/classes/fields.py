@@ -81,8 +81,15 @@ def prop(
     `name` is its name on disk, and `was` gives former ones. `dim` makes a list a static array of that length. `guid` is
     the property GUID that a Blueprint variable's tag carries.
     """
-    switches = (transient, save_game, deprecated, skip_serialization, config, replicated)
-    flags = PropFlag(sum(flag.value for flag, on in zip(PropFlag, switches, strict=True) if on))
+    switches = {
+        PropFlag.TRANSIENT: transient,
+        PropFlag.SAVE_GAME: save_game,
+        PropFlag.DEPRECATED: deprecated,
+        PropFlag.SKIP_SERIALIZATION: skip_serialization,
+        PropFlag.CONFIG: config,
+        PropFlag.REPLICATED: replicated,
+    }
+    flags = PropFlag(sum(flag.value for flag, on in switches.items() if on))
     former = (was,) if isinstance(was, str) else tuple(was)
     return cast(T, Options(default, name, former, flags, dim, guid))  # To a type checker, this is the default.
 

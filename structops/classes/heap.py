@@ -53,7 +53,7 @@ class Identity:
     def is_cdo(self) -> bool:
         return self.name.startswith(_CDO_PREFIX) and self._package != TRANSIENT
 
-    def become_cdo(self, schema: Schema) -> None:
+    def _become_cdo(self, schema: Schema) -> None:
         self.heap._forget(self)
         self.name, self._package = _CDO_PREFIX + schema.name, schema.package or "/Script/Game"
 
@@ -80,19 +80,18 @@ class Heap:
         self._objects: weakref.WeakValueDictionary[tuple[int, str], Any] = weakref.WeakValueDictionary()
         self._roots: dict[int, Any] = {}
         self._numbers: Counter[str] = Counter()
-        self._tokens: list[contextvars.Token[Heap]] = []
 
     @staticmethod
     def current() -> Heap:
         """The heap that new objects go to, and that paths are looked up in."""
-        return _current.get()
+        return _entered.get()[-1]
 
     def __enter__(self) -> Self:
-        self._tokens.append(_current.set(self))
+        _entered.set((*_entered.get(), self))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _current.reset(self._tokens.pop())
+        _entered.set(_entered.get()[:-1])
 
     def objects(self) -> list[Any]:
         """Every live object."""
@@ -101,9 +100,11 @@ class Heap:
     def find(self, path: str) -> Any:
         """The object at a path, in any letter case, or None."""
         package, *names = re.split("[.:]", path)
-        if len(names) == 1 and names[0].startswith(_CDO_PREFIX):
-            wanted = f"{package}.{names[0].removeprefix(_CDO_PREFIX)}"
-            return next((schema.cdo for schema in schemas() if schema.is_object and schema.path == wanted), None)
+        if len(names) == 1 and names[0].lower().startswith(_CDO_PREFIX.lower()):
+            wanted = f"{package}.{names[0][len(_CDO_PREFIX) :]}".lower()
+            return next(
+                (schema.cdo for schema in schemas() if schema.is_object and schema.path.lower() == wanted), None
+            )
         found = None
         for name in names if package.lower() == TRANSIENT.lower() else [package, *names] if package[:1] == "/" else ():
             found = self._objects.get(_key(found, name))
@@ -128,8 +129,7 @@ class Heap:
         As in the engine, a local variable is no root. A destroyed object cannot be found, weak references to it give
         None, and its own references are cleared, which frees cycles.
         """
-        defaults = [schema.cdo_if_built for schema in schemas() if schema.cdo_if_built is not None]
-        marked = reachable([*self._roots.values(), *defaults])
+        marked = reachable(self._roots.values(), schemas())
         garbage = [obj for obj in self.objects() if id(obj) not in marked]
         paths = [obj.__identity__.path for obj in garbage]
         for obj in garbage:
@@ -160,7 +160,7 @@ class Heap:
         self._objects.pop(identity._key, None)
 
 
-_current = contextvars.ContextVar("heap", default=Heap())  # noqa: B039  # The process's own heap is meant to be shared.
+_entered: contextvars.ContextVar[tuple[Heap, ...]] = contextvars.ContextVar("heaps", default=(Heap(),))
 
 
 def identity_of(obj: object) -> Identity:
@@ -174,10 +174,12 @@ def identity_of(obj: object) -> Identity:
 class Weak(Generic[O]):
     """TWeakObjectPtr: a reference that does not keep its object, and gives None once that is gone."""
 
-    __slots__ = ("_target",)
+    __slots__ = ("_hash", "_target")
 
     def __init__(self, target: O | External | None = None) -> None:
         self._target = target if target is None or isinstance(target, External) else weakref.ref(target)
+        # Fixed now, since the object may go while this is a key.
+        self._hash = hash(target) if target is None or isinstance(target, External) else identity_of(target)._serial
 
     def get(self) -> O | None:
         """The object, if it is alive."""
@@ -192,7 +194,7 @@ class Weak(Generic[O]):
         return same_referent(self._referent, other._referent) if isinstance(other, Weak) else NotImplemented
 
     def __hash__(self) -> int:
-        return 0  # What it refers to can vanish while it is a key.
+        return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Weak, (self._referent,)

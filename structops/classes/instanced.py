@@ -5,7 +5,9 @@ from typing import Any
 from archives.errors import DecodeError
 from archives.memory import Reader
 from structops.classes.plain import OpaqueKind
-from structops.classes.schema import schemas
+from structops.classes.redirects import FullName
+from structops.classes.schema import schema_at
+from structops.classes.session import session_of
 from structops.classes.spec import DeclaredSite
 from structops.classes.struct_kind import struct_spec
 from structops.core.cursor import Cursor
@@ -39,6 +41,10 @@ class DeclaredInstancedKind(InstancedStructKind):
             InstancedStruct, st.just(path), self._struct_kind(path).strategy(st, depth)
         )
 
+    def _current_path(self, ar: Reader, path: str) -> str:
+        redirects = session_of(ar).redirects
+        return str(redirects.resolve("struct", FullName.parse(path))) if redirects and "." in path else path
+
     def _undecodable(self, contents: Reader, start: int, failure: DecodeError) -> Opaque:
         raise failure.within(".Value")
 
@@ -59,7 +65,7 @@ class DeclaredInstancedKind(InstancedStructKind):
     def _struct_kind(self, path: str, value: Any = None) -> Kind[Any]:
         schema = getattr(value, "__schema__", None)
         if schema is None or schema.path != path:
-            schema = next((schema for schema in schemas() if schema.path == path and not schema.is_object), None)
+            schema = schema_at(path, is_object=False)
         if schema and type(value) is not Opaque:
             return DeclaredSite(self.site.catalog, self.site.name, struct_spec(schema)).declared
         kind = super()._struct_kind(path)

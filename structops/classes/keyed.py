@@ -4,7 +4,7 @@ Against a default, a file holds the keys that were removed from it and the entri
 that was loaded so remembers what the file listed, because the game's default may not be the one that is declared.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -18,7 +18,7 @@ from structops.core.port_flags import PortFlags
 from structops.kinds.containers import each, import_each, is_collection, max_elements
 from structops.kinds.maps import Map, MapKind
 from structops.kinds.sets import SetKind
-from structops.kinds.strings import NullableKind
+from structops.kinds.strings import NullableKind, TextualKind, fold_case
 
 T = TypeVar("T")
 
@@ -76,6 +76,24 @@ def _delta(ar: Writer, value: Any, now: Iterable[Any], before: Iterable[Any], ch
     return Listed(tuple(present), tuple(removed))
 
 
+def _refuse_repeats(ar: Reader, stored: Any, offset: int) -> None:
+    if stored._has_repeats:
+        session_of(ar).lose("two of its keys are equal as declared", offset, "declare all the fields of a struct key")
+
+
+def _folded(kind: Kind[Any], key: Any, flags: PortFlags = PortFlags.NONE) -> Any:
+    """The engine's keys ignore case."""
+    return fold_case(key) if isinstance(kind, TextualKind) and not flags & PortFlags.CASE_SENSITIVE else key
+
+
+def _surviving(kind: Kind[Any], defaults: Iterable[Any], listed: Listed) -> list[Any]:
+    """The default's keys that a file has neither removed nor given again in another case."""
+    present = set(listed.present)
+    mentioned = {_folded(kind, key) for key in (*listed.removed, *present)}
+    removed = {_folded(kind, key) for key in listed.removed}
+    return [key for key in defaults if _folded(kind, key) not in (removed if key in present else mentioned)]
+
+
 def _keys(kind: Kind[Any], st: Strategies, depth: int) -> Any:
     """A NaN is no use as a key, since it cannot be found again."""
     return kind.strategy(st, depth).filter(lambda key: kind.identical(key, kind.copy(key), PortFlags.NONE)).map(freeze)
@@ -101,7 +119,7 @@ class DictKind(MapKind):
     def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
         if len(self.own(a)) != len(self.own(b)):
             return False
-        a, b = self.as_map(a)._entries, self.as_map(b)._entries
+        a, b = ({_folded(self.key, key, flags): item for key, item in self.as_map(one).items()} for one in (a, b))
         return all(key in b and self.value.identical(item, b[key], flags) for key, item in a.items())
 
     def copy(self, value: Any) -> Any:
@@ -111,7 +129,8 @@ class DictKind(MapKind):
     def strategy(self, st: Strategies, depth: int) -> Any:
         if not (most := max_elements(depth)):
             return st.builds(dict)
-        return st.dictionaries(_keys(self.key, st, depth), self.value.strategy(st, depth), max_size=most)
+        entries = st.tuples(_keys(self.key, st, depth), self.value.strategy(st, depth))
+        return st.lists(entries, max_size=most, unique_by=lambda entry: _folded(self.key, entry[0])).map(dict)
 
     def read(self, ar: Reader) -> Any:
         return self.load(ar, {}, False)
@@ -120,12 +139,15 @@ class DictKind(MapKind):
         self.save(ar, value, {}, False)
 
     def load(self, ar: Reader, start: Any, merge: bool) -> Any:
-        stored = super().read(ar)
+        offset, stored = ar.pos, super().read(ar)
+        _refuse_repeats(ar, stored, offset)
         if not stored.removed and not (merge and start):
             return dict(stored.items())
         listed = Listed(tuple(stored), freeze(stored.removed))
-        gone = set(listed.removed)
-        kept = {key: item for key, item in self.as_map(start).items() if key not in gone} if merge else {}
+        kept = {}
+        if merge:
+            before = self.as_map(start)._entries
+            kept = {key: before[key] for key in _surviving(self.key, before, listed)}
         return _remembering(kept | dict(stored.items()), listed)
 
     def save(self, ar: Writer, value: Any, start: Any, merge: bool) -> None:
@@ -166,6 +188,16 @@ class DictKind(MapKind):
     def children(self, value: Any) -> Iterator[Child]:
         return super().children(self.as_map(value))
 
+    def _watch_entries(self, ar: Reader) -> Callable[[str], None] | None:
+        session = session_of(ar)
+        marks = [session.mark]
+
+        def prefix(step: str) -> None:
+            session.prefix(marks.pop(), step)
+            marks.append(session.mark)
+
+        return None if session.report is None else prefix
+
     def as_map(self, value: Any) -> Map:
         return self._map(self.own(value).items(), partial(_key, self.key), self.value.own, [])
 
@@ -191,7 +223,8 @@ class OrderedSetKind(SetKind):
         return value
 
     def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
-        return set(self.elements(a)) == set(self.elements(b))
+        ours, theirs = ({_folded(self.element, key, flags) for key in self.elements(one)} for one in (a, b))
+        return ours == theirs and len(a) == len(b)
 
     def copy(self, value: Any) -> Any:
         copied = OrderedSet(freeze(self.element.copy(element)) for element in _in_order(self.own(value)))
@@ -200,7 +233,11 @@ class OrderedSetKind(SetKind):
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         most = max_elements(depth)
-        return (st.lists(_keys(self.element, st, depth), max_size=most) if most else st.just(())).map(OrderedSet)
+        if not most:
+            return st.builds(OrderedSet)
+        return st.lists(_keys(self.element, st, depth), max_size=most, unique_by=partial(_folded, self.element)).map(
+            OrderedSet
+        )
 
     def read(self, ar: Reader) -> Any:
         return self.load(ar, (), False)
@@ -209,10 +246,10 @@ class OrderedSetKind(SetKind):
         self.save(ar, value, (), False)
 
     def load(self, ar: Reader, start: Any, merge: bool) -> Any:
-        stored = super().read(ar)
+        offset, stored = ar.pos, super().read(ar)
+        _refuse_repeats(ar, stored, offset)
         listed = Listed(tuple(stored), freeze(stored.removed))
-        gone = set(listed.removed)
-        loaded = OrderedSet([*(key for key in self.elements(start) if merge and key not in gone), *stored])
+        loaded = OrderedSet([*_surviving(self.element, self.elements(start) if merge else (), listed), *stored])
         loaded.listed = listed
         return loaded
 

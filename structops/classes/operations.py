@@ -5,7 +5,7 @@ Where a value's own type does not say enough, as with a number or a list, `type`
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack, overload
 
 from archives.archive import Archive
 from archives.errors import DecodeError, EncodeError, Error, SchemaError
@@ -16,7 +16,8 @@ from archives.versions import NEWEST, Versions
 from structops.classes.annotations import spec_of, whole_spec
 from structops.classes.base import Object, Struct
 from structops.classes.heap import Heap, identity_of
-from structops.classes.session import Session
+from structops.classes.redirects import Redirects
+from structops.classes.session import Change, Session
 from structops.classes.spec import DeclaredSite, catalog_for
 from structops.classes.struct_kind import DeclaredStruct
 from structops.core.cursor import Cursor
@@ -154,20 +155,37 @@ def to_bytes(
     return bytes(ar)
 
 
+class _LoadOptions(TypedDict, total=False):
+    save_game_only: bool
+    redirects: Redirects | None
+    lenient: bool
+    report: list[Change] | None
+
+
 @overload
-def from_bytes(type: type[T], data: bytes, *, engine: str | Versions = ..., save_game_only: bool = ...) -> T: ...
+def from_bytes(type: type[T], data: bytes, *, engine: str | Versions = ..., **options: Unpack[_LoadOptions]) -> T: ...
 @overload
-def from_bytes(type: object, data: bytes, *, engine: str | Versions = ..., save_game_only: bool = ...) -> Any: ...
-def from_bytes(type: object, data: bytes, *, engine: str | Versions = NEWEST, save_game_only: bool = False) -> Any:
-    """The value that `to_bytes` wrote for the same engine. It must take all of `data`."""
+def from_bytes(type: object, data: bytes, *, engine: str | Versions = ..., **options: Unpack[_LoadOptions]) -> Any: ...
+def from_bytes(
+    type: object,
+    data: bytes,
+    *,
+    engine: str | Versions = NEWEST,
+    save_game_only: bool = False,
+    redirects: Redirects | None = None,
+    lenient: bool = False,
+    report: list[Change] | None = None,
+) -> Any:
+    """The value that `to_bytes` wrote for the same engine. It must take all of `data`. See `load_game` too."""
     ar = Reader(data, _versions(engine))
-    ar.context = Session(save_game_only=save_game_only)
+    session = ar.context = Session.for_loading(type, redirects, lenient, report, save_game_only)
     kind = kind_of(type, ar.versions)
     with rooted(kind, loading=True):
         start = kind.schema.starting_from(kind.schema.cdo) if isinstance(kind, DeclaredStruct) else kind.default()
         value = kind.load(ar, start, True)
         if ar.remaining:
             raise DecodeError(f"{ar.remaining} bytes are left after the value", offset=ar.pos)
+    session.finish(report)
     return value
 
 

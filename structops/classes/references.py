@@ -41,7 +41,7 @@ class ReferenceKind(Kind[Any]):
         return self._path.strategy(st, depth).map(self._find)
 
     def read(self, ar: Reader) -> Any:
-        path, resolve = ar.reference(), session_of(ar).resolve
+        path, resolve = self._path.read(ar), session_of(ar).resolve
         found = resolve(path) if resolve else None
         return self._find(path) if found is None else self._wrap(self._of_class(found))
 

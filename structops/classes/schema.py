@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import threading
 import weakref
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -12,6 +13,7 @@ from archives.errors import Error, SchemaError, member_step, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.fields import NO_DEFAULT, PropFlag
+from structops.classes.redirects import FullName, Redirects
 from structops.classes.spec import DeclaredSite, Spec, catalog_for
 from structops.classes.traits import Hooks, Trait
 from structops.core.catalog import Catalog, Layout
@@ -22,6 +24,9 @@ from structops.core.type_name import TypeName, struct_type
 
 DEFAULT_PACKAGE = "/Script/Game"
 
+_MOST_TAGS = 1000
+# Held while any CDO is built, since one may need others.
+_building = threading.RLock()
 _serials = itertools.count()
 # Every declared class, oldest first. It is weak so that a class made in a test can go away.
 DECLARED: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
@@ -29,6 +34,20 @@ DECLARED: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 def register(cls: type) -> None:
     DECLARED[next(_serials)] = cls
+
+
+def unregister(cls: type) -> None:
+    for serial in [serial for serial, declared in DECLARED.items() if declared is cls]:
+        del DECLARED[serial]
+
+
+def schema_at(path: str, *, is_object: bool, prefer: str = "") -> Schema | None:
+    """The class at a path. Of several, the newest wins within a module, and only the module `prefer` across them."""
+    found = [schema for schema in schemas() if schema.path == path and schema.is_object == is_object]
+    found = [schema for schema in found if schema.cls.__module__ == prefer] or found
+    if len(modules := sorted({schema.cls.__module__ for schema in found})) > 1:
+        raise SchemaError(f"{' and '.join(modules)} both declare {path}", hint="give one of them another path=")
+    return found[0] if found else None
 
 
 def schemas() -> Iterator[Schema]:
@@ -68,8 +87,9 @@ class Binding:
     """A class's members under one engine version, in the order that the engine writes them."""
 
     def __init__(self, schema: Schema, catalog: Catalog) -> None:
-        self.layout = Layout(catalog, schema.name, None)
-        self.stored_as = catalog.versions.layout
+        self.schema = schema
+        self.catalog = catalog
+        self._layout: Layout | None = None
         self.members: list[Member] = []
         for field in schema.fields:
             whole = DeclaredSite(catalog, field.name, field.spec)
@@ -77,6 +97,13 @@ class Binding:
             self.members.append(Member(field, whole.declared, site))
         self.by_name = {name.lower(): member for member in self.members for name in member.field.was}
         self.by_name |= {member.field.name.lower(): member for member in self.members}
+
+    @property
+    def layout(self) -> Layout:
+        """The tags that this class has been read and written with. It starts afresh before files can make it large."""
+        if self._layout is None or self._layout.size > _MOST_TAGS + 4 * len(self.members):
+            self._layout = Catalog(self.catalog.versions).layout(self.schema.name)
+        return self._layout
 
 
 class Schema:
@@ -92,11 +119,13 @@ class Schema:
         self.guid: Guid | None = None
         self.version: CustomVersion | None = None
         self.frozen = False
+        self.redirects: Redirects | None = parent.redirects if parent else None
+        self.steps: list[Any] = []
         self.unreflected: dict[str, Any] = dict(parent.unreflected) if parent else {}
         # Called on first use if an annotation names a class that did not exist yet.
         self.resolve_fields: Callable[[], tuple[Field, ...]] = tuple
         self.cdo_if_built: Any = None
-        self._building_cdo = False
+        self._builder: int | None = None
         self._as_constructed: dict[str, Any] = {}
         self._bindings: dict[Catalog, Binding] = {}
 
@@ -119,6 +148,21 @@ class Schema:
         """For the operations that are the same under every version."""
         return self.binding(catalog_for()).members
 
+    @property
+    def lineage(self) -> list[Schema]:
+        """This class, then its parents."""
+        return [self, *self.parent.lineage] if self.parent else [self]
+
+    def current_name(self, name: str, redirects: Redirects | None) -> str:
+        """What a property is called now, after redirects and `was`."""
+        for owner in self.lineage if redirects else ():
+            assert redirects is not None
+            if (now := redirects.property_name(FullName(owner.package, owner.name, name), owner.is_object)) != name:
+                name = now
+                break
+        member = self.binding(catalog_for()).by_name.get(name.lower())
+        return member.field.name if member else name
+
     def binding(self, catalog: Catalog) -> Binding:
         if catalog not in self._bindings:
             self._bindings[catalog] = Binding(self, catalog)
@@ -129,14 +173,19 @@ class Schema:
     @property
     def cdo(self) -> Any:
         if self.cdo_if_built is None:
-            if self._building_cdo:
-                raise SchemaError(f"{self.name} contains itself", hint="hold it in a list or as an optional")
-            self._building_cdo = True
-            try:
-                self._build_cdo()
-            finally:
-                self._building_cdo = False
+            with _building:
+                if self._building_cdo:
+                    raise SchemaError(f"{self.name} contains itself", hint="hold it in a list or as an optional")
+                self._builder = threading.get_ident()
+                try:
+                    self.cdo_if_built = self._build_cdo() if self.cdo_if_built is None else self.cdo_if_built
+                finally:
+                    self._builder = None
         return self.cdo_if_built
+
+    @property
+    def _building_cdo(self) -> bool:
+        return self._builder == threading.get_ident()
 
     def new(self) -> Any:
         """UScriptStruct::InitializeStruct."""
@@ -151,10 +200,18 @@ class Schema:
     def starting_from(self, baseline: Any) -> Any:
         """A new instance with the values of an archetype or the CDO, to load a delta onto."""
         if "__copy__" in self.hooks:
-            return self.hooks.call("__copy__", baseline)
+            return self.copy(baseline)
         instance = self.new()
-        if baseline is not self.cdo or self._has_constructor:
-            vars(instance).update(self._copied_fields(baseline))
+        if baseline is not self.cdo or self._has_constructor or Trait.ZERO_CONSTRUCTOR in self.traits:
+            # An object keeps the subobjects that its own constructor made.
+            values = self._copied_fields(baseline).items()
+            vars(instance).update(
+                {
+                    name: value
+                    for name, value in values
+                    if not _is_inside(value, baseline) or not _is_inside(vars(instance)[name], instance)
+                }
+            )
         return instance
 
     def initialize(self, instance: Any, given: dict[str, Any]) -> None:
@@ -202,6 +259,10 @@ class Schema:
         copied = self.hooks.call("__copy__", source)
         if type(copied) is not self.cls:
             raise SchemaError(f"{self.cls.__name__}.__copy__ must return a {self.cls.__name__}")
+        if copied is source:  # Loading changes a copy in place, even a frozen one.
+            if not self.frozen:
+                raise SchemaError(f"{self.cls.__name__}.__copy__ must return a new {self.cls.__name__}")
+            return self.copy_fields(source)
         return with_memory_of(source, copied)
 
     def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
@@ -213,14 +274,16 @@ class Schema:
     def _has_constructor(self) -> bool:
         return hasattr(self.cls, "__post_init__") or not hasattr(self.cls.__init__, "is_generated")
 
-    def _build_cdo(self) -> None:
+    def _build_cdo(self) -> Any:
+        if "__dataclass_fields__" in vars(self.cls):
+            raise SchemaError(f"{self.cls.__name__} has a constructor already, so it must not be a dataclass too")
         cdo = self.zeroed() if Trait.ZERO_CONSTRUCTOR in self.traits else self.cls()
         if any(field.attribute not in vars(cdo) for field in self.fields):
             raise SchemaError(f"{self.cls.__name__}.__init__ must call super().__init__()")
         if self.is_object:
-            cdo.__identity__.become_cdo(self)
+            cdo.__identity__._become_cdo(self)
         self._as_constructed = self._copied_fields(cdo) if self._has_constructor else {}
-        self.cdo_if_built = cdo
+        return cdo
 
     def _starting_value(self, field: Field, kind: Kind[Any]) -> Any:
         if not self._building_cdo:
@@ -243,6 +306,10 @@ class Schema:
         instance = self.cls.__new__(self.cls)
         vars(instance).update(values, **{name: copy_plain(default) for name, default in self.unreflected.items()})
         return instance
+
+
+def _is_inside(value: object, outer: object) -> bool:
+    return getattr(getattr(value, "__identity__", None), "outer", None) is outer
 
 
 def with_memory_of(source: Any, copied: Any) -> Any:

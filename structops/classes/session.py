@@ -1,9 +1,26 @@
-"""The choices that hold for one whole load or save of declared types. They travel on the archive."""
+"""The choices that hold for one whole load or save of declared types, and its report. They travel on the archive."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
 
 from archives.archive import Archive
+from archives.errors import DecodeError, Error, printable
+from archives.memory import Reader
+from structops.classes.redirects import Redirects
+from structops.core.kind import Kind
+
+Action = Literal["renamed", "converted", "migrated", "defaulted", "kept", "dropped"]
+
+
+class Change(NamedTuple):
+    """Something that a load did with a property, other than read it as it was."""
+
+    action: Action
+    path: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return printable(": ".join(filter(None, (f"{self.action} {self.path}".strip(), self.detail))))
 
 
 class Session(NamedTuple):
@@ -16,6 +33,61 @@ class Session(NamedTuple):
     # How a reference is stored, and found again, if not by its object's path. The bool says that it is weak.
     link: Callable[[Any, bool], str] | None = None
     resolve: Callable[[str], Any] | None = None
+    # The paths of the structs and enums in undeclared properties, for rewriting those for another engine.
+    types: Mapping[str, str] | None = None
+    version_is_raised: bool = False
+    redirects: Redirects | None = None
+    # Go on as the engine does where a value is lost.
+    lenient: bool = False
+    # As with errors, each enclosing value puts its step in front of the paths that were reported inside it.
+    report: list[Change] | None = None
+
+    @classmethod
+    def for_loading(
+        cls,
+        declared: Any,
+        redirects: Redirects | None,
+        lenient: bool,
+        report: list[Change] | None,
+        save_game_only: bool = False,
+    ) -> "Session":
+        """With the class's own redirects as well as those given, and a report of its own until `finish`."""
+        own = getattr(getattr(declared, "__schema__", None), "redirects", None)
+        both = own | redirects if own and redirects else own or redirects
+        return cls(
+            save_game_only=save_game_only, redirects=both, lenient=lenient, report=None if report is None else []
+        )
+
+    def finish(self, report: list[Change] | None) -> None:
+        if report is not None:
+            report += [change._replace(path=change.path.removeprefix(".")) for change in self.report or ()]
+
+    def note(self, action: Action, detail: str = "", step: str = "") -> None:
+        if self.report is not None:
+            self.report.append(Change(action, step, detail))
+
+    def lose(self, cause: str, offset: int | None = None, hint: str = "") -> None:
+        """A value is about to be lost. That is an error, unless the user has allowed it."""
+        if not self.lenient:
+            raise DecodeError(
+                cause, offset=offset, hint=f"{hint}{'; or ' if hint else ''}be lenient to go on as the engine does"
+            )
+        self.note("dropped", cause)
+
+    @property
+    def mark(self) -> int:
+        return len(self.report or ())
+
+    def prefix(self, mark: int, step: str) -> None:
+        """Put `step` in front of what has been reported since `mark`."""
+        if self.report:
+            self.report[mark:] = [change._replace(path=step + change.path) for change in self.report[mark:]]
+
+    def redirect_path(self, path: str) -> str:
+        new = self.redirects.object_path(path) if self.redirects and path.startswith("/") else path
+        if new != path:
+            self.note("renamed", f"{path} is now {new}")
+        return new
 
 
 _DEFAULT = Session()
@@ -23,3 +95,18 @@ _DEFAULT = Session()
 
 def session_of(ar: Archive) -> Session:
     return ar.context if isinstance(ar.context, Session) else _DEFAULT
+
+
+class ReportingKind(Kind[Any]):
+    """A kind whose reading may add to the report, so that its place in an array has to be added too."""
+
+    def read_many(self, ar: Reader, count: int) -> list[Any]:
+        session, values = session_of(ar), []
+        for index in range(count):
+            mark = session.mark
+            try:
+                values.append(self.read(ar))
+            except Error as error:
+                raise error.within(f"[{index}]") from None
+            session.prefix(mark, f"[{index}]")
+        return values

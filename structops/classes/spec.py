@@ -39,10 +39,14 @@ class Spec(NamedTuple):
     def accepts(self, stated: TypeName) -> bool:
         """Whether a tag of that type holds a value of this one, as far as the tag says."""
         ours = self.type
-        if ours == ANY_TYPE:
+        if ours in (ANY_TYPE, stated):
             return True
-        if ours.params and {ours.name, stated.name} <= {"EnumProperty", "ByteProperty"}:
-            return not stated.params or _alike(ours.param(0).name, stated.param(0).name)
+        if {ours.name, stated.name} <= {"EnumProperty", "ByteProperty"}:
+            holds_names = stated.name == "EnumProperty" or bool(stated.params) or stated.reading == "name"
+            # Bare, in a classic tag's container, a byte may be either.
+            if not stated.params and not (ours.params and stated.reading == "byte"):
+                return bool(ours.params) or not holds_names
+            return bool(ours.params) and holds_names and _alike(ours.param(0).name, stated.param(0).name)
         if not _alike(ours.name, stated.name):
             return False
         if ours.name in _NAMED:

@@ -6,31 +6,41 @@ from typing import Any
 
 from archives.binary_formatter import BinaryFormatter
 from archives.errors import DecodeError, EncodeError, SchemaError, member_step, suggest, within
+from archives.guid import Guid
 from archives.json_formatter import JsonReader, JsonWriter
 from archives.json_text import bytes_from_json
 from archives.memory import Reader, Writer
-from archives.versions import NEWEST
+from archives.numbers import I32
+from archives.versions import NEWEST, Versions
 from structops.classes.fields import NOT_EXPORTED, NOT_LOADED, NOT_SAVED, PropFlag
 from structops.classes.schema import Binding, Member, Schema
+from structops.classes.session import ReportingKind
 from structops.classes.spec import Spec
 from structops.classes.tagged import load_tagged, save_tagged
 from structops.classes.traits import ANY_SERIALIZER, Trait
 from structops.core.catalog import Site
 from structops.core.cursor import Cursor, bracket, field_name
 from structops.core.json_types import JsonOutput
-from structops.core.kind import Child, Kind, Strategies
+from structops.core.kind import Child, Strategies
 from structops.core.port_flags import STRICT, PortFlags
 from structops.core.type_name import TypeName
 
-# In JSON, the bytes that a plain serializer wrote.
-_DATA = "$data"
+# In JSON, the bytes that a plain serializer wrote, and the custom versions that it followed.
+_DATA, _VERSIONS = "$data", "$versions"
 
 
 def struct_spec(schema: Schema) -> Spec:
     return Spec(schema.type, lambda type_name, site: DeclaredStruct(type_name, site, schema), cls=schema.cls)
 
 
-class DeclaredStruct(Kind[Any]):
+def _versions_from_json(data: object) -> Versions:
+    if not isinstance(data, dict):
+        raise EncodeError(f"{_VERSIONS} must be an object")
+    listed = {Guid(guid): I32.from_json(version, "a version") for guid, version in data.items()}
+    return Versions(NEWEST.ue4, NEWEST.ue5, custom={**NEWEST.custom, **listed})
+
+
+class DeclaredStruct(ReportingKind):
     holds_tags = holds_objects = True
 
     def __init__(self, type_name: TypeName, site: Site, schema: Schema) -> None:
@@ -112,6 +122,13 @@ class DeclaredStruct(Kind[Any]):
                 save_tagged(ar, self.binding, value, start, merge and Trait.ATOMIC not in self.schema.traits)
         self._post_serialize(ar, value)
 
+    def load_mismatched(self, ar: Reader, instance: Any, tag: object) -> bool:
+        """SerializeFromMismatchedTag. Only True counts, so that a hook which meets no case it knows has declined."""
+        structured = Trait.STRUCTURED_SERIALIZE_FROM_MISMATCHED_TAG in self.schema.traits
+        with ar.nested():
+            stream = BinaryFormatter(ar).open() if structured else ar
+            return self.hooks.call("serialize_from_mismatched_tag", instance, tag, stream) is True
+
     def _run_serializer(self, ar: Reader | Writer, instance: Any) -> bool:
         """Whether the struct's own serializer has dealt with it. What it wrote before declining stays written."""
         if "serialize" not in self.hooks:
@@ -141,6 +158,8 @@ class DeclaredStruct(Kind[Any]):
             for member, item in self._each(value, NOT_SAVED):
                 with within(member.step):
                     members[member.field.name] = member.kind.to_json(member.kind.own(item), out)
+        if writer.used_versions and isinstance(data, dict):
+            data[_VERSIONS] = {str(guid): version for guid, version in writer.used_versions.items()}
         self._post_serialize(writer, value)
         return data
 
@@ -157,7 +176,9 @@ class DeclaredStruct(Kind[Any]):
                 raise self.needs("an object", data)
             members, done = dict(data), False
             if self.schema.traits & ANY_SERIALIZER == Trait.SERIALIZER:
-                reader = Reader(bytes_from_json(members.pop(_DATA, "")), NEWEST)
+                reader = Reader(
+                    bytes_from_json(members.pop(_DATA, "")), _versions_from_json(members.pop(_VERSIONS, {}))
+                )
                 done = self._run_serializer(reader, instance)
                 if reader.remaining:
                     raise DecodeError(f"the serializer left {reader.remaining} bytes of {_DATA} unread")

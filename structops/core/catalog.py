@@ -100,6 +100,10 @@ class Layout:
         self._tags: dict[TagFields, Tag] = {}
         self._sites: dict[str, Site] = {}
 
+    @property
+    def size(self) -> int:
+        return len(self._tags)
+
     def site(self, name: str) -> Site:
         if name not in self._sites:
             label = name if self.label == ROOT else f"{self.label}.{name}"

@@ -47,7 +47,7 @@ class InstancedStructKind(Kind[InstancedStruct]):
         header = None
         if ar.versions.instanced_struct_header:
             header = ar.raw(5 if ar.data.startswith(_LEGACY_MARK, ar.pos, ar.end) else 1)
-        path, size = ar.reference(), ar.i32()
+        path, size = self._current_path(ar, ar.reference()), ar.i32()
         contents = ar.window(ar.advance(size, "the instanced struct"), ar.pos)
         contents.descend()
         start, value = contents.pos, None
@@ -103,6 +103,9 @@ class InstancedStructKind(Kind[InstancedStruct]):
 
     def put(self, value: InstancedStruct, step: Step, child: Any) -> None:
         setattr(value, str(step).lower(), child)
+
+    def _current_path(self, ar: Reader, path: str) -> str:
+        return path
 
     def _undecodable(self, contents: Reader, start: int, failure: DecodeError) -> Opaque:
         return keep_opaque(contents, start, failure)

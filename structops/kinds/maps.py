@@ -135,17 +135,23 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         read_key, read_value = self.key.read, self.value.read
         keys: list[Any] = []
         values: list[Any] = []
-        count = ar.count()
+        count, after_entry = ar.count(), self._watch_entries(ar)
         try:
             for _ in range(count):
                 keys.append(freeze(read_key(ar)))
                 values.append(read_value(ar))
+                if after_entry:
+                    after_entry(_value_step(keys[-1], len(values) - 1))
         except Error as error:
             position = len(values)
             raise error.within(
                 _value_step(keys[-1], position) if len(keys) > position else f"[#{position}].key"
             ) from None
         return Map(self, self.key, keep_repeats(keys, values), removed)
+
+    def _watch_entries(self, ar: Reader) -> Callable[[str], None] | None:
+        """What to call with each entry's step, once it is read."""
+        return None
 
     def write(self, ar: Writer, value: Map) -> None:
         in_removed(lambda: self._keys.write(ar, value.removed))

@@ -21,6 +21,11 @@ _SAMPLE_PATHS = ["None", "/Game/Maps/Town.Town", "/Game/Maps/Town.Town:Persisten
 
 
 class PathKind(NullableKind):
+    def _redirected(self, ar: Reader, path: str) -> str:
+        """A load of declared types may have redirects for what a path names."""
+        redirected: str = path if ar.context is None else ar.context.redirect_path(path)
+        return redirected
+
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.sampled_from(_SAMPLE_PATHS)
 
@@ -44,7 +49,7 @@ class ObjectKind(
         return "" if self.site.catalog.versions.complete_type_names else "None"
 
     def read(self, ar: Reader) -> str:
-        return ar.reference()
+        return self._redirected(ar, ar.reference())
 
     def write(self, ar: Writer, value: str) -> None:
         ar.reference(self.check(value))
@@ -123,11 +128,12 @@ class SoftObjectKind(
 
     def read(self, ar: Reader) -> str:
         if self._count == 1:
-            return ar.string()
+            return self._redirected(ar, ar.string())
         names = [ar.name() for _ in range(self._count - 1)]
         parts = (*names, ar.utf8_string() if self._utf8 else ar.string())
         text = _join(parts)
-        return text if _split(text, self._count) == parts and Spelled not in map(type, parts) else SplitPath.of(parts)
+        splits_back = _split(text, self._count) == parts and Spelled not in map(type, parts)
+        return self._redirected(ar, text if splits_back else SplitPath.of(parts))
 
     def write(self, ar: Writer, value: str) -> None:
         if self._count == 1:

@@ -15,6 +15,10 @@ from structops.core.type_name import TypeName
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
+def fold_case(text: str) -> str:
+    return text.translate(_LOWER)
+
+
 class TextualKind(Kind[str]):
     """Any kind whose values are `str`."""
 
@@ -36,7 +40,7 @@ class TextualKind(Kind[str]):
         """The engine compares strings and names without regard to the case of ASCII letters."""
         if self.check(a) == self.check(b):
             return True
-        return not flags & PortFlags.CASE_SENSITIVE and a.translate(_LOWER) == b.translate(_LOWER)
+        return not flags & PortFlags.CASE_SENSITIVE and fold_case(a) == fold_case(b)
 
     def copy(self, value: str) -> str:
         return value
@@ -70,6 +74,9 @@ class StrKind(TextualKind, tag="StrProperty"):
 
 
 class Utf8StrKind(TextualKind, tag=("Utf8StrProperty", "AnsiStrProperty")):
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return super().strategy(st, depth).map(lambda text: text.rstrip("\0"))
+
     def read(self, ar: Reader) -> str:
         return ar.utf8_string()
 

@@ -4,6 +4,9 @@ import warnings
 from typing import NamedTuple
 
 from archives.errors import EncodeError, Error
+from archives.header import SaveHeader
+from archives.stock_header import is_stock_version, stock_header
+from archives.versions import Versions
 from archives.wrappers import stack
 from archives.wrappers.base import RepackWarning, Wrapper
 from structops.saves.frame import Frame
@@ -22,6 +25,29 @@ class Envelope(NamedTuple):
     frame: Frame
     wrappers: tuple[Wrapper, ...] = ()
     original: Original | None = None
+
+    @classmethod
+    def of(cls, header: SaveHeader) -> "Envelope":
+        header.check()
+        return cls(Frame(header, control=b"\0" if header.versions().tag_extensions else b""))
+
+    def with_header(self, header: SaveHeader) -> "Envelope":
+        old, control = self.frame, self.of(header).frame.control
+        if old.problems(None) and old.header.versions().layout != header.versions().layout:
+            cause = "the class's own bytes around the properties cannot be rewritten for another engine"
+            raise EncodeError(cause, hint="the preamble and the trailer can be edited in its JSON")
+        return self._replace(
+            frame=old._replace(header=header, control=old.control if old.control and control else control)
+        )
+
+    def for_engine(self, engine: str, class_path: str | None) -> "Envelope":
+        """With that engine's header, which goes on listing the game's own custom versions."""
+        old = self.frame.header
+        if Versions.of_engine(engine).engine[:2] == old.engine[:2]:
+            return self
+        new = stock_header(engine, class_path or old.save_class or "")
+        own = tuple(entry for entry in old.custom_versions if not is_stock_version(entry[0]))
+        return self.with_header(new._replace(custom_versions=new.custom_versions + own))
 
     def unchanged_file(self, payload: bytes) -> bytes | None:
         original = self.original

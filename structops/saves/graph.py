@@ -15,10 +15,10 @@ from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions
 from structops.classes.base import Object, Package
 from structops.classes.heap import External, Heap, identity_of
-from structops.classes.operations import kind_of, rooted
-from structops.classes.schema import schemas
+from structops.classes.redirects import FullName
+from structops.classes.schema import schema_at, schemas
 from structops.classes.session import Session
-from structops.saves.typed import versions_of
+from structops.saves.typed import serialize_object
 
 O = TypeVar("O", bound=Object)  # noqa: E741
 MAGIC = b"SOGRAPH\0"
@@ -76,7 +76,12 @@ class _Numbering:
 
 
 def save_graph(
-    root: Object, target: FilePath | BinaryIO, *, save_game_only: bool = False, backup: bool = False
+    root: Object,
+    target: FilePath | BinaryIO,
+    *,
+    save_game_only: bool = False,
+    canonical: bool = False,
+    backup: bool = False,
 ) -> Path | None:
     """Write an object and all that its saved references, outers and archetypes lead to."""
     if identity_of(root).is_cdo:
@@ -85,12 +90,10 @@ def save_graph(
     numbering.link(root)
     for number in numbering.queue:
         obj = numbering.objects[number]
-        identity, schema, kind, ar = identity_of(obj), obj.__schema__, kind_of(type(obj)), Writer()
-        ar.context = Session(save_game_only=save_game_only, link=numbering.link)
-        with naming(identity.path), rooted(kind):
-            for version in versions_of(schema):
-                ar.custom_version(version)
-            kind.save(ar, obj, schema.cdo, True)
+        identity, schema, ar = identity_of(obj), obj.__schema__, Writer()
+        ar.context = Session(save_game_only=save_game_only, canonical=canonical, link=numbering.link)
+        with naming(identity.path):
+            serialize_object(ar, obj)
         custom |= ar.used_versions
         outer, archetype = numbering.link(identity.outer), numbering.link(identity.archetype)
         entries[number] = _Entry(schema.path, identity.name, outer, archetype, bytes(ar))
@@ -123,7 +126,7 @@ class _Loader:
         self._ar = ar
         self._table = table
         self._heap = Heap.current()
-        self._classes = {schema.path: schema for schema in reversed([root.__schema__, *schemas()]) if schema.is_object}
+        self._classes = {root.__schema__.path: root.__schema__}
         self._objects = [self._create(entry, end) for entry, end in table]
 
     def load(self) -> Any:
@@ -138,22 +141,22 @@ class _Loader:
             self._place(obj, entry, end)
         for obj, entry, end in stored:
             ar = self._ar.window(end - len(entry.properties), end)
-            ar.context = Session(resolve=self._resolve)
-            kind = kind_of(type(obj), ar.versions)
-            with rooted(kind, loading=True):
-                for version in versions_of(obj.__schema__):
-                    ar.custom_version(version)
-                kind.load(ar, obj, True)
-                if ar.remaining:
-                    raise DecodeError(f"{ar.remaining} bytes are left after the properties", offset=ar.pos)
+            ar.context = Session(resolve=self._resolve, redirects=self._root.__schema__.redirects)
+            serialize_object(ar, obj)
+            if ar.remaining:
+                raise DecodeError(f"{ar.remaining} bytes are left after the properties", offset=ar.pos)
         return self._objects[0]
 
     def _create(self, entry: _Entry, offset: int) -> Any:
         if not entry.class_path:
             return self._heap.find(entry.name) or External(entry.name)
-        schema = self._classes.get(entry.class_path)
+        if entry.class_path not in self._classes:
+            redirects = self._root.__schema__.redirects
+            path = str(redirects.resolve("class", FullName.parse(entry.class_path))) if redirects else entry.class_path
+            self._classes[entry.class_path] = schema_at(path, is_object=True, prefer=self._root.__module__)
+        schema = self._classes[entry.class_path]
         if schema is None:
-            hint = suggest(entry.class_path, self._classes)
+            hint = suggest(entry.class_path, (schema.path for schema in schemas() if schema.is_object))
             raise DecodeError(f"no declared class has the path {quote(entry.class_path)}", offset=offset, hint=hint)
         existing = self._heap.find(entry.name) if schema.cls is Package and not entry.outer else None
         return existing or schema.starting_from(schema.cdo)

@@ -8,14 +8,17 @@ from typing import Any, BinaryIO, Self
 from archives.errors import DecodeError, EncodeError
 from archives.files import FilePath, Source, name_of, naming, read_source, write_target
 from archives.header import SaveHeader
+from archives.stock_header import FIRST_WITH_CLASS_PATH
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from structops.core.bag import Bag, checked
+from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.paths import parse_path
 from structops.core.type_name import TypeName
+from structops.engine.rewrite import Rewriter
 from structops.saves.envelope import Envelope, Original
 from structops.saves.payload import is_payload, read_payload, root_kind
 
@@ -98,6 +101,25 @@ class SaveGame(Bag):
         with naming(name_of(target)):
             data = self._envelope.seal(self.payload())
         return write_target(target, data, backup=backup)
+
+    def for_engine(self, engine: str, *, types: Mapping[str, str] | None = None, lenient: bool = False) -> "SaveGame":
+        """This save as another engine version would have written it.
+
+        `types` supplies the paths that the file lacks, such as `{"Item": "/Script/Game.Item"}`; the error lists those
+        that are wanted. Doubles that would lose digits as floats are refused unless `lenient`.
+        """
+        types, stated = types or {}, self.header.save_class or ""
+        envelope = self._envelope.for_engine(engine, types.get(stated))
+        header = envelope.frame.header
+        if header is self.header:
+            return self.copy()
+        if "." not in (header.save_class or "") and header.engine[:2] >= FIRST_WITH_CLASS_PATH:
+            raise EncodeError(f"supply the class's path, as in {stated}=/Game/{stated.removesuffix('_C')}.{stated}")
+        catalog = Catalog(header.versions())
+        rewriter = Rewriter(catalog, types, lenient=lenient)
+        properties = rewriter.bag(self, catalog.layout(ROOT))
+        rewriter.finish()
+        return self._assemble(properties, envelope)
 
     def copy(self) -> "SaveGame":
         """A copy that shares nothing changeable with this save."""

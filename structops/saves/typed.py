@@ -3,6 +3,7 @@
 A loaded object keeps its file's header, wrappers, preamble and trailer, and is saved with them by default.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -12,45 +13,62 @@ from archives.guid import Guid
 from archives.header import HEADERLESS, SaveHeader
 from archives.memory import Reader, Writer
 from archives.stock_header import stock_header
-from archives.versions import NEWEST, CustomVersion, Versions
+from archives.versions import NEWEST, CustomVersion
 from archives.wrappers import stack
 from structops.classes.base import Object
 from structops.classes.heap import identity_of
 from structops.classes.operations import baseline_for, kind_of, new_object, rooted
+from structops.classes.redirects import FullName, Redirects
 from structops.classes.schema import Schema, schemas
-from structops.classes.session import Session
+from structops.classes.session import Change, Session
+from structops.classes.steps import check_chain
 from structops.saves.envelope import Envelope
-from structops.saves.frame import Frame
 from structops.saves.save import SaveGame, read_save
 
 O = TypeVar("O", bound=Object)  # noqa: E741
 
 
+class OtherClassError(DecodeError):
+    """The file is a sound save, but of another class."""
+
+
 def load_game(
-    cls: type[O], source: Source, *, archetype: O | None = None, save_game_only: bool = False, any_class: bool = False
+    cls: type[O],
+    source: Source,
+    *,
+    archetype: O | None = None,
+    save_game_only: bool = False,
+    any_class: bool = False,
+    redirects: Redirects | None = None,
+    lenient: bool = False,
+    report: list[Change] | None = None,
 ) -> O:
     """Load a save, from a path, bytes or a binary file, onto a new object that starts from the CDO or `archetype`.
 
     If the file names a declared subclass, the object is of that. If it names another class than the `path` of `cls`,
-    it is refused unless `any_class` is set.
+    it is refused unless `any_class` is set. A conversion that would lose a value is refused unless `lenient`. What was
+    renamed, converted, migrated, defaulted, kept or dropped is added to the list `report`.
     """
     data, name = read_source(source)
     with naming(name):
         envelope = read_save(data)._envelope
-        header = envelope.frame.header
+        header, session = envelope.frame.header, Session.for_loading(cls, redirects, lenient, report, save_game_only)
+        if session.redirects and header.save_class:
+            now = str(session.redirects.resolve("class", FullName.parse(header.save_class)))
+            if now != str(FullName.parse(header.save_class)):
+                session.note("renamed", f"the class {header.save_class} is now {now}")
+                header = header._replace(save_class=now if "." in header.save_class else now.rpartition(".")[2])
         cls = _class_for(cls, header.save_class, any_class)
         assert envelope.original is not None
         ar = Reader(envelope.original.payload, header.versions())
-        ar.pos, ar.context = envelope.frame.properties_offset, Session(save_game_only=save_game_only)
-        kind, obj = kind_of(cls, ar.versions), new_object(cls, archetype=archetype)
+        ar.pos, ar.context = envelope.frame.properties_offset, session
+        obj = new_object(cls, archetype=archetype)
         try:
-            with rooted(kind, loading=True):
-                for version in versions_of(cls.__schema__):
-                    ar.custom_version(version)
-                kind.load(ar, obj, True)
+            serialize_object(ar, obj)
         except DecodeError as error:
             raise stack.inside(envelope.wrappers, error) from None
-    object.__setattr__(obj, "__origin__", envelope)
+    session.finish(report)
+    object.__setattr__(obj, "__origin__", envelope._replace(frame=envelope.frame._replace(header=header)))
     return obj
 
 
@@ -63,6 +81,7 @@ def save_game(
     delta: bool = True,
     save_game_only: bool = False,
     canonical: bool = False,
+    types: Mapping[str, str] | None = None,
     backup: bool = False,
 ) -> Path | None:
     """Write what differs from the object's archetype or CDO as a GVAS file, to a path (atomically) or a binary file.
@@ -75,15 +94,25 @@ def save_game(
     with naming(name_of(target)):
         envelope = _envelope_for(obj, engine, header)
         ar = Writer(envelope.frame.header.versions())
-        ar.context = Session(delta, save_game_only, canonical)
-        kind = kind_of(type(obj), ar.versions)
-        with rooted(kind):
-            for version in versions_of(obj.__schema__):
-                ar.custom_version(version)
-            kind.save(ar, obj, baseline, True)
+        was = obj.__origin__.frame.header.versions() if obj.__origin__ else ar.versions
+        is_raised = any(was.stored(line) < line.latest for line in _versions_of(obj.__schema__))
+        ar.context = Session(delta, save_game_only, canonical, types=types, version_is_raised=is_raised)
+        serialize_object(ar, obj, baseline)
         frame = envelope.frame._replace(header=_listing(envelope.frame.header, ar.used_versions))
         data = envelope.seal(frame.around(ar.buffer))
     return write_target(target, data, backup=backup)
+
+
+def serialize_object(ar: Reader | Writer, obj: Any, baseline: Any = None) -> None:
+    """Load or save an object's properties, and its classes' custom versions with them."""
+    kind = kind_of(type(obj), ar.versions)
+    with rooted(kind, loading=ar.loading):
+        for line in _versions_of(obj.__schema__):
+            check_chain(line, ar.custom_version(line))
+        if isinstance(ar, Reader):
+            kind.load(ar, obj, True)
+        else:
+            kind.save(ar, obj, obj.__schema__.cdo if baseline is None else baseline, True)
 
 
 def _class_for(cls: Any, stated: str | None, any_class: bool) -> Any:
@@ -98,11 +127,11 @@ def _class_for(cls: Any, stated: str | None, any_class: bool) -> Any:
     subclass = next((schema.cls for schema in schemas() if issubclass(schema.cls, cls) and is_named(schema)), None)
     if subclass is None and stated and cls.__schema__.path_is_given and not any_class:
         cause = f"the save's class is {quote(stated)}, not {cls.__schema__.path}"
-        raise DecodeError(cause, hint="any_class=True loads it all the same")
+        raise OtherClassError(cause, hint="a class redirect, or any_class=True, loads it all the same")
     return subclass or cls
 
 
-def versions_of(root: Schema) -> list[CustomVersion]:
+def _versions_of(root: Schema) -> list[CustomVersion]:
     """The custom versions that a class, its parents and the structs inside it declare."""
     found, seen = [root], {root}
     for schema in found:
@@ -120,20 +149,15 @@ def _envelope_for(obj: Any, engine: str | None, header: SaveHeader | SaveGame | 
     if isinstance(header, SaveGame):
         return header._envelope
     loaded: Envelope | None = obj.__origin__
-    if header is None:
-        if loaded and (not engine or Versions.of_engine(engine).engine[:2] == loaded.frame.header.engine[:2]):
-            return loaded
-        keeps_class = loaded and not obj.__schema__.path_is_given and loaded.frame.header.save_class
-        header = stock_header(engine or str(NEWEST.engine), keeps_class or obj.__schema__.path)
-    header.check()
-    frame = Frame(header, control=b"\0" if header.versions().tag_extensions else b"")
-    if not loaded:
-        return Envelope(frame)
-    old = loaded.frame
-    if old.problems(None) and old.header.versions().layout != header.versions().layout:
-        raise EncodeError("the loaded file has bytes of its class's own, which cannot be rewritten for another engine")
-    control = old.control if old.control and frame.control else frame.control
-    return loaded._replace(frame=old._replace(header=header, control=control))
+    if header is not None:
+        return loaded.with_header(header) if loaded else Envelope.of(header)
+    if loaded:
+        return (
+            loaded.for_engine(engine, obj.__schema__.path if obj.__schema__.path_is_given else None)
+            if engine
+            else loaded
+        )
+    return Envelope.of(stock_header(engine or str(NEWEST.engine), obj.__schema__.path))
 
 
 def _listing(header: SaveHeader, used: dict[Guid, int]) -> SaveHeader:

@@ -63,7 +63,7 @@ class Comparison(NamedTuple):
         )
         # Only the struct itself can say whether what reflection cannot see has survived.
         schema = kind.schema
-        if found or inner.rounded or not schema.unreflected or len(members) < len(kind.binding.members):
+        if found or self.in_text or not schema.unreflected or len(members) < len(kind.binding.members):
             return found
         comparable = schema.identical(a, schema.copy_fields(a), PortFlags.NONE)
         if comparable and schema.same_fields(a, b, PortFlags.NONE) and not schema.identical(a, b, PortFlags.NONE):

@@ -4,19 +4,21 @@ Each struct inside a value is tested on its own, the innermost first, so that a 
 """
 
 import contextlib
+import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from archives.errors import Error
 from archives.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
-from archives.versions import Versions
+from archives.versions import NEWEST, Versions
 from structops.classes.fields import NOT_EXPORTED, NOT_SAVED, PropFlag
 from structops.classes.operations import kind_of
 from structops.classes.session import Session
 from structops.classes.struct_kind import DeclaredStruct
 from structops.core.cursor import Cursor
 from structops.core.json_types import JsonOutput
+from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.port_flags import PortFlags
 from structops.testing.compare import Comparison, shared_part, without_optional
@@ -60,6 +62,12 @@ def assert_roundtrip(value: Any, *, type: Any = None, engines: Sequence[str] = E
     raise broken
 
 
+def _writer(versions: Versions = NEWEST, delta: bool = False) -> Writer:
+    ar = Writer(versions)
+    ar.context = Session(delta, canonical=True)
+    return ar
+
+
 class _Trial:
     def __init__(self, node: Node, annotation: Any) -> None:
         self.annotation = annotation
@@ -70,11 +78,13 @@ class _Trial:
     def run(self, engines: Sequence[str]) -> None:
         self.copy()
         self.identical()
+        self.hidden_state()
         for engine in engines:
             for delta in (False, True):
                 self.binary(engine, delta)
         self.json()
         self.text()
+        self.among_others()
 
     def copy(self) -> None:
         with self.trying("copy"):
@@ -95,11 +105,10 @@ class _Trial:
             flags = PortFlags.DELTA_COMPARISON
             twin = schema.copy_fields(value)
             # A NaN is unequal to itself, and so is any value that holds one.
-            if (
-                schema.same_fields(value, twin, flags)
-                and "nan" not in repr(value)
-                and not schema.identical(value, twin, flags)
-            ):
+            has_nan = any(
+                node.value != node.value for node in Node(self.kind, value).walk() if isinstance(node.value, float)
+            )
+            if not has_nan and not schema.identical(value, twin, flags):
                 self.fail("", "the value is not identical to its own copy")
             for member in schema.members if schema.traits else ():
                 attribute = member.field.attribute
@@ -115,6 +124,20 @@ class _Trial:
                         member.step, f"{ours!r} is saved, but compares as identical to {default!r}, so a delta drops it"
                     )
 
+    def hidden_state(self) -> None:
+        """What only a serializer saves must still make the struct differ from its default."""
+        if not self.struct or "serialize" not in self.struct.hooks:
+            return
+        schema = self.struct.schema
+        with self.trying("identical"):
+            for name in schema.unreflected:
+                other = schema.copy_fields(self.value)
+                vars(other)[name] = getattr(schema.cdo, name)
+                if schema.identical(self.value, other, PortFlags.DELTA_COMPARISON) and self.saved(
+                    self.value
+                ) != self.saved(other):
+                    self.fail(f".{name}", "it is saved, but no comparison sees it, so a delta drops it")
+
     def binary(self, engine: str, delta: bool) -> None:
         versions = Versions.of_engine(engine)
         kind = kind_of(self.annotation, versions)
@@ -127,12 +150,43 @@ class _Trial:
             def load(start: Any) -> Any:
                 ar = Reader(data, versions)
                 loaded = kind.load(ar, start, True)
-                self.expect(loaded, Comparison(NOT_SAVED, PortFlags.NONE if delta else PortFlags.CASE_SENSITIVE))
+                self.expect(loaded, Comparison(NOT_SAVED, PortFlags.NONE if delta else PortFlags.CASE_SENSITIVE), kind)
                 if ar.remaining:
                     self.fail("", f"loading left {ar.remaining} of the {len(data)} bytes unread")
                 return loaded
 
             self.load_or_blame(load, NOT_SAVED)
+
+    def among_others(self) -> None:
+        """A hook must work in a list, under the versions that a header would list, and over another default."""
+        if (
+            not self.struct
+            or not self.struct.schema.traits
+            or self.struct.schema.is_object
+            or not self.saved(self.value)
+        ):
+            return
+        schema, annotation = self.struct.schema, self.annotation
+        twice, pair = kind_of(types.GenericAlias(list, annotation)), [self.value, self.value]
+        with self.trying("tagged binary (twice in a list)"):
+            ar = _writer()
+            twice.write(ar, pair)
+            listed = Versions(NEWEST.ue4, NEWEST.ue5, custom={**NEWEST.custom, **ar.used_versions})
+            reader = Reader(bytes(ar), listed)
+            for loaded in twice.read(reader):
+                self.expect(loaded, Comparison(NOT_SAVED, PortFlags.NONE))
+            if reader.remaining:
+                self.fail("", f"loading left {reader.remaining} bytes unread")
+        with self.trying("tagged binary (over another default)"):
+            ar = _writer()
+            self.kind.save(ar, schema.cdo, self.value, True)
+            loaded = self.kind.load(Reader(bytes(ar)), schema.copy_fields(self.value), True)
+            if found := Comparison(NOT_SAVED).difference(self.kind, schema.cdo, loaded):
+                self.fail(found.steps, f"{found.expected!r} came back as {found.got!r}")
+        with self.trying("text (twice in a list)"):
+            cursor = Cursor(twice.export_text(pair, None, PortFlags.EXACT))
+            if len(twice.import_text(cursor, None, PortFlags.EXACT)) != len(pair):
+                self.fail("", "the import reads past the end of its own text")
 
     def json(self) -> None:
         with self.trying("JSON"):
@@ -180,15 +234,14 @@ class _Trial:
                         raise LawBroken(self.law, self.path + wrong.steps, f"loading failed here: {error}") from error
             raise
 
-    def saved(self, value: Any, versions: Versions | None = None, delta: bool = False) -> bytes:
-        ar = Writer(versions) if versions else Writer()
-        ar.context = Session(delta)
+    def saved(self, value: Any, versions: Versions = NEWEST, delta: bool = False) -> bytes:
+        ar = _writer(versions, delta)
         kind = kind_of(self.annotation, ar.versions)
         kind.save(ar, kind.own(value), self.struct.schema.cdo if self.struct else kind.default(), True)
         return bytes(ar)
 
-    def expect(self, got: Any, comparison: Comparison) -> None:
-        if found := comparison.difference(self.kind, self.value, got):
+    def expect(self, got: Any, comparison: Comparison, kind: Kind[Any] | None = None) -> None:
+        if found := comparison.difference(kind or self.kind, self.value, got):
             self.fail(found.steps, f"{found.expected!r} came back as {found.got!r}")
 
     def fail(self, steps: str, detail: str) -> None:

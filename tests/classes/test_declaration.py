@@ -201,6 +201,8 @@ NET = {
         ({"fields": {"a": list[Actor]}, **NET}, "rules out references"),
         ({"base": so.Object, "traits": Trait.IMMUTABLE}, "only a struct can have"),
         ({"guid": "xyz"}, "32 hex digits"),
+        ({"path": 5}, "path must be text"),
+        ({"fields": {"a": str}, "members": {"a": prop(name=5)}}, "must be text"),
     ],
 )
 def test_a_bad_declaration_fails_at_class_creation(keywords, message):

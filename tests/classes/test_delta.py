@@ -242,10 +242,12 @@ def test_a_former_name_loads_and_is_saved_as_the_new_one():
     assert so.read_save(saved(loaded)) == {"HP": 5.0}
 
 
-def test_another_engine_needs_every_property_declared():
+def test_undeclared_properties_are_rewritten_for_another_engine():
     loaded = so.load_game(PartOfHero, hero(UE427))
-    with pytest.raises(so.EncodeError, match=r"PartOfHero\.Difficulty: this property is not declared"):
+    with pytest.raises(so.EncodeError, match=r'Difficulty: supply the package of "EDifficulty"'):
         saved(loaded, engine="5.4")
+    types = {"EDifficulty": "/Script/Game.EDifficulty", "Item": "/Script/Game.Item", "Chests.key": "Guid"}
+    assert saved(loaded, engine="5.4", types=types).endswith(hero(UE54).partition(b"HeroSave")[2])
     party = UE427.array("party", struct_of("Stats"), tagged(UE427.int("luck", 1)))
     assert so.read_save(saved(so.load_game(Save, UE427.save(party)), engine="5.4")) == {"party": [{"luck": 1}]}
 
@@ -253,7 +255,7 @@ def test_another_engine_needs_every_property_declared():
 @pytest.mark.parametrize(
     ("properties", "message"),
     [
-        ([UE427.int("HP", 1)], r"Save\.HP at byte 0x\w+: the file has IntProperty, where FloatProperty is declared"),
+        ([UE427.str("HP", "1")], r"Save\.HP at byte 0x\w+: the file has StrProperty, where FloatProperty is declared"),
         ([UE427.prop("HP", "FloatProperty", bytes(6))], "FloatProperty takes 4 bytes, the tag gives 6"),
         ([UE427.array("party", struct_of("Other"), tagged())], r"the file has .*Other.*, where .*Stats"),
         ([UE427.struct("stats", "Stats", UE427.str("luck", "x"))], r"Save\.stats\.luck at byte"),
@@ -314,3 +316,37 @@ def test_every_engine_gets_a_header_of_its_own_layout(engine):
     assert save.header.save_class == ("Save" if (save.header.engine[:2]) < (4, 21) else "/Script/Game.Save")
     assert save.problems == []
     assert so.identical(so.load_game(Save, data), value)
+
+
+def test_keys_that_a_partial_class_cannot_tell_apart_are_refused():
+    class Key(so.Struct, frozen=True):
+        a: Int32 = 0
+
+    class Keyed(so.Struct):
+        keys: set[Key] = set()
+
+    keys = [tagged(UE56.int("a", 1), UE56.int("b", b)) for b in (1, 2)]
+    with pytest.raises(so.DecodeError, match="two of its keys are equal as declared"):
+        so.from_bytes(Keyed, tagged(UE56.set("keys", struct_of("Key"), *keys)))
+
+
+def test_keys_meet_the_defaults_in_any_case():
+    data = UE427.save(UE427.map("prices", "NameProperty", "IntProperty", fstr("axe") + i32(5), removed=[fstr("BOW")]))
+    assert so.load_game(Save, data).prices == {"axe": 5}
+    assert so.identical(Save(seen={"INTRO"}), Save())
+
+
+def test_a_field_that_a_filtered_load_passed_over_is_saved_as_it_is_in_memory():
+    loaded = so.load_game(Save, saved(Save(hp=40.0)), save_game_only=True)
+    assert so.read_save(saved(loaded)) == {}
+    loaded.hp = 1.0
+    assert so.read_save(saved(loaded)).tags() == [("HP", 0, "FloatProperty")]
+
+
+def test_a_version_is_not_raised_over_bytes_that_may_follow_it():
+    class Partial(so.Object, version=so.CustomVersion(SOME_GUID, 2)):
+        pass
+
+    assert so.read_save(saved(so.load_game(Partial, UE54.save(UE54.int("N", 1))))) == {"N": 1}
+    with pytest.raises(so.EncodeError, match="Own: these undeclared bytes may follow the custom version"):
+        saved(so.load_game(Partial, UE54.save(UE54.prop("Own", struct_of("Own"), b"xyz", flags=8))))

@@ -206,3 +206,31 @@ def test_a_bad_graph_is_our_error():
                 )
             except so.DecodeError:
                 continue
+
+
+def test_an_object_keeps_the_subobjects_that_its_constructor_made():
+    class Owner(so.Object):
+        part: Node | None = None
+
+        def __post_init__(self):
+            self.part = so.new_object(Node, "Part", outer=self)
+
+    owner = so.new_object(Owner)
+    assert so.identity_of(owner.part).outer is owner
+
+
+def test_a_default_keeps_its_object_before_any_instance_exists(heap):
+    class Holder(so.Object):
+        held: Node | None = Node()
+
+    assert heap.collect() == []
+
+
+def test_an_undeclared_reference_from_a_graph_is_not_saved_with_its_old_number():
+    class Partial(so.Object, path="/Script/Sample.Node"):
+        value: Int32 = 0
+
+    loaded = so.load_graph(Partial, graph_bytes(Node(value=1, next=Node())))
+    with pytest.raises(so.EncodeError, match="next: this undeclared property may refer to objects"):
+        graph_bytes(loaded)
+    so.save_graph(loaded, io.BytesIO(), canonical=True)

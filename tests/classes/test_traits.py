@@ -351,3 +351,36 @@ def test_the_reference_hook_keeps_objects_from_any_depth(reports):
     with so.Heap() as heap:
         heap.add_root(Root(value=everywhere(lambda: cls(held=Target()))))
         assert len(heap.collect()) == (0 if reports else 6)
+
+
+def test_a_copy_that_returns_itself_cannot_let_a_load_change_the_default():
+    class Constant(so.Struct, traits=Trait.COPY, frozen=True):
+        n: Int32 = 0
+
+        def __copy__(self):
+            return self
+
+    data = so.to_bytes([Constant(n=1), Constant(n=2)], type=list[Constant])
+    assert (so.from_bytes(list[Constant], data), Constant().n) == ([Constant(n=1), Constant(n=2)], 0)
+
+
+def test_equality_is_not_inherited_without_its_flag():
+    class Child(ByEquality):
+        pass
+
+    assert Child(n=1) != Child(n=2)
+
+
+def test_json_records_the_custom_version_of_a_serializers_bytes():
+    def declare(latest):
+        line = so.CustomVersion("2" * 32, latest)
+
+        class Versioned(so.Struct, traits=Trait.SERIALIZER):
+            seen: Int32 = 0
+
+            def serialize(self, ar):
+                self.seen = ar.custom_version(line)
+
+        return Versioned
+
+    assert so.from_json(declare(2), so.to_json(declare(1)())).seen == 1

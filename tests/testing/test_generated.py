@@ -119,6 +119,8 @@ def schemas(draw, depth=2, base=so.Struct):
         options = draw(
             st.sampled_from([{}] * 5 + [{"transient": True}, {"deprecated": True}, {"name": f"a name, ({name})"}])
         )
+        if traits is Trait.IMMUTABLE and not fields:  # A struct of no bytes cannot be counted in a list.
+            options = {}
         if annotation in LEAVES and traits is not Trait.SERIALIZER and draw(st.integers(0, 4)) == 0:
             annotation, members[name] = list[annotation], prop(dim=3, **options)
         elif draw(st.booleans()):

@@ -157,3 +157,39 @@ def test_correct_hooks_pass():
         many: list[Careful] = []
 
     testing.check_laws(Owner)
+
+
+LINE = so.CustomVersion("3" * 32, latest=1)
+
+
+def unrecorded_version(self, ar):
+    if ar.saving or ar.custom_version(LINE) >= 1:
+        self.items = ar.array(self.items, ar.i32, 0)
+
+
+def appends(self, ar):
+    items = ar.array(self.items, ar.i32, 0)
+    self.items = self.items + items if ar.loading else items
+
+
+def reads_to_the_end(self, ar):
+    self.items = [ar.i32() for _ in range(ar.remaining // 4)] if ar.loading else [ar.i32(item) for item in self.items]
+
+
+def saves_what_no_comparison_sees(self, ar):
+    self.items, self.hidden = ar.array(self.items, ar.i32, 0), ar.i32(self.hidden)
+
+
+@pytest.mark.parametrize("hook", [unrecorded_version, appends, reads_to_the_end, saves_what_no_comparison_sees])
+def test_a_serializer_that_works_only_on_its_own_is_caught(hook):
+    class Subtle(so.Struct, traits=Trait.SERIALIZER):
+        items: list[Int32] = []
+        hidden: int = so.unreflected(0)
+        serialize = hook
+
+    with pytest.raises(testing.LawBroken):
+        testing.assert_roundtrip(Subtle(items=[1], hidden=2))
+
+
+def test_an_older_engines_floats_are_no_false_alarm():
+    testing.assert_roundtrip(so.Transform(translation=so.Vector(0.1, 0, 0)), engines=["4.27"])

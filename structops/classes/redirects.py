@@ -1,0 +1,165 @@
+"""CoreRedirects: old names of classes, structs, enums, properties and packages, and what they are called now."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, Self
+
+from archives.errors import SchemaError, quote, suggest
+
+What = Literal["class", "struct", "enum", "property", "package"]
+KINDS_OF_REDIRECT: tuple[What, ...] = ("class", "struct", "enum", "property", "package")
+
+
+class FullName(NamedTuple):
+    """`/Script/Module.Owner.Name`. A part that is empty is not known, or does not matter."""
+
+    package: str = ""
+    outer: str = ""
+    name: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "FullName":
+        parts = text.replace(":", ".").split(".")
+        package = parts.pop(0) if text.startswith("/") else ""
+        return cls(package, ".".join(parts[:-1]), parts[-1] if parts else "")
+
+    def __str__(self) -> str:
+        return ".".join(filter(None, self))
+
+
+class _Rule(NamedTuple):
+    what: What
+    old: str
+    new: str
+    match_substring: bool
+    value_changes: dict[str, str]
+
+    def apply(self, name: FullName) -> FullName | None:
+        if self.match_substring:
+            text = name.package if self.what == "package" else str(name)
+            # A name that has the new text around the old has been redirected already.
+            is_done = self.old.lower() in self.new.lower() and self.new.lower() in text.lower()
+            at = -1 if is_done else text.lower().find(self.old.lower())
+            changed = text[:at] + self.new + text[at + len(self.old) :]
+            return (
+                None
+                if at < 0
+                else name._replace(package=changed)
+                if self.what == "package"
+                else FullName.parse(changed)
+            )
+        old = FullName.parse(self.old)
+        if self.what == "package" and not name.package:
+            return None
+        if any(wanted and given and wanted.lower() != given.lower() for wanted, given in zip(old, name, strict=True)):
+            return None
+        return FullName(*(new or kept for new, kept in zip(FullName.parse(self.new), name, strict=True)))
+
+    @property
+    def specificity(self) -> tuple[bool, bool, int]:
+        return self.what != "package", not self.match_substring, sum(map(bool, FullName.parse(self.old)))
+
+
+class Redirects:
+    """A set of renames. They chain, and of several that match, the most specific applies."""
+
+    def __init__(self) -> None:
+        self._rules: list[_Rule] = []
+        self._resolved: dict[tuple[What, FullName], FullName] = {}
+
+    def add(
+        self,
+        what: What,
+        old: str,
+        new: str = "",
+        *,
+        match_substring: bool = False,
+        value_changes: Mapping[str, str] | None = None,
+    ) -> Self:
+        """Add a redirect. Names are short (`Item`, `Item.Count`) or whole paths; parts that `new` lacks are kept.
+
+        `value_changes` renames an enum's entries. A redirect that closes a cycle is a SchemaError.
+        """
+        if what not in KINDS_OF_REDIRECT:
+            raise SchemaError(f"{quote(what)} cannot be redirected", hint=suggest(what, KINDS_OF_REDIRECT))
+        if not old or (what == "package" and not match_substring and not old.startswith("/")):
+            raise SchemaError(f"{quote(old)} is not the name of a {what}")
+        changes = {_entry(before).lower(): _entry(after) for before, after in (value_changes or {}).items()}
+        self._rules.append(_Rule(what, old, new or old, match_substring, changes))
+        self._resolved.clear()
+        try:
+            self.resolve(what, FullName.parse(old))
+            for entry in changes if what == "enum" else ():
+                self.entry(FullName.parse(new or old), entry)
+        except SchemaError:
+            self._rules.pop()
+            raise
+        return self
+
+    def __or__(self, other: "Redirects") -> "Redirects":
+        both = Redirects()
+        both._rules = self._rules + other._rules
+        return both
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    def resolve(self, what: What, name: FullName) -> FullName:
+        if (what, name) not in self._resolved:
+            self._resolved[what, name] = self._follow(what, name)
+        return self._resolved[what, name]
+
+    def property_name(self, name: FullName, of_object: bool) -> str:
+        """A property's redirect may name its owner as that is called now, or as it once was."""
+        what: What = "class" if of_object else "struct"
+        formers = (FullName.parse(rule.old) for rule in self._rules if rule.what == what and not rule.match_substring)
+        owners = [old for old in formers if self.resolve(what, old).name.lower() == name.outer.lower()]
+        candidates = [name, *(FullName(owner.package, owner.name, name.name) for owner in owners)]
+        return next((now for old in candidates if (now := self.resolve("property", old).name) != name.name), name.name)
+
+    def entry(self, enum: FullName, entry: str) -> str:
+        """What an entry of the enum that is now called `enum` is now called."""
+        changes: dict[str, str] = {}
+        for rule in self._rules:
+            if rule.value_changes and rule.what == "enum":
+                now = self.resolve("enum", FullName.parse(rule.old))
+                changes |= rule.value_changes if now.name.lower() == enum.name.lower() else {}
+        chain = [entry]
+        while (following := changes.get(chain[-1].lower(), chain[-1])).lower() != chain[-1].lower():
+            _refuse_cycle(chain, following)
+            chain.append(following)
+        return chain[-1]
+
+    def object_path(self, path: str) -> str:
+        """A reference to a class, or to anything in a package, that has moved."""
+        top, colon, sub_path = path.partition(":")
+        old = FullName.parse(top)
+        new = self.resolve("class", old) if old.package and old.name else self.resolve("package", old)
+        return path if new == old else f"{new}{colon}{sub_path}"
+
+    def _follow(self, what: What, name: FullName) -> FullName:
+        rules = sorted(
+            (rule for rule in self._rules if rule.what in (what, "package")),
+            key=lambda rule: rule.specificity,
+            reverse=True,
+        )
+        chain = [str(name)]
+        while True:
+            for rule in rules:
+                if (new := rule.apply(name)) and str(new).lower() != str(name).lower():
+                    break
+            else:
+                return name
+            _refuse_cycle(chain, str(new))
+            chain.append(str(new))
+            name = new
+            if rule.match_substring:  # Its result may well contain what it looks for.
+                rules.remove(rule)
+
+
+def _entry(name: str) -> str:
+    return name.rpartition("::")[2]
+
+
+def _refuse_cycle(chain: list[str], following: str) -> None:
+    if following.lower() in map(str.lower, chain):
+        raise SchemaError(f"the redirects go round in a circle: {' -> '.join([*chain, following])}")

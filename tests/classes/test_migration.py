@@ -1,0 +1,178 @@
+"""Redirects, migration steps and the report."""
+
+import io
+
+import pytest
+
+import structops as so
+from archives import Versions
+from structops import Float, Int32, Int64, Name, prop
+from tests.gvas import SOME_GUID, UE54, UE427, Engine, enum_of, fstr, i32, struct_of, tagged
+
+
+class Mode(so.Enum, path="/Script/New.EMode"):
+    Calm, Wild = 0, 1
+
+
+class Item(so.Struct, path="/Script/New.Item"):
+    count: Int64 = prop(name="Count")
+    mode: Mode = prop(name="Mode")
+
+
+class Hero(so.Object, path="/Script/New.Hero"):
+    items: list[Item] = prop(name="Items")
+    by_name: dict[Name, Item] = prop(name="ByName")
+    hat: so.ObjectPath = prop(name="Hat")
+    lives: Int32 = prop(3, name="Lives")
+
+
+REDIRECTS = (
+    so.Redirects()
+    .add("class", "/Script/Game.Save", "/Script/Game.Player")
+    .add("class", "Player", "Hero")
+    .add("package", "/Script/Game", "/Script/New")
+    .add("package", "/Game/Old/", "/Game/Old/Moved/", match_substring=True)
+    .add("struct", "Loot", "Thing")
+    .add("struct", "Thing", "Item")
+    .add("property", "Loot.Amount", "Quantity")
+    .add("property", "Quantity", "Count")
+    .add("property", "/Script/New.Hero.Bag", "Items")
+    .add("property", "Other.Lives", "Ignored")
+    .add("enum", "EMood", "EMode", value_changes={"EMood::Angry": "EMode::Wild"})
+)
+
+
+@pytest.mark.parametrize("ue", [UE427, UE54], ids=str)
+def test_redirects_chain_and_everything_is_reported_by_path(ue):
+    loot = tagged(ue.int("Amount", 2), ue.prop("Mode", enum_of("EMood"), fstr("EMood::Angry")))
+    data = ue.save(
+        ue.array("Bag", struct_of("Loot"), tagged(), loot),
+        ue.map("ByName", "NameProperty", struct_of("Loot"), fstr("a") + tagged(ue.int("Unknown", 1))),
+        ue.prop("Hat", "ObjectProperty", fstr("/Game/Old/Hat.Hat")),
+    )
+    report, file = [], io.BytesIO()
+    hero = so.load_game(Hero, data, redirects=REDIRECTS, report=report)
+    assert (hero.items[1], hero.hat) == (Item(count=2, mode=Mode.Wild), "/Game/Old/Moved/Hat.Hat")
+    assert {change[:2] for change in report} >= {
+        ("renamed", ""),
+        ("renamed", "Items"),
+        ("defaulted", "Items[0].Count"),
+        ("renamed", "Items[1].Count"),
+        ("converted", "Items[1].Count"),
+        ("renamed", "Items[1].Mode"),
+        ("kept", 'ByName["a"].Unknown'),
+        ("renamed", "Hat"),
+        ("defaulted", "Lives"),
+    }
+    so.save_game(hero, file)
+    save = so.read_save(file.getvalue())
+    assert (save.header.save_class, save["Items"][1]) == ("/Script/New.Hero", {"Count": 2, "Mode": "EMode::Wild"})
+    assert so.identical(so.load_game(Hero, file.getvalue()), hero)
+    assert so.identical(so.load_game(Hero, file.getvalue(), redirects=REDIRECTS), hero)
+
+
+def test_the_most_specific_redirect_wins():
+    redirects = so.Redirects().add("property", "Old", "Hat").add("property", "Hero.Old", "Lives")
+    assert (
+        so.load_game(Hero, UE54.save(UE54.int("Old", 9), save_class="/Script/New.Hero"), redirects=redirects).lives == 9
+    )
+
+
+def test_a_cycle_is_an_error():
+    redirects = so.Redirects().add("struct", "A", "B").add("struct", "B", "C")
+    with pytest.raises(so.SchemaError, match="circle: C -> A -> B -> C"):
+        redirects.add("struct", "C", "A")
+    with pytest.raises(so.SchemaError, match="circle"):
+        redirects.add("enum", "E", value_changes={"X": "Y", "Y": "X"})
+    assert len(redirects) == 2
+
+
+def at_version(version, *properties):
+    custom = UE54.custom | ({} if version is None else {SOME_GUID: version})
+    return Engine(5, 4, 522, 1012, custom).save(*properties)
+
+
+def declare_game():
+    line, ran = so.CustomVersion(SOME_GUID, latest=3), []
+
+    class Stats(so.Struct, version=line):
+        speed: Float = 0.0
+        title: Name = prop()
+
+    class Base(so.Object, version=line):
+        total: Int32 = 0
+
+    class Save(Base):
+        stats: Stats = prop()
+        party: list[Stats] = []
+
+    @so.migration(Save, to=3)
+    def move(old):
+        ran.append(3)
+        old.setdefault("stats", {})["title"] = old.pop("title", "None")
+
+    @so.migration(Base, to=2)
+    def merge(old):
+        ran.append(2)
+        old["total"] = old.pop("a", 0) + old.pop("b", 0)
+
+    @so.migration(Stats, to=2)
+    def halve(old):
+        if "speed" in old:
+            old["speed"] /= 2  # It was a whole number.
+
+    return Save, Stats, ran
+
+
+@pytest.mark.parametrize(("version", "steps"), [(None, [2, 3]), (1, [2, 3]), (2, [3]), (3, [])])
+def test_the_steps_that_are_due_run_in_order(version, steps):
+    save, _, ran = declare_game()
+    so.load_game(save, at_version(version))
+    assert ran == steps
+
+
+def test_steps_merge_move_and_retype_fields_at_any_depth_and_only_once():
+    save, stats, _ = declare_game()
+    ue, file = UE54, io.BytesIO()
+    party = ue.array("party", struct_of("Stats"), tagged(ue.int("speed", 5)))
+    loaded = so.load_game(
+        save, at_version(1, ue.int("a", 1), ue.int("b", 2), ue.str("title", "Sir"), party, ue.int("other", 7))
+    )
+    assert (loaded.total, loaded.stats, loaded.party) == (3, stats(title="Sir"), [stats(speed=2.5)])
+    so.save_game(loaded, file)
+    assert so.identical(so.load_game(save, file.getvalue()), loaded)
+    assert so.read_save(file.getvalue())["other"] == 7
+    old = Versions(522, 1012, custom={so.Guid(SOME_GUID): 1})
+    assert so.from_bytes(stats, tagged(ue.int("speed", 5)), engine=old).speed == 2.5
+
+
+def test_a_newer_save_is_refused():
+    with pytest.raises(so.DecodeError, match="has version 4 of"):
+        so.load_game(declare_game()[0], at_version(4))
+
+
+@pytest.mark.parametrize(("steps", "stored", "missing"), [([2, 4], 4, 3), ([2, 3], 4, 4), ([4], 1, 2)])
+def test_a_gap_in_the_chain_is_a_schema_error(steps, stored, missing):
+    class Save(so.Object, version=so.CustomVersion(SOME_GUID, latest=4)):
+        pass
+
+    for step in steps:
+        so.migration(Save, to=step)(lambda old: None)
+    with pytest.raises(so.SchemaError, match=f"no migration step leads to version {missing}"):
+        so.load_game(Save, at_version(stored))
+    with pytest.raises(so.SchemaError, match="its latest version is 4"):
+        so.migration(Save, to=5)
+    with pytest.raises(so.SchemaError, match="with a version="):
+        so.migration(Hero, to=1)
+
+
+def test_an_error_in_a_step_names_it():
+    class Save(so.Object, version=so.CustomVersion(SOME_GUID, latest=2)):
+        n: Int32 = 0
+
+    @so.migration(Save, to=2)
+    def overflow(old):
+        old["n"] *= 2**31
+
+    with pytest.raises(so.DecodeError, match=r"Save\.n: .* out of range.*, in the migration step overflow"):
+        so.load_game(Save, at_version(1, UE54.prop("n", "IntProperty", i32(5))))
