@@ -7,8 +7,19 @@ from archives.versions import CustomVersion
 from archives.wrappers.base import RepackWarning, Wrapper, register_wrapper
 from structops.classes.base import Object, Package, Struct
 from structops.classes.collector import ReferenceCollector
-from structops.classes.common import DataTableRowHandle, GameplayTag, Key, PrimaryAssetId, PrimaryAssetType, Transform
+from structops.classes.common import (
+    DataTableRowHandle,
+    GameplayTag,
+    Key,
+    PerPlatformBool,
+    PerPlatformFloat,
+    PerPlatformInt,
+    PrimaryAssetId,
+    PrimaryAssetType,
+    Transform,
+)
 from structops.classes.construct_layout import layout
+from structops.classes.conversion import MismatchedTag
 from structops.classes.enums import Enum
 from structops.classes.fields import (
     As,
@@ -47,8 +58,12 @@ from structops.classes.operations import (
     to_bytes,
     to_json,
 )
+from structops.classes.redirects import Redirects
 from structops.classes.reflection import declared_types, reflect
+from structops.classes.session import Change
+from structops.classes.steps import migration
 from structops.classes.traits import Trait
+from structops.config.core_redirects import read_redirects
 from structops.core.bag import Bag, StaticArray
 from structops.core.cursor import Cursor
 from structops.core.kind import Kind
@@ -83,12 +98,16 @@ from structops.saves.document import save_from_json, save_to_json
 from structops.saves.graph import load_graph, save_graph
 from structops.saves.save import SaveGame, read_save
 from structops.saves.typed import load_game, save_game
+from structops.upgrade.bulk import Outcome, migrate
+from structops.upgrade.check import Finding, check_schema
+from structops.upgrade.snapshot import take_snapshot
 
 __all__ = [
     "As",
     "Bag",
     "Box",
     "Box2D",
+    "Change",
     "Color",
     "Cursor",
     "CustomVersion",
@@ -102,6 +121,7 @@ __all__ = [
     "Error",
     "External",
     "FieldPath",
+    "Finding",
     "Float",
     "FormatArgument",
     "FrameNumber",
@@ -122,13 +142,18 @@ __all__ = [
     "LinearColor",
     "Map",
     "Matrix",
+    "MismatchedTag",
     "Name",
     "NumberFormat",
     "Object",
     "ObjectPath",
     "Opaque",
+    "Outcome",
     "Package",
     "PathError",
+    "PerPlatformBool",
+    "PerPlatformFloat",
+    "PerPlatformInt",
     "Plane",
     "PortFlags",
     "PrimaryAssetId",
@@ -136,6 +161,7 @@ __all__ = [
     "Problem",
     "PropFlag",
     "Quat",
+    "Redirects",
     "ReferenceCollector",
     "RepackWarning",
     "RichCurveKey",
@@ -162,6 +188,7 @@ __all__ = [
     "Vector4",
     "Weak",
     "Wrapper",
+    "check_schema",
     "clear",
     "copy",
     "declared_types",
@@ -176,8 +203,11 @@ __all__ = [
     "layout",
     "load_game",
     "load_graph",
+    "migrate",
+    "migration",
     "new_object",
     "prop",
+    "read_redirects",
     "read_save",
     "reflect",
     "register_wrapper",
@@ -186,6 +216,7 @@ __all__ = [
     "save_graph",
     "save_to_json",
     "serialize",
+    "take_snapshot",
     "to_bytes",
     "to_json",
     "unreflected",

@@ -2,7 +2,7 @@
 
 import click
 
-from structops.cli import convert, edit, inspect
+from structops.cli import convert, edit, inspect, schema
 from structops.cli.common import Program
 
 
@@ -18,4 +18,6 @@ def main() -> None:
 
 
 for _verb in (inspect.info, inspect.show, inspect.get, edit.set_, convert.to_json, convert.from_json, convert.verify):
+    main.add_command(_verb)
+for _verb in (schema.infer, schema.check, schema.migrate):
     main.add_command(_verb)

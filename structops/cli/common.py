@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from archives.errors import Error, printable
+from archives.errors import Error, explain, printable
 from archives.files import naming, read_source, write_target
 from archives.json_text import dump_json
 from structops.core.paths import Step, parse_path
@@ -28,12 +28,6 @@ class Program(click.Group):
                 raise  # click ends quietly when a pager or `head` has had enough.
             except (Error, OSError, MemoryError) as error:
                 raise click.ClickException(explain(error)) from None
-
-
-def explain(error: Exception) -> str:
-    if isinstance(error, OSError):
-        return printable(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    return "there is not enough memory" if isinstance(error, MemoryError) else str(error)
 
 
 @contextlib.contextmanager
@@ -90,12 +84,16 @@ def opened(file: str, hints: Mapping[str, str], *, lazy: bool = True) -> Iterato
         yield read_save(read_input(file), lazy, hints=hints)
 
 
-def write_output(file: str, data: bytes) -> None:
-    write_target(sys.stdout.buffer if file == STREAM else file, data)
+def write_output(file: str, data: bytes, *, backup: bool = False) -> None:
+    _note_backup(write_target(sys.stdout.buffer if file == STREAM else file, data, backup=backup))
 
 
 def write_save(save: SaveGame, file: str, *, backup: bool) -> None:
-    if kept := save.write(sys.stdout.buffer if file == STREAM else file, backup=backup):
+    _note_backup(save.write(sys.stdout.buffer if file == STREAM else file, backup=backup))
+
+
+def _note_backup(kept: object) -> None:
+    if kept:
         note(f"the old file is kept as {kept}")
 
 

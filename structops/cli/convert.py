@@ -5,13 +5,12 @@ from collections.abc import Mapping
 
 import click
 
-from archives.errors import Error
+from archives.errors import Error, explain
 from archives.files import naming
 from structops.cli.common import (
     STREAM,
     backup_option,
     display_name,
-    explain,
     hint_option,
     json_option,
     opened,

@@ -1,0 +1,198 @@
+"""The verbs for declared types: infer, check and migrate."""
+
+import concurrent.futures
+import contextlib
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import click
+
+from archives.errors import SchemaError, printable
+from archives.versions import Versions
+from structops.cli.common import (
+    STREAM,
+    as_usage_error,
+    backup_option,
+    counted,
+    hint_option,
+    json_option,
+    opened,
+    say,
+    say_json,
+    write_output,
+)
+from structops.config.core_redirects import read_redirects
+from structops.saves.save import SaveGame
+from structops.upgrade import bulk
+from structops.upgrade.check import check_schema
+from structops.upgrade.infer import Inference
+from structops.upgrade.snapshot import take_snapshot
+from structops.upgrade.source import module_source
+
+redirects_option = click.option(
+    "--redirects", "ini_files", multiple=True, metavar="INI", help="Apply this file's CoreRedirects."
+)
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("-o", "--output", default=STREAM, metavar="MODULE.py", help="Write here instead of to stdout.")
+@hint_option
+def infer(files: tuple[str, ...], output: str, hints: Mapping[str, str]) -> None:
+    """Write declarations for the structs in saves, merging what each file shows. A folder means its .sav files."""
+
+    def saves() -> Iterator[SaveGame]:
+        for given in files:
+            found = sorted(map(str, Path(given).rglob("*.sav"))) if os.path.isdir(given) else [given]
+            if not found:
+                raise click.UsageError(f"{printable(given)} has no .sav files")
+            for file in found:
+                with opened(file, hints, lazy=False) as save:
+                    yield save
+
+    if output != STREAM and not output.endswith(".py") and os.path.exists(output):
+        raise click.UsageError(f"{printable(output)} exists, and is not a Python module")
+    write_output(output, module_source(Inference(saves())).encode(), backup=True)
+
+
+@click.command()
+@click.argument("module")
+@click.option(
+    "--against", "snapshot", default="structops-schema.json", show_default=True, metavar="JSON", help="The snapshot."
+)
+@click.option("--record", is_flag=True, help="Write the snapshot, as at a release, instead of comparing.")
+@redirects_option
+@json_option
+@click.pass_context
+def check(
+    ctx: click.Context, module: str, snapshot: str, record: bool, ini_files: tuple[str, ...], as_json: bool
+) -> None:
+    """Find changes to a module's declarations that would break old saves."""
+    declarations = bulk.import_module(module)
+    if record:
+        write_output(snapshot, take_snapshot(declarations).encode())
+        return
+    if not os.path.exists(snapshot):
+        raise click.UsageError(f"there is no snapshot {printable(snapshot)}; --record writes one")
+    findings = check_schema(declarations, snapshot, redirects=read_redirects(*ini_files))
+    if as_json:
+        say_json({"findings": [finding._asdict() for finding in findings]}, indent=2)
+    else:
+        for finding in findings:
+            say(str(finding))
+        say(counted(len(findings), "breaking change"))
+    ctx.exit(1 if findings else 0)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--to", metavar="MODULE:CLASS", help="Load and save each file as this class.")
+@click.option("--engine", metavar="X.Y", help="Rewrite each file for this engine version.")
+@click.option(
+    "--type", "types", multiple=True, metavar="NAME=PATH", help="For --engine: a struct's or an enum's whole path."
+)
+@click.option("-o", "--output", metavar="FOLDER", help="Write here instead of in place.")
+@click.option("--dry-run", is_flag=True, help="Write nothing, and list every change.")
+@click.option("--lenient", is_flag=True, help="Where a value would be lost, go on as the engine does.")
+@click.option("--jobs", type=click.IntRange(min=1), default=1, help="Use this many processes.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@redirects_option
+@backup_option
+@json_option
+@click.pass_context
+def migrate(
+    ctx: click.Context,
+    paths: tuple[str, ...],
+    to: str | None,
+    engine: str | None,
+    types: tuple[str, ...],
+    output: str | None,
+    dry_run: bool,
+    lenient: bool,
+    jobs: int,
+    scheduler: str | None,
+    ini_files: tuple[str, ...],
+    backup: bool,
+    as_json: bool,
+) -> None:
+    """Upgrade saves, or folders of them. A second run changes nothing."""
+    with as_usage_error():
+        if not to and not engine:
+            raise SchemaError("give --to MODULE:CLASS, --engine X.Y or both")
+        if not all("=" in given for given in types):
+            raise SchemaError("--type takes NAME=PATH, such as Item=/Script/Game.Item")
+        if engine:
+            Versions.of_engine(engine)
+        if to:
+            bulk.import_class(to)
+    with _executor(jobs, scheduler) as executor, _progress_bar() as progress:
+        outcomes = bulk.migrate(
+            paths,
+            to,
+            output=output,
+            dry_run=dry_run,
+            backup=backup,
+            engine=engine,
+            types={name: path for name, _, path in (given.rpartition("=") for given in types)},
+            redirects=read_redirects(*ini_files),
+            lenient=lenient,
+            executor=executor,
+            progress=progress,
+        )
+    totals = Counter(outcome.status for outcome in outcomes)
+    if as_json:
+        files = [
+            outcome._asdict() | {"changes": [change._asdict() for change in outcome.changes]} for outcome in outcomes
+        ]
+        say_json({"dry_run": dry_run, "totals": totals, "files": files}, indent=2)
+    else:
+        _print_outcomes(outcomes, dry_run)
+        summary = ", ".join(f"{count:,} {status}" for status, count in totals.items()) or "no files"
+        say(f"{summary}{' (dry run: nothing was written)' if dry_run else ''}")
+    ctx.exit(1 if totals["failed"] else 0)
+
+
+def _print_outcomes(outcomes: list[bulk.Outcome], dry_run: bool) -> None:
+    for outcome in outcomes:
+        # What a run has lost is always shown. The rest is for a dry run.
+        changes = [
+            change
+            for change in outcome.changes
+            if (dry_run and outcome.status == "migrated") or change.action == "dropped"
+        ]
+        if outcome.status == "failed":
+            click.echo(printable(f"Error: {outcome.file}: {outcome.message}"), err=True)
+        elif changes or (dry_run and outcome.status != "unchanged"):
+            say(f"{outcome.file}: {outcome.status}{': ' if outcome.message else ''}{outcome.message}")
+        for change in changes:
+            say(f"  {change}")
+
+
+@contextlib.contextmanager
+def _executor(jobs: int, scheduler: str | None) -> Iterator[concurrent.futures.Executor | None]:
+    if scheduler:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise click.UsageError("--scheduler needs Dask: install structops with its `dask` extra") from None
+        with Client(scheduler) as client:
+            yield client.get_executor(pure=False)
+    elif jobs > 1:
+        with concurrent.futures.ProcessPoolExecutor(jobs) as pool:
+            yield pool
+    else:
+        yield None
+
+
+@contextlib.contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    with click.progressbar(length=1, file=sys.stderr, hidden=not sys.stderr.isatty(), show_pos=True) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.length = total
+            bar.update(done - bar.pos)
+
+        yield advance

@@ -1,0 +1,228 @@
+"""A schema snapshot: today's declarations as JSON to commit, from which the same classes can be built again."""
+
+import enum
+import json
+import types
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from archives.errors import DecodeError, Error, SchemaError, describe, quote
+from archives.files import Source, naming, read_source
+from archives.json_text import dump_json, load_json
+from structops.classes.base import Object, Struct
+from structops.classes.enums import Enum, options_of
+from structops.classes.fields import As, Options, PropFlag
+from structops.classes.operations import from_json
+from structops.classes.reflection import declared_types
+from structops.classes.schema import Field, Schema, unregister
+from structops.classes.spec import ANY_TYPE
+from structops.classes.traits import ANY_SERIALIZER, Trait
+from structops.core.json_types import JsonOutput
+from structops.core.kind import Kind
+from structops.core.type_name import TypeName
+from structops.kinds.structs import NATIVES
+
+FORMAT = "structops-schema"
+VERSION = 1
+
+
+class _Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class FieldRecord(_Strict):
+    name: str
+    type: str
+    default: Any
+    dim: int | None = None
+    flags: tuple[str, ...] = ()
+
+
+class ClassRecord(_Strict):
+    kind: Literal["struct", "object"]
+    fields: list[FieldRecord]
+    traits: tuple[str, ...] = ()
+    guid: str | None = None
+    # The custom versions of the class and its parents, by GUID.
+    versions: dict[str, int] = {}
+
+
+class EnumRecord(_Strict):
+    entries: dict[str, int]
+    scoped: bool = True
+
+
+class Snapshot(_Strict):
+    format: str
+    version: int
+    classes: dict[str, ClassRecord]
+    enums: dict[str, EnumRecord]
+
+
+def reachable_types(module: types.ModuleType) -> list[Any]:
+    """The structs, objects and enums that a module declares or imports, and all those that they hold."""
+    found = [
+        cls for cls in declared_types() if cls.__module__ == module.__name__ and "<locals>" not in cls.__qualname__
+    ]
+    found += [value for value in vars(module).values() if isinstance(value, type) and hasattr(value, "__schema__")]
+    found = [cls for cls in dict.fromkeys(found) if not cls.__module__.startswith("structops.")]
+    if not found:
+        raise SchemaError(f"{module.__name__} declares no Struct or Object")
+    for cls in found:
+        held = (part for field in getattr(getattr(cls, "__schema__", None), "fields", ()) for part in field.spec.walk())
+        found += {part.cls: None for part in held if part.cls and part.type.params and part.cls not in found}
+    return found
+
+
+def enum_path(cls: type[enum.Enum]) -> str:
+    return ".".join(options_of(cls)[:2])
+
+
+def take_snapshot(module: types.ModuleType) -> str:
+    """The JSON snapshot of a module's declarations."""
+    found = reachable_types(module)
+    classes = {cls.__schema__.path: _class_record(cls.__schema__) for cls in found if hasattr(cls, "__schema__")}
+    enums = {enum_path(cls): _enum_record(cls) for cls in found if not hasattr(cls, "__schema__")}
+    snapshot = Snapshot(FORMAT, VERSION, dict(sorted(classes.items())), dict(sorted(enums.items())))
+    return dump_json(msgspec.to_builtins(snapshot), indent=2) + "\n"
+
+
+def _class_record(schema: Schema) -> ClassRecord:
+    return ClassRecord(
+        kind="object" if schema.is_object else "struct",
+        fields=[_field_record(field, kind, getattr(schema.cdo, field.attribute)) for field, kind, _ in schema.members],
+        traits=_names(schema.traits),
+        guid=str(schema.guid) if schema.guid else None,
+        versions={str(owner.version.guid): owner.version.latest for owner in schema.lineage if owner.version},
+    )
+
+
+def _field_record(field: Field, kind: Kind[Any], default: Any) -> FieldRecord:
+    as_json = kind.to_json(kind.own(default), JsonOutput())
+    return FieldRecord(field.name, str(field.spec.type), as_json, field.dim, _names(field.flags))
+
+
+def _enum_record(cls: type[enum.Enum]) -> EnumRecord:
+    numbers = {
+        name: entry.value if isinstance(entry.value, int) else at
+        for at, (name, entry) in enumerate(cls.__members__.items())
+    }
+    return EnumRecord(numbers, options_of(cls).scoped)
+
+
+def _names(flags: Iterable[enum.Flag]) -> tuple[str, ...]:
+    return tuple(str(flag.name) for flag in flags)
+
+
+def read_snapshot(source: Source) -> Snapshot:
+    data, name = read_source(source)
+    with naming(name):
+        document = load_json(data)
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise DecodeError(f'this JSON is not a schema snapshot: it lacks "format": "{FORMAT}"')
+        if document.get("version") != VERSION:
+            cause = f"the snapshot's format version is {describe(document.get('version'))}"
+            raise DecodeError(cause, hint=f"this release reads {VERSION}")
+        try:
+            return msgspec.convert(document, Snapshot)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise DecodeError(f"the snapshot is damaged: {error}") from None
+
+
+class OldTypes:
+    """A snapshot's classes, built again. They have no hooks, and lookups by path do not find them.
+
+    A snapshot cannot hold a serializer, so a struct that had one is stood in for by the current one of its path.
+    """
+
+    def __init__(self, snapshot: Snapshot, current: dict[str, Any]) -> None:
+        self.snapshot = snapshot
+        self._current = current
+        self._built: dict[str, Any] = {}
+        self._building: set[str] = set()
+
+    def get(self, path: str) -> Any:
+        """The class, or None if it cannot be built."""
+        if path not in self._built and path not in self._building:
+            self._building.add(path)
+            try:
+                self._built[path] = self._build(path, self.snapshot.classes[path])
+            except KeyError as error:
+                raise DecodeError(f"the snapshot is damaged: it lacks {quote(str(error.args[0]))}") from None
+        return self._built.get(path)
+
+    def _build(self, path: str, record: ClassRecord) -> Any:
+        traits = Trait(sum(Trait[name].value for name in set(record.traits)))
+        if traits & ANY_SERIALIZER:
+            current = self._current.get(path)
+            return current if current and current.__schema__.traits & ANY_SERIALIZER else None
+        annotations, members = {}, {}
+        for number, field in enumerate(record.fields):
+            annotation = self._annotation(TypeName.parse(field.type))
+            if annotation is None:
+                continue
+            annotation = _generic(list, annotation) if field.dim else annotation
+            flags = PropFlag(sum(PropFlag[name].value for name in set(field.flags)))
+            annotations[f"field{number}"] = annotation
+            members[f"field{number}"] = Options(name=field.name, flags=flags, dim=field.dim)._replace(
+                **_default(annotation, field)
+            )
+        cls: Any = type(
+            path.rpartition(".")[2],
+            (Object if record.kind == "object" else Struct,),
+            {"__annotations__": annotations, "__module__": __name__, **members},
+            path=path,
+            guid=record.guid,
+            frozen=record.kind == "struct",
+            traits=traits & (Trait.ATOMIC | Trait.IMMUTABLE),
+        )
+        unregister(cls)
+        return cls
+
+    def _annotation(self, type_name: TypeName) -> Any:
+        generic = {"ArrayProperty": list, "SetProperty": set, "MapProperty": dict}.get(type_name.name)
+        named = type_name.param(0)
+        path = f"{named.param(0).name}.{named.name}"
+        if generic or type_name.name == "OptionalProperty":
+            parts = [self._annotation(param) for param in type_name.params]
+            return None if None in parts else _generic(generic, *parts) if generic else parts[0] | None
+        if type_name == ANY_TYPE:
+            return None
+        if type_name.name == "StructProperty":
+            if path in self.snapshot.classes or named.name in self.snapshot.classes:
+                return self.get(path if path in self.snapshot.classes else named.name)
+            if named.name not in NATIVES:
+                return None
+        elif path in self.snapshot.enums:
+            return self._enum(path, type_name.name == "ByteProperty")
+        return Annotated[Any, As(str(type_name))]
+
+    def _enum(self, path: str, as_byte: bool) -> Any:
+        if path not in self._built:
+            record = self.snapshot.enums[path]
+            options = {"path": path, "as_byte": as_byte, "scoped": record.scoped}
+            self._built[path] = types.new_class(
+                path.rpartition(".")[2], (Enum,), options, lambda body: _fill(body, record.entries)
+            )
+            unregister(self._built[path])
+        return self._built[path]
+
+
+def _fill(body: dict[str, Any], entries: dict[str, int]) -> None:
+    for name, number in entries.items():
+        if name.startswith("_"):
+            raise DecodeError(f"the snapshot is damaged: {quote(name)} cannot be an enum's entry")
+        body[name] = number
+
+
+def _generic(generic: Any, *parts: Any) -> Any:
+    return generic[parts]
+
+
+def _default(annotation: Any, field: FieldRecord) -> dict[str, Any]:
+    try:
+        return {"default": from_json(annotation, json.dumps(field.default))}
+    except Error:  # It holds a field that could not be built, such as one of its own type.
+        return {}
