@@ -32,6 +32,11 @@ class MismatchedTag(NamedTuple):
     # A bool has no bytes to read, since its value is in its tag.
     bool_value: bool = False
 
+    @classmethod
+    def of(cls, name: str, old: TypeName, truth: bool = False) -> "MismatchedTag":
+        struct_name = old.param(0).name if old.name == "StructProperty" else ""
+        return cls(name, old.name, str(old.read_as("")), struct_name, truth)
+
     def is_struct(self, name: str) -> bool:
         """Whether the old value is the struct of that name."""
         return self.struct_name.lower() == name.lower()
@@ -69,6 +74,14 @@ def is_same_struct(old: TypeName, spec: Spec, redirects: Redirects | None) -> bo
     return now.name.lower() == spec.type.param(0).name.lower()
 
 
+def has_moved(old: TypeName, redirects: Redirects) -> bool:
+    """Whether a redirect gives a struct or an enum that a tag names another package."""
+    if old.name in CONTAINERS:
+        return any(has_moved(param, redirects) for param in old.params)
+    name = FullName(old.param(0).param(0).name, "", old.param(0).name)
+    return bool(name.package) and redirects.resolve("struct" if old.name == "StructProperty" else "enum", name) != name
+
+
 def changed_leaves(old: TypeName, spec: Spec, redirects: Redirects | None) -> Iterator[tuple[Kind[Any], Kind[Any]]]:
     """The old and the new kind of each single value that needs more than a new name."""
     if spec.accepts(old) or is_same_struct(old, spec, redirects):
@@ -81,10 +94,6 @@ def changed_leaves(old: TypeName, spec: Spec, redirects: Redirects | None) -> It
     else:
         catalog = catalog_for()
         yield Catalog(catalog.versions).unhinted.kind(old), DeclaredSite(catalog, "", spec).declared
-
-
-def can_convert(old: Kind[Any], new: Kind[Any]) -> bool:
-    return converter(old, new) is not None or takes_mismatched_tags(new)
 
 
 def takes_mismatched_tags(kind: Kind[Any]) -> bool:
@@ -177,8 +186,7 @@ class _Converting(ReportingKind):
         session, offset, old = session_of(ar), ar.pos, self.type
         has_hook = takes_mismatched_tags(self._new)
         if has_hook:
-            struct_name = old.param(0).name if old.name == "StructProperty" else ""
-            tag = MismatchedTag(self.site.name, old.name, str(old.read_as("")), struct_name, bool(truth))
+            tag = MismatchedTag.of(self.site.name, old, bool(truth))
             # On a copy, so that a hook which declines half way leaves nothing behind.
             instance = self._new.copy(start)
             if self._new.load_mismatched(ar, instance, tag):

@@ -218,7 +218,9 @@ def _clashes(fields: tuple[Field, ...]) -> Iterator[str]:
     for field in fields:
         for name in (field.name, *field.was):
             if owners.setdefault(name.lower(), field.attribute) != field.attribute:
-                yield f"{field.attribute}: {owners[name.lower()]} has the name {quote(name)} too (case is ignored)"
+                is_former = any(name.lower() in map(str.lower, other.was) for other in fields)
+                hint = "to use a former name again, rename in a migration step" if is_former else "case is ignored"
+                yield f"{field.attribute}: {owners[name.lower()]} has the name {quote(name)} too ({hint})"
 
 
 def _against_traits(schema: Schema, fields: tuple[Field, ...]) -> Iterator[str]:

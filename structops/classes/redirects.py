@@ -1,5 +1,6 @@
 """CoreRedirects: old names of classes, structs, enums, properties and packages, and what they are called now."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, Self
 
@@ -7,6 +8,8 @@ from archives.errors import SchemaError, quote, suggest
 
 What = Literal["class", "struct", "enum", "property", "package"]
 KINDS_OF_REDIRECT: tuple[What, ...] = ("class", "struct", "enum", "property", "package")
+# Joining larger sets than this leaves a cycle between them to be found when a load meets it.
+_CHECKED_AT_ONCE = 32
 
 
 class FullName(NamedTuple):
@@ -36,17 +39,10 @@ class _Rule(NamedTuple):
     def apply(self, name: FullName) -> FullName | None:
         if self.match_substring:
             text = name.package if self.what == "package" else str(name)
-            # A name that has the new text around the old has been redirected already.
-            is_done = self.old.lower() in self.new.lower() and self.new.lower() in text.lower()
-            at = -1 if is_done else text.lower().find(self.old.lower())
-            changed = text[:at] + self.new + text[at + len(self.old) :]
-            return (
-                None
-                if at < 0
-                else name._replace(package=changed)
-                if self.what == "package"
-                else FullName.parse(changed)
-            )
+            # Where the new text contains the old, a name that has the new one has been redirected already.
+            done = f"{re.escape(self.new)}|" if self.old.lower() in self.new.lower() else ""
+            changed = re.sub(done + re.escape(self.old), lambda match: self.new, text, flags=re.IGNORECASE)
+            return name._replace(package=changed) if self.what == "package" else FullName.parse(changed)
         old = FullName.parse(self.old)
         if self.what == "package" and not name.package:
             return None
@@ -84,7 +80,7 @@ class Redirects:
         if not old or (what == "package" and not match_substring and not old.startswith("/")):
             raise SchemaError(f"{quote(old)} is not the name of a {what}")
         changes = {_entry(before).lower(): _entry(after) for before, after in (value_changes or {}).items()}
-        self._rules.append(_Rule(what, old, new or old, match_substring, changes))
+        self._rules.append(_Rule(what, old, new if match_substring else new or old, match_substring, changes))
         self._resolved.clear()
         try:
             self.resolve(what, FullName.parse(old))
@@ -98,6 +94,8 @@ class Redirects:
     def __or__(self, other: "Redirects") -> "Redirects":
         both = Redirects()
         both._rules = self._rules + other._rules
+        for rule in both._rules if len(both) < _CHECKED_AT_ONCE else ():
+            both.resolve(rule.what, FullName.parse(rule.old))
         return both
 
     def __len__(self) -> int:
@@ -133,7 +131,9 @@ class Redirects:
         """A reference to a class, or to anything in a package, that has moved."""
         top, colon, sub_path = path.partition(":")
         old = FullName.parse(top)
-        new = self.resolve("class", old) if old.package and old.name else self.resolve("package", old)
+        # An asset may well have the name of a class, so only these can be one.
+        is_class = old.name and (old.package.startswith("/Script/") or old.name.endswith("_C"))
+        new = self.resolve("class" if is_class else "package", old)
         return path if new == old else f"{new}{colon}{sub_path}"
 
     def _follow(self, what: What, name: FullName) -> FullName:

@@ -68,6 +68,8 @@ def narrows(old: Kind[Any], new: Kind[Any]) -> bool:
             return old.number.size > new.number.size
         case (IntegerKind(), RealKind()) | (DeclaredEnumKind() | BoolKind(), IntegerKind()):
             return True
+        case NameKind() | StrKind(), TextKind():
+            return True
         case RecordKind(), RecordKind():
             return any(narrows(old.fields[name], kind) for name, kind in new.fields.items())
     return False
@@ -101,7 +103,9 @@ def _enum_to_number(old: Kind[Any], new: NumberKind, value: str, session: Sessio
     scope, _, entry = value.rpartition("::")
     name = old.type.param(0).name or scope
     for cls in reversed(list(DECLARED.values())):
-        if not hasattr(cls, "__schema__") and options_of(cls).name == name and entry in cls.__members__:
+        if hasattr(cls, "__schema__") or old.type.param(0).param(0).name not in ("", options_of(cls).package):
+            continue
+        if options_of(cls).name == name and entry in cls.__members__:
             return _to_number(new, int(cls[entry]), session)
     session.lose(
         f"the number of {quote(value)} is not known", hint=f"keep {name or 'the old enum'} declared as a so.Enum"

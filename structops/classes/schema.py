@@ -23,6 +23,8 @@ from structops.core.record import Record
 from structops.core.type_name import TypeName, struct_type
 
 DEFAULT_PACKAGE = "/Script/Game"
+# What `infer` writes where a classic tag gives no package, or no name either.
+UNKNOWN_PACKAGE = "/Script/Unknown"
 
 _MOST_TAGS = 1000
 # Held while any CDO is built, since one may need others.
@@ -153,11 +155,28 @@ class Schema:
         """This class, then its parents."""
         return [self, *self.parent.lineage] if self.parent else [self]
 
+    @cached_property
+    def version_lines(self) -> list[CustomVersion]:
+        return [owner.version for owner in self.lineage if owner.version]
+
+    @cached_property
+    def reach(self) -> list[Schema]:
+        """This class and every struct that its fields can hold, at any depth."""
+        found = [self]
+        for schema in found:
+            held = (
+                part.cls for field in schema.fields for part in field.spec.walk() if part.type.name == "StructProperty"
+            )
+            found += {cls.__schema__: None for cls in held if cls and cls.__schema__ not in found}
+        return found
+
     def current_name(self, name: str, redirects: Redirects | None) -> str:
         """What a property is called now, after redirects and `was`."""
         for owner in self.lineage if redirects else ():
             assert redirects is not None
             if (now := redirects.property_name(FullName(owner.package, owner.name, name), owner.is_object)) != name:
+                if name.lower() in (field.name.lower() for field in self.fields) and name.lower() != now.lower():
+                    raise SchemaError(f"a redirect renames {self.name}.{name}, but a field has that name again")
                 name = now
                 break
         member = self.binding(catalog_for()).by_name.get(name.lower())

@@ -1,19 +1,25 @@
 """Migration steps: functions that bring an older save's properties up to date before they are bound to fields."""
 
+import contextlib
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from archives.errors import EncodeError, Error, SchemaError, member_step, within
+from archives.errors import EncodeError, Error, SchemaError, member_step, quote, suggest, within
 from archives.memory import NEVER, Reader
 from archives.versions import CustomVersion, Versions
+from structops.classes.conversion import is_same_struct
 from structops.classes.schema import Schema
-from structops.classes.session import session_of
-from structops.classes.spec import ANY_TYPE
+from structops.classes.session import Session, session_of
+from structops.classes.spec import ANY_TYPE, Spec, catalog_for
+from structops.classes.traits import Trait
 from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog, Layout
+from structops.core.node import Node
 from structops.core.shape import Shape
 from structops.core.tag_loop import read_tagged, write_tagged
+from structops.core.tagged_struct import TaggedStruct
+from structops.kinds.optional import OptionalKind
 
 F = TypeVar("F", bound=Callable[[Bag], object])
 # For each version line, the versions that some class has a step to.
@@ -32,9 +38,11 @@ def migration(cls: Any, *, to: int) -> Callable[[F], F]:
     It edits the Bag that it is given. A property that is absent had its default when the file was saved.
     """
     schema: Schema | None = getattr(cls, "__schema__", None)
-    line = next((owner.version for owner in schema.lineage if owner.version), None) if schema else None
+    line = next(iter(schema.version_lines), None) if schema else None
     if schema is None or line is None:
         raise SchemaError(f"a migration needs a declared class with a version=, and {cls!r} is not one")
+    if Trait.IMMUTABLE in schema.traits:
+        raise SchemaError(f"{schema.name} is immutable, so it has no tagged properties for a step to edit")
     if not 0 <= to <= line.latest:
         raise SchemaError(f"{schema.name} has a step to version {to}, but its latest version is {line.latest}")
 
@@ -65,58 +73,137 @@ def due_steps(schema: Schema, versions: Versions) -> list[Step]:
 
 
 class _Old(Bag):
-    """A value that the old type cannot hold gives the property its declared type."""
+    """A value that the old type cannot hold exactly gives the property its declared type."""
 
     __slots__ = ()
 
     def __setitem__(self, name: str, value: Any) -> None:
+        declared, position = self._shape.layout.known.get(name), self._shape.positions.get(name)
+        if declared is None or not isinstance(position, int):
+            super().__setitem__(name, value)
+            return
         try:
             super().__setitem__(name, value)
         except EncodeError:
-            declared, position = self._shape.layout.known.get(name), self._shape.positions.get(name)
-            if declared is None or not isinstance(position, int):
-                raise
             with within(member_step(name)):
                 self._store(position, declared, declared.kind.check(value))
+        else:
+            with contextlib.suppress(EncodeError):
+                if self[name] != value and (exact := declared.kind.check(value)) == value:
+                    self._store(position, declared, exact)
 
 
-def migrated(ar: Reader, schema: Schema, steps: list[Step]) -> Reader:
-    """Take a struct's tags from `ar`, and give a reader over them as they are after renames and steps."""
-    session, catalog = session_of(ar), Catalog(ar.versions)
+def migrated(ar: Reader, schema: Schema) -> Reader:
+    """`ar` itself, or if steps are due, a reader over the struct's tags as they are after renames and steps.
+
+    The steps of the structs inside it run here too, version by version, so that each step sees everything as it was at
+    that version, however many releases a save has skipped.
+    """
+    session = session_of(ar)
+    if schema in session.stepped or not (own := due_steps(schema, ar.versions)):
+        return ar
+    catalog, plain = Catalog(ar.versions), ar.window(ar.pos, ar.end)
     layout = catalog.layout(ROOT)
-    _teach(layout, schema, set())
-    plain = ar.window(ar.pos, ar.end)
+    for inner in schema.reach:
+        _teach(catalog.layout(inner.name), inner)
+    _teach(layout, schema)
     plain.context, plain.defer_over = None, NEVER
-    shape, values = read_tagged(plain, layout)
-    ar.pos, tags = plain.pos, []
-    for tag in shape.tags:
-        name = schema.current_name(tag.name, session.redirects)
-        if name.lower() != tag.name.lower():
-            session.note("renamed", f"it was {tag.name}", f".{name}")
-        tags.append(layout.tag(tag.fields._replace(name=name)).read_as(tag.kind) if name != tag.name else tag)
-    old = _Old._of(Shape(layout, tuple(tags)), values)
-    for step in steps:
-        name = getattr(step.run, "__name__", "a step")
-        try:
-            step.run(old)
-        except Error as error:
-            error.cause += f", in the migration step {name}"
-            raise
-        session.note("migrated", f"{name}, to version {step.to}")
+    old = _Old._of(*read_tagged(plain, layout))
+    ar.pos = plain.pos
+
+    tagged = [inner for inner in schema.reach if "serialize" not in inner.hooks or inner is schema]
+    due = {inner: due_steps(inner, ar.versions) for inner in tagged}
+    # Versions of another line cannot be compared with the owner's, so those steps all come first.
+    lines = {step.line for step in own}
+    added: list[tuple[Node, Schema, str]] = []
+    finder = _Finder(tagged, session)
+    root = Node(TaggedStruct(schema.type, catalog.unhinted, layout), old)
+    for line_is_shared, version in sorted({(step.line in lines, step.to) for steps in due.values() for step in steps}):
+        for node, inner in list(finder.bags(root, schema)):
+            for step in due[inner]:
+                if (step.line in lines, step.to) == (line_is_shared, version):
+                    before = set(node.value)
+                    _run(step, node, inner, session)
+                    added += [(node, inner, name) for name in node.value if name not in before]
+    for node, inner, name in added:
+        names = [field.name for field in inner.fields]
+        # The version is about to be raised, so a step that was mended later would not run again.
+        if name in node.value and inner.current_name(name, session.redirects) not in names:
+            raise SchemaError(
+                f"a step adds {quote(name)}, which {inner.name} does not declare", hint=suggest(name, names)
+            )
     writer = catalog.writer()
     write_tagged(writer, old._shape, old._values)
     result = Reader(bytes(writer), ar.versions)
-    result.context, result.depth = ar.context, ar.depth
+    result.context, result.depth = session._replace(stepped=session.stepped.union(tagged)), ar.depth
     return result
 
 
-def _teach(layout: Layout, schema: Schema, seen: set[Schema]) -> None:
+def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
+    bag, name = node.value, getattr(step.run, "__name__", "a step")
+    layout, tags = bag._shape.layout, list(bag._shape.tags)
+    _teach(layout, schema)
+    for position, tag in enumerate(tags):
+        now = schema.current_name(tag.name, session.redirects)
+        if now != tag.name and (now.lower() == tag.name.lower() or now not in bag):
+            tags[position] = layout.tag(tag.fields._replace(name=now)).read_as(tag.kind)
+            if now.lower() != tag.name.lower():
+                session.note("renamed", f"it was {tag.name}", node.steps + member_step(now))
+    bag._shape = Shape(layout, tuple(tags))
+    if type(bag) is Bag:
+        bag.__class__ = _Old
+    try:
+        step.run(bag)
+    except Error as error:
+        error.cause += f", in the migration step {name}"
+        raise error.within(node.steps) from None
+    except Exception as error:
+        error.add_note(f"in the migration step {name}, on {node.path or schema.name}")
+        raise
+    session.note("migrated", f"{name}, to version {step.to}", node.steps)
+
+
+class _Finder:
+    """Tells which declared struct a bag is: by its name, or where a classic tag gives none, by its field."""
+
+    def __init__(self, candidates: list[Schema], session: Session) -> None:
+        self._candidates = candidates
+        self._redirects = session.redirects
+
+    def bags(self, node: Node, schema: Schema | None) -> Iterator[tuple[Node, Schema]]:
+        """The innermost first, ending with `node`, which is a bag."""
+        by_name = schema.binding(catalog_for()).by_name if schema else {}
+        for child, (tag, _) in zip(node.children() or (), node.value._entries(), strict=True):
+            member = by_name.get(schema.current_name(tag.name, self._redirects).lower()) if schema else None
+            yield from self._inside(child, member.site.spec if member else None)
+        if schema:
+            yield node, schema
+
+    def _inside(self, node: Node, spec: Spec | None) -> Iterator[tuple[Node, Schema]]:
+        if isinstance(node.kind, OptionalKind):
+            node = node._replace(kind=node.kind.inner)
+            spec = spec.parts[0] if spec and spec.parts else spec
+        if isinstance(node.value, Bag):
+            yield from self.bags(node, self._schema_of(node, spec))
+        elif node.value is not None and node.kind.holds_tags:
+            for child in node.children() or ():
+                is_key = child.kind is getattr(node.kind, "key", None)
+                yield from self._inside(child, spec.parts[0 if is_key else -1] if spec and spec.parts else None)
+
+    def _schema_of(self, node: Node, spec: Spec | None) -> Schema | None:
+        stored, declared = node.kind.type, getattr(spec and spec.cls, "__schema__", None)
+        if not stored.params:
+            return declared if declared in self._candidates else None
+        same = (schema for schema in self._candidates if is_same_struct(stored, Spec(schema.type), self._redirects))
+        return next(same, None)
+
+
+def _teach(layout: Layout, schema: Schema) -> None:
     """So that a property which a step adds gets the type that it is declared with."""
-    for field in schema.fields:
-        if field.spec.type != ANY_TYPE:
-            layout.known[field.name] = layout.new_tag(field.name, field.spec.type)
-        for part in field.spec.walk():
-            inner = getattr(part.cls, "__schema__", None)
-            if inner and not inner.is_object and inner not in seen:
-                seen.add(inner)
-                _teach(layout.catalog.layout(inner.name), inner, seen)
+    if not layout.is_given:
+        layout.is_given = True
+        layout.known |= {
+            field.name: layout.new_tag(field.name, field.spec.type)
+            for field in schema.fields
+            if field.spec.type != ANY_TYPE
+        }

@@ -16,6 +16,7 @@ from structops.classes.fields import NOT_EXPORTED, NOT_LOADED, NOT_SAVED, PropFl
 from structops.classes.schema import Binding, Member, Schema
 from structops.classes.session import ReportingKind
 from structops.classes.spec import Spec
+from structops.classes.steps import due_steps
 from structops.classes.tagged import load_tagged, save_tagged
 from structops.classes.traits import ANY_SERIALIZER, Trait
 from structops.core.catalog import Site
@@ -109,10 +110,14 @@ class DeclaredStruct(ReportingKind):
                         vars(start)[member.field.attribute] = member.kind.load(ar, item, False)
             else:
                 load_tagged(ar, self.binding, start, merge and Trait.ATOMIC not in self.schema.traits)
+        elif due_steps(self.schema, ar.versions):
+            raise SchemaError(f"{self.schema.name}'s serializer took the bytes, so its migration steps cannot run")
         self._post_serialize(ar, start)
         return start
 
     def save(self, ar: Writer, value: Any, start: Any, merge: bool) -> None:
+        for line in self.schema.version_lines:
+            ar.custom_version(line)
         if not self._run_serializer(ar, self.own(value)):
             if Trait.IMMUTABLE in self.schema.traits:
                 for member, item in self._each(value, NOT_SAVED):

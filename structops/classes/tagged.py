@@ -5,50 +5,30 @@ places. So is a loaded value that equals the declared default, since the game's 
 """
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from archives.errors import DecodeError, EncodeError, Error
+from archives.errors import DecodeError, EncodeError, Error, within
 from archives.memory import Reader, Writer
-from archives.versions import Versions
-from structops.classes.conversion import changed_leaves, convert, stored_type
+from structops.classes.conversion import changed_leaves, convert, has_moved, stored_type
 from structops.classes.fields import NOT_LOADED, NOT_SAVED, PropFlag
+from structops.classes.loaded import Loaded, LoadedTag, as_written
 from structops.classes.schema import Binding, Field, Member
 from structops.classes.session import Session, session_of
 from structops.classes.spec import ANY_TYPE, DeclaredSite
-from structops.classes.steps import due_steps, migrated
-from structops.core.catalog import ROOT, Catalog, Layout
-from structops.core.node import Node
+from structops.classes.steps import migrated
 from structops.core.opaque import Opaque
 from structops.core.port_flags import PortFlags
 from structops.core.shape import Shape
 from structops.core.tag import Tag
 from structops.core.tag_format import NATIVE, TagFields
 from structops.core.tag_loop import read_tagged, tag_step, write_tagged
-from structops.core.trial import read_property, skimmer
+from structops.core.trial import skimmer
 from structops.core.type_name import NO_TYPE, TypeName
-from structops.engine.rewrite import Rewriter
-from structops.kinds.references import ObjectKind
-
-
-class LoadedTag(NamedTuple):
-    fields: TagFields
-    # If a field took the value: its type in full, or no type if it was converted.
-    # If none did: its bytes, or a bool's value.
-    bound_as: TypeName | None
-    kept: Any = None
-
-
-class Loaded(NamedTuple):
-    versions: Versions
-    tags: tuple[LoadedTag, ...]
-    # Whether references were numbers in a graph's table, which mean nothing anywhere else.
-    numbered: bool = False
 
 
 def load_tagged(ar: Reader, binding: Binding, instance: Any, merge: bool) -> None:
-    session, schema = session_of(ar), binding.schema
-    if steps := due_steps(schema, ar.versions):
-        ar = migrated(ar, schema, steps)
+    ar = migrated(ar, binding.schema)
+    session = session_of(ar)
     reader = skimmer(ar, ar.pos)
     shape, spans = read_tagged(reader, binding.layout)
     ar.pos = reader.pos
@@ -62,6 +42,11 @@ def load_tagged(ar: Reader, binding: Binding, instance: Any, merge: bool) -> Non
                 mark = session.mark
                 loaded.append(_load_field(ar, tag, span, member, vars(instance), merge))
                 session.prefix(mark, member.step + (f"[{tag.slot}]" if member.field.dim else ""))
+            elif member and (other := shape.tags[last[member.field.name, tag.slot]].name).lower() != tag.name.lower():
+                mark = session.mark
+                with within(tag_step(tag)):
+                    session.lose(f"{other} loads into the same field", ar.pos, "merge the two in a migration step")
+                session.prefix(mark, tag_step(tag))
             else:
                 session.note("kept", f"no field takes this {tag.type}", tag_step(tag))
                 loaded.append(
@@ -98,6 +83,9 @@ def _load_field(ar: Reader, tag: Tag, span: Any, member: Member, values: dict[st
             kind = site.kind(tag.fields.type).refine(window)
             holder[key] = kind.check(span) if tag.is_bool else kind.load(window, holder[key], merge)
             bound_as = kind.type.read_as("") if is_renamed else kind.type
+            if session.redirects and has_moved(old, session.redirects):
+                bound_as = NO_TYPE
+                session.note("renamed", f"{old} to {site.spec.type}")
         else:
             mark = session.mark
             holder[key] = convert(
@@ -114,6 +102,11 @@ def _load_field(ar: Reader, tag: Tag, span: Any, member: Member, values: dict[st
         if window.remaining:
             raise DecodeError(f"{old} takes {window.pos - start} bytes, the tag gives {len(span)}", offset=start)
     except Error as error:
+        is_assumed = (
+            tag.type.name in ("MapProperty", "SetProperty") and TypeName("StructProperty") in tag.fields.type.params
+        )
+        if is_assumed and not error.hint:
+            error.hint = "a classic tag does not name the struct here; if its type has changed, convert it in a step"
         error.offset = start if error.offset is None else error.offset
         raise error.within(tag_step(tag)) from None
     if PropFlag.DEPRECATED in field.flags:
@@ -130,7 +123,7 @@ def save_tagged(ar: Writer, binding: Binding, instance: Any, start: Any, merge: 
     for member, slot, remembered in _plan(binding, loaded):
         if member is None:
             if loaded and remembered and _is_still_wanted(remembered, binding, loaded, session):
-                tag, value = _kept(remembered, loaded, layout, session)
+                tag, value = as_written(remembered, loaded, layout, session)
                 tags.append(tag)
                 values.append(value)
             continue
@@ -186,35 +179,6 @@ def _is_still_wanted(kept: LoadedTag, binding: Binding, loaded: Loaded, session:
         for tag in loaded.tags
     )
     return is_repeat and not _skipped(member.field, NOT_SAVED, session)
-
-
-def _kept(kept: LoadedTag, loaded: Loaded, layout: Layout, session: Session) -> tuple[Tag, Any]:
-    """A property that no field took, as it was; or rewritten, if it is going to an engine that stores it otherwise."""
-    same_engine = loaded.versions.layout == layout.catalog.versions.layout
-    if same_engine and not loaded.numbered and not session.version_is_raised:
-        return layout.tag(kept.fields), kept.kept
-    tag, value = Catalog(loaded.versions).layout(ROOT).tag(kept.fields), kept.kept
-    if not tag.is_bool:
-        tag, value = read_property(tag, Reader(value.data, loaded.versions))
-    node = Node(tag.kind, value, tag_step(tag))
-    is_opaque = any(node.problems())
-    hint = "declare it, or drop it with canonical=True"
-    if loaded.numbered and (is_opaque or any(isinstance(inner.kind, ObjectKind) for inner in node.walk())):
-        raise EncodeError("this undeclared property may refer to objects by their old numbers", hint=hint).within(
-            node.steps
-        )
-    if session.version_is_raised and is_opaque:
-        raise EncodeError(
-            "these undeclared bytes may follow the custom version that is being raised", hint=hint
-        ).within(node.steps)
-    if same_engine:
-        return layout.tag(kept.fields), kept.kept
-    catalog = Catalog(layout.catalog.versions)
-    rewriter = Rewriter(catalog, session.types or {})
-    rewritten = rewriter.property(tag, value, catalog.layout(ROOT))
-    rewriter.finish()
-    assert rewritten is not None
-    return rewritten
 
 
 def _value(owner: Any, member: Member, slot: int) -> Any:

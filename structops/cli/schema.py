@@ -64,11 +64,18 @@ def infer(files: tuple[str, ...], output: str, hints: Mapping[str, str]) -> None
     "--against", "snapshot", default="structops-schema.json", show_default=True, metavar="JSON", help="The snapshot."
 )
 @click.option("--record", is_flag=True, help="Write the snapshot, as at a release, instead of comparing.")
+@click.option("--ignore", multiple=True, metavar="RULE:PATH", help="Accept a finding that has been dealt with.")
 @redirects_option
 @json_option
 @click.pass_context
 def check(
-    ctx: click.Context, module: str, snapshot: str, record: bool, ini_files: tuple[str, ...], as_json: bool
+    ctx: click.Context,
+    module: str,
+    snapshot: str,
+    record: bool,
+    ignore: tuple[str, ...],
+    ini_files: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Find changes to a module's declarations that would break old saves."""
     declarations = bulk.import_module(module)
@@ -77,7 +84,7 @@ def check(
         return
     if not os.path.exists(snapshot):
         raise click.UsageError(f"there is no snapshot {printable(snapshot)}; --record writes one")
-    findings = check_schema(declarations, snapshot, redirects=read_redirects(*ini_files))
+    findings = check_schema(declarations, snapshot, redirects=read_redirects(*ini_files), ignore=ignore)
     if as_json:
         say_json({"findings": [finding._asdict() for finding in findings]}, indent=2)
     else:
@@ -143,29 +150,30 @@ def migrate(
             progress=progress,
         )
     totals = Counter(outcome.status for outcome in outcomes)
+    found_nothing = totals["skipped"] == len(outcomes)
     if as_json:
         files = [
             outcome._asdict() | {"changes": [change._asdict() for change in outcome.changes]} for outcome in outcomes
         ]
         say_json({"dry_run": dry_run, "totals": totals, "files": files}, indent=2)
     else:
-        _print_outcomes(outcomes, dry_run)
+        _print_outcomes(outcomes, dry_run or found_nothing)
         summary = ", ".join(f"{count:,} {status}" for status, count in totals.items()) or "no files"
         say(f"{summary}{' (dry run: nothing was written)' if dry_run else ''}")
-    ctx.exit(1 if totals["failed"] else 0)
+    ctx.exit(1 if totals["failed"] or found_nothing else 0)
 
 
-def _print_outcomes(outcomes: list[bulk.Outcome], dry_run: bool) -> None:
+def _print_outcomes(outcomes: list[bulk.Outcome], in_full: bool) -> None:
     for outcome in outcomes:
         # What a run has lost is always shown. The rest is for a dry run.
         changes = [
             change
             for change in outcome.changes
-            if (dry_run and outcome.status == "migrated") or change.action == "dropped"
+            if (in_full and outcome.status == "migrated") or change.action == "dropped"
         ]
         if outcome.status == "failed":
             click.echo(printable(f"Error: {outcome.file}: {outcome.message}"), err=True)
-        elif changes or (dry_run and outcome.status != "unchanged"):
+        elif changes or (in_full and outcome.status != "unchanged"):
             say(f"{outcome.file}: {outcome.status}{': ' if outcome.message else ''}{outcome.message}")
         for change in changes:
             say(f"  {change}")

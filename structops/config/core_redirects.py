@@ -7,8 +7,11 @@ from structops.config.ini import Line, read_lines, settle
 from structops.core.cursor import Cursor
 
 
-def read_redirects(*sources: Source) -> Redirects:
-    """The CoreRedirects of ini files such as DefaultEngine.ini. Later files are layered over earlier ones."""
+def read_redirects(*sources: Source, properties: bool = True) -> Redirects:
+    """The CoreRedirects of ini files such as DefaultEngine.ini. Later files are layered over earlier ones.
+
+    A cooked game may not apply property redirects, and `properties=False` leaves them out.
+    """
     lines: list[Line] = []
     for source in sources:
         data, name = read_source(source)
@@ -16,7 +19,7 @@ def read_redirects(*sources: Source) -> Redirects:
             lines += read_lines(data, name)
     keys, redirects = settle(lines, "CoreRedirects"), Redirects()
     for what in KINDS_OF_REDIRECT:
-        for line in keys.get(f"{what}redirects", ()):
+        for line in keys.get(f"{what}redirects", ()) if properties or what != "property" else ():
             try:
                 _add(redirects, what, Cursor(line.value))
             except Error as error:
@@ -39,6 +42,8 @@ def _add(redirects: Redirects, what: What, cursor: Cursor) -> None:
             changes[pair[0]] = pair[1]
     if not options.get("oldname"):
         raise DecodeError("a redirect needs an OldName")
+    if "newname" not in options and not changes:  # Removed=True, or only options that concern live objects.
+        options["newname"] = options["oldname"]
     substring = options.get("matchsubstring", "").lower() in ("true", "1", "yes", "on")
     redirects.add(
         what, options["oldname"], options.get("newname", ""), match_substring=substring, value_changes=changes

@@ -27,7 +27,7 @@ from structops.kinds.sets import SetKind
 from structops.kinds.structs import NATIVES
 
 # The engine's tagged structs that saves often hold.
-_PACKAGES = {
+ENGINE_PACKAGES = {
     "Transform": "/Script/CoreUObject",
     "PrimaryAssetId": "/Script/CoreUObject",
     "PrimaryAssetType": "/Script/CoreUObject",
@@ -36,6 +36,7 @@ _PACKAGES = {
     "DataTableRowHandle": "/Script/Engine",
 }
 _LISTED = 20
+ROUNDING = "doubles lose digits as floats"
 
 
 class Rewriter:
@@ -45,6 +46,8 @@ class Rewriter:
         self._catalog = catalog
         self._types = types
         self._lenient = lenient
+        # The paths of the values that have lost digits, if that is allowed.
+        self.rounded: list[str] = []
         # What is wanted, and the first path that wants it.
         self._wanted: dict[str, str] = {}
 
@@ -96,8 +99,8 @@ class Rewriter:
         if given:
             package, _, name = given.rpartition(".")
             named = TypeName(name, (TypeName(package),) if package else ())
-        elif named.name in _PACKAGES and not named.params:
-            named = named.of(TypeName(_PACKAGES[named.name]))
+        elif named.name in ENGINE_PACKAGES and not named.params:
+            named = named.of(TypeName(ENGINE_PACKAGES[named.name]))
         if not named.name or (needs_package and not named.params and named.name not in NATIVES):
             example = old.reading if old.reading in NATIVES else f"/Script/YourGame.{named.name or 'Name'}"
             what = "package of" if named.name else "name of what stands at"
@@ -145,12 +148,8 @@ class Rewriter:
         result = new.check(
             tuple(value) if old.size and old.type.reading and hasattr(value, "__struct_fields__") else value
         )
-        if (
-            not self._lenient
-            and old.size
-            and new.size
-            and new.size < old.size
-            and not old.identical(value, tuple(result), PortFlags.EXACT)
-        ):
-            raise EncodeError("doubles lose digits as floats; be lenient to allow that")
+        if old.size and new.size and new.size < old.size and not old.identical(value, tuple(result), PortFlags.EXACT):
+            if not self._lenient:
+                raise EncodeError(f"{ROUNDING}; be lenient to allow that")
+            self.rounded.append(path)
         return result

@@ -11,6 +11,7 @@ from archives.header import SaveHeader
 from archives.stock_header import FIRST_WITH_CLASS_PATH
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
+from structops.classes.session import Change
 from structops.core.bag import Bag, checked
 from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
@@ -18,7 +19,7 @@ from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.paths import parse_path
 from structops.core.type_name import TypeName
-from structops.engine.rewrite import Rewriter
+from structops.engine.rewrite import ROUNDING, Rewriter
 from structops.saves.envelope import Envelope, Original
 from structops.saves.payload import is_payload, read_payload, root_kind
 
@@ -102,11 +103,19 @@ class SaveGame(Bag):
             data = self._envelope.seal(self.payload())
         return write_target(target, data, backup=backup)
 
-    def for_engine(self, engine: str, *, types: Mapping[str, str] | None = None, lenient: bool = False) -> "SaveGame":
+    def for_engine(
+        self,
+        engine: str,
+        *,
+        types: Mapping[str, str] | None = None,
+        lenient: bool = False,
+        report: list[Change] | None = None,
+    ) -> "SaveGame":
         """This save as another engine version would have written it.
 
         `types` supplies the paths that the file lacks, such as `{"Item": "/Script/Game.Item"}`; the error lists those
-        that are wanted. Doubles that would lose digits as floats are refused unless `lenient`.
+        that are wanted. Doubles that would lose digits as floats are refused unless `lenient`, and then added
+        to `report`.
         """
         types, stated = types or {}, self.header.save_class or ""
         envelope = self._envelope.for_engine(engine, types.get(stated))
@@ -119,6 +128,8 @@ class SaveGame(Bag):
         rewriter = Rewriter(catalog, types, lenient=lenient)
         properties = rewriter.bag(self, catalog.layout(ROOT))
         rewriter.finish()
+        if report is not None:
+            report += [Change("dropped", path.removeprefix("."), ROUNDING) for path in rewriter.rounded]
         return self._assemble(properties, envelope)
 
     def copy(self) -> "SaveGame":

@@ -13,15 +13,19 @@ from archives.guid import Guid
 from archives.header import HEADERLESS, SaveHeader
 from archives.memory import Reader, Writer
 from archives.stock_header import stock_header
-from archives.versions import NEWEST, CustomVersion
+from archives.versions import NEWEST, CustomVersion, Versions
 from archives.wrappers import stack
 from structops.classes.base import Object
 from structops.classes.heap import identity_of
 from structops.classes.operations import baseline_for, kind_of, new_object, rooted
 from structops.classes.redirects import FullName, Redirects
-from structops.classes.schema import Schema, schemas
+from structops.classes.schema import UNKNOWN_PACKAGE, Schema, schemas
 from structops.classes.session import Change, Session
 from structops.classes.steps import check_chain
+from structops.core.node import Node
+from structops.core.record import RecordKind
+from structops.engine.rewrite import ROUNDING
+from structops.kinds.optional import OptionalKind
 from structops.saves.envelope import Envelope
 from structops.saves.save import SaveGame, read_save
 
@@ -82,6 +86,8 @@ def save_game(
     save_game_only: bool = False,
     canonical: bool = False,
     types: Mapping[str, str] | None = None,
+    lenient: bool = False,
+    report: list[Change] | None = None,
     backup: bool = False,
 ) -> Path | None:
     """Write what differs from the object's archetype or CDO as a GVAS file, to a path (atomically) or a binary file.
@@ -89,6 +95,7 @@ def save_game(
     The header is `header`, else a stock one for `engine`, else that of the file that the object was loaded from, else
     the newest engine's. Without `delta` every field is written. With `save_game_only`, only those flagged `save_game`
     are. With `canonical`, properties that were loaded but are undeclared, or equal their defaults, are dropped.
+    `types`, `lenient` and `report` are as for `SaveGame.for_engine`.
     """
     baseline = baseline_for(type(obj), identity_of(obj).archetype)
     with naming(name_of(target)):
@@ -96,8 +103,16 @@ def save_game(
         ar = Writer(envelope.frame.header.versions())
         was = obj.__origin__.frame.header.versions() if obj.__origin__ else ar.versions
         is_raised = any(was.stored(line) < line.latest for line in _versions_of(obj.__schema__))
-        ar.context = Session(delta, save_game_only, canonical, types=types, version_is_raised=is_raised)
+        session = Session(
+            delta, save_game_only, canonical, types=types, version_is_raised=is_raised, lenient=lenient, report=[]
+        )
+        ar.context = session
+        if ar.versions.complete_type_names and not was.complete_type_names:
+            _refuse_guessed_paths(obj.__schema__)
         serialize_object(ar, obj, baseline)
+        if was.large_world_coordinates and not ar.versions.large_world_coordinates:
+            _note_rounding(obj, ar.versions, session)
+        session.finish(report)
         frame = envelope.frame._replace(header=_listing(envelope.frame.header, ar.used_versions))
         data = envelope.seal(frame.around(ar.buffer))
     return write_target(target, data, backup=backup)
@@ -113,6 +128,25 @@ def serialize_object(ar: Reader | Writer, obj: Any, baseline: Any = None) -> Non
             kind.load(ar, obj, True)
         else:
             kind.save(ar, obj, obj.__schema__.cdo if baseline is None else baseline, True)
+
+
+def _refuse_guessed_paths(root: Schema) -> None:
+    named = (part.type.param(0) for schema in root.reach for field in schema.fields for part in field.spec.walk())
+    if guessed := dict.fromkeys(name.name for name in named if name.param(0).name == UNKNOWN_PACKAGE):
+        cause = f"5.4 tags give each type's path, and the declarations lack those of {', '.join(guessed)}"
+        raise EncodeError(cause, hint=f"put the real package and name in place of each {UNKNOWN_PACKAGE}")
+
+
+def _note_rounding(obj: Any, versions: Versions, session: Session) -> None:
+    """Vectors that were loaded as doubles are going to an engine that has them as floats."""
+    for node in Node(kind_of(type(obj), versions), obj).walk():
+        kind = node.kind.inner if isinstance(node.kind, OptionalKind) and node.value is not None else node.kind
+        for part in node.children() or () if isinstance(kind, RecordKind) else ():
+            if isinstance(part.value, float) and abs(part.kind.check(part.value) - part.value) > 0:
+                if not session.lenient:
+                    raise EncodeError(f"{ROUNDING}; be lenient to allow that").within(node.steps)
+                session.note("dropped", ROUNDING, node.steps)
+                break
 
 
 def _class_for(cls: Any, stated: str | None, any_class: bool) -> Any:
@@ -133,14 +167,7 @@ def _class_for(cls: Any, stated: str | None, any_class: bool) -> Any:
 
 def _versions_of(root: Schema) -> list[CustomVersion]:
     """The custom versions that a class, its parents and the structs inside it declare."""
-    found, seen = [root], {root}
-    for schema in found:
-        held = (part.cls for field in schema.fields for part in field.spec.walk() if part.type.name == "StructProperty")
-        for other in (schema.parent, *(cls.__schema__ for cls in held if cls)):
-            if other and other not in seen:
-                seen.add(other)
-                found.append(other)
-    return [schema.version for schema in found if schema.version]
+    return [line for schema in root.reach for line in schema.version_lines]
 
 
 def _envelope_for(obj: Any, engine: str | None, header: SaveHeader | SaveGame | None) -> Envelope:

@@ -3,11 +3,13 @@
 import importlib
 import io
 import types
+from collections.abc import Mapping
 from typing import Any
 
 from hypothesis import HealthCheck, given, settings
+from hypothesis.strategies import SearchStrategy
 
-from archives.errors import Error
+from archives.errors import Error, SchemaError, quote, suggest
 from archives.files import Source
 from archives.stock_header import stock_header
 from archives.versions import NEWEST
@@ -16,23 +18,44 @@ from structops.classes.redirects import Redirects
 from structops.classes.session import Change
 from structops.saves.typed import load_game, save_game
 from structops.testing.laws import ENGINES, LawBroken
-from structops.testing.strategies import instances
+from structops.testing.strategies import instances, register_strategy
 from structops.upgrade.check import Comparison
 from structops.upgrade.snapshot import read_snapshot
 
 _LAW = "migration"
 
 
-def check_migrations(module: types.ModuleType | str, snapshot: Source, *, redirects: Redirects | None = None) -> None:
-    """Generate old values of every class in a snapshot, and raise LawBroken if one fails to load or loses anything."""
+def check_migrations(
+    module: types.ModuleType | str,
+    snapshot: Source,
+    *,
+    redirects: Redirects | None = None,
+    values: Mapping[str, SearchStrategy[Any]] | None = None,
+) -> None:
+    """Generate old values of every class in a snapshot, and raise LawBroken if one fails to load or loses anything.
+
+    `values` narrows the old values of fields, named as in the snapshot: `{"Hero.Health": st.floats(0, 1, width=32)}`.
+    """
     module = importlib.import_module(module) if isinstance(module, str) else module
     comparison = Comparison(module, read_snapshot(snapshot), redirects)
+    _narrow(comparison, values or {})
     for path, record in comparison.snapshot.classes.items():
         old, new = comparison.old.get(path), comparison.successor(path)
         if new is None and record.kind == "object":
             raise LawBroken(_LAW, path, "the class is gone, and no redirect says where to")
         if old and new and old is not new:
             _check_class(comparison, old, new)
+
+
+def _narrow(comparison: Comparison, values: Mapping[str, SearchStrategy[Any]]) -> None:
+    known: list[str] = []
+    for old in filter(None, map(comparison.old.get, comparison.snapshot.classes)):
+        attributes = {f"{old.__schema__.name}.{field.name}": field.attribute for field in old.__schema__.fields}
+        known += attributes
+        if given_here := {attributes[name]: strategy for name, strategy in values.items() if name in attributes}:
+            register_strategy(old, **given_here)
+    for name in values.keys() - known:
+        raise SchemaError(f"the snapshot has no field {quote(name)}", hint=suggest(name, known))
 
 
 def _check_class(comparison: Comparison, old: Any, new: Any) -> None:

@@ -6,7 +6,6 @@ killed leaves every file whole, and workers on other machines need no shared dis
 
 import concurrent.futures
 import importlib
-import importlib.util
 import io
 import os
 import re
@@ -107,8 +106,8 @@ def migrate(
     outcomes: dict[Path, Outcome] = {}
     for file, before, (outcome, after) in _results(job, files, executor):
         try:
-            if after is not None and not dry_run:
-                _store(file, before, after, backup)
+            if after is not None and not _store(file, before, after, backup, dry_run):
+                outcome = outcome._replace(status="unchanged")
         except (Error, OSError) as error:
             outcome = outcome._replace(status="failed", message=explain(error))
         outcomes[file.path] = outcome._replace(file=str(file.path))
@@ -154,7 +153,7 @@ def _results(
         try:
             batch.append((file, file.path.read_bytes()))
         except OSError as error:
-            yield file, b"", _failed(explain(error))
+            yield file, b"", _failed(error.strerror or str(error))
         is_full = (
             len(batch) >= min(_BATCH_FILES, len(files) // 8) or sum(len(data) for _, data in batch) >= _BATCH_BYTES
         )
@@ -202,18 +201,20 @@ def _migrate_one(job: _Job, data: bytes, is_named: bool, is_called_a_save: bool)
 def _upgraded(job: _Job, data: bytes, report: list[Change]) -> bytes:
     if job.to is None:
         assert job.engine is not None
-        save = read_save(data).for_engine(job.engine, types=job.types, lenient=job.lenient)
+        save = read_save(data).for_engine(job.engine, types=job.types, lenient=job.lenient, report=report)
         return save._envelope.seal(save.payload())
     cls, file = import_class(job.to) if isinstance(job.to, str) else job.to, io.BytesIO()
     obj = load_game(cls, data, redirects=job.redirects, lenient=job.lenient, report=report)
-    save_game(obj, file, engine=job.engine, types=job.types)
+    save_game(obj, file, engine=job.engine, types=job.types, lenient=job.lenient, report=report)
     return file.getvalue()
 
 
-def _store(file: _File, before: bytes, after: bytes, backup: bool) -> None:
+def _store(file: _File, before: bytes, after: bytes, backup: bool, dry_run: bool) -> bool:
+    """Whether the target had to change."""
     now = file.target.read_bytes() if file.target.exists() else None
     if file.target == file.path and now != before:
         raise Error("the file changed while it was being migrated")
-    if now != after:
+    if now != after and not dry_run:
         file.target.parent.mkdir(parents=True, exist_ok=True)
         replace_file(file.target, after, backup=backup)
+    return now != after

@@ -5,31 +5,34 @@ change is let off only if a converter, a redirect or a step really deals with it
 """
 
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from archives.errors import Error, printable
 from archives.files import Source
 from archives.guid import Guid
-from archives.memory import Reader
+from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions
-from structops.classes.conversion import can_convert, changed_leaves
-from structops.classes.enums import DeclaredEnumKind, entry_name
+from structops.classes.conversion import MismatchedTag, changed_leaves, takes_mismatched_tags
+from structops.classes.enums import DeclaredEnumKind, entry_name, options_of
 from structops.classes.fields import NOT_LOADED, NOT_SAVED
 from structops.classes.heap import Heap
 from structops.classes.operations import to_bytes
 from structops.classes.redirects import FullName, Redirects
-from structops.classes.scalar_conversions import narrows
+from structops.classes.scalar_conversions import converter, narrows
 from structops.classes.schema import Member, Schema
-from structops.classes.session import Change, Session
-from structops.classes.spec import catalog_for
-from structops.classes.steps import check_chain, due_steps, migrated
+from structops.classes.session import Session
+from structops.classes.spec import ANY_TYPE, catalog_for
+from structops.classes.steps import check_chain, migrated
 from structops.classes.tagged import load_tagged
 from structops.classes.traits import ANY_SERIALIZER, Trait
+from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog
+from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
-from structops.core.tag_loop import read_tagged
+from structops.core.tag_loop import read_tagged, write_tagged
 from structops.core.trial import skimmer
+from structops.core.type_name import TypeName
 from structops.upgrade.snapshot import ClassRecord, OldTypes, Snapshot, enum_path, reachable_types, read_snapshot
 
 _UNTAGGED = ANY_SERIALIZER | Trait.IMMUTABLE
@@ -48,10 +51,33 @@ class Finding(NamedTuple):
         return printable(f"{self.path}: {self.problem}. To fix: {self.fix}. [{self.rule}]")
 
 
-def check_schema(module: types.ModuleType, snapshot: Source, *, redirects: Redirects | None = None) -> list[Finding]:
-    """What in a module's declarations would break saves that were written when the snapshot was taken."""
+def check_schema(
+    module: types.ModuleType, snapshot: Source, *, redirects: Redirects | None = None, ignore: Iterable[str] = ()
+) -> list[Finding]:
+    """What in a module's declarations would break saves that were written when the snapshot was taken.
+
+    `ignore` accepts findings that have been dealt with, each given as `RULE:PATH`.
+    """
     with Heap():
-        return list(Comparison(module, read_snapshot(snapshot), redirects).findings())
+        findings, accepted = Comparison(module, read_snapshot(snapshot), redirects).findings(), set(ignore)
+        return [finding for finding in findings if f"{finding.rule}:{finding.path}" not in accepted]
+
+
+def _hollowed(whole: bytes, old: Schema) -> bytes:
+    """Each nested struct present but empty, as where one of its fields differs and the others are the owner's."""
+
+    def hollow(bag: Bag, schema: Schema) -> None:
+        inner = {field.name: field.spec.cls for field in schema.fields if field.spec.type.name == "StructProperty"}
+        for name in list(bag):
+            if isinstance(bag[name], Bag) and inner.get(name) and not inner[name].__schema__.traits:
+                hollow(bag[name], inner[name].__schema__)
+            else:
+                del bag[name]
+
+    bag, ar = Bag._of(*read_tagged(Reader(whole), Catalog(NEWEST).layout(ROOT))), Writer()
+    hollow(bag, old)
+    write_tagged(ar, bag._shape, bag._values)
+    return bytes(ar)
 
 
 class Comparison:
@@ -104,7 +130,9 @@ class Comparison:
 
     def _of_class(self, path: str, record: ClassRecord, schema: Schema) -> Iterator[Finding]:
         raised = False
-        for line in (owner.version for owner in schema.lineage if owner.version):
+        for guid in record.versions.keys() - {str(line.guid) for line in schema.version_lines}:
+            yield Finding("version", path, f"its custom version {guid} is gone", "put it back")
+        for line in schema.version_lines:
             before = self.old_versions.custom.get(line.guid, -1)
             raised = raised or line.latest > before
             try:
@@ -121,81 +149,103 @@ class Comparison:
                 return
         elif Trait.IMMUTABLE in was_untagged:
             now = [(str(field.spec.type), field.dim) for field in schema.fields if not field.flags & NOT_SAVED]
-            if now != [
-                (field.type, field.dim)
-                for field in record.fields
-                if not {flag.name for flag in NOT_SAVED} & set(field.flags)
-            ]:
+            if now != [(field.type, field.dim) for field in record.fields if field.is_saved]:
                 yield Finding(
                     "serializer", path, "an immutable struct's fields have changed", "give it a versioned serializer"
                 )
         if not was_untagged:
             try:
-                yield from self._of_fields(path, self.old.get(path), schema)
-            except Error as error:
-                yield Finding(
-                    "load", path, f"its old defaults do not load: {error}", "mend the step or hook that fails"
-                )
+                yield from self._of_fields(path, record, schema)
+            except Exception as error:  # A user's step or hook may raise anything.
+                problem = f"its old defaults do not load: {error if isinstance(error, Error) else repr(error)}"
+                yield Finding("load", path, problem, "mend the step, hook or redirect that fails")
 
-    def _of_fields(self, path: str, old: Any, schema: Schema) -> Iterator[Finding]:
-        whole, unsaved = to_bytes(old.__schema__.cdo, delta=False), set[str]()
-        report: list[Change] = []
-        written, left_out = self._loaded(schema, whole, report), self._loaded(schema, to_bytes(old.__schema__.cdo), [])
-        ar = self._reader(whole, None)
-        ar = migrated(ar, schema, steps) if (steps := due_steps(schema, ar.versions)) else ar
-        for tag in read_tagged(skimmer(ar, 0), Catalog(NEWEST).layout(ROOT))[0].tags:
-            where = f"{path}.{tag.name}"
-            member = schema.binding(catalog_for()).by_name.get(schema.current_name(tag.name, self.redirects).lower())
-            if member is None or member.field.flags & NOT_LOADED or tag.slot >= (member.field.dim or 1):
-                if tag.name not in unsaved:
-                    problem = "the static array is shorter" if member and tag.slot else "no field loads it any more"
-                    fix = f"if it is renamed, give was= or a redirect; if not, keep it as deprecated, or {_STEP}"
-                    yield Finding("removed-field", where, problem, fix)
-                unsaved.add(tag.name)
-            elif tag.slot == 0:
-                lost = next((change for change in report if change[:2] == ("dropped", member.step)), None)
-                yield from list(self._of_type(where, tag.fields.type, member, lost)) or self._of_default(
+    def _of_fields(self, path: str, record: ClassRecord, schema: Schema) -> Iterator[Finding]:
+        old = self.old.get(path).__schema__
+        whole = to_bytes(old.cdo, delta=False)
+        written, *left_out = (self._loaded(schema, data) for data in (whole, to_bytes(old.cdo), _hollowed(whole, old)))
+        shape, _ = read_tagged(skimmer(migrated(self._reader(whole), schema), 0), Catalog(NEWEST).layout(ROOT))
+        # The last slot of each property, as the steps leave them; and those that could not be built to run steps on.
+        stored = {tag.name: (tag.fields.type, tag.slot) for tag in shape.tags}
+        built = {field.name for field in old.fields}
+        unbuilt = [field for field in record.fields if field.name not in built and field.is_saved]
+        stored |= {field.name: (TypeName.parse(field.type), (field.dim or 1) - 1) for field in unbuilt}
+        taken: dict[str, str] = {}
+        for name, (old_type, last_slot) in stored.items():
+            where = f"{path}.{name}"
+            member = schema.binding(catalog_for()).by_name.get(schema.current_name(name, self.redirects).lower())
+            fix = f"if it is renamed, give was= or a redirect; if not, keep it as deprecated, or {_STEP}"
+            if member is None or member.field.flags & NOT_LOADED:
+                yield Finding("removed-field", where, "no field loads it any more", fix)
+            elif last_slot >= (member.field.dim or 1):
+                yield Finding("removed-field", where, "the static array is shorter", f"keep its length, or {_STEP}")
+            elif taken.setdefault(member.field.name, name) != name:
+                yield Finding("removed-field", where, f"{taken[member.field.name]} loads into the same field", _STEP)
+            elif old_type != ANY_TYPE:
+                yield from list(self._of_type(where, old_type, member)) or self._of_default(
                     where, member, written, left_out
                 )
 
-    def _of_type(self, where: str, old_type: Any, member: Member, lost: Change | None) -> Iterator[Finding]:
+    def _of_type(self, where: str, old_type: TypeName, member: Member) -> Iterator[Finding]:
         change = f"{old_type} has become {member.site.spec.type}"
         for old, new in changed_leaves(old_type, member.site.spec, self.redirects):
-            if not can_convert(old, new) or (lost and not narrows(old, new)):
+            named, change_value = old.type.param(0), converter(old, new)
+            old_enum = self.snapshot.enums.get(path := f"{named.param(0).name}.{named.name}")
+            if not change_value and not self._hook_takes(old, new):
                 yield Finding(
                     "no-converter",
                     where,
                     f"{change}, and nothing converts it",
                     f"add a mismatched-tag hook, or {_STEP}",
                 )
+            elif change_value and old_enum and isinstance(new, DeclaredEnumKind):
+                if self.redirects.resolve("enum", FullName.parse(path)).name != options_of(new.cls).name:
+                    yield from self._of_entries(path, list(old_enum.entries), new.cls)
+            elif change_value and old_enum:
+                try:
+                    for entry in old_enum.entries:
+                        change_value(entry, Session())
+                except Error as error:
+                    yield Finding(
+                        "narrowing",
+                        where,
+                        f"{change}, and {error.cause}",
+                        f"keep the enum declared and the type wide, or {_STEP}",
+                    )
             elif narrows(old, new):
                 yield Finding(
                     "narrowing", where, f"{change}, which cannot hold every old value", f"keep it wide, or {_STEP}"
                 )
-            elif isinstance(new, DeclaredEnumKind):
-                named = old.type.param(0)
-                old_enum = self.snapshot.enums.get(path := f"{named.param(0).name}.{named.name}")
-                is_another = (
-                    self.redirects.resolve("enum", FullName.parse(path)).name != FullName.parse(enum_path(new.cls)).name
-                )
-                yield from self._of_entries(path, list(old_enum.entries), new.cls) if old_enum and is_another else ()
 
-    def _of_default(self, where: str, member: Member, written: Any, left_out: Any) -> Iterator[Finding]:
-        before, now = (getattr(owner, member.field.attribute) for owner in (written, left_out))
+    def _hook_takes(self, old: Kind[Any], new: Any) -> bool:
+        """Offer the hook a zero. Where the old value had a serializer of its own, there are no bytes to offer."""
+        if not takes_mismatched_tags(new):
+            return False
+        record = self.snapshot.classes.get(f"{old.type.param(0).param(0).name}.{old.type.param(0).name}")
+        if record and {trait.name for trait in _UNTAGGED} & set(record.traits):
+            return True
+        ar = Writer()
+        if old.type.name != "BoolProperty":
+            old.write(ar, old.zero())
+        return bool(new.load_mismatched(self._reader(bytes(ar)), new.default(), MismatchedTag.of("", old.type)))
+
+    def _of_default(self, where: str, member: Member, written: Any, left_out: list[Any]) -> Iterator[Finding]:
         flags = PortFlags.DELIMITED | PortFlags.EXACT | PortFlags.ALL_FIELDS
-        old_text, new_text = (member.kind.export_text(value, None, flags) or "()" for value in (before, now))
-        if old_text != new_text and not member.kind.identical(before, now, PortFlags.CASE_SENSITIVE):
-            problem = f"the default was {old_text[:80]} and is {new_text[:80]}, so old saves that left it out change"
-            yield Finding(
-                "changed-default", where, problem, f"put it back, or {_STEP} that sets the old default if absent"
-            )
+        before = getattr(written, member.field.attribute)
+        for now in (getattr(owner, member.field.attribute) for owner in left_out):
+            old_text, new_text = (member.kind.export_text(value, None, flags) or "()" for value in (before, now))
+            if old_text != new_text and not member.kind.identical(before, now, PortFlags.CASE_SENSITIVE):
+                problem = f"the old default loads as {old_text[:80]}, but a save that left it out gets {new_text[:80]}"
+                fix = f"put the default back, or {_STEP} to the outermost class that fills in what is absent"
+                yield Finding("changed-default", where, problem, fix)
+                return
 
-    def _reader(self, data: bytes, report: list[Change] | None) -> Reader:
+    def _reader(self, data: bytes) -> Reader:
         ar = Reader(data, self.old_versions)
-        ar.context = Session(redirects=self.redirects, lenient=True, report=report)
+        ar.context = Session(redirects=self.redirects, lenient=True)
         return ar
 
-    def _loaded(self, schema: Schema, data: bytes, report: list[Change]) -> Any:
+    def _loaded(self, schema: Schema, data: bytes) -> Any:
         instance = schema.starting_from(schema.cdo)
-        load_tagged(self._reader(data, report), schema.binding(catalog_for()), instance, False)
+        load_tagged(self._reader(data), schema.binding(catalog_for()), instance, False)
         return instance

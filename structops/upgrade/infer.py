@@ -4,11 +4,13 @@ import dataclasses
 from collections.abc import Iterable
 
 from archives.guid import Guid
+from structops.classes.schema import UNKNOWN_PACKAGE
 from structops.core.bag import Bag
 from structops.core.kind import KINDS
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.type_name import CONTAINERS, TypeName
+from structops.engine.rewrite import ENGINE_PACKAGES
 from structops.kinds.structs import NATIVES
 from structops.saves.save import SaveGame
 
@@ -87,7 +89,7 @@ class Inference:
         if label := struct_label(type_name):
             seen, named = self.structs.setdefault(label, SeenClass(label)), type_name.param(0)
             if named.name and (named.params or not seen.path):
-                seen.path = f"{named.param(0).name or '/Script/Game'}.{named.name}"
+                seen.path = f"{named.param(0).name or ENGINE_PACKAGES.get(named.name, UNKNOWN_PACKAGE)}.{named.name}"
             if len(type_name.params) > 1 and not seen.guid:
                 seen.guid = _guid(type_name.param(1).name)
 

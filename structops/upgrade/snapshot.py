@@ -13,7 +13,7 @@ from archives.files import Source, naming, read_source
 from archives.json_text import dump_json, load_json
 from structops.classes.base import Object, Struct
 from structops.classes.enums import Enum, options_of
-from structops.classes.fields import As, Options, PropFlag
+from structops.classes.fields import NOT_SAVED, As, Options, PropFlag
 from structops.classes.operations import from_json
 from structops.classes.reflection import declared_types
 from structops.classes.schema import Field, Schema, unregister
@@ -38,6 +38,10 @@ class FieldRecord(_Strict):
     default: Any
     dim: int | None = None
     flags: tuple[str, ...] = ()
+
+    @property
+    def is_saved(self) -> bool:
+        return not set(_names(NOT_SAVED)) & set(self.flags)
 
 
 class ClassRecord(_Strict):

@@ -9,6 +9,7 @@ import keyword
 import re
 from collections.abc import Iterator
 
+from structops.classes.schema import DEFAULT_PACKAGE, UNKNOWN_PACKAGE
 from structops.classes.spec import catalog_for
 from structops.classes.traits import HOOKS
 from structops.core.type_name import CONTAINERS, TypeName
@@ -50,6 +51,7 @@ class _Module:
         self._alias_lines: list[str] = []
         self._classes: list[tuple[SeenClass, str, list[str]]] = []
         self._keys: set[str] = set()
+        self._unfinished: set[str] = set()
 
     def text(self) -> str:
         for seen in self._inference.objects.values():
@@ -74,24 +76,24 @@ class _Module:
     def _declare(self, seen: SeenClass, name: str) -> None:
         """Structs come out before the classes that hold them, except in a cycle."""
         taken, body = set(_RESERVED), list[str]()
+        self._unfinished |= set() if seen.is_object else {seen.label}
         for field in seen.fields.values():
             if field.is_declarable:
-                body += self._field(seen, field, _unique(_attribute_name(field.name), taken))
+                body += self._field(field, _unique(_attribute_name(field.name), taken))
+        self._unfinished.discard(seen.label)
         self._classes.append((seen, name, body))
 
     def _heading(self, seen: SeenClass, name: str) -> Iterator[str]:
         arguments = ["so.Object" if seen.is_object else "so.Struct"]
-        arguments += (
-            [f"path={_literal(seen.path)}"]
-            if seen.path and (seen.is_object or seen.path != f"/Script/Game.{name}")
-            else []
-        )
+        path = seen.path if seen.is_object else seen.path or f"{UNKNOWN_PACKAGE}.{name}"
+        if path and (seen.is_object or path != f"{DEFAULT_PACKAGE}.{name}"):
+            arguments.append(f"path={_literal(path)}")
         arguments += [f"guid={_literal(str(seen.guid))}"] if seen.guid else []
         arguments += ["frozen=True"] if seen.label in self._keys and not seen.is_object else []
         return _call(f"class {name}(", arguments, "):", "")
 
-    def _field(self, owner: SeenClass, field: SeenField, attribute: str) -> Iterator[str]:
-        contains_itself = field.type and not owner.is_object and struct_label(field.type) == owner.label
+    def _field(self, field: SeenField, attribute: str) -> Iterator[str]:
+        contains_itself = field.type and struct_label(field.type) in self._unfinished
         annotation = (
             self._annotation(field.type) if field.type and is_known(field.type) and not contains_itself else "so.Opaque"
         )
@@ -125,7 +127,7 @@ class _Module:
             return "so.UInt8"
         if name in ("ByteProperty", "EnumProperty"):
             # As text, because saves show only the entries that they use, and never their numbers.
-            enum = TypeName(named.name or "EUnknown", named.params or (TypeName("/Script/Game"),))
+            enum = TypeName(named.name or "EUnknown", named.params or (TypeName(UNKNOWN_PACKAGE),))
             return self._alias(enum.name, "str", TypeName(name, (enum, *type_name.params[1:])))
         if name in _SIMPLE:
             return _SIMPLE[name]

@@ -176,3 +176,120 @@ def test_an_error_in_a_step_names_it():
 
     with pytest.raises(so.DecodeError, match=r"Save\.n: .* out of range.*, in the migration step overflow"):
         so.load_game(Save, at_version(1, UE54.prop("n", "IntProperty", i32(5))))
+
+
+def saved(obj, **options):
+    file = io.BytesIO()
+    so.save_game(obj, file, **options)
+    return file.getvalue()
+
+
+def declare_nested():
+    line = so.CustomVersion(SOME_GUID, latest=3)
+
+    class Gauge(so.Struct, version=line):
+        x: Int32 = prop(was="old_x")
+
+    class Save(so.Object, version=line):
+        one: Gauge = prop()
+        by_key: dict[Int32, Gauge] = {}
+        boxed: so.InstancedStruct = prop()
+
+    @so.migration(Gauge, to=2)
+    def scale(old):
+        old["x"] *= 100
+
+    @so.migration(Save, to=3)
+    def bonus(old):
+        if "one" in old:
+            old["one"]["x"] += 5
+            old["by_key"][9] = {"x": 50}
+
+    return Save, Gauge
+
+
+@pytest.mark.parametrize("ue", [UE427, UE54], ids=str)
+def test_steps_run_version_by_version_over_nested_structs(ue):
+    save, gauge = declare_nested()
+    old = tagged(ue.int("old_x", 1))
+    engine = Engine(ue.major, ue.minor, ue.ue4, ue.ue5, ue.custom | {SOME_GUID: 1})
+    data = engine.save(
+        ue.prop("one", struct_of("Gauge"), old), ue.map("by_key", "IntProperty", struct_of("Gauge"), i32(1) + old)
+    )
+    loaded = so.load_game(save, data)
+    assert (loaded.one, loaded.by_key) == (gauge(x=105), {1: gauge(x=100), 9: gauge(x=50)})
+
+
+def test_a_struct_in_an_instanced_struct_records_its_version():
+    class Boxed(so.Struct, version=so.CustomVersion("B" * 32, latest=1)):
+        x: Int32 = 0
+
+    class Box(so.Object):
+        boxed: so.InstancedStruct = prop()
+
+    so.migration(Boxed, to=1)(lambda old: old.clear())
+    assert so.load_game(Box, saved(Box(boxed=so.InstancedStruct("/Script/Game.Boxed", Boxed(x=1))))).boxed.value.x == 1
+
+
+def test_a_step_is_never_skipped_silently():
+    save, _ = declare_nested()
+    with pytest.raises(so.EncodeError, match="undeclared property holds a Gauge, which would miss its steps"):
+        saved(so.load_game(save, at_version(1, UE54.struct("other", "Gauge", UE54.int("x", 1)))))
+
+    class Fixed(so.Struct, traits=so.Trait.IMMUTABLE, version=so.CustomVersion(SOME_GUID, 1)):
+        x: Int32 = 0
+
+    with pytest.raises(so.SchemaError, match="is immutable"):
+        so.migration(Fixed, to=1)
+
+
+def test_a_steps_result_is_not_rounded_to_the_old_type():
+    class Save(so.Object, version=so.CustomVersion(SOME_GUID, latest=2)):
+        x: so.Double = 0.0
+
+    so.migration(Save, to=2)(lambda old: old.update(x=0.1))
+    assert so.load_game(Save, at_version(1, UE54.prop("x", "FloatProperty", bytes(4)))).x == 0.1
+
+
+def test_two_names_for_one_field_are_a_loss():
+    class Merged(so.Object):
+        b: Int32 = prop(was="a")
+
+    with pytest.raises(so.DecodeError, match=r"Merged\.a at byte \w+: b loads into the same field"):
+        so.load_game(Merged, UE54.save(UE54.int("a", 7), UE54.int("b", 2)))
+    with pytest.raises(so.SchemaError, match="a field has that name again"):
+        so.load_game(Merged, UE54.save(UE54.int("b", 2)), redirects=so.Redirects().add("property", "b", "c"))
+
+
+def test_redirects_leave_assets_alone_and_are_done_in_one_pass():
+    redirects = so.Redirects().add("class", "Door", "Gate").add("package", "Wep", "Gun", match_substring=True)
+    paths = ["/Game/Meshes/Door.Door", "/Script/Game.Door", "/Game/Wep/Wep_A.Wep_A"]
+    assert [redirects.object_path(path) for path in paths] == [paths[0], "/Script/Game.Gate", "/Game/Gun/Gun_A.Wep_A"]
+    with pytest.raises(so.SchemaError, match="circle"):
+        redirects | so.Redirects().add("class", "Gate", "Door")
+
+
+def test_a_struct_that_has_moved_is_saved_with_its_new_package():
+    data = UE54.save(UE54.array("Items", struct_of("Item")), save_class="/Script/New.Hero")
+    hero = so.load_game(Hero, data, redirects=so.Redirects().add("struct", "/Script/Game.Item", "/Script/New.Item"))
+    assert so.read_save(saved(hero)).type_of("Items") == "ArrayProperty(StructProperty(Item(/Script/New)))"
+
+
+def test_doubles_are_not_rounded_silently_for_an_older_engine():
+    class Place(so.Object):
+        at: so.Vector = prop()
+
+    loaded, report = so.load_game(Place, saved(Place(at=so.Vector(0.1, 0, 0)))), []
+    with pytest.raises(so.EncodeError, match="at: doubles lose digits"):
+        saved(loaded, engine="4.27")
+    saved(loaded, engine="4.27", lenient=True, report=report)
+    assert [change[:2] for change in report] == [("dropped", "at")]
+
+
+def test_a_step_that_adds_what_no_field_takes_is_refused():
+    class Save(so.Object, version=so.CustomVersion(SOME_GUID, latest=2)):
+        gold: Int32 = 0
+
+    so.migration(Save, to=2)(lambda old: old.update(glod=1))
+    with pytest.raises(so.SchemaError, match='a step adds "glod", which Save does not declare'):
+        so.load_game(Save, at_version(1))

@@ -130,6 +130,8 @@ def test_a_dask_cluster_gives_the_same_bytes_as_one_process():
 def test_infer_and_check_from_the_command_line():
     Path("saves/hero.sav").write_bytes(hero())
     run("infer saves -o inferred_hero.py")
+    assert "/Script/Unknown" in run("migrate saves --to inferred_hero:HeroSave --engine 5.4", 1).stderr
+    assert "the save's class is" in run(f"migrate saves --to {TO}", 1).stdout
     assert "--record writes one" in run("check inferred_hero", 2).stderr
     run("check inferred_hero --record")
     assert run("check inferred_hero").stdout == "0 breaking changes\n"
@@ -137,4 +139,4 @@ def test_infer_and_check_from_the_command_line():
         Path("inferred_hero.py").read_text().replace('prop(name="Gold")', 'prop(5, name="Gold")')
     )
     findings = json.loads(run("check changed_hero.py --json", 1).stdout)["findings"]
-    assert ("changed-default", "/Script/Game.PlayerData.Gold") in [(one["rule"], one["path"]) for one in findings]
+    assert ("changed-default", "/Script/Unknown.PlayerData.Gold") in [(one["rule"], one["path"]) for one in findings]

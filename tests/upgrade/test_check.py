@@ -1,4 +1,5 @@
 import pytest
+from hypothesis import strategies as st
 
 import structops as so
 from structops import testing
@@ -124,3 +125,51 @@ def test_a_bad_snapshot_is_our_error():
     ):
         with pytest.raises(so.DecodeError, match=message):
             so.check_schema(game(1), data)
+
+
+HOOK = ", traits=so.Trait.SERIALIZE_FROM_MISMATCHED_TAG): serialize_from_mismatched_tag = lambda self, tag, ar: False"
+LINE = "version=so.CustomVersion('1' * 32, 1)"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "rule"),
+    [
+        ("class S(so.Struct): kids: 'list[S]' = []", "class S(so.Struct): pass", "removed-field"),
+        ("class S(so.Struct): a: so.Opaque", "class S(so.Struct): pass", "removed-field"),
+        ("class S(so.Struct): a: str; b: str", "class S(so.Struct): b: str = so.prop(was='a')", "removed-field"),
+        ("class S(so.Struct, version=so.CustomVersion('1' * 32, 1)): pass", "class S(so.Struct): pass", "version"),
+        ("class S(so.Struct): a: so.Text", "class S(so.Struct): a: str", "narrowing"),
+        (
+            "class S(so.Struct): a: list[str]",
+            f"class C(so.Struct{HOOK}\nclass S(so.Struct): a: list[C]",
+            "no-converter",
+        ),
+        (
+            "class EWide(so.Enum): A, B = 0, 300\nclass S(so.Struct): a: list[EWide]",
+            "class EWide(so.Enum): A, B = 0, 300\nclass S(so.Struct): a: list[so.UInt8]",
+            "narrowing",
+        ),
+        (
+            "class S(so.Struct): a: str",
+            f"class S(so.Struct, {LINE}): a: str\nso.migration(S, to=1)(lambda old: 1 / 0)",
+            "load",
+        ),
+        (  # Inside its owner, an absent x was the owner's 9.
+            "class I(so.Struct): x: so.Int32 = 1\nclass S(so.Struct): a: I = I(x=9)",
+            f"class I(so.Struct, {LINE}): x: so.Int32 = 2\nclass S(so.Struct): a: I = I(x=9)\n"
+            "so.migration(I, to=1)(lambda old: old.setdefault('x', 1))",
+            "changed-default",
+        ),
+    ],
+)
+def test_breaks_that_the_defaults_alone_would_not_show(before, after, rule):
+    old, new = (module_from(f"import structops as so\n{source}") for source in (before, after))
+    assert [finding.rule for finding in so.check_schema(new, so.take_snapshot(old).encode())] == [rule]
+
+
+def test_a_finding_can_be_accepted_and_old_values_narrowed():
+    module = changed(1, "count: Int32", "count: so.UInt8")
+    assert so.check_schema(module, snapshot(1), ignore=["narrowing:/Script/Quest.Loot.Count"]) == []
+    testing.check_migrations(module, snapshot(1), values={"Loot.Count": st.integers(0, 255)})
+    with pytest.raises(so.SchemaError, match=r'did you mean "Loot\.Count"'):
+        testing.check_migrations(module, snapshot(1), values={"Loot.Cuont": st.none()})

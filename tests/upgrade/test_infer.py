@@ -120,3 +120,8 @@ def test_the_output_is_clean_under_ruff_and_mypy(tmp_path):
             [sys.executable, "-m", *tool, str(tmp_path)], capture_output=True, text=True, check=False
         )
         assert result.returncode == 0, result.stdout
+
+
+def test_structs_that_hold_each_other():
+    ue = UE54
+    assert "so.Opaque" in inferred(ue.save(ue.struct("V", "A", ue.struct("V", "B", ue.struct("V", "A")))))
