@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from archives.errors import EncodeError, Error, SchemaError, member_step, quote, suggest, within
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, member_step, quote, suggest, within
 from archives.memory import NEVER, Reader
 from archives.versions import CustomVersion, Versions
 from structops.classes.conversion import is_same_struct
@@ -158,6 +158,9 @@ def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
         error.cause += f", in the migration step {name}"
         raise error.within(node.steps) from None
     except Exception as error:
+        for problem in node.problems():  # The step has most likely met bytes where it expected a value.
+            cause = f"the migration step {name} failed, and this is opaque: {problem.reason}"
+            raise DecodeError(cause, offset=problem.offset).within(f".{problem.path}") from error
         error.add_note(f"in the migration step {name}, on {node.path or schema.name}")
         raise
     session.note("migrated", f"{name}, to version {step.to}", node.steps)

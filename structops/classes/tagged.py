@@ -78,7 +78,7 @@ def _load_field(ar: Reader, tag: Tag, span: Any, member: Member, values: dict[st
     if is_renamed:
         session.note("renamed", f"it was {tag.name}")
     try:
-        old, bound_as = stored_type(tag, window), NO_TYPE
+        old, bound_as = tag.fields.type if site.spec.type == ANY_TYPE else stored_type(tag, window), NO_TYPE
         if site.spec.accepts(old):
             kind = site.kind(tag.fields.type).refine(window)
             holder[key] = kind.check(span) if tag.is_bool else kind.load(window, holder[key], merge)

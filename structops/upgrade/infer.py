@@ -112,7 +112,10 @@ def is_known(type_name: TypeName | None) -> bool:
     if type_name is None or type_name.name not in KINDS:
         return False
     if type_name.name in CONTAINERS:
-        return bool(type_name.params) and all(map(is_known, type_name.params))
+        may_nest = type_name.name == "OptionalProperty" != type_name.param(0).name
+        is_nested = not may_nest and any(param.name in CONTAINERS for param in type_name.params)
+        is_whole = len(type_name.params) == (2 if type_name.name == "MapProperty" else 1)
+        return is_whole and not is_nested and all(map(is_known, type_name.params))
     if type_name.name == "StructProperty":
         return bool(type_name.params) != bool(type_name.reading) and "." not in type_name.param(0).name
     return not (type_name.name == "ByteProperty" and type_name.params and type_name.reading)

@@ -293,3 +293,11 @@ def test_a_step_that_adds_what_no_field_takes_is_refused():
     so.migration(Save, to=2)(lambda old: old.update(glod=1))
     with pytest.raises(so.SchemaError, match='a step adds "glod", which Save does not declare'):
         so.load_game(Save, at_version(1))
+
+
+def test_a_step_that_meets_a_damaged_value_gives_our_error():
+    save, _, _ = declare_game()
+    with pytest.raises(
+        so.DecodeError, match=r"Save\.a at byte \w+: the migration step merge failed, and this is opaque"
+    ):
+        so.load_game(save, at_version(1, UE54.prop("a", "IntProperty", b"xy")))

@@ -125,3 +125,11 @@ def test_the_output_is_clean_under_ruff_and_mypy(tmp_path):
 def test_structs_that_hold_each_other():
     ue = UE54
     assert "so.Opaque" in inferred(ue.save(ue.struct("V", "A", ue.struct("V", "B", ue.struct("V", "A")))))
+
+
+def test_damaged_values_are_declared_as_opaque():
+    ue = UE427
+    nested = ue.prop("A", ("ArrayProperty", "ArrayProperty"), bytes(4))
+    assert (
+        inferred(ue.save(nested, ue.prop("B", ("ArrayProperty", "StructProperty"), b"broken"))).count("so.Opaque") == 2
+    )
