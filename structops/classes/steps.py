@@ -152,13 +152,14 @@ def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
     bag._shape = Shape(layout, tuple(tags))
     if type(bag) is Bag:
         bag.__class__ = _Old
+    problem = next(node.problems(), None)
     try:
         step.run(bag)
     except Error as error:
         error.cause += f", in the migration step {name}"
         raise error.within(node.steps) from None
     except Exception as error:
-        for problem in node.problems():  # The step has most likely met bytes where it expected a value.
+        if problem:  # The step has most likely met bytes where it expected a value.
             cause = f"the migration step {name} failed, and this is opaque: {problem.reason}"
             raise DecodeError(cause, offset=problem.offset).within(f".{problem.path}") from error
         error.add_note(f"in the migration step {name}, on {node.path or schema.name}")
