@@ -2,6 +2,7 @@
 
 from archives.archive import Archive, Policy
 from archives.binary_formatter import BinaryFormatter
+from archives.bits import BitArchive, BitReader, BitWriter
 from archives.errors import DecodeError, EncodeError, Error, SchemaError
 from archives.files import load_file, save_file
 from archives.guid import Guid
@@ -13,6 +14,9 @@ from archives.versions import CustomVersion, EngineVersion, Versions
 __all__ = [
     "Archive",
     "BinaryFormatter",
+    "BitArchive",
+    "BitReader",
+    "BitWriter",
     "CustomVersion",
     "DecodeError",
     "EncodeError",

@@ -146,6 +146,10 @@ class Archive(Scalars):
             raise DecodeError(f"a bool must be 0 or 1, got {stored}", offset=self.tell() - 4)
         return stored == 1
 
+    def bit(self, value: bool = False) -> bool:
+        """One bit on a bit archive, and a whole byte on any other."""
+        return self.u8(1 if value else 0) != 0
+
     def name(self, value: str = "") -> str:
         return self.names(self, value)
 

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import archives
 import structops
-from structops import testing
+from structops import net, testing
 from structops.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -48,6 +48,6 @@ def test_every_public_name_is_documented():
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     assert [
         name
-        for name in {*structops.__all__, *archives.__all__, *testing.__all__}
+        for name in {*structops.__all__, *archives.__all__, *testing.__all__, *net.__all__}
         if not re.search(rf"\b{name}\b", text)
     ] == []

@@ -1,0 +1,182 @@
+"""FBitReader and FBitWriter: archives in which nothing is aligned.
+
+Bit i of the stream is bit i % 8 of byte i // 8, so the buffer is one little-endian integer.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING
+
+from archives.archive import Archive
+from archives.errors import DecodeError, EncodeError, describe
+from archives.numbers import I32, U32, N, Number
+from archives.strings import decode_string, encode_string
+
+if TYPE_CHECKING:
+    from bitstring import Bits
+
+# The engine network version of UE 5.2.
+DEFAULT_NET_VERSION = 32
+# bitstring counts from each byte's highest bit, and the engine from its lowest.
+_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+_PACKED_GROUPS = 5
+# The writer gathers bits in an integer, which is quick only while it is short.
+_FLUSH_AT = 512
+
+
+class BitArchive(Archive):
+    """An archive of bits. `position` counts them, and `net_version` is the engine network version that they follow."""
+
+    position: int
+
+    def __init__(self, net_version: int) -> None:
+        super().__init__()
+        self.net_version = net_version
+        self.position = 0
+
+    @abstractmethod
+    def bits(self, count: int, value: int = 0) -> int:
+        """SerializeBits: an unsigned number in `count` bits, the lowest first."""
+
+    def error(self, cause: str) -> DecodeError | EncodeError:
+        """An error to raise for the value at this position."""
+        return (
+            DecodeError(f"{cause}, at bit {self.position}", offset=self.tell()) if self.loading else EncodeError(cause)
+        )
+
+    def tell(self) -> int:
+        return self.position // 8
+
+    def bit(self, value: bool = False) -> bool:
+        return self.bits(1, 1 if value else 0) == 1
+
+    def bounded_int(self, limit: int, value: int = 0) -> int:
+        """SerializeInt: a number below `limit`, which stops as soon as another bit could only take it past that."""
+        if limit < 2 or (self.saving and not (isinstance(value, int) and 0 <= value < limit)):
+            raise self.error(
+                f"a bounded number needs a limit of 2 or more and a value below it, got {limit} and {describe(value)}"
+            )
+        result, weight = 0, 1
+        while result + weight < limit:
+            result += weight * self.bit(self.saving and value & weight != 0)
+            weight <<= 1
+        return result
+
+    def packed_int(self, value: int = 0) -> int:
+        """SerializeIntPacked: seven bits at a time, each group after a bit that says whether another follows."""
+        rest = U32.check(value, "a packed number") if self.saving else 0
+        result = 0
+        for group in range(_PACKED_GROUPS):
+            byte = self.bits(8, (rest & 0x7F) << 1 | (rest > 0x7F))
+            result, rest = result | (byte >> 1) << 7 * group, rest >> 7
+            if not byte & 1 and result <= U32.highest:
+                return result
+        raise self.error("a packed number is longer than 32 bits")
+
+    def payload(self, count: int, value: Bits | None = None) -> Bits:
+        """`count` bits as they are."""
+        if self.saving and (value is None or len(value) != count):
+            raise EncodeError(f"the payload needs {count} bits")
+        stored = int.from_bytes(value.to_bytes().translate(_MIRRORED), "little") if self.saving and value else 0
+        return _as_bits(self.bits(count, stored).to_bytes((count + 7) // 8, "little"), count)
+
+    def raw(self, size: int, value: bytes = b"") -> bytes:
+        if self.saving and len(value) != size:
+            raise EncodeError(f"the value needs {size} bytes, got {len(value)}")
+        return self.bits(8 * size, int.from_bytes(value, "little") if self.saving else 0).to_bytes(size, "little")
+
+    def number(self, number: Number[N], value: N) -> N:
+        if self.loading:
+            return number.unpack(self.raw(number.size))
+        self.raw(number.size, number.pack(number.check(value, number.name)))
+        return value
+
+    def string(self, value: str = "") -> str:
+        return self._string(value, utf8=False)
+
+    def utf8_string(self, value: str = "") -> str:
+        return self._string(value, utf8=True)
+
+    def _string(self, value: str, *, utf8: bool) -> str:
+        if self.saving:
+            stored = encode_string(value, utf8=utf8)
+            self.raw(len(stored), stored)
+            return value
+        length = self.i32()
+        stored = I32.pack(length) + self.raw(length if length >= 0 else -2 * length)
+        try:
+            return decode_string(stored, 0, len(stored), utf8=utf8)[0]
+        except DecodeError as error:
+            raise self.error(error.cause) from None
+
+
+class BitReader(BitArchive):
+    """Loads from a `bitstring.Bits`, or from the first `size` bits of bytes in the engine's order."""
+
+    loading = True
+
+    def __init__(self, data: bytes | Bits, size: int | None = None, *, net_version: int = DEFAULT_NET_VERSION) -> None:
+        super().__init__(net_version)
+        is_bytes = isinstance(data, bytes | bytearray | memoryview)
+        self._data = (
+            bytes(data) if isinstance(data, bytes | bytearray | memoryview) else data.to_bytes().translate(_MIRRORED)
+        )
+        available = 8 * len(data) if is_bytes else len(data)
+        self._size = available if size is None else size
+        if not 0 <= self._size <= available:
+            raise DecodeError(f"a payload of {size} bits does not fit in {available}", offset=0)
+
+    @property
+    def remaining(self) -> int:
+        """The number of bits not yet read."""
+        return self._size - self.position
+
+    def bits(self, count: int, value: int = 0) -> int:
+        if not 0 <= count <= self.remaining:
+            raise self.error(f"the value needs {count} bits, {self.remaining} are left")
+        start, self.position = self.position, self.position + count
+        return int.from_bytes(self._data[start >> 3 : (self.position + 7) >> 3], "little") >> (start & 7) & (
+            (1 << count) - 1
+        )
+
+    def count(self, value: int = 0) -> int:
+        count = self.i32()
+        if not 0 <= count <= self.remaining:
+            raise self.error(f"a count of {count} does not fit the {self.remaining} bits left")
+        return count
+
+
+class BitWriter(BitArchive):
+    """Saves to memory. `bytes(writer)` is the stream padded with zeros, and `to_bits()` the stream exactly."""
+
+    loading = False
+
+    def __init__(self, *, net_version: int = DEFAULT_NET_VERSION) -> None:
+        super().__init__(net_version)
+        self._whole = bytearray()
+        self._pending = 0
+
+    def bits(self, count: int, value: int = 0) -> int:
+        if count < 0 or not isinstance(value, int) or value < 0 or value >> count:
+            raise EncodeError(f"{describe(value)} does not fit in {count} bits")
+        self._pending |= value << (self.position - 8 * len(self._whole))
+        self.position += count
+        if (held := self.position - 8 * len(self._whole)) >= _FLUSH_AT:
+            size = held // 8
+            self._whole += (self._pending & ((1 << 8 * size) - 1)).to_bytes(size, "little")
+            self._pending >>= 8 * size
+        return value
+
+    def __bytes__(self) -> bytes:
+        return bytes(self._whole) + self._pending.to_bytes((self.position + 7) // 8 - len(self._whole), "little")
+
+    def to_bits(self) -> Bits:
+        """What has been written, with the stream's first bit first."""
+        return _as_bits(bytes(self), self.position)
+
+
+def _as_bits(data: bytes, count: int) -> Bits:
+    from bitstring import Bits
+
+    return Bits.from_bytes(data.translate(_MIRRORED))[:count]
