@@ -5,7 +5,7 @@ Where a value's own type does not say enough, as with a number or a list, `type`
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack, overload
+from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack, cast, overload
 
 from archives.archive import Archive
 from archives.errors import DecodeError, EncodeError, Error, SchemaError
@@ -20,6 +20,7 @@ from structops.classes.redirects import Redirects
 from structops.classes.session import Change, Session
 from structops.classes.spec import DeclaredSite, catalog_for
 from structops.classes.struct_kind import DeclaredStruct
+from structops.core.bag import Bag
 from structops.core.cursor import Cursor
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind
@@ -80,6 +81,8 @@ def identical(a: T, b: T, port_flags: PortFlags = PortFlags.NONE, *, type: Any =
     """The comparison behind the delta: a struct's hook if it has one, else field by field. Text ignores case."""
     if type is None and isinstance(a, Struct | Object) and _type_of(a) is not _type_of(b):
         return False
+    if isinstance(a, Bag):
+        return a == b
     kind = kind_of(type or _type_of(a))
     with rooted(kind):
         return kind.identical(a, b, port_flags)
@@ -87,6 +90,8 @@ def identical(a: T, b: T, port_flags: PortFlags = PortFlags.NONE, *, type: Any =
 
 def copy(value: T, *, type: Any = None) -> T:
     """A copy that shares nothing with `value` but the objects that it refers to. Structs may have their own way."""
+    if isinstance(value, Bag):
+        return cast(T, value.copy())
     kind = kind_of(type or _type_of(value))
     with rooted(kind):
         copied: T = kind.copy(value)

@@ -169,3 +169,11 @@ def test_a_dict_gets_the_types_that_values_showed(lazy, rows):
         save["M"]["c"] = {"Modes": [1]}
     with pytest.raises(so.EncodeError, match='spelled "Modes"'):
         save["M"]["c"] = {"modes": ["E::A"]}
+
+
+def test_bags_copy_and_compare_through_the_same_functions_as_structs():
+    player = so.read_save(hero())["Player"]
+    other = so.copy(player)
+    assert so.identical(player, other)
+    other["Items"][0]["Count"] = 2
+    assert not so.identical(player, other)
