@@ -69,3 +69,19 @@ def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 def _refuse_constant(name: str) -> NoReturn:
     raise DecodeError(f"not valid JSON: {name} must be in quotes")
+
+
+class Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """The base of the parts of our own JSON documents."""
+
+
+def load_document(source: str | bytes, what: str, format_name: str, version: int) -> dict[str, object]:
+    """One of our own JSON documents, which say first what they are."""
+    document = load_json(source)
+    if not isinstance(document, dict) or document.get("format") != format_name:
+        raise DecodeError(f'this JSON is not {what}: it lacks "format": "{format_name}"')
+    if document.get("version") != version:
+        raise DecodeError(
+            f"the format version is {describe(document.get('version'))}", hint=f"this release reads {version}"
+        )
+    return document

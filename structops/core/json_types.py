@@ -14,7 +14,7 @@ import msgspec
 
 from archives.errors import EncodeError, Error, member_step, quote, suggest
 from archives.guid import Guid
-from archives.json_text import bytes_from_json
+from archives.json_text import Strict, bytes_from_json
 from archives.strings import Spelling
 from structops.core.opaque import Opaque
 from structops.core.tag import Tag
@@ -30,7 +30,7 @@ _VARIANT_KEY = re.compile(r"(.+)#([0-9]+)", re.DOTALL)
 _SLOT_KEY = re.compile(r"(.+)\[([0-9]{1,10})\]", re.DOTALL)
 
 
-class TagSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class TagSpec(Strict):
     """An entry of the table. If it has only a type, JSON has that string in its place."""
 
     type: str

@@ -6,10 +6,10 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
-from archives.errors import DecodeError, EncodeError, Error, describe, member_step
+from archives.errors import DecodeError, EncodeError, Error, member_step
 from archives.guid import Guid
 from archives.header import SaveHeader
-from archives.json_text import bytes_from_json, dump_json, load_json
+from archives.json_text import Strict, bytes_from_json, dump_json, load_document
 from archives.lengths import LengthField
 from archives.strings import string_from_json, string_to_json
 from archives.versions import EngineVersion
@@ -29,11 +29,7 @@ FORMAT = "structops-save"
 VERSION = 1
 
 
-class _Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    pass
-
-
-class _Engine(_Strict):
+class _Engine(Strict):
     major: int
     minor: int
     patch: int
@@ -41,7 +37,7 @@ class _Engine(_Strict):
     branch: Any
 
 
-class _Header(_Strict):
+class _Header(Strict):
     save_class: Any
     save_game_version: Annotated[int, msgspec.Meta(ge=0, le=3)]
     ue4_version: int
@@ -51,14 +47,14 @@ class _Header(_Strict):
     custom_versions: list[Annotated[str, msgspec.Meta(pattern="^[0-9A-Fa-f]{32}=-?[0-9]{1,10}$")]]
 
 
-class _Packed(_Strict):
+class _Packed(Strict):
     """The file as it was, for a stream that cannot be made again. It is used only while `sha256` still matches."""
 
     sha256: str
     file: bytes
 
 
-class _Document(_Strict):
+class _Document(Strict):
     format: str
     version: int
     properties: Any
@@ -98,8 +94,7 @@ def save_from_json(text: str | bytes) -> SaveGame:
     """The save that JSON from `save_to_json` describes, after any edits. Bytes may be UTF-8 or UTF-16."""
     if isinstance(text, bytes) and is_payload(text):
         raise DecodeError("expected JSON, found a save", hint="`to-json` turns a save into JSON")
-    data = load_json(text)
-    _check_format(data)
+    data = load_document(text, "a save", FORMAT, VERSION)
     try:
         return _build(_convert(data, _Document))
     except UnicodeEncodeError:  # msgspec's, on the parts outside the properties.
@@ -126,14 +121,6 @@ def _build(document: _Document) -> SaveGame:
         if _digest(payload, wrappers, packed.file) == packed.sha256:
             save._envelope = Envelope(frame, wrappers, Original(payload, wrappers, packed.file))
     return save
-
-
-def _check_format(data: object) -> None:
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise DecodeError(f'this JSON is not a save: it lacks "format": "{FORMAT}"', hint="`to-json` writes such JSON")
-    version = data.get("version")
-    if version != VERSION:
-        raise DecodeError(f"the JSON's format version is {describe(version)}", hint=f"this release reads {VERSION}")
 
 
 def _convert(data: object, into: type[T], path: str = "") -> T:

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from archives.errors import DecodeError, Error, SchemaError, describe, quote
+from archives.errors import DecodeError, Error, SchemaError, quote
 from archives.files import Source, naming, read_source
-from archives.json_text import dump_json, load_json
+from archives.json_text import Strict, dump_json, load_document
 from structops.classes.base import Object, Struct
 from structops.classes.enums import Enum, options_of
 from structops.classes.fields import NOT_SAVED, As, Options, PropFlag
@@ -28,11 +28,7 @@ FORMAT = "structops-schema"
 VERSION = 1
 
 
-class _Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    pass
-
-
-class FieldRecord(_Strict):
+class FieldRecord(Strict):
     name: str
     type: str
     default: Any
@@ -44,21 +40,21 @@ class FieldRecord(_Strict):
         return not set(_names(NOT_SAVED)) & set(self.flags)
 
 
-class ClassRecord(_Strict):
+class ClassRecord(Strict):
     kind: Literal["struct", "object"]
     fields: list[FieldRecord]
     traits: tuple[str, ...] = ()
     guid: str | None = None
     # The custom versions of the class and its parents, by GUID.
-    versions: dict[str, int] = {}
+    versions: dict[str, int] = msgspec.field(default_factory=dict)
 
 
-class EnumRecord(_Strict):
+class EnumRecord(Strict):
     entries: dict[str, int]
     scoped: bool = True
 
 
-class Snapshot(_Strict):
+class Snapshot(Strict):
     format: str
     version: int
     classes: dict[str, ClassRecord]
@@ -123,12 +119,7 @@ def _names(flags: Iterable[enum.Flag]) -> tuple[str, ...]:
 def read_snapshot(source: Source) -> Snapshot:
     data, name = read_source(source)
     with naming(name):
-        document = load_json(data)
-        if not isinstance(document, dict) or document.get("format") != FORMAT:
-            raise DecodeError(f'this JSON is not a schema snapshot: it lacks "format": "{FORMAT}"')
-        if document.get("version") != VERSION:
-            cause = f"the snapshot's format version is {describe(document.get('version'))}"
-            raise DecodeError(cause, hint=f"this release reads {VERSION}")
+        document = load_document(data, "a schema snapshot", FORMAT, VERSION)
         try:
             return msgspec.convert(document, Snapshot)
         except (msgspec.ValidationError, UnicodeError) as error:
