@@ -36,8 +36,6 @@ class Session(NamedTuple):
     # The paths of the structs and enums in undeclared properties, for rewriting those for another engine.
     types: Mapping[str, str] | None = None
     version_is_raised: bool = False
-    # The schemas whose migration steps an enclosing struct has run already.
-    stepped: frozenset[Any] = frozenset()
     redirects: Redirects | None = None
     # Go on as the engine does where a value is lost.
     lenient: bool = False

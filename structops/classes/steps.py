@@ -2,16 +2,16 @@
 
 import contextlib
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, member_step, quote, suggest, within
 from archives.memory import NEVER, Reader
 from archives.versions import CustomVersion, Versions
-from structops.classes.conversion import is_same_struct
+from structops.classes.bag_finder import BagFinder
 from structops.classes.schema import Schema
 from structops.classes.session import Session, session_of
-from structops.classes.spec import ANY_TYPE, Spec, catalog_for
+from structops.classes.spec import ANY_TYPE
 from structops.classes.traits import Trait
 from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog, Layout
@@ -19,11 +19,14 @@ from structops.core.node import Node
 from structops.core.shape import Shape
 from structops.core.tag_loop import read_tagged, write_tagged
 from structops.core.tagged_struct import TaggedStruct
-from structops.kinds.optional import OptionalKind
+from structops.core.type_name import TypeName
 
 F = TypeVar("F", bound=Callable[[Bag], object])
 # For each version line, the versions that some class has a step to.
 _STEPPED: weakref.WeakKeyDictionary[CustomVersion, set[int]] = weakref.WeakKeyDictionary()
+# Put first in each nested struct whose steps have run with its owner's, and taken out again when that struct loads.
+# One that is inside opaque bytes does not get it, and runs its steps then.
+_DONE = "$migrated", TypeName("BoolProperty")
 
 
 class Step(NamedTuple):
@@ -100,10 +103,13 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
     that version, however many releases a save has skipped.
     """
     session = session_of(ar)
-    if schema in session.stepped or not (own := due_steps(schema, ar.versions)):
+    if not (own := due_steps(schema, ar.versions)):
         return ar
     catalog, plain = Catalog(ar.versions), ar.window(ar.pos, ar.end)
     layout = catalog.layout(ROOT)
+    if ar.data.startswith(done := layout.new_tag(*_DONE).true, ar.pos, ar.end):
+        ar.pos += len(done)
+        return ar
     for inner in schema.reach:
         _teach(catalog.layout(inner.name), inner)
     _teach(layout, schema)
@@ -116,7 +122,7 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
     # Versions of another line cannot be compared with the owner's, so those steps all come first.
     lines = {step.line for step in own}
     added: list[tuple[Node, Schema, str]] = []
-    finder = _Finder(tagged, session)
+    finder = BagFinder(tagged, session.redirects)
     root = Node(TaggedStruct(schema.type, catalog.unhinted, layout), old)
     for line_is_shared, version in sorted({(step.line in lines, step.to) for steps in due.values() for step in steps}):
         for node, inner in list(finder.bags(root, schema)):
@@ -132,10 +138,14 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
             raise SchemaError(
                 f"a step adds {quote(name)}, which {inner.name} does not declare", hint=suggest(name, names)
             )
+    for node, inner in list(finder.bags(root, schema, only_declared=True)):
+        if due[inner] and (bag := node.value) is not old:
+            bag._shape = Shape(bag._shape.layout, (layout.new_tag(*_DONE), *bag._shape.tags))
+            bag._values = [True, *bag._values]
     writer = catalog.writer()
     write_tagged(writer, old._shape, old._values)
     result = Reader(bytes(writer), ar.versions)
-    result.context, result.depth = session._replace(stepped=session.stepped.union(tagged)), ar.depth
+    result.context, result.depth = ar.context, ar.depth
     return result
 
 
@@ -165,41 +175,6 @@ def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
         error.add_note(f"in the migration step {name}, on {node.path or schema.name}")
         raise
     session.note("migrated", f"{name}, to version {step.to}", node.steps)
-
-
-class _Finder:
-    """Tells which declared struct a bag is: by its name, or where a classic tag gives none, by its field."""
-
-    def __init__(self, candidates: list[Schema], session: Session) -> None:
-        self._candidates = candidates
-        self._redirects = session.redirects
-
-    def bags(self, node: Node, schema: Schema | None) -> Iterator[tuple[Node, Schema]]:
-        """The innermost first, ending with `node`, which is a bag."""
-        by_name = schema.binding(catalog_for()).by_name if schema else {}
-        for child, (tag, _) in zip(node.children() or (), node.value._entries(), strict=True):
-            member = by_name.get(schema.current_name(tag.name, self._redirects).lower()) if schema else None
-            yield from self._inside(child, member.site.spec if member else None)
-        if schema:
-            yield node, schema
-
-    def _inside(self, node: Node, spec: Spec | None) -> Iterator[tuple[Node, Schema]]:
-        if isinstance(node.kind, OptionalKind):
-            node = node._replace(kind=node.kind.inner)
-            spec = spec.parts[0] if spec and spec.parts else spec
-        if isinstance(node.value, Bag):
-            yield from self.bags(node, self._schema_of(node, spec))
-        elif node.value is not None and node.kind.holds_tags:
-            for child in node.children() or ():
-                is_key = child.kind is getattr(node.kind, "key", None)
-                yield from self._inside(child, spec.parts[0 if is_key else -1] if spec and spec.parts else None)
-
-    def _schema_of(self, node: Node, spec: Spec | None) -> Schema | None:
-        stored, declared = node.kind.type, getattr(spec and spec.cls, "__schema__", None)
-        if not stored.params:
-            return declared if declared in self._candidates else None
-        same = (schema for schema in self._candidates if is_same_struct(stored, Spec(schema.type), self._redirects))
-        return next(same, None)
 
 
 def _teach(layout: Layout, schema: Schema) -> None:

@@ -301,3 +301,51 @@ def test_a_step_that_meets_a_damaged_value_gives_our_error():
         so.DecodeError, match=r"Save\.a at byte \w+: the migration step merge failed, and this is opaque"
     ):
         so.load_game(save, at_version(1, UE54.prop("a", "IntProperty", b"xy")))
+
+
+@pytest.mark.parametrize("ue", [UE427, UE54], ids=str)
+def test_a_step_runs_exactly_once_wherever_its_struct_is(ue):
+    def declare(latest):
+        line = so.CustomVersion(SOME_GUID, latest)
+
+        class Dial(so.Struct, version=line):
+            x: Int32 = 0
+
+        class Packed(so.Struct, traits=so.Trait.SERIALIZER, frozen=True):
+            dial: Dial = prop()
+
+            def serialize(self, ar):
+                ar.u8(0xFF)
+                self.dial = so.serialize(ar, self.dial)
+
+        class Declining(so.Struct, traits=so.Trait.SERIALIZER):
+            dial: Dial = prop()
+
+            def serialize(self, ar):
+                return False
+
+        class Save(so.Object, version=line):
+            plain: Dial = prop()
+            maybe: Dial | None = None
+            declining: Declining = prop()
+            inside_opaque: dict[Packed, Dial] = {}
+            boxed: so.InstancedStruct = prop()
+
+        def filled(x):
+            return Save(
+                plain=Dial(x=x),
+                maybe=Dial(x=x),
+                declining=Declining(dial=Dial(x=x)),
+                inside_opaque={Packed(dial=Dial(x=x)): Dial(x=x)},
+                boxed=so.InstancedStruct("/Script/Game.Dial", Dial(x=x)),
+            )
+
+        return Save, Dial, filled
+
+    data = saved(declare(1)[2](1), engine=str(ue))
+    save, dial, filled = declare(2)
+    so.migration(dial, to=2)(lambda old: old.update(x=old["x"] * 100))
+    so.migration(save, to=2)(lambda old: None)
+    loaded = so.load_game(save, data)
+    assert so.identical(loaded, filled(100))
+    assert saved(loaded) == saved(filled(100), engine=str(ue))
