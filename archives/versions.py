@@ -134,3 +134,8 @@ class Versions:
 
 
 NEWEST = Versions.of_engine("5.6")
+
+
+def newest_with(custom: Mapping[Guid, int]) -> Versions:
+    """The newest layouts with a game's custom versions listed, so that one that is not listed counts as absent."""
+    return Versions(NEWEST.ue4, NEWEST.ue5, custom={**NEWEST.custom, **custom})

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from structops.classes.conversion import is_same_struct
-from structops.classes.fields import NOT_LOADED
 from structops.classes.plain import OpaqueKind
 from structops.classes.redirects import Redirects
 from structops.classes.schema import Schema
@@ -26,9 +25,7 @@ class BagFinder:
         by_name = schema.binding(catalog_for()).by_name if schema else {}
         for child, (tag, _) in zip(node.children() or (), node.value._entries(), strict=True):
             member = by_name.get(schema.current_name(tag.name, self._redirects).lower()) if schema else None
-            is_only_kept = schema and (
-                not member or member.field.flags & NOT_LOADED or tag.slot >= (member.field.dim or 1)
-            )
+            is_only_kept = schema and not (member and member.field.loads(tag.slot))
             if not (is_only_kept and only_declared) and not (member and isinstance(member.kind, OpaqueKind)):
                 yield from self._inside(child, member.site.spec if member else None, only_declared)
         if schema:

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from archives.errors import SchemaError, quote
 from structops.classes.collector import reachable, release_references
-from structops.classes.schema import Schema, schemas
+from structops.classes.schema import DEFAULT_PACKAGE, Schema, schemas
 
 O = TypeVar("O")  # noqa: E741
 TRANSIENT = "/Engine/Transient"
@@ -55,7 +55,7 @@ class Identity:
 
     def _become_cdo(self, schema: Schema) -> None:
         self.heap._forget(self)
-        self.name, self._package = _CDO_PREFIX + schema.name, schema.package or "/Script/Game"
+        self.name, self._package = _CDO_PREFIX + schema.name, schema.package or DEFAULT_PACKAGE
 
     @property
     def _key(self) -> tuple[int, str]:

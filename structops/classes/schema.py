@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from archives.errors import Error, SchemaError, member_step, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
-from structops.classes.fields import NO_DEFAULT, PropFlag
+from structops.classes.fields import NO_DEFAULT, NOT_LOADED, PropFlag
 from structops.classes.redirects import FullName, Redirects
 from structops.classes.spec import DeclaredSite, Spec, catalog_for
 from structops.classes.traits import Hooks, Trait
@@ -66,6 +66,10 @@ class Field(NamedTuple):
     flags: PropFlag
     dim: int | None
     guid: Guid | None
+
+    def loads(self, slot: int) -> bool:
+        """Whether an unfiltered load gives this field a tag of its name at that slot."""
+        return slot < (self.dim or 1) and not self.flags & NOT_LOADED
 
     def place(self, values: dict[str, Any], slot: int) -> tuple[Any, Any]:
         """What holds one slot's value among an instance's attributes, and its key there."""

@@ -11,7 +11,7 @@ from archives.json_formatter import JsonReader, JsonWriter
 from archives.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32
-from archives.versions import NEWEST, Versions
+from archives.versions import NEWEST, Versions, newest_with
 from structops.classes.fields import NOT_EXPORTED, NOT_LOADED, NOT_SAVED, PropFlag
 from structops.classes.schema import Binding, Member, Schema
 from structops.classes.session import ReportingKind
@@ -38,7 +38,7 @@ def _versions_from_json(data: object) -> Versions:
     if not isinstance(data, dict):
         raise EncodeError(f"{_VERSIONS} must be an object")
     listed = {Guid(guid): I32.from_json(version, "a version") for guid, version in data.items()}
-    return Versions(NEWEST.ue4, NEWEST.ue5, custom={**NEWEST.custom, **listed})
+    return newest_with(listed)
 
 
 class DeclaredStruct(ReportingKind):

@@ -172,7 +172,7 @@ def _plan(binding: Binding, loaded: Loaded | None) -> list[_Planned]:
 def _is_still_wanted(kept: LoadedTag, binding: Binding, loaded: Loaded, session: Session) -> bool:
     """A tag that a filtered load passed over is not, once its field is filtered out or written."""
     member = binding.by_name.get(kept.fields.name.lower())
-    if member is None or kept.fields.slot >= (member.field.dim or 1) or member.field.flags & NOT_LOADED:
+    if member is None or not member.field.loads(kept.fields.slot):
         return True
     is_repeat = any(
         tag.bound_as and (tag.fields.name, tag.fields.slot) == (kept.fields.name, kept.fields.slot)

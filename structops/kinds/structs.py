@@ -49,7 +49,7 @@ class StructKind(TaggedStruct, tag="StructProperty"):
         label = type_name.reading or type_name.param(0).name
         if not label:
             return UnnamedStructKind(type_name, site)
-        native = NATIVES.get(label) if type_name.reading else _native(type_name)
+        native = NATIVES.get(label) if type_name.reading else native_for(type_name)
         if native is None:
             layout = site.catalog.layout(label, site.hints)
             if layout.type is None and type_name.params:
@@ -79,7 +79,7 @@ class StructKind(TaggedStruct, tag="StructProperty"):
             if type_name.reading in NATIVES:
                 type_name = struct_type(type_name.reading)
         named = type_name.param(0)
-        native = _native(type_name)
+        native = native_for(type_name)
         if native and not named.params and catalog.versions.complete_type_names:
             return type_name.of(*catalog.full_names.get(named.name, [named.of(TypeName(native.packages[0]))]))
         return catalog.with_package(type_name)
@@ -103,7 +103,8 @@ def _starts_with_tag(ar: Reader, start: int) -> bool:
     return True
 
 
-def _native(type_name: TypeName) -> Native | None:
+def native_for(type_name: TypeName) -> Native | None:
+    """The engine's own struct that a type names, if it is not a game's struct of the same name."""
     named = type_name.param(0)
     native = NATIVES.get(named.name)
     # Only a Blueprint struct has a GUID.

@@ -11,7 +11,7 @@ from typing import Any
 from archives.errors import Error
 from archives.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
-from archives.versions import NEWEST, Versions
+from archives.versions import NEWEST, Versions, newest_with
 from structops.classes.fields import NOT_EXPORTED, NOT_SAVED, PropFlag
 from structops.classes.operations import kind_of
 from structops.classes.session import Session
@@ -171,7 +171,7 @@ class _Trial:
         with self.trying("tagged binary (twice in a list)"):
             ar = _writer()
             twice.write(ar, pair)
-            listed = Versions(NEWEST.ue4, NEWEST.ue5, custom={**NEWEST.custom, **ar.used_versions})
+            listed = newest_with(ar.used_versions)
             reader = Reader(bytes(ar), listed)
             for loaded in twice.read(reader):
                 self.expect(loaded, Comparison(NOT_SAVED, PortFlags.NONE))

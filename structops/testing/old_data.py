@@ -6,7 +6,6 @@ import types
 from collections.abc import Mapping
 from typing import Any
 
-from hypothesis import HealthCheck, given, settings
 from hypothesis.strategies import SearchStrategy
 
 from archives.errors import Error, SchemaError, quote, suggest
@@ -18,7 +17,8 @@ from structops.classes.redirects import Redirects
 from structops.classes.session import Change
 from structops.saves.typed import load_game, save_game
 from structops.testing.laws import ENGINES, LawBroken
-from structops.testing.strategies import instances, register_strategy
+from structops.testing.strategies import register_strategy
+from structops.testing.suite import run_on_instances
 from structops.upgrade.check import Comparison
 from structops.upgrade.snapshot import read_snapshot
 
@@ -75,9 +75,7 @@ def _check_class(comparison: Comparison, old: Any, new: Any) -> None:
                 broken.add_note(f"The old value: {to_json(value)}")
                 raise broken
 
-    migrates.__name__ = migrates.__qualname__ = f"migration_of_{old.__name__}"
-    unhurried = settings(deadline=None, report_multiple_bugs=False, suppress_health_check=list(HealthCheck))
-    unhurried(given(instances(old))(migrates))()
+    run_on_instances(old, migrates, f"migration_of_{old.__name__}")
 
 
 def _load_and_save(comparison: Comparison, value: Any, new: Any, engine: str, report: list[Change]) -> None:

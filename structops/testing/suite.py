@@ -19,10 +19,14 @@ def check_laws(cls: Any, *, engines: Sequence[str] = ENGINES) -> None:
     def laws(value: Any) -> None:
         assert_roundtrip(value, type=cls, engines=engines)
 
+    run_on_instances(cls, laws, f"laws_of_{getattr(cls, '__name__', 'value')}")
+
+
+def run_on_instances(cls: Any, test: Callable[[Any], None], name: str) -> None:
     # Hypothesis keeps failing examples, and derives seeds, by a test's name.
-    laws.__name__ = laws.__qualname__ = f"laws_of_{getattr(cls, '__name__', 'value')}"
+    test.__name__ = test.__qualname__ = name
     unhurried = settings(deadline=None, report_multiple_bugs=False, suppress_health_check=list(HealthCheck))
-    unhurried(given(instances(cls))(laws))()
+    unhurried(given(instances(cls))(test))()
 
 
 def types_in(module: types.ModuleType | str) -> list[type]:

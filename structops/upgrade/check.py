@@ -12,7 +12,7 @@ from archives.errors import Error, printable
 from archives.files import Source
 from archives.guid import Guid
 from archives.memory import Reader, Writer
-from archives.versions import NEWEST, Versions
+from archives.versions import NEWEST, newest_with
 from structops.classes.conversion import MismatchedTag, changed_leaves, takes_mismatched_tags
 from structops.classes.enums import DeclaredEnumKind, entry_name, options_of
 from structops.classes.fields import NOT_LOADED, NOT_SAVED
@@ -93,7 +93,7 @@ class Comparison:
         listed = {
             Guid(guid): number for record in snapshot.classes.values() for guid, number in record.versions.items()
         }
-        self.old_versions = Versions(NEWEST.ue4, NEWEST.ue5, custom={**NEWEST.custom, **listed})
+        self.old_versions = newest_with(listed)
 
     def successor(self, path: str) -> Any:
         """The class that a snapshot's class has become. A load knows a struct by its name or its GUID."""

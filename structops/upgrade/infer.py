@@ -11,7 +11,7 @@ from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.engine.rewrite import ENGINE_PACKAGES
-from structops.kinds.structs import NATIVES
+from structops.kinds.structs import NATIVES, native_for
 from structops.saves.save import SaveGame
 
 # A longer static array is more likely damage than design.
@@ -96,15 +96,9 @@ class Inference:
 
 def struct_label(type_name: TypeName) -> str:
     """Which inferred struct a type stands for, if any."""
-    named = type_name.param(0)
     if type_name.name != "StructProperty" or type_name.reading in NATIVES:
         return ""
-    is_engines = (
-        named.name in NATIVES
-        and len(type_name.params) == 1
-        and named.param(0).name in ("", *NATIVES[named.name].packages)
-    )
-    return type_name.reading or ("" if is_engines else named.name)
+    return type_name.reading or ("" if native_for(type_name) else type_name.param(0).name)
 
 
 def is_known(type_name: TypeName | None) -> bool:
