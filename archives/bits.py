@@ -5,17 +5,23 @@ Bit i of the stream is bit i % 8 of byte i // 8, so the buffer is one little-end
 
 from __future__ import annotations
 
+import re
 from abc import abstractmethod
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from archives.archive import Archive
-from archives.errors import DecodeError, EncodeError, describe
+from archives.bit_trace import BitTrace
+from archives.errors import DecodeError, EncodeError, Error, describe
+from archives.names import join_name, split_name
 from archives.numbers import I32, U32, N, Number
 from archives.strings import decode_string, encode_string
+from archives.versions import NEWEST, Versions
 
 if TYPE_CHECKING:
     from bitstring import Bits
 
+T = TypeVar("T")
 # The engine network version of UE 5.2.
 DEFAULT_NET_VERSION = 32
 # bitstring counts from each byte's highest bit, and the engine from its lowest.
@@ -23,6 +29,11 @@ _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _PACKED_GROUPS = 5
 # The writer gathers bits in an integer, which is quick only while it is short.
 _FLUSH_AT = 512
+_UE4 = Versions.of_engine("4.27")
+# The engine sends its built-in names by index. Only these have been seen in real bits; another reads as `EName(7)`.
+_BUILT_IN_NAMES = {0: "None", 102: "Actor"}
+_BUILT_IN_INDICES = {name: index for index, name in _BUILT_IN_NAMES.items()}
+_UNKNOWN_BUILT_IN = re.compile(r"EName\(([1-9][0-9]{0,8})\)")
 
 
 class BitArchive(Archive):
@@ -30,10 +41,13 @@ class BitArchive(Archive):
 
     position: int
 
-    def __init__(self, net_version: int) -> None:
-        super().__init__()
+    def __init__(self, net_version: int, package_map: Any) -> None:
+        # Version 26 is a side branch that keeps the older encodings.
+        super().__init__(NEWEST if net_version >= 23 and net_version != 26 else _UE4)
         self.net_version = net_version
+        self.package_map = package_map
         self.position = 0
+        self.trace: BitTrace | None = None
 
     @abstractmethod
     def bits(self, count: int, value: int = 0) -> int:
@@ -44,6 +58,20 @@ class BitArchive(Archive):
         return (
             DecodeError(f"{cause}, at bit {self.position}", offset=self.tell()) if self.loading else EncodeError(cause)
         )
+
+    def labelled(self, step: str, serialize: Callable[..., T], *arguments: Any) -> T:
+        """Call `serialize(self, *arguments)` for the value at one step of a path, for errors and for the trace."""
+        value = None
+        if self.trace:
+            self.trace.enter(step, self.position)
+        try:
+            value = serialize(self, *arguments)
+        except Error as error:
+            raise error.within(step) from error.__cause__
+        finally:
+            if self.trace:
+                self.trace.leave(self.position, value)
+        return value
 
     def tell(self) -> int:
         return self.position // 8
@@ -73,6 +101,26 @@ class BitArchive(Archive):
             if not byte & 1 and result <= U32.highest:
                 return result
         raise self.error("a packed number is longer than 32 bits")
+
+    def enum(self, largest: int, value: int = 0) -> int:
+        """An enum whose `_MAX` entry is `largest`. Older engines leave no room for that one."""
+        return self.bits((largest if self.net_version >= 17 else largest - 1).bit_length(), value)
+
+    def name(self, value: str = "") -> str:
+        if self.saving and not isinstance(value, str):
+            raise EncodeError(f"a name needs text, got {describe(value)}")
+        given = (value or "None") if self.saving else "None"
+        unknown = _UNKNOWN_BUILT_IN.fullmatch(given)
+        index = int(unknown[1]) if unknown and int(unknown[1]) not in _BUILT_IN_NAMES else _BUILT_IN_INDICES.get(given)
+        if self.bit(index is not None):
+            index = (self.packed_int if self.net_version >= 6 else self.u32)(index or 0)
+            return _BUILT_IN_NAMES.get(index, f"EName({index})") if self.loading else value
+        text, number = split_name(given)
+        return join_name(self.string(text), self.i32(number))
+
+    def reference(self, value: str = "") -> str:
+        path: str = self.string(value) if self.package_map is None else self.package_map.serialize_path(self, value)
+        return path
 
     def payload(self, count: int, value: Bits | None = None) -> Bits:
         """`count` bits as they are."""
@@ -116,8 +164,15 @@ class BitReader(BitArchive):
 
     loading = True
 
-    def __init__(self, data: bytes | Bits, size: int | None = None, *, net_version: int = DEFAULT_NET_VERSION) -> None:
-        super().__init__(net_version)
+    def __init__(
+        self,
+        data: bytes | Bits,
+        size: int | None = None,
+        *,
+        net_version: int = DEFAULT_NET_VERSION,
+        package_map: Any = None,
+    ) -> None:
+        super().__init__(net_version, package_map)
         is_bytes = isinstance(data, bytes | bytearray | memoryview)
         self._data = (
             bytes(data) if isinstance(data, bytes | bytearray | memoryview) else data.to_bytes().translate(_MIRRORED)
@@ -132,8 +187,21 @@ class BitReader(BitArchive):
         """The number of bits not yet read."""
         return self._size - self.position
 
+    def exactly(self, size: int, serialize: Callable[..., T], *arguments: Any) -> T:
+        """Call `serialize(self, *arguments)`, which must read the next `size` bits and no others."""
+        if size > self.remaining:
+            raise self.error(f"the value needs {size} bits, {self.remaining} are left")
+        whole, self._size = self._size, self.position + size
+        try:
+            value = serialize(self, *arguments)
+            if self.remaining:
+                raise self.error(f"{self.remaining} of the value's {size} bits are left unread")
+        finally:
+            self._size = whole
+        return value
+
     def bits(self, count: int, value: int = 0) -> int:
-        if not 0 <= count <= self.remaining:
+        if not 0 <= count <= self._size - self.position:
             raise self.error(f"the value needs {count} bits, {self.remaining} are left")
         start, self.position = self.position, self.position + count
         return int.from_bytes(self._data[start >> 3 : (self.position + 7) >> 3], "little") >> (start & 7) & (
@@ -152,8 +220,8 @@ class BitWriter(BitArchive):
 
     loading = False
 
-    def __init__(self, *, net_version: int = DEFAULT_NET_VERSION) -> None:
-        super().__init__(net_version)
+    def __init__(self, *, net_version: int = DEFAULT_NET_VERSION, package_map: Any = None) -> None:
+        super().__init__(net_version, package_map)
         self._whole = bytearray()
         self._pending = 0
 
@@ -167,6 +235,9 @@ class BitWriter(BitArchive):
             self._whole += (self._pending & ((1 << 8 * size) - 1)).to_bytes(size, "little")
             self._pending >>= 8 * size
         return value
+
+    def __int__(self) -> int:
+        return int.from_bytes(self._whole, "little") | self._pending << 8 * len(self._whole)
 
     def __bytes__(self) -> bytes:
         return bytes(self._whole) + self._pending.to_bytes((self.position + 7) // 8 - len(self._whole), "little")

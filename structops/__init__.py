@@ -42,6 +42,7 @@ from structops.classes.fields import (
     prop,
     unreflected,
 )
+from structops.classes.functions import FunctionFlag, function, process_event
 from structops.classes.heap import External, Heap, Weak, identity_of
 from structops.classes.operations import (
     clear,
@@ -125,6 +126,7 @@ __all__ = [
     "Float",
     "FormatArgument",
     "FrameNumber",
+    "FunctionFlag",
     "GameplayTag",
     "GameplayTagContainer",
     "Guid",
@@ -197,6 +199,7 @@ __all__ = [
     "find_object",
     "from_bytes",
     "from_json",
+    "function",
     "identical",
     "identity_of",
     "import_text",
@@ -206,6 +209,7 @@ __all__ = [
     "migrate",
     "migration",
     "new_object",
+    "process_event",
     "prop",
     "read_redirects",
     "read_save",

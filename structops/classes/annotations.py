@@ -44,9 +44,11 @@ _HINTS: dict[Any, str] = {
 def spec_of(annotation: Any) -> Spec:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
-        marks = [mark for mark in arguments[1:] if isinstance(mark, As)]
+        marks = [mark for mark in arguments[1:] if isinstance(mark, As | Spec)]
         if not marks:
             return spec_of(arguments[0])
+        if isinstance(marks[-1], Spec):
+            return marks[-1]
         type_name = TypeName.parse(marks[-1].type)
         if arguments[0] is Opaque:
             return Spec(catalog_for().complete(type_name), partial(_opaque, native=True))

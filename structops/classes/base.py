@@ -12,11 +12,9 @@ from structops.classes.declare import ClassOptions, declare
 from structops.classes.heap import Heap, Identity, identity_of
 from structops.classes.redirects import Redirects
 from structops.classes.schema import Schema
-from structops.classes.traits import Trait
+from structops.classes.traits import OWN_EQUALITY, Trait
 from structops.core.port_flags import PortFlags
 from structops.core.record import Record
-
-_OWN_EQUALITY = Trait.IDENTICAL | Trait.IDENTICAL_VIA_EQUALITY
 
 
 class _Declared:
@@ -134,7 +132,7 @@ def _freeze(cls: Any) -> None:
 
     cls.__setattr__ = set_if_thawed
     cls.__delattr__ = lambda self, name: set_if_thawed(self, name, None)
-    if not vars(cls).get("__hash__") and not cls.__schema__.traits & _OWN_EQUALITY:
+    if not vars(cls).get("__hash__") and not cls.__schema__.traits & OWN_EQUALITY:
         cls.__hash__ = _hash_fields
 
 
@@ -150,7 +148,7 @@ def _hash_fields(struct: Any) -> int:
         elif isinstance(value, Object):
             parts.append(id(value))
         elif isinstance(value, Struct):
-            parts.append(0 if value.__schema__.traits & _OWN_EQUALITY else _hash_fields(value))
+            parts.append(0 if value.__schema__.traits & OWN_EQUALITY else _hash_fields(value))
     return hash(tuple("None" if part == "" else part for part in parts))
 
 

@@ -7,11 +7,12 @@ import typing
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from archives.errors import Error, SchemaError, quote
+from archives.errors import Error, SchemaError, quote, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.annotations import spec_of, static_array_spec
-from structops.classes.fields import NO_DEFAULT, NOT_LOADED, Options, PropFlag
+from structops.classes.fields import NO_DEFAULT, NOT_LOADED, Condition, Options, PropFlag
+from structops.classes.functions import declare_functions
 from structops.classes.redirects import Redirects
 from structops.classes.schema import DECLARED, Field, Schema, register
 from structops.classes.spec import DeclaredSite, Spec, catalog_for
@@ -61,6 +62,8 @@ def declare(
     schema = cls.__schema__ = Schema(cls, parents[0] if parents else None, traits, hooks, is_object=is_object)
     faults += _apply_options(schema, options)
     faults += hooks.faults(is_object=is_object)
+
+    declare_functions(cls, scope, faults)
 
     body = _Body(schema, scope)
     try:
@@ -178,7 +181,15 @@ class _Body:
             name = attribute if options.name is None else options.name
             spec = self._spec(attribute, options.dim)
             field = Field(
-                attribute, name, options.was, spec, options.default, options.flags, options.dim, _guid(options.guid)
+                attribute,
+                name,
+                options.was,
+                spec,
+                options.default,
+                options.flags,
+                options.dim,
+                _guid(options.guid),
+                options.replication,
             )
         if not all(isinstance(name, str) for name in (field.name, *field.was)):
             raise SchemaError("name and was must be text")
@@ -186,6 +197,7 @@ class _Body:
             raise SchemaError(f"a property cannot be called {quote(field.name)}")
         if PropFlag.SAVE_GAME in field.flags and field.flags & NOT_LOADED:
             raise SchemaError("save_game has no effect on a field that is transient or skips serialization")
+        _check_replication(self._schema, field)
         held = field.spec.parts[0] if field.dim else field.spec
         if held.cls is self._schema.cls and not self._schema.is_object:
             raise SchemaError("a struct cannot contain itself", hint="hold it in a list or as an optional")
@@ -205,6 +217,20 @@ def _is_class_var(annotation: object) -> bool:
     if isinstance(annotation, str):
         return annotation.removeprefix("typing.").startswith("ClassVar")
     return annotation is ClassVar or typing.get_origin(annotation) is ClassVar
+
+
+def _check_replication(schema: Schema, field: Field) -> None:
+    condition, rep_notify, notify_always = field.replication
+    if condition not in (None, *(conditions := typing.get_args(Condition))):
+        raise SchemaError(f"{quote(str(condition))} is not a condition", hint=suggest(str(condition), conditions))
+    if (condition or rep_notify) and not schema.is_object:
+        raise SchemaError("only an object's field can have a condition or a rep_notify")
+    if PropFlag.REPLICATED | PropFlag.NOT_REPLICATED in field.flags:
+        raise SchemaError("a field cannot be both replicated and not_replicated")
+    if notify_always and not rep_notify:
+        raise SchemaError("notify_always needs a rep_notify")
+    if rep_notify and not callable(getattr(schema.cls, str(rep_notify), None)):
+        raise SchemaError(f"rep_notify must name a method, and there is none called {quote(str(rep_notify))}")
 
 
 def _checked_default(field: Field) -> Any:

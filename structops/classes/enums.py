@@ -2,8 +2,10 @@
 
 import enum
 import keyword
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from archives.bits import BitArchive
 from archives.errors import EncodeError, SchemaError, quote, suggest
 from archives.memory import Reader, Writer
 from structops.classes.redirects import FullName
@@ -44,6 +46,10 @@ class Enum(enum.IntEnum):
 def entry_name(member: str) -> str:
     """An entry's name on disk. Python's `None_` stands for `None`."""
     return member[:-1] if member.endswith("_") and keyword.iskeyword(member[:-1]) else member
+
+
+def _is_max(entry: enum.Enum) -> bool:
+    return entry.name.rpartition("_")[2].upper() == "MAX"
 
 
 def options_of(cls: type[enum.Enum]) -> EnumOptions:
@@ -108,10 +114,28 @@ class DeclaredEnumKind(ReportingKind):
 
     def _unknown(self) -> Any:
         """The engine gives the MAX entry, which a Python enum need not have."""
-        return next((entry for entry in self.cls if entry.name.rpartition("_")[2].upper() == "MAX"), self.zero())
+        return next(filter(_is_max, self.cls), self.zero())
 
     def write(self, ar: Writer, value: Any) -> None:
         ar.name(self._prefix + entry_name(self.check(value).name))
+
+    @cached_property
+    def net_numbers(self) -> dict[Any, int]:
+        """Each entry's value, or its position if the values are not those of a C++ enum."""
+        are_numbers = all(isinstance(entry.value, int) and entry.value >= 0 for entry in self.cls)
+        return {entry: entry.value if are_numbers else position for position, entry in enumerate(self.cls)}
+
+    @cached_property
+    def _net_entries(self) -> dict[int, Any]:
+        return {number: entry for entry, number in self.net_numbers.items()}
+
+    def net(self, ar: BitArchive, value: Any) -> Any:
+        last = max(self._net_entries)
+        has_max = _is_max(self._net_entries[last])
+        number = ar.enum(last if has_max else last + 1, self.net_numbers[self.check(value)])
+        if number not in self._net_entries:
+            raise ar.error(f"{self.cls.__name__} has no entry numbered {number}")
+        return self._net_entries[number]
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
         return self._prefix + entry_name(self.check(value).name)

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple, TypeVar, cast
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, cast
 
 from archives.guid import Guid
 
@@ -43,11 +43,22 @@ class PropFlag(enum.Flag):
     SKIP_SERIALIZATION = enum.auto()
     CONFIG = enum.auto()
     REPLICATED = enum.auto()
+    NOT_REPLICATED = enum.auto()
 
 
 NOT_LOADED = PropFlag.TRANSIENT | PropFlag.SKIP_SERIALIZATION
 NOT_SAVED = NOT_LOADED | PropFlag.DEPRECATED
 NOT_EXPORTED = PropFlag.TRANSIENT | PropFlag.DEPRECATED
+
+
+# ELifetimeCondition
+Condition = Literal["initial_only", "owner_only", "skip_owner", "initial_or_owner", "custom"]
+
+
+class Replication(NamedTuple):
+    condition: Condition | None = None
+    rep_notify: str | None = None
+    notify_always: bool = False
 
 
 class Options(NamedTuple):
@@ -60,6 +71,7 @@ class Options(NamedTuple):
     dim: int | None = None
     guid: str | Guid | None = None
     reflected: bool = True
+    replication: Replication = Replication()
 
 
 def prop(
@@ -75,11 +87,16 @@ def prop(
     skip_serialization: bool = False,
     config: bool = False,
     replicated: bool = False,
+    condition: Condition | None = None,
+    rep_notify: str | None = None,
+    notify_always: bool = False,
+    not_replicated: bool = False,
 ) -> T:
     """A field's default and options.
 
     `name` is its name on disk, and `was` gives former ones. `dim` makes a list a static array of that length. `guid` is
-    the property GUID that a Blueprint variable's tag carries.
+    the property GUID that a Blueprint variable's tag carries. `condition` limits who is sent it, and `rep_notify` names
+    a method that a client calls when it arrives; either makes it `replicated`.
     """
     switches = {
         PropFlag.TRANSIENT: transient,
@@ -87,11 +104,13 @@ def prop(
         PropFlag.DEPRECATED: deprecated,
         PropFlag.SKIP_SERIALIZATION: skip_serialization,
         PropFlag.CONFIG: config,
-        PropFlag.REPLICATED: replicated,
+        PropFlag.REPLICATED: replicated or bool(condition or rep_notify),
+        PropFlag.NOT_REPLICATED: not_replicated,
     }
     flags = PropFlag(sum(flag.value for flag, on in switches.items() if on))
     former = (was,) if isinstance(was, str) else tuple(was)
-    return cast(T, Options(default, name, former, flags, dim, guid))  # To a type checker, this is the default.
+    options = Options(default, name, former, flags, dim, guid, True, Replication(condition, rep_notify, notify_always))
+    return cast(T, options)  # To a type checker, this is the default.
 
 
 def unreflected(default: T) -> T:

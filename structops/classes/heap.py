@@ -34,6 +34,8 @@ class Identity:
         self.outer: Any = None
         self.archetype: Any = None
         self.alive = True
+        # While it is replicated: what routes its RPCs.
+        self.replica: Any = None
         self._serial = next(_serials)
         self._package = TRANSIENT
 
@@ -124,12 +126,13 @@ class Heap:
         self._roots.pop(id(obj), None)
 
     def collect(self) -> list[str]:
-        """Destroy every object that no root or CDO leads to, and return their paths.
+        """Destroy every object that no root, replicated object or CDO leads to, and return their paths.
 
         As in the engine, a local variable is no root. A destroyed object cannot be found, weak references to it give
         None, and its own references are cleared, which frees cycles.
         """
-        marked = reachable(self._roots.values(), schemas())
+        replicated = [obj for obj in self.objects() if (replica := obj.__identity__.replica) and replica.is_spawned]
+        marked = reachable([*self._roots.values(), *replicated], schemas())
         garbage = [obj for obj in self.objects() if id(obj) not in marked]
         paths = [obj.__identity__.path for obj in garbage]
         for obj in garbage:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from archives.bits import BitArchive
 from archives.errors import DecodeError
 from archives.memory import Reader
 from structops.classes.plain import OpaqueKind
@@ -40,6 +41,16 @@ class DeclaredInstancedKind(InstancedStructKind):
         return st.builds(self.zero) | st.builds(
             InstancedStruct, st.just(path), self._struct_kind(path).strategy(st, depth)
         )
+
+    def net(self, ar: BitArchive, value: InstancedStruct) -> InstancedStruct:
+        value = self.own(value) if ar.saving else self.zero()
+        path = ar.string(value.struct)
+        if not ar.bit(value.value is not None):
+            return InstancedStruct(path)
+        is_opaque = ar.bit(type(value.value) is Opaque)
+        kind = self._struct_kind(path, Opaque(b"") if is_opaque else value.value)
+        with ar.nested():
+            return InstancedStruct(path, ar.labelled(".Value", kind.net, value.value if ar.saving else kind.default()))
 
     def _current_path(self, ar: Reader, path: str) -> str:
         redirects = session_of(ar).redirects

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
+from archives.bits import BitArchive
 from archives.memory import Reader, Writer
 from structops.classes.session import session_of
 from structops.core.cursor import Cursor, bracket
@@ -158,6 +159,15 @@ class DictKind(MapKind):
         )
         super().write(ar, Map(self, self.key, {key: now[key] for key in present}, list(removed)))
 
+    def net(self, ar: BitArchive, value: Any) -> Any:
+        """The engine does not send maps. This is an array of the keys, and then each value."""
+        entries = self.as_map(value if ar.saving else {})
+        items, loaded = list(entries.values()), {}
+        for position, key in enumerate(ar.labelled(".keys", self._keys.net, list(entries))):
+            item = items[position] if ar.saving else self.value.default()
+            loaded[freeze(key)] = ar.labelled(f"[#{position}].value", self.value.net, item)
+        return loaded
+
     def to_json(self, value: Any, out: JsonOutput) -> object:
         return super().to_json(self.as_map(value), out)
 
@@ -258,6 +268,9 @@ class OrderedSetKind(SetKind):
             ar, value, self.elements(value), self.elements(start) if merge else (), lambda _: False
         )
         super().write(ar, self._set(list(present), list(removed)))
+
+    def net(self, ar: BitArchive, value: Any) -> Any:
+        return OrderedSet(map(freeze, self._list.net(ar, self.elements(value))))
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
         return self._list.to_json(self.elements(value), out)

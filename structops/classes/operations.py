@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack, cast, overload
 
 from archives.archive import Archive
+from archives.bits import BitArchive
 from archives.errors import DecodeError, EncodeError, Error, SchemaError
 from archives.json_formatter import JsonReader, JsonWriter
 from archives.memory import Reader, Writer
@@ -214,7 +215,7 @@ def from_json(type: object, text: str | bytes) -> Any:
 
 
 def serialize(ar: Archive | Slot, value: T, type: Any = None) -> T:
-    """For a hook: load or save a value as a property of its type is stored, less the tag. An object is a reference."""
+    """For a hook: load or save a value as a property of its type is stored or sent. An object is a reference."""
     annotation = type or (_type_of(value) | None if isinstance(value, Object) else _type_of(value))
     codec = _Codec(DeclaredSite(catalog_for(ar.versions), "Value", spec_of(annotation)).declared)
     result: T = ar.embed(codec, value) if isinstance(ar, Slot) else codec.serialize(ar, value)
@@ -225,6 +226,8 @@ class _Codec(NamedTuple):
     kind: Kind[Any]
 
     def serialize(self, ar: Archive, value: Any) -> Any:
+        if isinstance(ar, BitArchive):
+            return self.kind.net(ar, self.kind.default() if value is None and ar.loading else value)
         if isinstance(ar, Reader):
             return self.kind.read(ar)
         assert isinstance(ar, Writer)

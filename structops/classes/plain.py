@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from archives.bits import BitArchive
 from archives.errors import EncodeError
 from archives.json_text import bytes_from_json
 from archives.memory import Reader, Writer
@@ -47,6 +48,9 @@ class FixedKind(ListKind):
 
     def write(self, ar: Writer, value: Any) -> None:
         self.element.write_many(ar, self.own(value))
+
+    def net(self, ar: BitArchive, value: Any) -> Any:
+        return self._net_elements(ar, self.own(value), self.dim)
 
     def from_json(self, data: object) -> Any:
         return self.own(super().from_json(data))

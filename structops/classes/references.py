@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from archives.bits import BitArchive
+from archives.errors import SchemaError
 from archives.memory import Reader, Writer
 from structops.classes.heap import External, Heap, Weak, identity_of, same_referent
 from structops.classes.session import session_of
@@ -49,6 +51,14 @@ class ReferenceKind(Kind[Any]):
         target, link = self._referent(value), session_of(ar).link
         is_object = target is not None and not isinstance(target, External)
         ar.reference(link(target, self._weak) if link and is_object else self._path_of(target))
+
+    def net(self, ar: BitArchive, value: Any) -> Any:
+        if ar.package_map is None:
+            raise SchemaError("a reference to an object needs an archive with a package map")
+        found = ar.package_map.serialize_object(ar, self._referent(value) if ar.saving else None)
+        if not isinstance(found, self.cls | External | None):
+            raise ar.error(f"the reference needs a {self.cls.__name__}, got a {type(found).__name__}")
+        return self._wrap(found)
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
         target = self._referent(value)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from structops.classes.enums import options_of
 from structops.classes.fields import PropFlag
+from structops.classes.functions import Function, FunctionFlag
 from structops.classes.operations import kind_of
 from structops.classes.schema import DECLARED
 from structops.classes.traits import Trait
@@ -22,6 +23,21 @@ class FieldInfo(NamedTuple):
     dim: int | None = None
 
 
+class FunctionInfo(NamedTuple):
+    """A reflected function: its Python name, its name, each parameter's name and type, its result's, and its flags."""
+
+    attribute: str
+    name: str
+    parameters: tuple[tuple[str, str], ...]
+    returns: str | None
+    flags: FunctionFlag
+
+    @classmethod
+    def of(cls, found: Function) -> "FunctionInfo":
+        parameters = tuple((parameter.name, str(parameter.spec.type)) for parameter in found.parameters)
+        return cls(found.attribute, found.name, parameters, found.result and str(found.result.spec.type), found.flags)
+
+
 class TypeInfo(NamedTuple):
     """A struct, object or enum. `fields` are in the order written: the class's own, then its parent's."""
 
@@ -29,13 +45,15 @@ class TypeInfo(NamedTuple):
     parent: type | None = None
     traits: Trait = Trait.NONE
     fields: tuple[FieldInfo, ...] = ()
+    functions: tuple[FunctionInfo, ...] = ()
 
 
 def reflect(cls: type) -> TypeInfo:
     """Describe a declared class, an enum or one of the engine's structs."""
     if schema := getattr(cls, "__schema__", None):
         fields = (FieldInfo(f.attribute, f.name, str(f.spec.type), f.flags, f.dim) for f in schema.fields)
-        return TypeInfo(schema.path, schema.parent and schema.parent.cls, schema.traits, tuple(fields))
+        functions = tuple(map(FunctionInfo.of, schema.functions.values()))
+        return TypeInfo(schema.path, schema.parent and schema.parent.cls, schema.traits, tuple(fields), functions)
     if issubclass(cls, enum.Enum):
         return TypeInfo(".".join(options_of(cls)[:2]))
     kind = kind_of(cls)

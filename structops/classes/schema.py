@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from archives.errors import Error, SchemaError, member_step, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
-from structops.classes.fields import NO_DEFAULT, NOT_LOADED, PropFlag
+from structops.classes.fields import NO_DEFAULT, NOT_LOADED, PropFlag, Replication
 from structops.classes.redirects import FullName, Redirects
 from structops.classes.spec import DeclaredSite, Spec, catalog_for
 from structops.classes.traits import Hooks, Trait
@@ -66,6 +66,7 @@ class Field(NamedTuple):
     flags: PropFlag
     dim: int | None
     guid: Guid | None
+    replication: Replication
 
     def loads(self, slot: int) -> bool:
         """Whether an unfiltered load gives this field a tag of its name at that slot."""
@@ -127,6 +128,10 @@ class Schema:
         self.frozen = False
         self.redirects: Redirects | None = parent.redirects if parent else None
         self.steps: list[Any] = []
+        # By lower-case name, the parent's first.
+        self.functions: dict[str, Any] = {}
+        # How it is replicated, once it has been.
+        self.protocol: Any = None
         self.unreflected: dict[str, Any] = dict(parent.unreflected) if parent else {}
         # Called on first use if an annotation names a class that did not exist yet.
         self.resolve_fields: Callable[[], tuple[Field, ...]] = tuple
@@ -352,3 +357,17 @@ def copy_plain(value: Any) -> Any:
         return type(value)(*map(copy_plain, value))
     schema = getattr(type(value), "__schema__", None)
     return schema.copy(value) if schema and not schema.is_object else value
+
+
+def mapped(value: Any, leaf: Callable[[Any], Any]) -> Any:
+    """A copy of a value, with each single value in it as `leaf` gives it. No hook runs."""
+    schema = getattr(type(value), "__schema__", None)
+    if schema and not schema.is_object:
+        copied = schema.copy_fields(value)
+        vars(copied).update({name: mapped(item, leaf) for name, item in vars(value).items()})
+        return copied
+    if isinstance(value, Record):
+        return type(value)(*(mapped(item, leaf) for item in value))
+    if isinstance(value, dict):
+        return {mapped(key, leaf): mapped(item, leaf) for key, item in value.items()}
+    return type(value)(mapped(item, leaf) for item in value) if isinstance(value, list | set) else leaf(value)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from archives.binary_formatter import BinaryFormatter
+from archives.bits import BitArchive
 from archives.errors import DecodeError, EncodeError, SchemaError, member_step, suggest, within
 from archives.guid import Guid
 from archives.json_formatter import JsonReader, JsonWriter
@@ -13,6 +14,7 @@ from archives.memory import Reader, Writer
 from archives.numbers import I32
 from archives.versions import NEWEST, Versions, newest_with
 from structops.classes.fields import NOT_EXPORTED, NOT_LOADED, NOT_SAVED, PropFlag
+from structops.classes.net_hooks import blank_like, run_net_hook
 from structops.classes.schema import Binding, Member, Schema
 from structops.classes.session import ReportingKind
 from structops.classes.spec import Spec
@@ -145,6 +147,31 @@ class DeclaredStruct(ReportingKind):
     def _post_serialize(self, ar: Reader | Writer, instance: Any) -> None:
         if "post_serialize" in self.hooks:
             self.hooks.call("post_serialize", instance, ar)
+
+    # Bits
+
+    @cached_property
+    def net_members(self) -> list[Member]:
+        """A parent's fields come first on the wire. A struct sends all but those that opt out, and an object none."""
+        depth = {name: at for at, owner in enumerate(self.schema.lineage) for name in owner.cls.__attributes__}
+        members = sorted(self.binding.members, key=lambda member: -depth[member.field.attribute])
+        if self.schema.is_object:
+            return [member for member in members if PropFlag.REPLICATED in member.field.flags]
+        return [member for member in members if PropFlag.NOT_REPLICATED not in member.field.flags]
+
+    def net(self, ar: BitArchive, value: Any) -> Any:
+        instance = self.own(value) if ar.saving else blank_like(self.schema, value)
+        if "net_serialize" in self.hooks:
+            # On a copy, since a hook such as `self.x = ar.u8(round(self.x * 10)) / 10` rounds what it saves.
+            run_net_hook(ar, "net_serialize", self.copy(instance) if ar.saving else instance, ar.package_map)
+            return instance
+        current = value if type(value) is self.schema.cls else instance
+        with ar.nested():
+            for member in self.net_members:
+                item = ar.labelled(member.step, member.kind.net, getattr(current, member.field.attribute))
+                if ar.loading:
+                    vars(instance)[member.field.attribute] = item
+        return instance
 
     # JSON
 

@@ -35,6 +35,7 @@ class Trait(enum.Flag):
 
 
 ANY_SERIALIZER = Trait.SERIALIZER | Trait.STRUCTURED_SERIALIZER
+OWN_EQUALITY = Trait.IDENTICAL | Trait.IDENTICAL_VIA_EQUALITY
 _ANY_MISMATCH = Trait.SERIALIZE_FROM_MISMATCHED_TAG | Trait.STRUCTURED_SERIALIZE_FROM_MISMATCHED_TAG
 _ANY_NET = Trait.NET_SERIALIZER | Trait.NET_DELTA_SERIALIZER | Trait.NET_SHARED_SERIALIZATION
 # An object's properties are always tagged, and it is never a property's value.
@@ -78,12 +79,12 @@ class Hooks:
     def __contains__(self, name: str) -> bool:
         return name in self._arity
 
-    def call(self, name: str, instance: Any, *arguments: object) -> Any:
+    def call(self, name: str, instance: Any, *arguments: object, stand_in: Any = None) -> Any:
         """Run a hook with as many of `arguments` as it takes. A frozen struct may assign to itself meanwhile."""
         was_thawed = instance.__thawed__
         object.__setattr__(instance, "__thawed__", True)
         try:
-            return getattr(instance, name)(*arguments[: self._arity[name]])
+            return getattr(instance if stand_in is None else stand_in, name)(*arguments[: self._arity[name]])
         finally:
             object.__setattr__(instance, "__thawed__", was_thawed)
 
@@ -101,7 +102,7 @@ class Hooks:
                 yield f"{name} must be callable as {signature}"
             elif not traits & hook.traits and owner and (owner is self._cls or "__schema__" not in vars(owner)):
                 yield f"{name} is never called without {_spell(hook.traits, ' or ')}"
-        if Trait.IDENTICAL | Trait.IDENTICAL_VIA_EQUALITY in traits:
+        if OWN_EQUALITY in traits:
             yield "Trait.IDENTICAL and Trait.IDENTICAL_VIA_EQUALITY exclude each other"
         if Trait.NET_SHARED_SERIALIZATION in traits and Trait.NET_SERIALIZER not in traits:
             yield "Trait.NET_SHARED_SERIALIZATION needs Trait.NET_SERIALIZER"

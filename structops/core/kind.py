@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+from archives.bits import BitArchive
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe
 from archives.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
@@ -53,6 +54,8 @@ class Kind(ABC, Generic[T]):
     holds_objects = False
     # Whether a 5.4 tag for this kind is flagged as natively serialized.
     native = False
+    # Whether `net` rounds values.
+    is_quantized = False
     # Other readings to try, in order, when a value's bytes do not fit this one.
     other_readings: Sequence[str] = ()
     # For a reading that is a guess, the test behind `evidence`.
@@ -168,6 +171,27 @@ class Kind(ABC, Generic[T]):
                 self.write(ar, value)
             except Error as error:
                 raise error.within(f"[{index}]") from None
+
+    # Bits (NetSerializeItem)
+
+    def net(self, ar: BitArchive, value: T) -> T:
+        """Load or save a value. Loading is given the current one, which it must not change.
+
+        A kind with no form of its own gets its bytes, after their number.
+        """
+        if ar.saving:
+            writer = self.site.catalog.writer()
+            self.write(writer, self.own(value))
+            ar.raw(ar.packed_int(writer.tell()), bytes(writer))
+            return value
+        reader = Reader(ar.raw(ar.packed_int()), self.site.catalog.versions)
+        try:
+            value = self.read(reader)
+        except DecodeError as error:
+            raise ar.error(error.cause).within(error._steps) from None
+        if reader.remaining:
+            raise ar.error(f"{self.type} leaves {reader.remaining} of its bytes unread")
+        return value
 
     # Working out what a classic tag leaves unsaid (see `structops.core.trial`)
 

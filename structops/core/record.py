@@ -8,6 +8,7 @@ from typing import Any, Generic, NoReturn, Self, TypeVar
 
 import msgspec
 
+from archives.bits import BitArchive
 from archives.errors import EncodeError, Error, member_step, suggest
 from archives.memory import Reader, Writer
 from structops.core.catalog import Site
@@ -137,6 +138,14 @@ class RecordKind(Kind[R], Generic[R]):
                 kind.write(ar, getattr(value, name))
             except Error as error:
                 raise error.within(f".{engine_name(name)}") from None
+
+    def net(self, ar: BitArchive, value: R) -> R:
+        value = self.own(value)
+        parts = {
+            name: ar.labelled(f".{key}", self.fields[name].net, getattr(value, name))
+            for key, name in self._attributes.items()
+        }
+        return self.record(**parts)
 
     def to_json(self, value: R, out: JsonOutput) -> object:
         return {step[1:]: kind.to_json(item, out) for step, kind, item in self.children(value)}

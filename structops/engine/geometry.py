@@ -1,10 +1,14 @@
 """Vectors, rotations, boxes and colours. One class serves both the float and the double form of a struct."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 
-from structops.core.record import Record
+from archives.bits import BitArchive
+from archives.quantize import OutOfRangeError, packed_angles
+from structops.core.record import Record, RecordKind
 from structops.engine.register import REAL, native_record
 
 
@@ -125,13 +129,37 @@ class LinearColor(Record):
     a: float = 0.0
 
 
-def _family(record: type[Record], stem: str, *forms: str | Sequence[str]) -> None:
+class RotatorKind(RecordKind[Rotator]):
+    is_quantized = True
+
+    def net(self, ar: BitArchive, value: Rotator) -> Rotator:
+        return Rotator(*packed_angles(ar, tuple(self.own(value)), 16))
+
+
+class QuatKind(RecordKind[Quat]):
+    is_quantized = True
+
+    def net(self, ar: BitArchive, value: Quat) -> Quat:
+        """X, Y and Z of the unit quaternion whose W is not negative."""
+        given = self.check(value) if ar.saving else Quat()
+        if not math.isfinite(length := math.hypot(*given)):
+            raise OutOfRangeError("a rotation must be finite")
+        signed_length = math.copysign(length or 1, given.w + 0.0)
+        axis = [self.fields["x"].net(ar, part / signed_length) for part in (given.x, given.y, given.z)]
+        if ar.saving:
+            return value
+        sine = math.hypot(*axis)
+        x, y, z = (part / max(sine, 1) for part in axis)
+        return Quat(x, y, z, math.sqrt(1 - sine * sine) if sine <= 1 else 0.0)
+
+
+def _family(record: type[Record], stem: str, *forms: str | Sequence[str], kind: Any = RecordKind) -> None:
     """Register a struct at the version's width, and as its explicit `f` and `d` forms."""
     widths = [f"{stem}f", f"{stem}d"]
     usual, single, double = forms or (REAL, "FloatProperty", "DoubleProperty")
-    native_record(record.__name__, record, usual, other_widths=widths)
-    native_record(widths[0], record, single)
-    native_record(widths[1], record, double)
+    native_record(record.__name__, record, usual, other_widths=widths, kind=kind)
+    native_record(widths[0], record, single, kind=kind)
+    native_record(widths[1], record, double, kind=kind)
 
 
 def _corners(vector: str) -> list[str]:
@@ -142,8 +170,8 @@ _family(Vector, "Vector3")
 _family(Vector2D, "Vector2")
 _family(Vector4, "Vector4")
 _family(Plane, "Plane4")
-_family(Rotator, "Rotator3")
-_family(Quat, "Quat4")
+_family(Rotator, "Rotator3", kind=RotatorKind)
+_family(Quat, "Quat4", kind=QuatKind)
 _family(Matrix, "Matrix44", *(f"StructProperty({plane})" for plane in ("Plane", "Plane4f", "Plane4d")))
 _family(Box, "Box3", *map(_corners, ("Vector", "Vector3f", "Vector3d")))
 _family(Box2D, "Box2", *map(_corners, ("Vector2D", "Vector2f", "Vector2d")))

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from archives.bits import BitArchive
 from archives.errors import DecodeError, EncodeError
 from archives.json_text import bytes_from_json
 from archives.memory import Reader, Writer
-from archives.numbers import I32
+from archives.numbers import I32, U16
+from archives.quantize import OutOfRangeError
 from structops.core.catalog import Catalog, Site
 from structops.core.cursor import Cursor, bracket
 from structops.core.json_types import JsonOutput
@@ -19,6 +21,12 @@ from structops.core.tag_format import TagFields, read_tag
 from structops.core.type_name import TypeName
 from structops.kinds.containers import ContainerKind, each, import_each, infer_shared, is_collection, max_elements
 from structops.kinds.numbers import UInt8Kind
+
+
+def net_count(ar: BitArchive, count: int) -> int:
+    if count > U16.highest:
+        raise OutOfRangeError(f"the engine sends at most {U16.highest} elements, not {count}")
+    return ar.u16(count)
 
 
 class ListKind(Kind[Any]):
@@ -68,6 +76,17 @@ class ListKind(Kind[Any]):
     def write(self, ar: Writer, value: Any) -> None:
         ar.buffer += I32.pack(len(value))
         self.element.write_many(ar, value)
+
+    def net(self, ar: BitArchive, value: Any) -> Any:
+        value = self.own(value)
+        return self._net_elements(ar, value if ar.saving else (), net_count(ar, len(value)))
+
+    def _net_elements(self, ar: BitArchive, values: Sequence[Any], count: int) -> list[Any]:
+        element = self.element
+        return [
+            ar.labelled(f"[{index}]", element.net, values[index] if values else element.default())
+            for index in range(count)
+        ]
 
     def evidence(self, values: Sequence[Any]) -> float:
         return min(super().evidence(values), self.element.evidence([item for value in values for item in value]))
@@ -148,6 +167,10 @@ class ByteArrayKind(ArrayKind):
     def write(self, ar: Writer, value: Any) -> None:
         ar.buffer += I32.pack(len(value))
         ar.buffer += value
+
+    def net(self, ar: BitArchive, value: Any) -> Any:
+        value = self.own(value)
+        return self.check(ar.raw(net_count(ar, len(value)), bytes(value)))
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
         # Under a classic tag, an empty array of bytes may as well be an empty array of enum names.

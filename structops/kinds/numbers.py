@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from archives import numbers
+from archives.bits import BitArchive
 from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from archives.numbers import Number
@@ -62,6 +63,9 @@ class NumberKind(Kind[Any]):
         except (TypeError, struct.error, OverflowError):
             pass  # One at a time says which element is at fault.
         super().write_many(ar, values)
+
+    def net(self, ar: BitArchive, value: Any) -> Any:
+        return ar.number(self.number, value)
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
         return self.number.to_json(self.check(value))
@@ -190,6 +194,9 @@ class BoolKind(Kind[Any], tag="BoolProperty"):
 
     def write(self, ar: Writer, value: Any) -> None:
         ar.buffer.append(self.check(value))
+
+    def net(self, ar: BitArchive, value: Any) -> bool:
+        return ar.bit(self.check(value))
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
         return {"$true": int(value)} if type(value) is OddTrue and not out.plain else bool(value)

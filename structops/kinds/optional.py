@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from archives.bits import BitArchive
 from archives.memory import Reader, Writer
 from structops.core.catalog import Site
 from structops.core.cursor import Cursor
@@ -57,6 +58,11 @@ class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):
     def write(self, ar: Writer, value: Any) -> None:
         if ar.boolean(value is not None):
             self.inner.write(ar, self.inner.own(value))
+
+    def net(self, ar: BitArchive, value: Any) -> Any:
+        if not ar.bit(value is not None):
+            return None
+        return self.inner.net(ar, self.inner.default() if value is None else value)
 
     def evidence(self, values: Sequence[Any]) -> float:
         return self.inner.evidence([value for value in values if value is not None])

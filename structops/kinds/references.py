@@ -3,6 +3,7 @@
 import re
 from typing import Any, Self
 
+from archives.bits import BitArchive
 from archives.errors import EncodeError
 from archives.guid import Guid
 from archives.memory import Reader, Writer
@@ -54,6 +55,10 @@ class ObjectKind(
     def write(self, ar: Writer, value: str) -> None:
         ar.reference(self.check(value))
 
+    def net(self, ar: BitArchive, value: str) -> str:
+        path = ar.reference(self.check(value))
+        return self.zero() if path == "None" else path
+
 
 class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
     """An FGuid. A lazy reference is the GUID of its object."""
@@ -73,6 +78,9 @@ class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
 
     def write(self, ar: Writer, value: Guid) -> None:
         ar.buffer += bytes(self.check(value))
+
+    def net(self, ar: BitArchive, value: Guid) -> Guid:
+        return ar.guid(self.check(value))
 
     def to_json(self, value: Guid, out: JsonOutput) -> object:
         return str(self.check(value))
@@ -144,6 +152,9 @@ class SoftObjectKind(
         for name in names:
             ar.name(name)
         (ar.utf8_string if self._utf8 else ar.string)(sub_path)
+
+    def net(self, ar: BitArchive, value: str) -> str:
+        return ar.string(value)
 
     def to_json(self, value: str, out: JsonOutput) -> object:
         if isinstance(value, SplitPath) and not out.plain:

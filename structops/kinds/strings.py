@@ -3,6 +3,7 @@
 import string
 from typing import Any
 
+from archives.bits import BitArchive
 from archives.memory import Reader, Writer
 from archives.strings import string_from_json, string_to_json
 from structops.core.catalog import Catalog
@@ -72,6 +73,9 @@ class StrKind(TextualKind, tag="StrProperty"):
     def write(self, ar: Writer, value: str) -> None:
         ar.string(value)
 
+    def net(self, ar: BitArchive, value: str) -> str:
+        return ar.string(value)
+
 
 class Utf8StrKind(TextualKind, tag=("Utf8StrProperty", "AnsiStrProperty")):
     def strategy(self, st: Strategies, depth: int) -> Any:
@@ -82,6 +86,9 @@ class Utf8StrKind(TextualKind, tag=("Utf8StrProperty", "AnsiStrProperty")):
 
     def write(self, ar: Writer, value: str) -> None:
         ar.utf8_string(value)
+
+    def net(self, ar: BitArchive, value: str) -> str:
+        return ar.utf8_string(value)
 
 
 class NullableKind(TextualKind):
@@ -109,3 +116,6 @@ class NameKind(NullableKind, tag="NameProperty"):
 
     def write(self, ar: Writer, value: str) -> None:
         ar.name(self.check(value))
+
+    def net(self, ar: BitArchive, value: str) -> str:
+        return ar.name(value)

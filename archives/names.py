@@ -1,0 +1,17 @@
+"""FName's number: `Door_3` is stored as the text `Door` and the number 4, since 0 stands for no suffix."""
+
+import re
+
+from archives.numbers import I32
+
+# A suffix with a leading zero would not be printed the same again, so it stays part of the text.
+_NUMBERED = re.compile(r"(.+)_(0|[1-9][0-9]{0,9})", re.DOTALL)
+
+
+def split_name(name: str) -> tuple[str, int]:
+    found = _NUMBERED.fullmatch(name)
+    return (found[1], int(found[2]) + 1) if found and int(found[2]) < I32.highest else (name, 0)
+
+
+def join_name(text: str, number: int) -> str:
+    return f"{text}_{number - 1}" if number else text
