@@ -1,4 +1,7 @@
+import contextlib
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -25,3 +28,23 @@ def test_an_example_prints_what_it_should(example, capsys):
 
 def test_the_custom_text_form_obeys_the_laws():
     testing.check_laws(runpy.run_path(str(EXAMPLES / "custom_text.py"))["Weapon"])
+
+
+def test_the_weapon_runs_as_three_processes_over_udp():
+    def start(script, port):
+        command = [sys.executable, "-u", str(EXAMPLES / "weapon" / script), port]
+        process = stack.enter_context(
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        )
+        stack.callback(process.kill)
+        return process
+
+    with contextlib.ExitStack() as stack:
+        server = start("server.py", "0")
+        port = server.stdout.readline().split()[-1]
+        for client in [start("client.py", port) for _ in range(2)]:
+            lines = client.communicate(timeout=60)[0].splitlines()
+            assert (lines.count("you did 20 damage"), lines[-1]) == (2, "leaving with 0 rounds")
+            assert {"a flash at 10, 0, 90", "sparks at 1010, 0, 90"} <= set(lines)
+            assert [line for line in lines if "health" in line][-1].endswith("to 20")
+        assert server.communicate(timeout=60)[0].splitlines()[-1] == "2 calls were refused"

@@ -1,29 +1,65 @@
-"""The engine's network formats, on bit archives. Each function both loads and saves, and none does any I/O."""
+"""The engine's network formats, and replication and RPC on top of them. Nothing here does any I/O."""
 
-from structops.net.movement import HitResult, RepMovement, hit_result, rep_movement
-from structops.net.names import GuidExport, NetName, enum_width, guid_export, name
-from structops.net.quantize import fixed_float, normal, quantized_vector, rotator, vector
+from archives.quantize import fixed_float
+from structops.net.explanation import Explanation, explain
+from structops.net.layout import Handle, handles
+from structops.net.movement import HitResult, RepMovement
+from structops.net.package_map import GuidExport, NetGuid, PackageMap, guid_export
+from structops.net.quantize import (
+    VectorNetQuantize,
+    VectorNetQuantize10,
+    VectorNetQuantize100,
+    VectorNetQuantizeNormal,
+    normal,
+    quantized_vector,
+    rotator,
+)
+from structops.net.remote import rpc
 from structops.net.replay import FastArray, ReplayArray, fast_array, field_checksum, replay_array, replay_stream
+from structops.net.replication.client import Client
+from structops.net.replication.errors import CallError, ClosedError, HandlerError, QueueFullError, Refusal
+from structops.net.replication.link import Link
+from structops.net.replication.server import Server
+from structops.net.streams import fast_array_delta, parameters, properties
+from structops.net.values import from_bits, to_bits
 
 __all__ = [
+    "CallError",
+    "Client",
+    "ClosedError",
+    "Explanation",
     "FastArray",
     "GuidExport",
+    "Handle",
+    "HandlerError",
     "HitResult",
-    "NetName",
+    "Link",
+    "NetGuid",
+    "PackageMap",
+    "QueueFullError",
+    "Refusal",
     "RepMovement",
     "ReplayArray",
-    "enum_width",
+    "Server",
+    "VectorNetQuantize",
+    "VectorNetQuantize10",
+    "VectorNetQuantize100",
+    "VectorNetQuantizeNormal",
+    "explain",
     "fast_array",
+    "fast_array_delta",
     "field_checksum",
     "fixed_float",
+    "from_bits",
     "guid_export",
-    "hit_result",
-    "name",
+    "handles",
     "normal",
+    "parameters",
+    "properties",
     "quantized_vector",
-    "rep_movement",
     "replay_array",
     "replay_stream",
     "rotator",
-    "vector",
+    "rpc",
+    "to_bits",
 ]

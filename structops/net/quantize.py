@@ -1,65 +1,28 @@
-"""Vectors, normals and rotators, as the engine packs them. Saving returns the value unrounded."""
+"""Vectors, normals and rotators: functions for a hook to call, and the annotations that quantize a field.
 
-import math
+Saving returns the value unrounded.
+"""
+
+from functools import partial
+from typing import Annotated, Any
 
 from archives.bits import BitArchive
-from archives.errors import EncodeError
+from archives.quantize import fixed_float, packed_angles, packed_vector
+from structops.classes.spec import Spec
+from structops.core.catalog import Site
+from structops.core.kind import Strategies
+from structops.core.record import RecordKind
+from structops.core.type_name import TypeName, struct_type
 from structops.engine.geometry import Rotator, Vector
+from structops.kinds.structs import CORE
 
-_WIDTH_BITS = 6
-_NORMAL_BITS = 16
-
-
-def has_large_world_coordinates(ar: BitArchive) -> bool:
-    """Version 26 is a side branch that keeps the older encodings."""
-    return ar.net_version >= 23 and ar.net_version != 26
+# For each scale of FVector_NetQuantize.
+_MAX_BITS = {1: 20, 10: 24, 100: 30}
 
 
-def vector(ar: BitArchive, value: Vector | None = None) -> Vector:
-    """An FVector at full width."""
-    return Vector(*map(ar.f64 if has_large_world_coordinates(ar) else ar.f32, value or Vector()))
-
-
-def quantized_vector(ar: BitArchive, value: Vector | None = None, *, scale: int = 1, max_bits: int = 20) -> Vector:
-    """A vector in steps of 1 / `scale`. NetQuantize, 10 and 100 have 20, 24 and 30 as `max_bits`, which UE5 ignores."""
-    value = value or Vector()
-    steps = [_round(component * scale) for component in value] if ar.saving else [0, 0, 0]
-    if has_large_world_coordinates(ar):
-        loaded = _ue5_vector(ar, steps, scale)
-    else:
-        loaded = Vector(*(step / scale for step in _ue4_steps(ar, steps, max_bits)))
-    return loaded if ar.loading else value
-
-
-def _ue4_steps(ar: BitArchive, steps: list[int], max_bits: int) -> list[int]:
-    size = max(1, max(map(abs, steps)).bit_length()) - 1
-    if size >= max_bits:
-        raise EncodeError(f"a component of {max(map(abs, steps))} steps does not fit in {max_bits} bits")
-    size = ar.bounded_int(max_bits, size)
-    bias = 1 << (size + 1)
-    return [ar.bits(size + 2, step + bias) - bias for step in steps]
-
-
-def _ue5_vector(ar: BitArchive, steps: list[int], scale: int) -> Vector:
-    width = 1 + max((step if step >= 0 else ~step).bit_length() for step in steps)
-    if width >= 1 << _WIDTH_BITS:
-        raise EncodeError(f"a component of {max(map(abs, steps))} steps does not fit in 63 bits")
-    width, is_scaled = ar.bits(_WIDTH_BITS, width), ar.bit(True)
-    if width == 0:  # Not quantized after all. The bit then says that the components are doubles.
-        return Vector(*((ar.f64 if is_scaled else ar.f32)(0.0) for _ in range(3)))
-    sign = 1 << (width - 1)
-    signed = ((ar.bits(width, step % (2 * sign)) ^ sign) - sign for step in steps)
-    return Vector(*(step / (scale if is_scaled else 1) for step in signed))
-
-
-def fixed_float(ar: BitArchive, value: float = 0.0, *, limit: int = 1, bits: int = _NORMAL_BITS) -> float:
-    """A number from -`limit` to `limit`, in `bits` bits."""
-    bias = 1 << (bits - 1)
-    step = _round(value * (bias - 1) / limit) if ar.saving else 0
-    if not -bias <= step < bias:
-        raise EncodeError(f"{value!r} is outside -{limit} to {limit}")
-    stored = ar.bits(bits, step + bias)
-    return (stored - bias) * limit / (bias - 1) if ar.loading else value
+def quantized_vector(ar: BitArchive, value: Vector | None = None, *, scale: int = 1, max_bits: int = 0) -> Vector:
+    """A vector in steps of 1 / `scale`. `max_bits`, which UE5 ignores, is by default that of FVector_NetQuantize."""
+    return Vector(*packed_vector(ar, tuple(value or Vector()), scale, max_bits or _MAX_BITS.get(scale, 30)))
 
 
 def normal(ar: BitArchive, value: Vector | None = None) -> Vector:
@@ -69,14 +32,38 @@ def normal(ar: BitArchive, value: Vector | None = None) -> Vector:
 
 def rotator(ar: BitArchive, value: Rotator | None = None, *, bits: int = 16) -> Rotator:
     """A rotator with 8 or 16 bits for each axis that is not zero. It loads as degrees from 0 to 360."""
-    value, turn = value or Rotator(), 1 << bits
-    steps = [_round(degrees * turn / 360) % turn if ar.saving else 0 for degrees in value]
-    loaded = Rotator(*(ar.bits(bits, step) * 360 / turn if ar.bit(step != 0) else 0.0 for step in steps))
-    return loaded if ar.loading else value
+    return Rotator(*packed_angles(ar, tuple(value or Rotator()), bits))
 
 
-def _round(number: float) -> int:
-    if not math.isfinite(number):
-        raise EncodeError(f"{number!r} cannot be quantized")
-    whole = math.floor(number)
-    return whole + (number - whole >= 0.5)
+class QuantizedVectorKind(RecordKind[Vector]):
+    """A plain vector everywhere but on the wire. With no `scale`, it is a normal."""
+
+    is_quantized = True
+
+    def __init__(self, type_name: TypeName, site: Site, scale: int | None) -> None:
+        plain: Any = site.plain("StructProperty(Vector)")
+        super().__init__(type_name, site, Vector, plain.fields)
+        self.native = True
+        self.scale = scale
+
+    @property
+    def net_name(self) -> str:
+        return f"Vector_NetQuantize{'Normal' if self.scale is None else '' if self.scale == 1 else self.scale}"
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        limit = 1 if self.scale is None else 2**19
+        return st.builds(Vector, *[st.floats(-limit, limit, width=32)] * 3)
+
+    def net(self, ar: BitArchive, value: Vector) -> Vector:
+        value = self.own(value)
+        return normal(ar, value) if self.scale is None else quantized_vector(ar, value, scale=self.scale)
+
+
+def _quantized(scale: int | None) -> Spec:
+    return Spec(struct_type("Vector", CORE), partial(QuantizedVectorKind, scale=scale))
+
+
+VectorNetQuantize = Annotated[Vector, _quantized(1)]
+VectorNetQuantize10 = Annotated[Vector, _quantized(10)]
+VectorNetQuantize100 = Annotated[Vector, _quantized(100)]
+VectorNetQuantizeNormal = Annotated[Vector, _quantized(None)]

@@ -17,10 +17,15 @@ T = TypeVar("T")
 Fields = Sequence[tuple[int, "Bits"]]
 
 
+def no_checksums(ar: BitArchive) -> None:
+    if ar.bit(False):
+        raise ar.error("streams with checksums are not supported")
+
+
 def replay_stream(ar: BitArchive, fields: Fields = (), *, lead_bit: bool = True) -> Fields:
     """Properties, or an RPC's parameters. With `lead_bit`, a zero comes first to say that there are no checksums."""
-    if lead_bit and ar.bit(False):
-        raise ar.error("streams with checksums are not supported")
+    if lead_bit:
+        no_checksums(ar)
     return _until_zero(ar, fields, lambda value: ar.payload(ar.packed_int(len(value or ())), value))
 
 
@@ -71,10 +76,14 @@ def fast_array_header(ar: BitArchive, value: FastArray, changed_count: int) -> t
 def field_checksum(name: str, cpp_type: str, parents: Iterable[tuple[str, str]] = (), *, slot: int = 0) -> int:
     """The checksum by which a replay knows a property. `parents` are the names and types around it, outermost first."""
     checksum = 0
-    for part_name, part_type, index in (*((*parent, 0) for parent in parents), (name, cpp_type, slot)):
-        text = (part_name + part_type).lower().encode("utf-32-le", "surrogatepass")
-        checksum = zlib.crc32(text + index.to_bytes(4, "little"), checksum)
-    return checksum
+    for parent in parents:
+        checksum = chained_checksum(checksum, *parent, 0)
+    return chained_checksum(checksum, name, cpp_type, slot)
+
+
+def chained_checksum(parent: int, name: str, cpp_type: str, slot: int) -> int:
+    text = (name + cpp_type).lower().encode("utf-32-le", "surrogatepass")
+    return zlib.crc32(text + slot.to_bytes(4, "little"), parent)
 
 
 def _until_zero(ar: BitArchive, items: Sequence[tuple[int, T]], body: Callable[[T | None], T]) -> list[tuple[int, T]]:

@@ -30,11 +30,15 @@ class Comparison(NamedTuple):
     # Under a struct's own text form, six decimals are as much as can be asked.
     in_text: bool = False
     rounded: bool = False
+    # Only what is replicated, and neither quantized nor left to a hook, is expected to survive.
+    on_the_wire: bool = False
 
     def difference(self, kind: Kind[Any], a: Any, b: Any, steps: str = "") -> Difference | None:
         if a is None or b is None:
             return None if a is b or kind.identical(a, b, self.flags) else Difference(steps, a, b)
         kind = without_optional(kind)
+        if self.on_the_wire and _is_lossy(kind):
+            return None
         if isinstance(kind, DeclaredStruct):
             return self._of_structs(kind, a, b, steps)
         if not kind.holds_tags and any(
@@ -55,6 +59,7 @@ class Comparison(NamedTuple):
             return Difference(steps, a, b)
         inner = self._replace(rounded=True) if self.in_text and "export_text_item" in kind.hooks else self
         members = [member for member in kind.binding.members if not member.field.flags & self.skipped]
+        members = kind.net_members if self.on_the_wire else members
         found = _first(
             inner.difference(
                 member.kind, getattr(a, member.field.attribute), getattr(b, member.field.attribute), steps + member.step
@@ -63,7 +68,13 @@ class Comparison(NamedTuple):
         )
         # Only the struct itself can say whether what reflection cannot see has survived.
         schema = kind.schema
-        if found or self.in_text or not schema.unreflected or len(members) < len(kind.binding.members):
+        if (
+            found
+            or self.in_text
+            or self.on_the_wire
+            or not schema.unreflected
+            or len(members) < len(kind.binding.members)
+        ):
             return found
         comparable = schema.identical(a, schema.copy_fields(a), PortFlags.NONE)
         if comparable and schema.same_fields(a, b, PortFlags.NONE) and not schema.identical(a, b, PortFlags.NONE):
@@ -76,6 +87,23 @@ class Comparison(NamedTuple):
 
 def without_optional(kind: Kind[Any]) -> Kind[Any]:
     return kind.inner if isinstance(kind, OptionalKind) else kind
+
+
+def _is_lossy(kind: Kind[Any]) -> bool:
+    """Keys that lose anything may come to be equal, so that nothing can be said of their container."""
+    if isinstance(kind, DictKind | OrderedSetKind):
+        key = kind.parts[0]
+        if isinstance(key, DeclaredStruct):
+            members = [member for schema in key.schema.reach for member in schema.members]
+            return _is_lossy(key) or any(
+                PropFlag.NOT_REPLICATED in one.field.flags or _is_lossy_alone(one.kind) for one in members
+            )
+        return _is_lossy(key)
+    return _is_lossy_alone(kind)
+
+
+def _is_lossy_alone(kind: Kind[Any]) -> bool:
+    return kind.is_quantized or (isinstance(kind, DeclaredStruct) and "net_serialize" in kind.hooks)
 
 
 def _first(differences: Iterator[Difference | None]) -> Difference | None:

@@ -22,6 +22,7 @@ from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.port_flags import PortFlags
 from structops.testing.compare import Comparison, shared_part, without_optional
+from structops.testing.net_laws import net_faults
 
 # The last engine with classic tags, and one with complete type names.
 ENGINES = ("5.3", "5.6")
@@ -38,7 +39,7 @@ class LawBroken(AssertionError):
 
 
 def assert_roundtrip(value: Any, *, type: Any = None, engines: Sequence[str] = ENGINES) -> None:
-    """Check that a value survives copying, tagged binary under each of `engines`, JSON and text, or raise LawBroken."""
+    """Check that a value survives copying, tags under each of `engines`, JSON, text and the net, or raise LawBroken."""
     __tracebackhide__ = True
     annotation = type or _type_of(value)
     kind = kind_of(annotation)
@@ -85,6 +86,7 @@ class _Trial:
         self.json()
         self.text()
         self.among_others()
+        self.net()
 
     def copy(self) -> None:
         with self.trying("copy"):
@@ -209,6 +211,11 @@ class _Trial:
                         raise cursor.error("the import stopped early")
 
                 self.load_or_blame(load, NOT_EXPORTED)
+
+    def net(self) -> None:
+        with self.trying("net"):
+            for steps, detail in net_faults(self.kind, self.value):
+                self.fail(steps, detail)
 
     def load_or_blame(self, load: Callable[[Any], object], skipped: PropFlag) -> None:
         """If a hook fails while loading, name the first field that it had not got right by then."""

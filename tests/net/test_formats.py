@@ -11,6 +11,7 @@ import structops as so
 from archives import BitReader, BitWriter
 from structops import net
 from tests.archives.test_archive import STORED, VALUES, everything
+from tests.gvas import fstr, i32
 
 
 @given(st.lists(st.integers(1, 700).flatmap(lambda width: st.tuples(st.just(width), st.integers(0, 2**width - 1)))))
@@ -27,10 +28,27 @@ def test_bits_agree_with_bitstring(fields):
 def test_whole_values_need_no_alignment():
     writer = BitWriter()
     writer.bit(True)
+    writer.name = writer.string
     everything(writer, VALUES)
-    assert int.from_bytes(bytes(writer), "little") == int.from_bytes(STORED, "little") << 1 | 1
+    assert int(writer) == int.from_bytes(STORED, "little") << 1 | 1
     reader = BitReader(writer.to_bits())
+    reader.name = reader.string
     assert (reader.bit(), everything(reader, VALUES)) == (True, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("name", "stored"),
+    [
+        ("None", 1),
+        ("EName(7)", 7 << 2 | 1),
+        ("Door_3", int.from_bytes(fstr("Door") + i32(4), "little") << 1),
+        ("Door_03", int.from_bytes(fstr("Door_03") + i32(0), "little") << 1),
+    ],
+)
+def test_a_name_is_an_index_or_text_and_a_number(name, stored):
+    writer = BitWriter()
+    writer.name(name)
+    assert (int(writer), BitReader(writer.to_bits()).name()) == (stored, name)
 
 
 @pytest.mark.parametrize(("value", "size"), [(0, 5), (3, 5), (4, 4), (15, 4), (16, 5), (19, 5)])
@@ -70,9 +88,7 @@ def test_a_ue5_vector_may_be_unscaled_or_plain():
 
 def test_the_newest_movement_fields():
     movement = net.RepMovement(server_frame=7, physics_handle=300, acceleration=so.Vector(1, 2, 3))
-    writer = BitWriter(net_version=35)
-    net.rep_movement(writer, movement)
-    assert net.rep_movement(BitReader(writer.to_bits(), net_version=35)) == movement
+    assert net.from_bits(net.RepMovement, net.to_bits(movement, net_version=35), net_version=35) == movement
 
 
 @pytest.mark.parametrize(
@@ -83,7 +99,7 @@ def test_the_newest_movement_fields():
         (lambda ar: net.quantized_vector(ar, so.Vector(2**21, 0, 0)), "does not fit in 20 bits"),
         (lambda ar: net.rotator(ar, so.Rotator(math.nan)), "cannot be quantized"),
         (lambda ar: net.normal(ar, so.Vector(2, 0, 0)), "outside -1 to 1"),
-        (lambda ar: net.rep_movement(ar, net.RepMovement(server_frame=1)), "no place for server_frame"),
+        (lambda ar: so.serialize(ar, net.RepMovement(server_frame=1)), "no place for server_frame"),
         (lambda ar: net.guid_export(ar, net.GuidExport(3, path="A")), "exactly if it has flag 1"),
         (lambda ar: net.replay_stream(ar, [(0, Bits())]), "handles start at 1"),
     ],
@@ -96,8 +112,8 @@ def test_what_does_not_fit_is_refused(save, message):
 @given(st.binary(max_size=80), st.sampled_from([11, 32, 35]))
 def test_any_bits_give_a_value_or_our_error(data, version):
     for load in (
-        net.rep_movement,
-        net.hit_result,
+        lambda ar: so.serialize(ar, net.RepMovement()),
+        lambda ar: so.serialize(ar, net.HitResult()),
         net.guid_export,
         net.replay_stream,
         net.replay_array,

@@ -6,7 +6,7 @@ from hypothesis import given
 
 import structops as so
 from archives import Archive, CustomVersion
-from structops import Float, Int32, Name, Trait, prop, testing
+from structops import Float, Int32, Name, Trait, net, prop, testing
 
 
 class Item(so.Struct, traits=Trait.NET_SERIALIZER | Trait.ZERO_CONSTRUCTOR):
@@ -32,6 +32,10 @@ class Hero(so.Object, path="/Script/Game.Hero", version=CustomVersion("0" * 32, 
     friend: "Hero | None" = None
     target: "so.Weak[Hero]" = so.Weak()
 
+    @net.rpc("server", reliable=True)
+    def heal(self, amount: Float) -> None:
+        self.hp += amount
+
 
 hero = so.load_game(Hero, "Slot1.sav")
 assert_type(hero, Hero)
@@ -40,6 +44,14 @@ assert_type(so.import_text(Item, "()"), Item)
 assert_type(hero.target.get(), Hero | None)
 so.save_game(Hero(hp=40.0), "Slot1.sav", engine="5.4")
 
+server, client = net.Server(), net.Client(Hero)
+link = server.connect()
+assert_type(server.spawn(hero, owner=link), Hero)
+client.receive(link.send())
+client.find(Hero).heal(5.0)
+assert_type(net.from_bits(Item, net.to_bits(Item())), Item)
+
+client.find(Hero).heal("all")  # type: ignore[arg-type]
 Hero(hp="full")  # type: ignore[arg-type]
 Hero(health=1.0)  # type: ignore[call-arg]
 Item(1)  # type: ignore[call-arg]

@@ -1,0 +1,42 @@
+"""Declaring an RPC."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+from archives.errors import SchemaError, describe
+from structops.classes.functions import Function, FunctionFlag, thunk
+
+F = TypeVar("F", bound=Callable[..., None])
+_TARGETS = {
+    "server": FunctionFlag.NET_SERVER,
+    "client": FunctionFlag.NET_CLIENT,
+    "multicast": FunctionFlag.NET_MULTICAST,
+}
+
+
+def rpc(
+    runs_on: Literal["server", "client", "multicast"],
+    *,
+    reliable: bool = False,
+    validate: bool | Callable[..., Any] = False,
+    immediate: bool = False,
+    name: str | None = None,
+) -> Callable[[F], F]:
+    """Make an object's method run on the server, on the owner's client, or on the server and every client.
+
+    With `validate`, the receiver first calls that function, or for True the method `<method>_validate`, with the same
+    arguments, and refuses the call unless the answer is true. An `immediate` call is ready for `send_immediate`.
+    """
+    if not isinstance(runs_on, str) or runs_on not in _TARGETS:
+        raise SchemaError(f'an RPC runs on "server", "client" or "multicast", got {describe(runs_on)}')
+    if not isinstance(validate, bool) and not callable(validate):
+        raise SchemaError(f"validate must be True or a function, got {describe(validate)}")
+    flags = _TARGETS[runs_on]
+    switches = {
+        FunctionFlag.NET_RELIABLE: reliable,
+        FunctionFlag.NET_VALIDATE: validate,
+        FunctionFlag.NET_IMMEDIATE: immediate,
+    }
+    for flag, on in switches.items():
+        flags |= flag if on else FunctionFlag.NONE
+    return lambda body: thunk(Function(body, name, flags, validate if callable(validate) else None), body)

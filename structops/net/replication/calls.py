@@ -1,0 +1,138 @@
+"""FNetRPC and its send queue.
+
+Calls to one peer leave in the order that they were made. An unreliable one says how many reliable parts went before it,
+so that the receiver can run it in its place or not at all, and a lost one holds nothing up.
+"""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from archives.bits import BitArchive, BitWriter
+from archives.errors import EncodeError, Error
+from structops.classes.functions import Function, FunctionFlag
+from structops.net.replication import codes
+from structops.net.replication.coder import write_id
+from structops.net.replication.codes import Fragment
+from structops.net.replication.draft import Draft, Section
+from structops.net.replication.errors import QueueFullError
+from structops.net.replication.protocol import Protocol
+from structops.net.replication.references import References
+from structops.net.replication.reliable import MOST_BITS, Outbox
+
+# What one connection holds back for its peer, of reliable calls and again of unreliable ones.
+MOST_CALLS, MOST_BYTES = 4096, 8 << 20
+# Puts a call's fragment into a packet, along with the objects that it needs, or else does nothing.
+Place = Callable[[Draft, Sequence[Any], Section, Fragment], bool]
+
+
+class Call(NamedTuple):
+    flags: FunctionFlag
+    data: bytes
+    # The views of the objects that must be at the peer when it runs.
+    needs: Sequence[Any] = ()
+
+
+def encode_call(
+    guid: int, protocol: Protocol, function: Function, arguments: list[Any], references: References
+) -> bytes:
+    ar, coder = BitWriter(), protocol.arguments(function)
+    write_id(ar, guid)
+    codes.write_count(ar, protocol.locators[function], 2)
+    try:
+        coder.write(ar, coder.quantize(arguments, references.afresh()), coder.zero)
+        if ar.position > MOST_BITS:
+            raise EncodeError(f"the call takes {ar.position} bits, and one may have at most {MOST_BITS}")
+    except Error as error:
+        raise error.within(str(function)) from error.__cause__
+    return bytes(ar)
+
+
+class CallQueue:
+    def __init__(self, place: Place, release: Callable[[Call], None]) -> None:
+        self._place = place
+        self._release = release
+        self._outbox = Outbox()
+        self._ordered: deque[Call] = deque()
+        self._unordered: deque[Call] = deque()
+        # For reliable calls (True) and the others: how many are held, and their bytes.
+        self._held = {True: [0, 0], False: [0, 0]}
+        self.is_urgent = False
+        self.dropped = 0
+
+    @property
+    def backlog(self) -> int:
+        return self._held[True][0]
+
+    @property
+    def has_unsent(self) -> bool:
+        return bool(self._ordered or self._unordered or self._outbox.has_unsent)
+
+    def add(self, call: Call, part_size: int) -> bool:
+        """Whether the call was queued. A reliable one always is, or else this raises."""
+        flags = call.flags
+        held = self._held[FunctionFlag.NET_RELIABLE in flags]
+        if held[0] >= MOST_CALLS or held[1] + len(call.data) > MOST_BYTES:
+            if FunctionFlag.NET_RELIABLE in flags:
+                cause = f"{held[0]} reliable calls of {held[1]} bytes in all are waiting for the peer"
+                raise QueueFullError(cause, hint="exchange packets, and call again")
+            self.dropped += 1
+            return False
+        held[:] = held[0] + 1, held[1] + len(call.data)
+        is_unordered = flags & (FunctionFlag.NET_MULTICAST | FunctionFlag.NET_IMMEDIATE)
+        if not is_unordered or _goes_in_parts(call, part_size):
+            self._ordered.append(call)
+        else:
+            self._unordered.append(call)
+        self.is_urgent |= FunctionFlag.NET_IMMEDIATE in flags
+        return True
+
+    def fill(self, draft: Draft, part_size: int) -> None:
+        """Calls that keep no order go first, but leave half of the packet if others are waiting."""
+        reserve = draft.room // 2 if self._ordered or self._outbox.has_unsent else 0
+        self._fill_unordered(draft, reserve)
+        self._fill_ordered(draft, part_size)
+        self._fill_unordered(draft, 0)
+
+    def finish(self, call: Call) -> None:
+        held = self._held[FunctionFlag.NET_RELIABLE in call.flags]
+        held[:] = held[0] - 1, held[1] - len(call.data)
+        self._release(call)
+
+    def _fill_unordered(self, draft: Draft, reserve: int) -> None:
+        while self._unordered and draft.room > reserve and self._add_unreliable(draft, self._unordered[0], None):
+            self.finish(self._unordered.popleft())
+
+    def _fill_ordered(self, draft: Draft, part_size: int) -> None:
+        outbox, due = self._outbox, self._outbox.due()
+        while True:
+            for part, call in due:
+                place = partial(self._place, draft, call.needs if part.is_last else ())
+                if not draft.add_part(Section.RELIABLE_CALLS, outbox, part, place):
+                    return
+            if outbox.has_unsent or not self._ordered:
+                return
+            call, due = self._ordered[0], []
+            if _goes_in_parts(call, part_size):
+                due = outbox.add(self._ordered.popleft().data, part_size, call)
+            elif self._add_unreliable(draft, call, outbox.next):
+                self.finish(self._ordered.popleft())
+            else:
+                return
+
+    def _add_unreliable(self, draft: Draft, call: Call, after: int | None) -> bool:
+        return self._place(
+            draft, call.needs, Section.UNRELIABLE_CALLS, Fragment.of(_write_unreliable, call.data, after)
+        )
+
+
+def _goes_in_parts(call: Call, part_size: int) -> bool:
+    """An unreliable call that is too large for one packet would seldom arrive whole, so its parts are resent too."""
+    return FunctionFlag.NET_RELIABLE in call.flags or len(call.data) > part_size
+
+
+def _write_unreliable(ar: BitArchive, data: bytes, after: int | None) -> None:
+    if ar.bit(after is not None):
+        codes.write_count(ar, after or 0, 4)
+    codes.write_blob(ar, data)

@@ -1,0 +1,182 @@
+"""The client's end of a connection: its copies of the server's objects."""
+
+import contextlib
+import inspect
+import types
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from archives.bits import BitReader
+from archives.errors import SchemaError, suggest
+from structops.classes.base import Object
+from structops.classes.functions import Function, FunctionFlag
+from structops.classes.heap import Heap, identity_of
+from structops.classes.reflection import declared_types
+from structops.core.paths import PathError
+from structops.net.replication import codes
+from structops.net.replication.calls import Call, encode_call
+from structops.net.replication.coder import read_id
+from structops.net.replication.connection import Connection
+from structops.net.replication.errors import CallError
+from structops.net.replication.packets import Header
+from structops.net.replication.protocol import Protocol, protocol_of
+from structops.net.replication.references import References
+from structops.net.replication.reliable import Inbox
+from structops.net.replication.replica import Assignment, Changes, Replica
+
+O = TypeVar("O", bound=Object)  # noqa: E741
+
+
+class Client(Connection):
+    """Holds copies of the objects that a server replicates, of the classes, or the modules' classes, that it is given.
+
+    `on_spawn` and `on_destroy` are called with each object. `resend_after` is as for `Server`.
+    """
+
+    def __init__(
+        self,
+        *classes: type[Object] | types.ModuleType,
+        on_spawn: Callable[[Any], object] | None = None,
+        on_destroy: Callable[[Any], object] | None = None,
+        resend_after: int = 3,
+        max_objects: int = 1 << 20,
+    ) -> None:
+        super().__init__(None, resend_after, References(self._guid_of, self._object_at))
+        self._declared: dict[str, type] = {}
+        for given in classes:
+            is_module = isinstance(given, types.ModuleType)
+            for cls in [one for one in declared_types(given) if issubclass(one, Object)] if is_module else [given]:
+                path = protocol_of(cls).schema.path
+                if self._declared.setdefault(path, protocol_of(cls).schema.cls) is not cls:
+                    raise SchemaError(f"two of the client's classes have the path {path}")
+        self._on_spawn = on_spawn
+        self._on_destroy = on_destroy
+        self._most_objects = max_objects
+        self._heap = Heap.current()
+        self._classes: dict[int, Protocol] = {}
+        self._replicas: dict[int, Replica] = {}
+        self._arriving: dict[int, Replica] = {}
+        self._large = Inbox()
+
+    @property
+    def objects(self) -> list[Any]:
+        """The objects that have arrived, in the order that the server spawned them."""
+        return [self._replicas[guid].obj for guid in sorted(self._replicas)]
+
+    def find(self, cls: type[O], id: int | None = None) -> O:
+        """The first object of a class, or the one with an id. A PathError, which is a KeyError, if there is none."""
+        found = self.find_all(cls) if id is None else [self._object_at(id)]
+        if not found or not isinstance(found[0], cls):
+            present = {type(obj).__name__ for obj in self.objects}
+            which = "" if id is None else f" with the id {id}"
+            raise PathError(f"the client has no {cls.__name__}{which}", hint=suggest(cls.__name__, present))
+        return found[0]
+
+    def find_all(self, cls: type[O]) -> list[O]:
+        """Every object of a class or its subclasses."""
+        return [obj for obj in self.objects if isinstance(obj, cls)]
+
+    def id_of(self, obj: Object) -> int:
+        """An object's id, which is the same on the server."""
+        if not (guid := self._guid_of(obj)):
+            raise SchemaError(f"{identity_of(obj).path} is not one of this client's objects")
+        return guid
+
+    def owns(self, obj: Object) -> bool:
+        """Whether the server has given this client an object, so that it may call its server RPCs."""
+        return self._replicas[self.id_of(obj)].history[-1].is_owner
+
+    def _call(self, replica: Replica, function: Function, arguments: list[Any]) -> None:
+        if FunctionFlag.NET_SERVER not in function.flags:
+            raise CallError(f"only the server may call {function}")
+        if self._ending or self._replicas.get(replica.guid) is not replica:
+            raise CallError(f"{function} cannot be sent: {self.closed or 'its object has been destroyed'}")
+        data = encode_call(replica.guid, replica.protocol, function, arguments, self._references)
+        self._calls.add(Call(function.flags, data), self._part_size)
+
+    @contextlib.contextmanager
+    def _reading_objects(self, ar: BitReader, header: Header) -> Iterator[Any]:
+        changes = Changes(self)
+        self._arriving = changes.spawned
+        try:
+            for _ in codes.each_listed(ar):
+                ar.labelled("update", changes.read_update, header.sequence, header.heard)
+            parts = self._read_parts(ar, "part of a large update", None)
+            changes.large, messages = self._large.taking(parts, ar.tell())
+            for _, message in messages:
+                inner = BitReader(message, package_map=self._references)
+                changes.read_update(inner, codes.read_count(inner, 8), 0)
+            changes.destroyed = [ar.labelled("destroy", read_id) for _ in codes.each_listed(ar)]
+            changes.dequantize(self._references)
+            yield changes if changes.updates or parts or changes.destroyed else None
+        finally:
+            self._arriving = {}
+
+    @contextlib.contextmanager
+    def _applying_objects(self, objects: Any) -> Iterator[None]:
+        """Calls run after the updates, and before the destroys."""
+        changes: Changes = objects or Changes(self)
+        self._large = changes.large
+        self._classes |= changes.classes
+        self._replicas |= changes.spawned
+        for replica, (update, base) in changes.updates.items():
+            replica.remember(update, base)
+            identity_of(replica.obj).replica = replica
+        self._notify(_assign(changes.assignments))
+        if self._on_spawn:
+            for replica in changes.spawned.values():
+                self._handle("on_spawn", self._on_spawn, replica.obj)
+        yield
+        self._destroy(changes.destroyed)
+
+    def _destroy(self, guids: list[int]) -> None:
+        gone = {guid: self._replicas.pop(guid) for guid in guids if guid in self._replicas}
+        for replica in [one for one in self._replicas.values() if one.mentions] if gone else ():
+            for index in replica.mentioning(gone):
+                self._handle(replica.protocol.schema.name, self._unlink, replica, index)
+        for replica in gone.values():
+            replica.is_spawned = False
+            if self._on_destroy:
+                self._handle("on_destroy", self._on_destroy, replica.obj)
+
+    def _unlink(self, replica: Replica, index: int) -> None:
+        self._notify(_assign([replica.assignment(index, replica.state, self._references)]))
+
+    def _notify(self, notices: list[tuple[Any, str, Any]]) -> None:
+        for obj, name, old in notices:
+            method = getattr(obj, name)
+            self._handle(f"{type(obj).__name__}.{name}", method, *([old] if _takes_argument(method) else []))
+
+    def _replica(self, guid: int) -> Any:
+        return self._replicas.get(guid) or self._arriving.get(guid)
+
+    def _why_not(self, replica: Any, function: Function) -> str | None:
+        return "only a client may call it" if FunctionFlag.NET_SERVER in function.flags else None
+
+    def _guid_of(self, obj: Any) -> int:
+        replica = identity_of(obj).replica
+        return replica.guid if isinstance(replica, Replica) and self._replicas.get(replica.guid) is replica else 0
+
+    def _object_at(self, guid: int) -> Any:
+        replica = self._replica(guid)
+        return replica and replica.obj
+
+
+def _assign(assignments: list[Assignment]) -> list[tuple[Any, str, Any]]:
+    """Gives the object, the method and the old value of each RepNotify that is due."""
+    notices = []
+    for replica, index, value, mentioned, notifies in assignments:
+        field, values = replica.protocol.members[index].field, vars(replica.obj)
+        if notifies:
+            notices.append((replica.obj, str(field.replication.rep_notify), values[field.attribute]))
+        values[field.attribute] = value
+        if mentioned:
+            replica.mentions[index] = mentioned
+        else:
+            replica.mentions.pop(index, None)
+    return notices
+
+
+def _takes_argument(method: Any) -> bool:
+    code = getattr(inspect.unwrap(method), "__code__", None)
+    return code is None or code.co_argcount > 1 or bool(code.co_flags & inspect.CO_VARARGS)

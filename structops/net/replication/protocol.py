@@ -1,0 +1,215 @@
+"""FReplicationProtocol: how one class is replicated, worked out once, and the fingerprint that peers compare."""
+
+import enum
+import operator
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any
+
+from archives.bits import BitReader
+from archives.errors import SchemaError, member_step
+from structops.classes.enums import DeclaredEnumKind, entry_name, options_of
+from structops.classes.functions import NET, Function, FunctionFlag
+from structops.classes.keyed import DictKind, OrderedSetKind
+from structops.classes.operations import kind_of
+from structops.classes.plain import FixedKind
+from structops.classes.references import ReferenceKind
+from structops.classes.struct_kind import DeclaredStruct
+from structops.classes.traits import OWN_EQUALITY, Trait
+from structops.core.kind import Kind
+from structops.core.record import RecordKind, engine_name
+from structops.engine.geometry import RotatorKind
+from structops.kinds.arrays import ByteArrayKind, ListKind
+from structops.kinds.containers import ContainerKind
+from structops.kinds.numbers import BoolKind, IntegerKind, RealKind
+from structops.kinds.optional import OptionalKind
+from structops.kinds.strings import TextualKind
+from structops.net.movement import RepMovement
+from structops.net.quantize import QuantizedVectorKind
+from structops.net.replication import coder, composites, motion
+from structops.net.replication.coder import Coder
+from structops.net.replication.composites import TupleCoder
+from structops.net.values import has_delta_hook
+
+# A kind that is not here or in `coder_for` is sent as its `net` gives it, so a new kind needs no coder.
+_SINGLE: dict[type, Callable[[Any], Coder]] = {
+    BoolKind: coder.BoolCoder,
+    IntegerKind: coder.IntegerCoder,
+    RealKind: coder.RealCoder,
+    TextualKind: coder.TextCoder,
+    DeclaredEnumKind: coder.EnumCoder,
+    ReferenceKind: coder.ReferenceCoder,
+    ByteArrayKind: coder.BytesCoder,
+    QuantizedVectorKind: motion.VectorCoder,
+    RotatorKind: motion.RotatorCoder,
+}
+_CONTAINERS: dict[type, type[composites.ListCoder]] = {
+    OptionalKind: composites.OptionalCoder,
+    OrderedSetKind: composites.SetCoder,
+    DictKind: composites.DictCoder,
+    ListKind: composites.ListCoder,
+}
+_NET_TRAITS = Trait.NET_SERIALIZER | Trait.NET_DELTA_SERIALIZER
+_ON_THE_WIRE = NET | FunctionFlag.NET_RELIABLE
+
+
+def coder_for(kind: Kind[Any]) -> Coder:
+    if single := next((make for cls, make in _SINGLE.items() if isinstance(kind, cls)), None):
+        return single(kind)
+    if isinstance(kind, DeclaredStruct):
+        return _struct_coder(kind)
+    if isinstance(kind, FixedKind):
+        return composites.FixedCoder(
+            kind, [f"[{slot}]" for slot in range(kind.dim)], [coder_for(kind.element)] * kind.dim
+        )
+    if isinstance(kind, RecordKind):
+        steps = [f".{engine_name(name)}" for name in kind.fields]
+        return composites.RecordCoder(kind, steps, [coder_for(part) for part in kind.fields.values()])
+    if container := next((make for cls, make in _CONTAINERS.items() if isinstance(kind, cls)), None):
+        is_shared = not any(map(_is_per_connection, _reach([kind])))
+        return container(kind, partial(_element_coder, kind), is_shared=is_shared)
+    return coder.BitsCoder(kind)
+
+
+def _element_coder(kind: Kind[Any]) -> Coder:
+    coders = [coder_for(part) for part in _parts(kind)]
+    return coders[0] if len(coders) == 1 else TupleCoder(None, [".key", ".value"], coders)
+
+
+def _quick_equality(kind: Kind[Any]) -> Callable[[Any, Any], bool]:
+    """True only of values that are Identical. It is Python's own equality wherever no hook has a say."""
+    if isinstance(kind, DeclaredStruct):
+        if kind.schema.traits & OWN_EQUALITY or not all(_is_plain(member.kind) for member in kind.binding.members):
+            return operator.is_
+        return operator.is_ if kind.schema.unreflected else lambda a, b: type(a) is type(b) and vars(a) == vars(b)
+    if isinstance(kind, ListKind) and not _is_plain(kind):
+        same = _quick_equality(kind.element)
+        return lambda a, b: type(a) is list and len(a) == len(b) and all(map(same, a, b))
+    return operator.eq if _is_plain(kind) else operator.is_
+
+
+def _is_plain(kind: Kind[Any]) -> bool:
+    return not any(inner.holds_objects or isinstance(inner, ReferenceKind) for inner in _reach([kind]))
+
+
+def _struct_coder(kind: DeclaredStruct) -> Coder:
+    if kind.schema.cls is RepMovement:
+        seldom = [coder_for(kind.binding.by_name[name].kind) for name in motion.MovementCoder.SELDOM]
+        return motion.MovementCoder(
+            kind, TupleCoder(None, [f".{name}" for name in motion.MovementCoder.SELDOM], seldom)
+        )
+    if "net_serialize" in kind.hooks:
+        return coder.BitsCoder(kind, is_shared=not _is_per_connection(kind))
+    members = kind.net_members
+    return composites.StructCoder(
+        kind, [member.step for member in members], [coder_for(member.kind) for member in members]
+    )
+
+
+def _is_per_connection(kind: Kind[Any]) -> bool:
+    traits = kind.schema.traits if isinstance(kind, DeclaredStruct) else Trait.NONE
+    return Trait.NET_SERIALIZER in traits and Trait.NET_SHARED_SERIALIZATION not in traits
+
+
+def _parts(kind: Kind[Any]) -> list[Kind[Any]]:
+    if isinstance(kind, DeclaredStruct):
+        return [member.kind for member in kind.net_members]
+    return kind.parts if isinstance(kind, ContainerKind) else [kind.element] if isinstance(kind, ListKind) else []
+
+
+def _reach(kinds: list[Kind[Any]]) -> Iterator[Kind[Any]]:
+    """These kinds and all those inside them, each struct and enum only once, and each after what holds it."""
+    seen, pending = set(), list(kinds)
+    for kind in pending:
+        declared = kind.schema if isinstance(kind, DeclaredStruct) else getattr(kind, "cls", kind)
+        if declared not in seen:
+            seen.add(declared)
+            pending += _parts(kind)
+            yield kind
+
+
+def _spell(kind: Kind[Any]) -> str:
+    if isinstance(kind, DeclaredStruct):
+        return kind.schema.name
+    if isinstance(kind, DeclaredEnumKind):
+        return options_of(kind.cls).name
+    if isinstance(kind, ReferenceKind):
+        return f"{kind.cls.__schema__.name}*"
+    if parts := _parts(kind):
+        return f"{kind.dim if isinstance(kind, FixedKind) else kind.type.name}<{','.join(map(_spell, parts))}>"
+    name: str = getattr(kind, "net_name", kind.type.param(0).name or kind.type.name)
+    return name
+
+
+def _describe(kind: DeclaredStruct | DeclaredEnumKind) -> str:
+    if isinstance(kind, DeclaredEnumKind):
+        return ";".join(f"{entry_name(entry.name)}={number}" for entry, number in kind.net_numbers.items())
+    traits = _flag_names(kind.schema.traits & _NET_TRAITS)
+    return ";".join([traits, *(f"{member.field.name}:{_spell(member.kind)}" for member in kind.net_members)])
+
+
+def _flag_names(flags: enum.Flag) -> str:
+    return "|".join(sorted(str(flag.name) for flag in flags))
+
+
+class _ObjectCoder(TupleCoder):
+    def _read_part(self, ar: BitReader, index: int, base: Any) -> Any:
+        ar.package_map.afresh()
+        return super()._read_part(ar, index, base)
+
+
+class Protocol:
+    def __init__(self, kind: DeclaredStruct) -> None:
+        self.schema = kind.schema
+        self.members = kind.net_members
+        coders = [
+            composites.DeltaCoder(member.kind) if has_delta_hook(member.kind) else coder_for(member.kind)
+            for member in self.members
+        ]
+        self.coder = _ObjectCoder(kind, [member.step for member in self.members], coders)
+        self.blank = (None,) * len(coders)
+        self.has_conditions = any(member.field.replication.condition for member in self.members)
+        # A function's locator is its place here. Those that are not RPCs come last, so that peers may differ in them.
+        self.functions: list[Function] = sorted(self.schema.functions.values(), key=lambda one: not one.flags & NET)
+        self.locators = {function: locator for locator, function in enumerate(self.functions)}
+        self._arguments: dict[Function, TupleCoder] = {}
+        self.quick_equality = [_quick_equality(member.kind) for member in self.members]
+
+    def arguments(self, function: Function) -> TupleCoder:
+        if function not in self._arguments:
+            steps = [member_step(parameter.name) for parameter in function.parameters]
+            self._arguments[function] = TupleCoder(None, steps, [coder_for(one.kind) for one in function.parameters])
+        return self._arguments[function]
+
+    @cached_property
+    def fingerprints(self) -> list[tuple[str, int]]:
+        """The name and checksum of the class, and then of each struct and enum that it sends."""
+        rpcs = [function for function in self.functions if function.flags & NET]
+        calls = [
+            f"{rpc.name}({','.join(_spell(one.kind) for one in rpc.parameters)}){_flag_names(rpc.flags & _ON_THE_WIRE)}"
+            for rpc in rpcs
+        ]
+        root, *others = _reach([self.coder.kind, *(one.kind for rpc in rpcs for one in rpc.parameters)])
+        texts = [(root, ";".join([_describe(self.coder.kind), *calls]))]
+        texts += [(kind, _describe(kind)) for kind in others if isinstance(kind, DeclaredStruct | DeclaredEnumKind)]
+        return [(_spell(kind), zlib.crc32(text.encode("utf-8", "surrogatepass"))) for kind, text in texts]
+
+    def check_against(self, theirs: list[int]) -> None:
+        for position, (name, checksum) in enumerate(self.fingerprints):
+            if theirs[position : position + 1] != [checksum]:
+                used = f", which {self.schema.name} sends" if position else ""
+                hint = "both sides need the same replicated fields, RPCs and enum entries, in the same order"
+                raise SchemaError(f"the server and the client declare {name} differently{used}", hint=hint)
+
+
+def protocol_of(cls: Any) -> Protocol:
+    schema = getattr(cls, "__schema__", None)
+    if schema is None or not schema.is_object:
+        raise SchemaError(f"only a declared Object can be replicated, and {getattr(cls, '__name__', cls)} is not one")
+    if schema.protocol is None:
+        kind = kind_of(cls)
+        assert isinstance(kind, DeclaredStruct)
+        schema.protocol = Protocol(kind)
+    found: Protocol = schema.protocol
+    return found
