@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from archives.archive import Archive
 from archives.bit_trace import BitTrace
-from archives.errors import DecodeError, EncodeError, Error, describe
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe
 from archives.names import join_name, split_name
 from archives.numbers import I32, U32, N, Number
 from archives.strings import decode_string, encode_string
@@ -42,6 +42,8 @@ class BitArchive(Archive):
     position: int
 
     def __init__(self, net_version: int, package_map: Any) -> None:
+        if not isinstance(net_version, int):
+            raise SchemaError(f"net_version is a number, such as 32 for UE 5.2, got {describe(net_version)}")
         # Version 26 is a side branch that keeps the older encodings.
         super().__init__(NEWEST if net_version >= 23 and net_version != 26 else _UE4)
         self.net_version = net_version

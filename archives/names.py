@@ -1,6 +1,7 @@
-"""FName's number: `Door_3` is stored as the text `Door` and the number 4, since 0 stands for no suffix."""
+"""How names are spelled. An FName `Door_3` is stored as `Door` and the number 4, since 0 stands for no suffix."""
 
 import re
+from collections.abc import Sequence
 
 from archives.numbers import I32
 
@@ -15,3 +16,8 @@ def split_name(name: str) -> tuple[str, int]:
 
 def join_name(text: str, number: int) -> str:
     return f"{text}_{number - 1}" if number else text
+
+
+def join_object_path(names: Sequence[str]) -> str:
+    """`/Package.Object:Subobject.Inner`, from the package's name down."""
+    return names[0] + "".join((":" if depth == 1 else ".") + name for depth, name in enumerate(names[1:]))

@@ -93,14 +93,19 @@ def check(replica: Pawn, row: Row) -> None:
 def main() -> None:
     if not TRACES.is_dir():
         raise SystemExit("the traces are part of the corpus; set STRUCTOPS_CORPUS")
-    print("mean bits an update    lag  engine  ours          in whole packets  acks")
+    print("mean bits an update    lag  engine  ours          if changed  in whole packets  acks")
     for name in ("TRACE.csv", "TRACE_UE5.csv"):
         rows = read_trace(TRACES / name)
         engine = sum(row.bits for row in rows) / len(rows)
+        last: dict[int, net.RepMovement] = {}
+        changed = 0
+        for row in rows:
+            changed, last[row.actor] = changed + row.bits * (last.get(row.actor) != row.movement), row.movement
         for lag in (1, 3):
             ours = update_bits(rows, lag) / len(rows)
             down, up = (bits / len(rows) for bits in packet_bits(rows, lag))
-            print(f"{name:22} {lag:3} {engine:7.1f} {ours:5.1f} ({ours / engine:.1%}) {down:17.1f} {up:5.1f}")
+            shares = f"({ours / engine:.1%}) {ours * len(rows) / changed:11.1%}"
+            print(f"{name:22} {lag:3} {engine:7.1f} {ours:5.1f} {shares} {down:17.1f} {up:5.1f}")
 
 
 if __name__ == "__main__":

@@ -2,12 +2,14 @@
 
     python benchmarks/tick.py
 
-A tick is finding the changes, writing every client's packets and reading their acknowledgements.
+A tick is finding the changes, writing every client's packets and reading their acknowledgements. Those come
+0 to 7 ticks late, so that the clients do not all share one baseline.
 """
 
 import random
 import statistics
 import time
+from collections import deque
 
 import structops as so
 from structops import net
@@ -23,7 +25,7 @@ class Pawn(so.Object):
     crouching: bool = so.prop(False, replicated=True)
 
 
-def exchange(peers: list[tuple[net.Link, net.Client]]) -> tuple[float, int]:
+def exchange(peers: list[tuple[net.Link, net.Client]], delays: list[deque[bytes]]) -> tuple[float, int]:
     """The server's share of the time, and the bytes that it sent."""
     start = time.process_time()
     packets = [list(iter(link.send, b"")) for link, _ in peers]
@@ -31,7 +33,9 @@ def exchange(peers: list[tuple[net.Link, net.Client]]) -> tuple[float, int]:
     for (_, client), own in zip(peers, packets, strict=True):
         for packet in own:
             client.receive(packet)
-    acks = [client.send() for _, client in peers]
+    for (_, client), delay in zip(peers, delays, strict=True):
+        delay.append(client.send())
+    acks = [delay.popleft() for delay in delays]
     start = time.process_time()
     for (link, _), ack in zip(peers, acks, strict=True):
         link.receive(ack)
@@ -43,7 +47,8 @@ def measure(clients: int) -> tuple[float, float, float]:
     peers = [(server.connect(), net.Client(Pawn)) for _ in range(clients)]
     pawns = [server.spawn(Pawn(), owner=peers[number][0] if number < clients else None) for number in range(OBJECTS)]
     server.tick()
-    exchange(peers)
+    exchange(peers, [deque() for _ in peers])
+    delays = [deque([b""] * (number % 8)) for number in range(clients)]
     samples = []
     for _ in range(TICKS):
         for pawn in chance.sample(pawns, CHANGING):
@@ -52,7 +57,7 @@ def measure(clients: int) -> tuple[float, float, float]:
             pawn.health -= 1
         start = time.process_time()
         server.tick()
-        samples.append((time.process_time() - start, *exchange(peers)))
+        samples.append((time.process_time() - start, *exchange(peers, delays)))
     for _, client in peers:
         if [(one.movement, one.health) for one in client.objects] != [(one.movement, one.health) for one in pawns]:
             raise SystemExit("a client does not have the server's state")

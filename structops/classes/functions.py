@@ -87,16 +87,19 @@ class Function:
         result = hints.get("return", type(None))
         return tuple(parameters), None if result is type(None) else Parameter.of("ReturnValue", result)
 
-    @property
-    def parameters(self) -> tuple[Parameter, ...]:
+    def _signature_types(self) -> tuple[tuple[Parameter, ...], Parameter | None]:
         try:
-            return self._resolved[0]
+            return self._resolved
         except NameError as error:
             raise SchemaError(f"an annotation of {self} names {quote(str(error.name))}, which is not defined") from None
 
     @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return self._signature_types()[0]
+
+    @property
     def result(self) -> Parameter | None:
-        return self._resolved[1] if self.parameters is not None else None
+        return self._signature_types()[1]
 
     def bind(self, arguments: tuple[Any, ...], keywords: Mapping[str, Any]) -> list[Any]:
         """Every argument in order, each checked against its parameter's type."""
@@ -148,7 +151,7 @@ def thunk(declared: Function, body: F) -> F:
             return body(self, *arguments, **keywords)
         return replica.call(declared, declared.bind(arguments, keywords))
 
-    call.__function__ = declared  # type: ignore[attr-defined]
+    vars(call).update(__function__=declared, __thunk__=call)
     return cast(F, call)
 
 
@@ -165,6 +168,10 @@ def function(body: Any = None, /, *, name: str | None = None) -> Any:
     return declare if body is None else declare(body)
 
 
+def _is_thunk(method: Any) -> bool:
+    return getattr(method, "__thunk__", None) is method
+
+
 def declare_functions(cls: Any, scope: Mapping[str, Any], faults: list[str]) -> None:
     schema = cls.__schema__
     schema.functions = dict(schema.parent.functions) if schema.parent else {}
@@ -176,8 +183,8 @@ def declare_functions(cls: Any, scope: Mapping[str, Any], faults: list[str]) -> 
             faults.append(f"{attribute}: an override keeps the name and flags of {known}, so it needs no decorator")
         elif not inspect.isfunction(override):
             faults.append(f"{attribute}: only a method can override {known}")
-        elif again is not known:
-            setattr(cls, attribute, thunk(known, vars(override)["__wrapped__"] if again else override))
+        elif again is not known or not _is_thunk(override):
+            setattr(cls, attribute, thunk(known, vars(override)["__wrapped__"] if _is_thunk(override) else override))
     for base in cls.__mro__:
         for attribute, value in list(vars(base).items()):
             new = getattr(value, "__function__", None)
@@ -190,6 +197,8 @@ def declare_functions(cls: Any, scope: Mapping[str, Any], faults: list[str]) -> 
             else:
                 new.owner, new.attribute, new._scope = cls, attribute, {**scope, cls.__name__: cls}
                 schema.functions[new.name.lower()] = new
+                if not _is_thunk(value):  # Another decorator has wrapped it, and so runs where the body does.
+                    setattr(cls, attribute, thunk(new, value))
                 faults += (f"{attribute}: {fault}" for fault in new.faults())
 
 

@@ -27,7 +27,7 @@ def run_net_hook(ar: BitArchive, name: str, instance: Any, argument: Any) -> Non
         with ar.nested():
             result = schema.hooks.call(name, instance, ar, argument, stand_in=watch and _StandIn(watch))
     except Error as error:
-        raise error.within(watch.step() if watch and not error.path else "") from error.__cause__
+        raise error.within(watch.step() if watch else "") from error.__cause__
     except Exception as error:
         failure = ar.error(f"{schema.cls.__name__}.{name} raised {error!r}")
         raise failure.within(watch.step() if watch else "") from error
@@ -47,6 +47,8 @@ class _Watch:
         self._trace = trace
         self._start = ar.position
         self._attribute: str | None = None
+        # Bits that follow a look at several fields in a row are a mask.
+        self._is_one_of_several = False
 
     def step(self) -> str:
         names = {field.attribute: field.name for field in self.instance.__schema__.fields}
@@ -54,12 +56,14 @@ class _Watch:
 
     def turn_to(self, attribute: str | None) -> None:
         if attribute != self._attribute:
-            if self._attribute and self._ar.position > self._start:
+            has_bits = self._ar.position > self._start
+            if self._attribute and has_bits and not self._is_one_of_several:
                 self._trace.add(self.step(), self._start, self._ar.position, getattr(self.instance, self._attribute))
+            self._is_one_of_several = bool(self._attribute and attribute) and not has_bits
             self._start, self._attribute = self._ar.position, attribute
 
     def assigned(self, attribute: str) -> None:
-        self._attribute = attribute
+        self._attribute, self._is_one_of_several = attribute, False
         self._trace.assigned.add((id(self.instance), attribute))
         self.turn_to(None)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from archives.bit_trace import BitTrace, Span
 from archives.bits import DEFAULT_NET_VERSION, BitReader
-from archives.errors import printable
+from archives.errors import DecodeError, printable
 from structops.net.package_map import PackageMap
 from structops.net.values import serialize_whole, to_bits
 
@@ -91,7 +91,11 @@ def explain(
         bits, like = to_bits(value, type=annotation, base=base, package_map=package_map, net_version=net_version), value
     ar = BitReader(bits, net_version=net_version, package_map=package_map)
     trace = ar.trace = BitTrace()
-    loaded = serialize_whole(ar, annotation, like, base)
+    try:
+        loaded = serialize_whole(ar, annotation, like, base)
+    except DecodeError as error:
+        error.add_note(f"Up to there:\n{Explanation.of(trace, max(ar.position, 1))}")
+        raise
     return Explanation.of(trace, len(bits)) if trace.spans else Explanation(len(bits), _whole(loaded, len(bits)))
 
 

@@ -38,7 +38,7 @@ class RepMovement(
     velocity_scale: UInt8 = prop(1, not_replicated=True)
     rotation_bits: UInt8 = prop(8, not_replicated=True)
 
-    def net_serialize(self, ar: BitArchive) -> None:
+    def net_serialize(self, ar: BitArchive, package_map: object = None) -> None:
         place, speed = (
             partial(quantized_vector, ar, scale=scale, max_bits=_MAX_BITS[scale]) for scale in self._settings()[:2]
         )
@@ -87,14 +87,14 @@ class HitResult(Struct, path="/Script/StructOps.HitResult", traits=Trait.NET_SER
     face_index: Int32 | None = None
     element_index: UInt8 | None = None
 
-    def net_serialize(self, ar: BitArchive) -> None:
+    def net_serialize(self, ar: BitArchive, package_map: object = None) -> None:
         place, direction = partial(quantized_vector, ar), partial(normal, ar)
         refer = partial(package_map_of(ar).serialize_object, ar)
         has_elements, has_handles = ar.net_version >= 17, ar.net_version >= 19
         _refuse(ar, self, element_index=has_elements, manager=has_handles, instance_index=has_handles)
         self.blocking_hit = ar.bit(self.blocking_hit)
         self.start_penetrating = ar.bit(self.start_penetrating)
-        optional = (self.impact_point, self.impact_normal, self.item, self.face_index, self.penetration_depth)
+        optional = map(vars(self).get, ("impact_point", "impact_normal", "item", "face_index", "penetration_depth"))
         has_point, has_normal, has_item, has_face, has_depth = (not ar.bit(one is None) for one in optional)
         has_element = has_elements and not ar.bit(self.element_index is None)
         self.time = ar.f32(self.time)

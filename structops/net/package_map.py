@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from archives.bits import BitArchive
 from archives.errors import EncodeError
+from archives.names import join_object_path
 from structops.classes.heap import TRANSIENT, External, Heap, identity_of
 
 _INLINE = 1
@@ -63,6 +64,9 @@ class NetGuid(External):
 
 class PackageMap:
     """The NetGUIDs of one connection. With `inline`, paths stand in the payloads, and nothing needs exporting."""
+
+    # In replication, the link that a hook is writing for.
+    link: Any = None
 
     def __init__(self, *, inline: bool = False) -> None:
         self._inline = inline
@@ -155,11 +159,11 @@ class PackageMap:
 
     def _record(self, path: str) -> GuidExport:
         names = re.split("[.:]", path)
-        if _join(names) != path or len(names) > _LONGEST_OUTER_CHAIN:
+        if join_object_path(names) != path or len(names) > _LONGEST_OUTER_CHAIN:
             names = [path]
         record = GuidExport()
         for depth, name in enumerate(names, 1):
-            record = GuidExport(self._number(_join(names[:depth])), _HAS_PATH, record, name)
+            record = GuidExport(self._number(join_object_path(names[:depth])), _HAS_PATH, record, name)
         return record
 
     def _number(self, path: str) -> int:
@@ -175,7 +179,7 @@ class PackageMap:
             return 0 if record.guid == _INLINE else self._paths.get(record.guid, record.guid)
         outer = self._learn(ar, record.outer)
         names = re.split("[.:]", outer) if isinstance(outer, str) else [NetGuid(outer).path] if outer else []
-        path = _join([*names, record.path])
+        path = join_object_path([*names, record.path])
         if record.guid != _INLINE and not self._inline:
             if record.guid not in self._paths and len(self._paths) >= _MOST_PATHS:
                 raise ar.error(f"the peer has exported more than {_MOST_PATHS} objects")
@@ -183,10 +187,6 @@ class PackageMap:
             self._paths[record.guid], self._static[path] = path, record.guid
             self._last[1] = max(self._last[1], record.guid | 1)
         return path
-
-
-def _join(names: list[str]) -> str:
-    return names[0] + "".join((":" if depth == 1 else ".") + name for depth, name in enumerate(names[1:]))
 
 
 def _is_lasting(path: str) -> bool:

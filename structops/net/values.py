@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from archives.bit_trace import BitTrace
 from archives.bits import DEFAULT_NET_VERSION, BitArchive, BitReader, BitWriter
-from archives.errors import EncodeError
+from archives.errors import EncodeError, Error
 from structops.classes.net_hooks import blank_like, run_net_hook
 from structops.classes.operations import kind_of, rooted
 from structops.classes.struct_kind import DeclaredStruct
@@ -33,6 +34,17 @@ def net_delta(ar: BitArchive, kind: Any, value: Any, base: Any) -> Any:
 
 def serialize_whole(ar: BitArchive, annotation: Any, value: Any, base: Any = None) -> Any:
     """As a replicated property goes: by its delta hook if it has one. Loading must take every bit."""
+    start = ar.position
+    try:
+        return _serialize_whole(ar, annotation, value, base)
+    except Error:
+        if not ar.trace:  # Only a trace, which is slow, shows which field a hook had got to.
+            ar.trace, ar.position = BitTrace(), start if ar.loading else ar.position
+            _serialize_whole(ar, annotation, value, base)
+        raise
+
+
+def _serialize_whole(ar: BitArchive, annotation: Any, value: Any, base: Any) -> Any:
     kind = kind_of(annotation, ar.versions)
     package_map_of(ar)
     with rooted(kind, loading=ar.loading):

@@ -56,19 +56,15 @@ def _came_back(found: Difference, how: str = "came back as") -> Fault:
     return Fault(found.steps, f"{found.expected!r} {how} {found.got!r}")
 
 
-def _reader(sent: Fragment, package_map: PackageMap, reader: type[BitReader] = BitReader) -> Any:
-    return reader(sent.bits.to_bytes((sent.size + 7) // 8, "little"), sent.size, package_map=package_map)
-
-
 def _by_the_engine(kind: Kind[Any], value: Any, package_map: PackageMap) -> Any:
     sent = Fragment.of(kind.net, value, package_map=package_map)
-    return _reader(sent, package_map).exactly(sent.size, kind.net, value)
+    return sent.reader(package_map).exactly(sent.size, kind.net, value)
 
 
 def _by_replication(kind: Kind[Any], value: Any, package_map: PackageMap) -> Any:
     coder, references = coder_for(kind), References(package_map._guid_of, package_map._spawned)
     sent = Fragment.of(coder.write, coder.quantize(value, references), coder.zero)
-    state = _reader(sent, references.afresh()).exactly(sent.size, coder.read, coder.zero)
+    state = sent.reader(references.afresh()).exactly(sent.size, coder.read, coder.zero)
     return coder.dequantize(state, value, references.afresh())
 
 
@@ -142,7 +138,7 @@ class _HookTrial:
             run_net_hook(ar, self._hook, instance, (base and kind.copy(base)) if is_delta else self._package_map)
 
         run(writer := _Writer(package_map=self._package_map), kind.copy(value))
-        reader = _reader(Fragment(writer.position, int(writer)), self._package_map, _Reader)
+        reader = Fragment(writer.position, int(writer)).reader(self._package_map, _Reader)
         arrived = blank_like(kind.schema, value) if base is None else kind.copy(base)
         try:
             run(reader, arrived)
@@ -187,7 +183,7 @@ class _HookTrial:
             with contextlib.suppress(Error):
                 writer = self._trip(other, base).writer
                 is_untouched = not differs(member.kind, getattr(start, attribute), arrived)
-                if is_untouched and writer.position == trip.writer.position and int(writer) != int(trip.writer):
+                if is_untouched and writer.to_bits() != trip.writer.to_bits():
                     yield Fault(member.step, f"{sent!r} is written, but came back as {arrived!r}")
 
     def _drift(self, arrived: Any, base: Any) -> Fault | None:

@@ -22,7 +22,7 @@ def test_a_hook_is_called_at_any_depth():
     expected = bits((16, 2), (1, 1), (32, 7), (1, 0))
     assert net.to_bits([Item(count=7), Item()], type=list[Item]) == expected
     assert net.from_bits(list[Item], expected) == [Item(count=7), Item()]
-    with pytest.raises(so.DecodeError, match=r"\[0\] at byte 0x2: the value needs 32 bits"):
+    with pytest.raises(so.DecodeError, match=r"\[0\].count at byte 0x2: the value needs 32 bits"):
         net.from_bits(list[Item], expected[:30])
 
 
@@ -239,3 +239,12 @@ def test_the_net_law_catches_a_delta_that_forgets_removals():
 @pytest.mark.parametrize("cls", [Item, Bag, Chest, net.RepMovement, net.HitResult, net.VectorNetQuantize100])
 def test_correct_types_obey_the_laws(cls):
     testing.check_laws(cls, engines=["5.6"])
+
+
+def test_the_net_law_sees_a_forgotten_assignment_behind_a_flag():
+    def both(self, ar):
+        if ar.bit(self.a != 0):
+            ar.i32(self.a)
+
+    with pytest.raises(testing.LawBroken, match=r"net: Shot.a: 7 is written, but came back as 0"):
+        testing.assert_roundtrip(hooked(both, both)(a=7))

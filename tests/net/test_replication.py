@@ -282,3 +282,79 @@ def test_a_packet_is_explained_to_the_bit():
     assert values["reliable call.tell.number"] == 5
     assert sum(span.size for span in explanation.spans if span.depth == 0) == 8 * len(packet)
     assert peer.copy_of(actor).hp == 100.0
+
+
+def test_sending_stops_at_a_full_window():
+    server = net.Server(packet_size=300)
+    peer = Peer(server)
+    for _ in range(400):
+        server.spawn(Actor(blob=bytes(140)))
+    server.tick()
+    assert len(peer.down()) == 256
+    peer.sync()
+    assert len(peer.client.objects) == 400
+
+
+def test_a_new_owner_sees_only_what_is_there_while_it_owns():
+    server, first, actor, _ = joined()
+    second = Peer(server)
+    second.sync()
+    actor.secret = 77
+    server.tick()
+    server.set_owner(actor, second.link), server.set_owner(actor, first.link)
+    second.sync()
+    actor.secret = 0
+    server.set_owner(actor, second.link)
+    second.sync()
+    assert all(update.state[8] in (None, 0) for update in so.identity_of(second.copy_of(actor)).replica.history)
+
+
+def test_a_delta_hook_that_rounds_does_not_drift():
+    class Creep(so.Struct, traits=Trait.NET_DELTA_SERIALIZER):
+        x: so.Double = 0.0
+
+        def net_delta_serialize(self, ar, base):
+            origin = base.x if base else 0.0
+            self.x = origin + ar.i16(round((self.x - origin) * 10)) / 10
+
+    class Snail(so.Object):
+        creep: Creep = prop(replicated=True)
+
+    server = net.Server()
+    peer, snail = Peer(server, Snail), server.spawn(Snail())
+    for _ in range(50):
+        snail.creep.x += 0.04
+        peer.sync()
+    assert peer.copy_of(snail).creep.x == pytest.approx(2.0, abs=0.05)
+
+
+def test_a_packet_that_cannot_be_applied_closes_the_link():
+    server, peer, _, _ = joined()
+    limited = Peer(server, max_objects=2)
+    for _ in range(2):
+        extra = server.spawn(Actor())
+        limited.sync()
+        server.destroy(extra)
+    server.spawn(Actor()), server.spawn(Actor())
+    for step in (limited.down, limited.up):
+        with pytest.raises(so.Error, match="more than 2 objects"):
+            step()
+    assert server.links == [peer.link]
+
+
+def test_a_bad_value_is_reported_once_and_a_last_change_arrives_with_its_call():
+    server, peer, actor, copy = joined()
+    actor.movement.location.x = float("nan")
+    with pytest.raises(so.EncodeError, match="cannot be quantized"):
+        peer.down()
+    actor.hp = 0.0
+    actor.tell(1)
+    server.destroy(actor)
+    peer.sync()
+    assert [entry[0] for entry in copy.log] == ["hp", "tell"]
+
+
+def test_a_client_with_a_token_refuses_another_link():
+    server, peer, _, _ = joined()
+    with pytest.raises(so.DecodeError, match="another connection"):
+        net.Client(Actor, token=peer.link.token).receive(Peer(server).link.send())

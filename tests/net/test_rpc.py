@@ -1,3 +1,5 @@
+import functools
+
 import pytest
 
 import structops as so
@@ -218,3 +220,32 @@ def test_a_call_that_raises_does_not_cost_the_others():
         peer.up()
     peer.sync()
     assert numbers(clumsy, "ask") == [1]
+
+
+def test_unreliable_multicasts_do_not_starve_a_large_call():
+    _, peer, actor, copy = joined()
+    actor.tell(1, bytes(3000))
+    for _ in range(20):
+        for _ in range(20):
+            actor.flash(so.Vector())
+        peer.client.receive(peer.link.send())
+    assert numbers(copy, "tell") == [1]
+
+
+def test_a_decorator_above_an_rpc_runs_where_the_body_does():
+    def doubled(method):
+        return functools.wraps(method)(lambda self, number: method(self, 2 * number))
+
+    class Wrapped(Actor):
+        @doubled
+        @net.rpc("server", reliable=True)
+        def bet(self, number: Int32) -> None:
+            self.log.append(number)
+
+    server = net.Server()
+    peer = Peer(server, Wrapped)
+    actor = server.spawn(Wrapped(), owner=peer.link)
+    peer.sync()
+    peer.copy_of(actor).bet(2)
+    peer.sync()
+    assert (actor.log, peer.copy_of(actor).log) == ([4], [])

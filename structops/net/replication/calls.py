@@ -58,7 +58,7 @@ class CallQueue:
         self._unordered: deque[Call] = deque()
         # For reliable calls (True) and the others: how many are held, and their bytes.
         self._held = {True: [0, 0], False: [0, 0]}
-        self.is_urgent = False
+        self.is_urgent = self._unordered_first = False
         self.dropped = 0
 
     @property
@@ -89,19 +89,24 @@ class CallQueue:
         return True
 
     def fill(self, draft: Draft, part_size: int) -> None:
-        """Calls that keep no order go first, but leave half of the packet if others are waiting."""
-        reserve = draft.room // 2 if self._ordered or self._outbox.has_unsent else 0
-        self._fill_unordered(draft, reserve)
+        """The calls that keep their order and those that do not have first pick in turn."""
+        self._unordered_first = not self._unordered_first
+        if self._unordered_first:
+            self._fill_unordered(draft)
         self._fill_ordered(draft, part_size)
-        self._fill_unordered(draft, 0)
+        self._fill_unordered(draft)
+
+    def abandon(self) -> None:
+        """Free the calls. `backlog` goes on counting them."""
+        self._outbox, self._ordered, self._unordered = Outbox(), deque(), deque()
 
     def finish(self, call: Call) -> None:
         held = self._held[FunctionFlag.NET_RELIABLE in call.flags]
         held[:] = held[0] - 1, held[1] - len(call.data)
         self._release(call)
 
-    def _fill_unordered(self, draft: Draft, reserve: int) -> None:
-        while self._unordered and draft.room > reserve and self._add_unreliable(draft, self._unordered[0], None):
+    def _fill_unordered(self, draft: Draft) -> None:
+        while self._unordered and self._add_unreliable(draft, self._unordered[0], None):
             self.finish(self._unordered.popleft())
 
     def _fill_ordered(self, draft: Draft, part_size: int) -> None:

@@ -30,7 +30,8 @@ O = TypeVar("O", bound=Object)  # noqa: E741
 class Client(Connection):
     """Holds copies of the objects that a server replicates, of the classes, or the modules' classes, that it is given.
 
-    `on_spawn` and `on_destroy` are called with each object. `resend_after` is as for `Server`.
+    `on_spawn` and `on_destroy` are called with each object. `resend_after` is as for `Server`. Without its link's
+    `token`, a client belongs to the first link that it hears from.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class Client(Connection):
         on_destroy: Callable[[Any], object] | None = None,
         resend_after: int = 3,
         max_objects: int = 1 << 20,
+        token: int | None = None,
     ) -> None:
         super().__init__(None, resend_after, References(self._guid_of, self._object_at))
         self._declared: dict[str, type] = {}
@@ -49,6 +51,7 @@ class Client(Connection):
                 path = protocol_of(cls).schema.path
                 if self._declared.setdefault(path, protocol_of(cls).schema.cls) is not cls:
                     raise SchemaError(f"two of the client's classes have the path {path}")
+        self._expected_token = token
         self._on_spawn = on_spawn
         self._on_destroy = on_destroy
         self._most_objects = max_objects
@@ -107,6 +110,9 @@ class Client(Connection):
                 inner = BitReader(message, package_map=self._references)
                 changes.read_update(inner, codes.read_count(inner, 8), 0)
             changes.destroyed = [ar.labelled("destroy", read_id) for _ in codes.each_listed(ar)]
+            going = self._replicas.keys() & changes.destroyed
+            if len(self._replicas) + len(changes.spawned) - len(going) > self._most_objects:
+                raise ar.error(f"the server has spawned more than {self._most_objects} objects")
             changes.dequantize(self._references)
             yield changes if changes.updates or parts or changes.destroyed else None
         finally:

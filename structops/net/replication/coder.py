@@ -41,6 +41,10 @@ class Coder(ABC):
     @abstractmethod
     def read(self, ar: BitReader, base: Any) -> Any: ...
 
+    def as_received(self, state: Any, base: Any) -> Any:
+        """The state to write, and to keep as a baseline."""
+        return state
+
     def read_at(self, ar: BitReader, step: str, base: Any) -> Any:
         """As `read`, for a value at a step of a path. A trace gets the value rather than its state."""
         index = len(ar.trace.spans) if ar.trace else 0
@@ -222,8 +226,8 @@ class BitsCoder(Coder):
         if state is None:
             return self.kind.default()
         references.spend(state.size // 64)
-        ar = BitReader(state.bits.to_bytes((state.size + 7) // 8, "little"), state.size, package_map=references)
-        return ar.exactly(state.size, self.kind.net, self.kind.default() if current is None else current)
+        start = self.kind.default() if current is None else current
+        return state.reader(references).exactly(state.size, self.kind.net, start)
 
     def write(self, ar: BitArchive, state: Any, base: Any) -> None:
         codes.write_count(ar, state.size, 4)

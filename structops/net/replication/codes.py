@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from archives.bits import BitArchive, BitWriter
+from archives.bits import BitArchive, BitReader, BitWriter
 
 _LONGEST_PREFIX = 70
 _LONGEST_PLAIN_MASK = 16
@@ -20,6 +20,9 @@ class Fragment(NamedTuple):
         ar = BitWriter(package_map=package_map)
         write(ar, *arguments)
         return cls(ar.position, int(ar))
+
+    def reader(self, package_map: Any, reader: type[BitReader] = BitReader) -> Any:
+        return reader(self.bits.to_bytes((self.size + 7) // 8, "little"), self.size, package_map=package_map)
 
 
 def write_count(ar: BitArchive, number: int, order: int = 0) -> None:

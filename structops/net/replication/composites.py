@@ -232,10 +232,15 @@ class DictCoder(ListCoder):
 
 
 class _Snapshot:
-    """A copy of a struct, with a NetGuid for each spawned object. A new one counts as a change."""
+    """A copy of a struct, with a NetGuid for each spawned object. It equals only what came from the same copy."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: Any, origin: object = None, delta: Fragment | None = None) -> None:
         self.value = value
+        self.origin = origin or object()
+        self.delta = delta
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Snapshot) and self.origin is other.origin
 
 
 class DeltaCoder(Coder):
@@ -256,10 +261,15 @@ class DeltaCoder(Coder):
 
         return self.kind.copy(_with_references(state.value, resolved))
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def as_received(self, state: Any, base: Any) -> Any:
+        """A hook may round its differences, so the next must start from what the peer has made of this one."""
         delta = Fragment.of(net_delta, self.kind, state.value, base.value, package_map=PackageMap(inline=True))
-        codes.write_count(ar, delta.size, 4)
-        ar.bits(*delta)
+        value = delta.reader(PackageMap(inline=True)).exactly(delta.size, net_delta, self.kind, None, base.value)
+        return _Snapshot(value, state.origin, delta)
+
+    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+        codes.write_count(ar, state.delta.size, 4)
+        ar.bits(*state.delta)
 
     def read(self, ar: BitReader, base: Any) -> Any:
         references, ar.package_map = ar.package_map, PackageMap(inline=True)

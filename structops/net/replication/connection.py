@@ -27,6 +27,7 @@ from structops.net.replication.packets import (
     CHECKSUM_SIZE,
     LARGEST_PACKET,
     MOST_OVERHEAD,
+    WINDOW,
     Greeting,
     Header,
     Sequencer,
@@ -56,6 +57,7 @@ class Connection(ABC):
             raise SchemaError(f"resend_after must be 1 or more, got {describe(resend_after)}")
         self._is_server = greeting is not None
         self._greeting = greeting
+        self._expected_token: int | None = None
         self._resend_after = resend_after
         self._references = references
         self._sequencer: Sequencer[Draft] = Sequencer(is_server=self._is_server)
@@ -67,6 +69,11 @@ class Connection(ABC):
         self._owes_farewell = self._peer_has_closed = False
         self._failures: list[tuple[str, Exception]] = []
         self.refused: deque[Refusal] = deque(maxlen=_MOST_REFUSALS)
+
+    @property
+    def token(self) -> int | None:
+        """The number that tells this connection's packets from any other's."""
+        return self._greeting.token if self._greeting else self._expected_token
 
     @property
     def backlog(self) -> int:
@@ -81,7 +88,7 @@ class Connection(ABC):
     @property
     def is_settled(self) -> bool:
         """Whether there is nothing left to send, and the peer has acknowledged all that was."""
-        is_waiting = any(not draft.is_timed_out for draft in self._sequencer.in_flight.values())
+        is_waiting = self._oldest_awaited() is not None
         return not self._owes_farewell if self._ending else not (is_waiting or self._owes_ack or self._has_unsent())
 
     @property
@@ -90,7 +97,7 @@ class Connection(ABC):
         return self._ending.cause if self._ending else None
 
     def close(self, reason: str = "closed") -> None:
-        """End the connection. The next `send` tells the peer."""
+        """End the connection. The next `send` tells the peer. Calls that are still in `backlog` may never run."""
         self._end(ClosedError(reason or "closed"))
 
     def send(self) -> bytes:
@@ -112,7 +119,7 @@ class Connection(ABC):
         return packet
 
     def receive(self, packet: bytes) -> None:
-        """Apply a packet from the peer and run its calls. A bad one raises DecodeError, and changes nothing."""
+        """Apply a packet from the peer and run its calls. A bad one raises, and none of it is applied."""
         if not packet:
             return
         ar = self._reader(packet)
@@ -124,9 +131,10 @@ class Connection(ABC):
             return
         try:
             incoming = self._read(ar, header)
-        except SchemaError as mismatch:
+        except Error as fault:
+            # The checksum is good, so the peer means this, and would go on sending it.
             self._greeting = self._greeting or header.greeting
-            self._end(mismatch)
+            self._end(fault if isinstance(fault, SchemaError) else ClosedError(str(fault)))
             raise
         if incoming:
             self._apply(incoming)
@@ -180,7 +188,9 @@ class Connection(ABC):
     def _packet(self, fill: Callable[[Draft], None]) -> bytes:
         ar, (token, packet_size) = self._begin_packet(is_farewell=False)
         draft = Draft(self._sequencer.next, 8 * (packet_size - CHECKSUM_SIZE) - ar.position - len(Section))
-        fill(draft)
+        # With a full window, another packet would put the oldest out of an acknowledgement's reach.
+        if (oldest := self._oldest_awaited()) is None or draft.sequence - oldest.sequence < WINDOW:
+            fill(draft)
         sections = draft.take_sections()
         has_content = any(sections)
         if not has_content and not self._owes_ack:
@@ -188,14 +198,17 @@ class Connection(ABC):
         for fragments in sections[0 if self._is_server else Section.RELIABLE_CALLS :]:
             codes.write_list(ar, fragments)
         packet = self._sequencer.seal(bytes(ar), token)
-        for _, forgotten in self._sequencer.sent(draft if has_content else None):
+        for forgotten in self._sequencer.sent(draft if has_content else None):
             self._settle(forgotten, arrived=False)
         self._owes_ack, self._idle = False, 0 if has_content else self._idle
         return packet
 
+    def _oldest_awaited(self) -> Draft | None:
+        return next((draft for draft in self._sequencer.in_flight.values() if not draft.is_timed_out), None)
+
     def _time_out(self) -> bool:
         """Send the oldest packet's contents again. The answer to that shows what else is missing."""
-        oldest = next((draft for draft in self._sequencer.in_flight.values() if not draft.is_timed_out), None)
+        oldest = self._oldest_awaited()
         self._idle += oldest is not None
         if oldest is None or self._idle <= self._resend_after:
             return False
@@ -218,7 +231,10 @@ class Connection(ABC):
         if self._ending is None:
             self._ending, self._peer_has_closed = ending, by_peer
             self._owes_farewell = not by_peer and self._greeting is not None
-            self._calls, self._inbox = CallQueue(self._place, self._release), Inbox()
+            if self.backlog:
+                LOG.warning("closing with %d reliable calls unacknowledged: %s", self.backlog, printable(ending.cause))
+            self._calls.abandon()
+            self._inbox = Inbox()
             self._sequencer.in_flight.clear()
 
     def _farewell(self, ending: Error) -> bytes:
@@ -242,7 +258,7 @@ class Connection(ABC):
         return BitReader(packet[:-CHECKSUM_SIZE], package_map=self._references)
 
     def _read_header(self, ar: BitReader, packet: bytes) -> Header:
-        header = self._sequencer.read_header(ar, packet, self._greeting.token if self._greeting else None)
+        header = self._sequencer.read_header(ar, packet, self.token)
         if header.greeting and header.greeting.packet_size < max(len(packet), MOST_OVERHEAD + 1):
             raise ar.error(f"the server's packet size of {header.greeting.packet_size} is too small")
         return header
@@ -305,7 +321,7 @@ class Connection(ABC):
         if incoming.farewell:
             self._end(incoming.farewell, by_peer=True)
             raise incoming.farewell
-        for _, draft, arrived in self._sequencer.received(incoming.header):
+        for draft, arrived in self._sequencer.received(incoming.header):
             self._settle(draft, arrived=arrived)
         self._inbox = incoming.inbox
         self._owes_ack |= incoming.wants_ack

@@ -7,7 +7,7 @@ never resent as such, and a client always holds a state that the server has had.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from archives.bits import BitArchive, BitWriter
 from archives.errors import EncodeError, Error
@@ -19,8 +19,8 @@ from structops.net.replication.codes import Fragment
 from structops.net.replication.connection import Connection
 from structops.net.replication.draft import Draft, Section
 from structops.net.replication.packets import Greeting
-from structops.net.replication.protocol import Protocol
-from structops.net.replication.record import Record, State
+from structops.net.replication.protocol import Protocol, State, Update
+from structops.net.replication.record import Record
 from structops.net.replication.references import References
 from structops.net.replication.reliable import MOST_BITS, Outbox
 
@@ -28,25 +28,30 @@ if TYPE_CHECKING:
     from structops.net.replication.server import Server
 
 
-class Update(NamedTuple):
-    sequence: int
-    state: State
-    is_owner: bool
+_MOST_DESTROYS = 1 << 16
 
 
 class View:
     """One object as one client has it."""
 
-    __slots__ = ("base", "is_destroyed", "is_large", "is_owner", "last_lost", "last_sent", "pins", "record", "state")
-
     def __init__(self, record: Record) -> None:
         self.record = record
         self.state: State = record.protocol.blank
-        self.is_owner = self.is_destroyed = self.is_large = False
+        self.sent: State | None = None
+        self.is_owner = self.is_destroyed = False
+        # Whether a large update is on its way, and whether one is waiting for room.
+        self.is_large = self.awaits_room = False
         self.base: Update | None = None
         self.last_sent = self.last_lost = 0
         # The calls and the large update that must get there before the object may be destroyed.
         self.pins = 0
+
+    def encoded(self) -> tuple[State, Fragment]:
+        return self.record.encoded(self.state, self.base.state if self.base else self.record.protocol.blank)
+
+    def sending(self, sequence: int) -> Update:
+        self.sent, self.last_sent = self.state, sequence
+        return Update(sequence, self.encoded()[0], self.is_owner)
 
 
 class Link(Connection):
@@ -61,7 +66,7 @@ class Link(Connection):
         self._large = Outbox()
         self._classes: dict[Protocol, int] = {}
         self._known_classes: set[Protocol] = set()
-        self._turn = 0
+        self._turn = self._most_views = 0
         self._fault: Error | None = None
 
     # What the server tells it
@@ -73,15 +78,18 @@ class Link(Connection):
             self._changed[view] = None
         if not view.last_sent:
             changed = range(len(view.state))
-        state = record.seen_by(self, view.state if view.last_sent else None, changed, errors)
+        state = record.seen_by(self, view.sent, view.state, changed, errors)
         if state != view.state or view.is_owner != (record.owner is self):
-            view.state, view.is_owner = state, record.owner is self
+            view.state, view.is_owner, view.awaits_room = state, record.owner is self, False
             self._changed[view] = None
 
     def _destroy(self, record: Record) -> None:
         view = self._views.pop(record)
         view.is_destroyed = True
         self._unpin(view, 0)
+        self._most_views = max(self._most_views, len(self._views))
+        if len(self._destroyed) > self._most_views + _MOST_DESTROYS:
+            self.close("too many destroyed objects are waiting for the client")
 
     def _queue(self, record: Record, flags: FunctionFlag, data: bytes, mentioned: Collection[Any]) -> None:
         replicas = {record: None} | {identity.replica: None for identity in mentioned}
@@ -116,10 +124,13 @@ class Link(Connection):
     def _fill_updates(self, draft: Draft) -> None:
         done = []
         for view in self._changed:
-            if view.is_large:
+            if view.is_large or (view.awaits_room and self._large.has_unsent):
                 continue
             fragment = None if view in draft.views else self._try_encoding(view, draft)
             if fragment and fragment.size > 8 * self._part_size:
+                view.awaits_room = self._large.has_unsent
+                if view.awaits_room:
+                    continue
                 self._send_large(view, draft)
             elif fragment and not self._add_update(draft, view, fragment):
                 break
@@ -154,7 +165,7 @@ class Link(Connection):
     def _add_update(self, draft: Draft, view: View, fragment: Fragment) -> bool:
         if not draft.add(Section.UPDATES, fragment):
             return False
-        draft.views[view], view.last_sent = Update(draft.sequence, view.state, view.is_owner), draft.sequence
+        draft.views[view] = view.sending(draft.sequence)
         draft.classes.add(view.record.protocol)
         return True
 
@@ -163,8 +174,8 @@ class Link(Connection):
         ar = BitWriter()
         codes.write_count(ar, draft.sequence, 8)
         self._write_update(ar, view, draft.sequence, None)
-        self._large.add(bytes(ar), self._part_size, (view, Update(draft.sequence, view.state, view.is_owner)))
-        view.is_large, view.last_sent = True, draft.sequence
+        self._large.add(bytes(ar), self._part_size, (view, view.sending(draft.sequence)))
+        view.is_large = True
         view.pins += 1
 
     def _try_encoding(self, view: View, draft: Draft) -> Fragment | None:
@@ -189,7 +200,7 @@ class Link(Connection):
             codes.write_count(ar, sequence - base.sequence if base else 0)
             if not base:
                 self._write_class(ar, protocol, protocol in self._known_classes or protocol in (described or ()))
-        ar.bits(*view.record.encoded(view.state, base.state if base else protocol.blank))
+        ar.bits(*view.encoded()[1])
 
     def _write_class(self, ar: BitArchive, protocol: Protocol, is_known: bool) -> None:
         codes.write_count(ar, self._classes.setdefault(protocol, len(self._classes)), 2)

@@ -4,9 +4,9 @@ Only the low 16 bits of a sequence number are sent, but the checksum covers all 
 the direction. So a packet from another connection, or from before the numbers wrapped, is refused like a garbled one.
 """
 
+import itertools
 import struct
 import zlib
-from collections.abc import Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from archives.bits import BitArchive, BitReader
@@ -72,13 +72,12 @@ class Sequencer(Generic[T]):
     def seal(self, body: bytes, token: int) -> bytes:
         return body + _checksum(body, self._is_server, token, self.next, self.latest)
 
-    def sent(self, record: T | None) -> Iterator[tuple[int, T]]:
+    def sent(self, record: T | None) -> list[T]:
         """Note that a packet has left. Gives those that no acknowledgement can reach any more, as lost."""
         if record is not None:
             self.in_flight[self.next] = record
         self.next += 1
-        while self.in_flight and (oldest := next(iter(self.in_flight))) < self.next - WINDOW:
-            yield oldest, self.in_flight.pop(oldest)
+        return [record for _, record in self._take_up_to(self.next - WINDOW - 1)]
 
     def read_header(self, ar: BitReader, packet: bytes, token: int | None) -> Header:
         greeting = None
@@ -109,7 +108,7 @@ class Sequencer(Generic[T]):
         age = self.latest - sequence
         return age >= WINDOW or (age >= 0 and bool(self._arrived >> age & 1))
 
-    def received(self, header: Header) -> Iterator[tuple[int, T, bool]]:
+    def received(self, header: Header) -> list[tuple[T, bool]]:
         """Note that a packet is accepted. Gives each of ours whose fate it settles, oldest first, and if it arrived."""
         if header.sequence > self.latest:
             self._arrived = self._arrived << min(header.sequence - self.latest, WINDOW) & (1 << WINDOW) - 1
@@ -117,8 +116,12 @@ class Sequencer(Generic[T]):
         self._arrived |= 1 << (self.latest - header.sequence)
         self._peer_heard = max(self._peer_heard, header.heard)
         self.heard = max(self.heard, header.ack)
-        while self.in_flight and (oldest := next(iter(self.in_flight))) <= header.ack:
-            yield oldest, self.in_flight.pop(oldest), bool(header.arrived >> (header.ack - oldest) & 1)
+        settled = self._take_up_to(header.ack)
+        return [(record, bool(header.arrived >> (header.ack - sequence) & 1)) for sequence, record in settled]
+
+    def _take_up_to(self, last: int) -> list[tuple[int, T]]:
+        sequences = list(itertools.takewhile(last.__ge__, self.in_flight))
+        return [(sequence, self.in_flight.pop(sequence)) for sequence in sequences]
 
 
 def _checksum(body: bytes, from_server: bool, token: int, sequence: int, ack: int) -> bytes:

@@ -5,7 +5,7 @@ import operator
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from archives.bits import BitReader
 from archives.errors import SchemaError, member_step
@@ -52,6 +52,17 @@ _CONTAINERS: dict[type, type[composites.ListCoder]] = {
 }
 _NET_TRAITS = Trait.NET_SERIALIZER | Trait.NET_DELTA_SERIALIZER
 _ON_THE_WIRE = NET | FunctionFlag.NET_RELIABLE
+
+
+State = tuple[Any, ...]
+
+
+class Update(NamedTuple):
+    """An object's state as one packet gave it to one client."""
+
+    sequence: int
+    state: State
+    is_owner: bool
 
 
 def coder_for(kind: Kind[Any]) -> Coder:
@@ -168,6 +179,7 @@ class Protocol:
             for member in self.members
         ]
         self.coder = _ObjectCoder(kind, [member.step for member in self.members], coders)
+        self.has_delta_hooks = any(has_delta_hook(member.kind) for member in self.members)
         self.blank = (None,) * len(coders)
         self.has_conditions = any(member.field.replication.condition for member in self.members)
         # A function's locator is its place here. Those that are not RPCs come last, so that peers may differ in them.

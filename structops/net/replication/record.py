@@ -9,14 +9,13 @@ from archives.errors import Error
 from structops.classes.functions import Function
 from structops.core.port_flags import STRICT
 from structops.net.replication.codes import Fragment
-from structops.net.replication.protocol import protocol_of
+from structops.net.replication.protocol import State, protocol_of
 from structops.net.replication.references import References
 
 if TYPE_CHECKING:
     from structops.net.replication.link import Link
     from structops.net.replication.server import Server
 
-State = tuple[Any, ...]
 _UNSEEN: Any = object()
 _NO_ONE: frozenset[Any] = frozenset()
 _MOST_ENCODINGS = 16
@@ -39,7 +38,9 @@ class Record:
         self._shadow = [_UNSEEN] * len(protocol.members)
         # For each field that refers to objects, their identities.
         self._mentions: dict[int, set[Any]] = {}
-        self._encodings: dict[tuple[int, int], tuple[State, State, Fragment]] = {}
+        self._encodings: dict[tuple[int, int], tuple[State, State, State, Fragment]] = {}
+        # What each field that cannot be sent looked like when that was reported.
+        self._reported: dict[int, str] = {}
         self._filtered: dict[tuple[int, int], tuple[State, State]] = {}
 
     def call(self, function: Function, arguments: list[Any]) -> None:
@@ -58,7 +59,9 @@ class Record:
                     self._take(index, kind.copy(value), references)
                     changed.append(index)
             except Error as error:
-                errors.append(self._located(error, index))
+                if self._reported.get(index) != repr(value):
+                    self._reported[index] = repr(value)
+                    errors.append(self._located(error, index))
         return changed
 
     def relink(self, spawned: Collection[Any], references: References, errors: list[Error]) -> list[int]:
@@ -71,8 +74,10 @@ class Record:
                 errors.append(self._located(error, index))
         return stale
 
-    def seen_by(self, link: Link, previous: State | None, changed: Collection[int], errors: list[Error]) -> State:
-        """The state for one connection. A field that is hidden from it stays as in `previous`, if that was sent."""
+    def seen_by(
+        self, link: Link, previous: State | None, current: State, changed: Collection[int], errors: list[Error]
+    ) -> State:
+        """The state for one connection. A field that is hidden from it stays as it was last sent, in `previous`."""
         protocol = self.protocol
         if not protocol.has_conditions and protocol.coder.is_shared:
             return self.state
@@ -87,7 +92,7 @@ class Record:
             return self._filtered[key][1]
         for index, coder in enumerate(protocol.coder.parts):
             if shown[index] and not coder.is_shared:
-                state[index] = previous[index]
+                state[index] = current[index]
                 try:
                     if index in changed and self._shadow[index] is not _UNSEEN:
                         state[index] = coder.quantize(self._shadow[index], link._references.afresh())
@@ -96,14 +101,21 @@ class Record:
                     errors.append(self._located(error, index))
         return tuple(state)
 
-    def encoded(self, state: State, base: State) -> Fragment:
-        """Connections with the same baseline share the bits. The key's two states are kept, so that it stays theirs."""
+    def encoded(self, state: State, base: State) -> tuple[State, Fragment]:
+        """The state as it will arrive, and its bits, which connections with the same baseline share."""
         key = id(state), id(base)
         if key not in self._encodings:
             if len(self._encodings) >= _MOST_ENCODINGS:
                 self._encodings.clear()
-            self._encodings[key] = state, base, Fragment.of(self.protocol.coder.write, state, base)
-        return self._encodings[key][2]
+            coder, arriving = self.protocol.coder, state
+            if self.protocol.has_delta_hooks:
+                arriving = tuple(
+                    old if new == old else part.as_received(new, part.zero if old is None else old)
+                    for part, new, old in zip(coder.parts, state, base, strict=True)
+                )
+            # The key's two states are kept, so that their ids stay theirs.
+            self._encodings[key] = state, base, arriving, Fragment.of(coder.write, arriving, base)
+        return self._encodings[key][2:]
 
     def forget_views(self) -> None:
         self._filtered.clear()
@@ -113,6 +125,7 @@ class Record:
         new = coder.quantize(shadow, references.afresh()) if coder.is_shared else None
         self._shadow[index] = shadow
         self._mentions.pop(index, None)
+        self._reported.pop(index, None)
         if coder.is_shared:
             self._note_mentions(index, references)
             if new != self.state[index]:

@@ -13,10 +13,7 @@ MOST_VALUES = 1 << 21
 
 
 class References(PackageMap):
-    """For one value at a time. `mentioned` gathers the objects that it refers to, or their ids, spawned or not.
-
-    A hook that is not shared finds the `link` that it is writing for here.
-    """
+    """For one value at a time. `mentioned` gathers the objects that it refers to, or their ids, spawned or not."""
 
     def __init__(self, guid_of: Callable[[Any], int], find: Callable[[int], Any], link: Any = None) -> None:
         super().__init__(inline=True)

@@ -11,10 +11,8 @@ from structops.classes.functions import Function
 from structops.core.port_flags import STRICT
 from structops.net.replication import codes
 from structops.net.replication.coder import read_id
-from structops.net.replication.link import Update
 from structops.net.replication.packets import WINDOW
-from structops.net.replication.protocol import Protocol, protocol_of
-from structops.net.replication.record import State
+from structops.net.replication.protocol import Protocol, State, Update, protocol_of
 from structops.net.replication.references import References
 
 if TYPE_CHECKING:
@@ -133,8 +131,6 @@ class Changes:
         if not guid or protocol is None or number >= _MOST_CLASSES or (replica and replica.protocol is not protocol):
             raise ar.error(f"object {guid} cannot be of class {number}")
         if replica is None:
-            if len(client._replicas) + len(self.spawned) >= client._most_objects:
-                raise ar.error(f"the server has spawned more than {client._most_objects} objects")
             with client._heap:
                 replica = self.spawned[guid] = Replica(client, guid, protocol)
         return replica

@@ -64,7 +64,8 @@ class Server:
         errors: list[Error] = []
         for record in self._records.values():
             link._refresh(record, (), errors)
-        _raise_first(errors)
+        for error in errors:  # A tick has raised these already, unless there was no link to send them to.
+            LOG.warning("%s", error)
         self._links[link] = None
         return link
 
@@ -87,10 +88,13 @@ class Server:
     def destroy(self, obj: Object) -> None:
         """Stop replicating an object, and destroy it on every client, after the calls that were made on it."""
         record = self._record(obj)
+        # The calls that are still to run on it see its last state, if that can be sent.
+        if not record.is_dormant or record.wants_flush:
+            self._publish(record, record.poll(self._references, []), [])
         del self._records[record.guid]
         identity_of(obj).replica = None
         self._spawned.discard(identity_of(obj))
-        for link in self._links:
+        for link in self.links:
             link._destroy(record)
 
     def tick(self) -> None:
@@ -157,7 +161,9 @@ class Server:
         record.forget_views()
 
     def _republish(self, record: Record) -> None:
+        """Whoever may now see more must see it as it is, and not as it was at the last tick."""
         errors: list[Error] = []
+        record.poll(self._references, errors)
         self._publish(record, range(len(record.state)), errors)
         _raise_first(errors)
 
