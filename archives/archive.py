@@ -100,10 +100,18 @@ class Archive(Scalars):
         self.versions = versions
         self.names = names
         self.objects = objects
+        self.soft_paths: Policy | None = None
+        if versions.policies:
+            self.follow(versions.policies)
+        # For unversioned properties: what reads and writes a struct in place of the tag loop.
+        self.untagged: Any = None
         self.used_versions: dict[Guid, int] = {}
         self.depth = 0
         # Whatever the code that drives this archive needs at every depth. Archives only pass it on.
         self.context: Any = None
+
+    def follow(self, policies: Any) -> None:
+        self.names, self.objects, self.soft_paths = policies.names, policies.objects, policies.soft_paths
 
     @property
     def saving(self) -> bool:

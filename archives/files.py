@@ -96,23 +96,30 @@ def replace_file(path: FilePath, data: bytes, *, backup: bool = False) -> Path |
     kept = None
     try:
         if backup and old:
-            kept = _keep(Path(path), target.read_bytes(), old)
+            [kept] = keep_copy(Path(path))
         _write_then_rename(target, data, old)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
     return kept
 
 
-def _keep(path: Path, content: bytes, like: os.stat_result) -> Path:
-    """The newest backup will do if it has this content already, as after a run that was killed."""
-    names = (path.with_name(f"{path.name}.bak{number if number > 1 else ''}") for number in itertools.count(1))
-    newest = None
-    while os.path.lexists(name := next(names)):
-        newest = name
-    if newest and newest.is_file() and newest.read_bytes() == content:
+def keep_copy(*paths: Path) -> list[Path]:
+    """Back files up under one number. The newest will do if they are the same, as after a run that was killed."""
+    contents = [path.read_bytes() for path in paths]
+    suffixes = (f".bak{number if number > 1 else ''}" for number in itertools.count(1))
+    newest: list[Path] = []
+    for suffix in suffixes:
+        names = [path.with_name(path.name + suffix) for path in paths]
+        if not any(map(os.path.lexists, names)):
+            break
+        newest = names
+    if newest and all(
+        name.is_file() and name.read_bytes() == data for name, data in zip(newest, contents, strict=True)
+    ):
         return newest
-    _write_then_rename(name, content, like)
-    return name
+    for name, path, content in zip(names, paths, contents, strict=True):
+        _write_then_rename(name, content, os.stat(path))
+    return names
 
 
 def _write_then_rename(target: Path, data: bytes, like: os.stat_result | None) -> None:

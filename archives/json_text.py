@@ -5,12 +5,14 @@ The standard library does the encoding and parsing because it alone keeps half a
 
 import json
 import re
-from typing import NoReturn
+from collections.abc import Container
+from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
 from archives.errors import DecodeError, EncodeError, describe, printable, quote
 
+T = TypeVar("T")
 # The encoder has escaped the ASCII controls; this finds runs that may hold the other unprintable characters.
 _BEYOND_ASCII = re.compile("[^\x00-\x7e]+")
 
@@ -25,13 +27,18 @@ def dump_json(data: object, *, indent: int = 0) -> str:
     return _escape(formatted.decode("utf-8", "surrogatepass"))
 
 
+def decode_json(source: str | bytes) -> str:
+    try:
+        text = source if isinstance(source, str) else source.decode(json.detect_encoding(source), "surrogatepass")
+    except UnicodeDecodeError as error:
+        raise DecodeError("not JSON: the text is neither UTF-8 nor UTF-16", offset=error.start) from None
+    return text.removeprefix("\ufeff")
+
+
 def load_json(source: str | bytes) -> object:
     """Parse UTF-8, UTF-16 or UTF-32 JSON, with or without a byte order mark. A repeated key is refused."""
     try:
-        text = source if isinstance(source, str) else source.decode(json.detect_encoding(source), "surrogatepass")
-        return json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_unique, parse_constant=_refuse_constant)
-    except UnicodeDecodeError as error:
-        raise DecodeError("not JSON: the text is neither UTF-8 nor UTF-16", offset=error.start) from None
+        return json.loads(decode_json(source), object_pairs_hook=_unique, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
         raise DecodeError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
     except RecursionError:
@@ -85,3 +92,25 @@ def load_document(source: str | bytes, what: str, format_name: str, version: int
             f"the format version is {describe(document.get('version'))}", hint=f"this release reads {version}"
         )
     return document
+
+
+def convert(data: object, into: type[T], path: str = "", *, own: Container[str] = ()) -> T:
+    """Check parsed JSON against the parts of a document. The members called `own` see to their own numbers."""
+    try:
+        return msgspec.convert(_whole_floats_to_ints(data, own), into, str_keys=True)
+    except msgspec.ValidationError as error:
+        cause, _, where = str(error).partition(" - at `$")
+        raise EncodeError(cause[0].lower() + cause[1:]).within(path + where.rstrip("`")) from None
+    except UnicodeEncodeError:
+        raise DecodeError("half a surrogate pair stands where it cannot be") from None
+    except RecursionError:
+        raise DecodeError("the JSON is nested too deeply") from None
+
+
+def _whole_floats_to_ints(data: Any, own: Container[str]) -> Any:
+    """A tool that holds every number as a double may have written 522 as 522.0."""
+    if isinstance(data, dict):
+        return {key: item if key in own else _whole_floats_to_ints(item, own) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_whole_floats_to_ints(item, own) for item in data]
+    return int(data) if isinstance(data, float) and data.is_integer() else data

@@ -4,6 +4,9 @@ Their buffer and position are plain attributes, because the tag loop works on th
 """
 
 import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 from archives.archive import Archive, Policy, as_string
 from archives.errors import DecodeError, EncodeError
@@ -38,7 +41,7 @@ class Reader(Archive):
         """An independent reader over part of the same bytes. Its offsets still count from the first byte."""
         reader = Reader(self.data, self.versions, names=self.names, objects=self.objects)
         reader.pos, reader.end, reader.depth, reader.defer_over = start, end, self.depth, self.defer_over
-        reader.context = self.context
+        reader.context, reader.untagged = self.context, self.untagged
         return reader
 
     def advance(self, size: int, owner: str) -> int:
@@ -89,6 +92,10 @@ class Writer(Archive):
     def __init__(self, versions: Versions = NEWEST, *, names: Policy = as_string, objects: Policy = as_string) -> None:
         super().__init__(versions, names=names, objects=objects)
         self.buffer = bytearray()
+        # A tag is encoded once, in advance. Where names are indices, this gives it as the tables being written have it.
+        self.retag: Callable[[Any], Any] | None = None
+        # A block for bytes that will be kept as they are, so that the names in them must be the file's own.
+        self.lasting: Callable[[Writer], AbstractContextManager[object]] = nullcontext
 
     def __bytes__(self) -> bytes:
         return bytes(self.buffer)

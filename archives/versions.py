@@ -5,7 +5,7 @@ Versions belong to an archive, never to the process, so files of different engin
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from archives.errors import DecodeError, SchemaError, quote
 from archives.guid import Guid
@@ -42,6 +42,8 @@ INSTANCED_STRUCT = Guid("E21E1CAA-AF47425E-89BF6AD4-4C44A8BB")
 
 # (major, minor) of the first engine with each pair of package versions.
 _PACKAGE_VERSIONS = {
+    (4, 8): (451, 0),
+    (4, 9): (482, 0),
     (4, 11): (498, 0),
     (4, 12): (504, 0),
     (4, 13): (505, 0),
@@ -59,6 +61,7 @@ _PACKAGE_VERSIONS = {
     (5, 4): (522, 1012),
     (5, 5): (522, 1013),
     (5, 6): (522, 1017),
+    (5, 7): (522, 1018),
 }
 # The custom versions that change a layout: the first engine taken to have each change, and the version it came with.
 _LAYOUT_CHANGES = (
@@ -68,7 +71,7 @@ _LAYOUT_CHANGES = (
     ((5, 3), INSTANCED_STRUCT, 0),
     ((5, 6), FORTNITE_MAIN, 192),
 )
-_ENGINES = {f"4.{minor}": (4, minor) for minor in range(11, 28)} | {f"5.{minor}": (5, minor) for minor in range(7)}
+ENGINES = {f"4.{minor}": (4, minor) for minor in range(8, 28)} | {f"5.{minor}": (5, minor) for minor in range(9)}
 
 
 class Versions:
@@ -84,6 +87,9 @@ class Versions:
 
         # Bare bytes have no list of custom versions, so whoever reads them has to assume the latest.
         self._assume_latest = custom is None
+
+        # For a package, what stores its names and references. Whatever follows these versions then uses its tables.
+        self.policies: Any = None
 
         self.struct_guid_in_tag = ue4 >= 441
         self.property_guid_in_tag = ue4 >= 503
@@ -106,9 +112,9 @@ class Versions:
             raise SchemaError(f'an engine version is text such as "5.4", not {engine!r}')
         major, _, rest = engine.partition(".")
         minor, _, patch = rest.partition(".")
-        release = _ENGINES.get(f"{major}.{minor}")
+        release = ENGINES.get(f"{major}.{minor}")
         if release is None or not (patch or "0").isdecimal():
-            raise SchemaError(f"unknown engine version {quote(engine)}", hint="4.11 to 4.27 and 5.0 to 5.6 are known")
+            raise SchemaError(f"unknown engine version {quote(engine)}", hint="4.8 to 4.27 and 5.0 to 5.8 are known")
         ue4, ue5 = _PACKAGE_VERSIONS[max(first for first in _PACKAGE_VERSIONS if first <= release)]
         custom = {guid: version for first, guid, version in _LAYOUT_CHANGES if first <= release}
         versions = cls(ue4, ue5, EngineVersion(*release, int(patch or 0)), custom)

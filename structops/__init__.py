@@ -95,10 +95,17 @@ from structops.kinds.maps import Map
 from structops.kinds.references import FieldPath
 from structops.kinds.sets import Set
 from structops.kinds.text_values import FormatArgument, NumberFormat, Text
+from structops.packages.document import package_from_json, package_to_json
+from structops.packages.export import Export
+from structops.packages.mappings import Mappings
+from structops.packages.package import PackageFile, read_package
+from structops.packages.table import export_table, import_table
+from structops.packages.usmap import read_usmap
 from structops.saves.document import save_from_json, save_to_json
 from structops.saves.graph import load_graph, save_graph
 from structops.saves.save import SaveGame, read_save
 from structops.saves.typed import load_game, save_game
+from structops.upgrade.assets import migrate_package
 from structops.upgrade.bulk import Outcome, migrate
 from structops.upgrade.check import Finding, check_schema
 from structops.upgrade.snapshot import take_snapshot
@@ -120,6 +127,7 @@ __all__ = [
     "EncodeError",
     "Enum",
     "Error",
+    "Export",
     "External",
     "FieldPath",
     "Finding",
@@ -143,6 +151,7 @@ __all__ = [
     "Kind",
     "LinearColor",
     "Map",
+    "Mappings",
     "Matrix",
     "MismatchedTag",
     "Name",
@@ -152,6 +161,7 @@ __all__ = [
     "Opaque",
     "Outcome",
     "Package",
+    "PackageFile",
     "PathError",
     "PerPlatformBool",
     "PerPlatformFloat",
@@ -195,6 +205,7 @@ __all__ = [
     "copy",
     "declared_types",
     "default_of",
+    "export_table",
     "export_text",
     "find_object",
     "from_bytes",
@@ -202,17 +213,23 @@ __all__ = [
     "function",
     "identical",
     "identity_of",
+    "import_table",
     "import_text",
     "layout",
     "load_game",
     "load_graph",
     "migrate",
+    "migrate_package",
     "migration",
     "new_object",
+    "package_from_json",
+    "package_to_json",
     "process_event",
     "prop",
+    "read_package",
     "read_redirects",
     "read_save",
+    "read_usmap",
     "reflect",
     "register_wrapper",
     "save_from_json",

@@ -58,7 +58,7 @@ def spec_of(annotation: Any) -> Spec:
     if origin is Weak and _is_object(arguments[0]):
         return Spec(TypeName("WeakObjectProperty"), partial(WeakReferenceKind, cls=arguments[0]), cls=arguments[0])
     if origin in _GENERICS and len(arguments) == (2 if origin is dict else 1):
-        container = _container(_GENERICS[origin], *map(_element, arguments))
+        container = container_spec(_GENERICS[origin], *map(_element, arguments))
         # A list of bytes stays a list, where the same tag with no declaration gives a bytearray.
         return container._replace(build=ArrayKind) if str(container.type) == _PLAIN[bytearray] else container
     if isinstance(annotation, type) and (spec := _of_class(annotation)):
@@ -101,7 +101,7 @@ def _of_class(cls: type) -> Spec | None:
 
 def _named(type_name: TypeName) -> Spec:
     if type_name.name in _CONTAINERS and type_name.params:
-        return _container(type_name.name, *map(_named, type_name.params))
+        return container_spec(type_name.name, *map(_named, type_name.params))
     named = type_name.param(0).name
     if type_name.name == "StructProperty" and named not in NATIVES:
         raise SchemaError(
@@ -111,7 +111,7 @@ def _named(type_name: TypeName) -> Spec:
     return Spec(catalog_for().complete(type_name), DeclaredInstancedKind if is_instanced else None)
 
 
-def _container(name: str, *parts: Spec) -> Spec:
+def container_spec(name: str, *parts: Spec) -> Spec:
     for part in parts:
         if name != "OptionalProperty" or part.type.name == name:
             _refuse_nesting(part)
@@ -134,7 +134,7 @@ def _optional(choices: tuple[Any, ...]) -> Spec:
         return Spec(TypeName("ObjectProperty"), partial(ReferenceKind, cls=inner), cls=inner)
     if typing.get_origin(inner) is Weak:
         raise SchemaError("a Weak can be empty already, so leave out the None")
-    return _container("OptionalProperty", spec_of(inner))
+    return container_spec("OptionalProperty", spec_of(inner))
 
 
 def _refuse_nesting(part: Spec) -> None:

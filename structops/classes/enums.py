@@ -25,6 +25,7 @@ class EnumOptions(NamedTuple):
     name: str
     as_byte: bool = False
     scoped: bool = True
+    underlying: str = "ByteProperty"
 
 
 class Enum(enum.IntEnum):
@@ -32,14 +33,17 @@ class Enum(enum.IntEnum):
 
     `path` is its package and name on disk. `as_byte` stores it as a ByteProperty, as TEnumAsByte and Blueprints do.
     Without `scoped`, entries are stored as `Red` and not as `EColor::Red`, as those of a plain C++ enum are.
+    `underlying` is its integer's property type, such as "IntProperty".
     """
 
-    def __init_subclass__(cls, path: str | None = None, as_byte: bool = False, scoped: bool = True) -> None:
+    def __init_subclass__(
+        cls, path: str | None = None, as_byte: bool = False, scoped: bool = True, underlying: str = "ByteProperty"
+    ) -> None:
         super().__init_subclass__()
         package, _, name = (path or cls.__name__).rpartition(".")
         if not name:
             raise SchemaError(f"{cls.__name__}: the path must end in a name")
-        cls.__options__ = EnumOptions(package or DEFAULT_PACKAGE, name, as_byte, scoped)  # type: ignore[attr-defined]
+        cls.__options__ = EnumOptions(package or DEFAULT_PACKAGE, name, as_byte, scoped, underlying)  # type: ignore[attr-defined]
         register(cls)
 
 
@@ -61,8 +65,8 @@ def enum_spec(cls: type[enum.Enum]) -> Spec:
         raise SchemaError(f"{cls.__name__} is stored by its entry's name, so it needs entries and cannot be a Flag")
     options = options_of(cls)
     named = TypeName(options.name, (TypeName(options.package),))
-    underlying = TypeName("ByteProperty")
-    type_name = underlying.of(named) if options.as_byte else TypeName("EnumProperty", (named, underlying))
+    parameters = (named,) if options.as_byte else (named, TypeName(options.underlying))
+    type_name = TypeName("ByteProperty" if options.as_byte else "EnumProperty", parameters)
     return Spec(type_name, lambda type_name, site: DeclaredEnumKind(type_name, site, cls), cls=cls)
 
 

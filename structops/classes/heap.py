@@ -10,6 +10,7 @@ from collections import Counter
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from archives.errors import SchemaError, quote
+from archives.names import join_object_path
 from structops.classes.collector import reachable, release_references
 from structops.classes.schema import DEFAULT_PACKAGE, Schema, schemas
 
@@ -48,8 +49,7 @@ class Identity:
             names.append(top.name)
         if not top.name.startswith("/"):
             names.append(top._package)
-        package, *inner = reversed(names)
-        return package + "".join((":" if depth == 1 else ".") + name for depth, name in enumerate(inner))
+        return join_object_path(names[::-1])
 
     @property
     def is_cdo(self) -> bool:

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, Self, TypeVar
 from archives.bits import BitArchive
 from archives.memory import Reader, Writer
 from structops.classes.session import session_of
-from structops.core.cursor import Cursor, bracket
+from structops.core.cursor import Cursor
 from structops.core.frozen import freeze
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.port_flags import PortFlags
-from structops.kinds.containers import each, import_each, is_collection, max_elements
+from structops.kinds.containers import each, is_collection, max_elements
 from structops.kinds.maps import Map, MapKind
 from structops.kinds.sets import SetKind
 from structops.kinds.strings import NullableKind, TextualKind, fold_case
@@ -174,26 +174,8 @@ class DictKind(MapKind):
     def from_json(self, data: object) -> Any:
         return dict(super().from_json(data).items())
 
-    def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
-        flags |= PortFlags.DELIMITED
-
-        def entry(pair: tuple[Any, Any]) -> str:
-            return f"({self.key.export_text(pair[0], None, flags)}, {self.value.export_text(pair[1], None, flags)})"
-
-        return bracket(each(entry, self.own(value).items()))
-
     def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
-        flags |= PortFlags.DELIMITED
-
-        def entry() -> tuple[Any, Any]:
-            cursor.expect("(")
-            key = freeze(self.key.import_text(cursor, None, flags))
-            cursor.expect(",")
-            item = self.value.import_text(cursor, None, flags)
-            cursor.expect(")")
-            return key, item
-
-        return dict(import_each(cursor, entry))
+        return dict(super().import_text(cursor, current, flags).items())
 
     def children(self, value: Any) -> Iterator[Child]:
         return super().children(self.as_map(value))

@@ -38,7 +38,7 @@ def kind_of(annotation: Any, versions: Versions = NEWEST) -> Kind[Any]:
 
 
 @contextlib.contextmanager
-def rooted(kind: Kind[Any], *, loading: bool = False) -> Iterator[None]:
+def rooted(kind: Kind[Any], *, loading: bool = False, is_named: bool = True) -> Iterator[None]:
     """Start each error's path with the class's name, and put a fault in loaded data down to the data."""
     try:
         yield
@@ -47,7 +47,7 @@ def rooted(kind: Kind[Any], *, loading: bool = False) -> Iterator[None]:
     except Error as error:
         if loading and isinstance(error, EncodeError):
             error = DecodeError(error.cause, offset=error.offset, hint=error.hint).within(error._steps)
-        if isinstance(kind, DeclaredStruct) and not isinstance(error, SchemaError):
+        if is_named and isinstance(kind, DeclaredStruct) and not isinstance(error, SchemaError):
             error.within(kind.schema.cls.__name__)
         raise error from None
 

@@ -1,8 +1,10 @@
 """Listing and inspecting types at run time."""
 
 import enum
+import types
 from typing import Any, NamedTuple
 
+from archives.errors import SchemaError
 from structops.classes.enums import options_of
 from structops.classes.fields import PropFlag
 from structops.classes.functions import Function, FunctionFlag
@@ -72,3 +74,28 @@ def declared_types(module: Any = None) -> list[type]:
     found = [*(native.value_class for native in NATIVES.values() if native.value_class), *DECLARED.values()]
     name = getattr(module, "__name__", module)
     return [cls for cls in found if name in (None, cls.__module__)]
+
+
+def reachable_types(*given: type | types.ModuleType, with_parents: bool = False) -> list[Any]:
+    """Those classes, or those that modules declare or import, and all the structs and enums that they hold."""
+    found: dict[Any, None] = {}
+    for one in given:
+        found |= dict.fromkeys(_types_of(one) if isinstance(one, types.ModuleType) else [one])
+    pending = list(found)
+    for cls in pending:
+        schema = getattr(cls, "__schema__", None)
+        held = [part.cls for field in schema.fields for part in field.spec.walk() if part.type.params] if schema else []
+        for inner in (*held, schema.parent.cls if with_parents and schema and schema.parent else None):
+            if inner and inner not in found:
+                found[inner] = None
+                pending.append(inner)
+    return pending
+
+
+def _types_of(module: types.ModuleType) -> list[Any]:
+    found = [cls for cls in declared_types(module) if "<locals>" not in cls.__qualname__]
+    found += [value for value in vars(module).values() if isinstance(value, type) and hasattr(value, "__schema__")]
+    found = [cls for cls in found if not cls.__module__.startswith("structops.")]
+    if not found:
+        raise SchemaError(f"{module.__name__} declares no Struct or Object")
+    return found

@@ -138,7 +138,7 @@ class Schema:
         self.cdo_if_built: Any = None
         self._builder: int | None = None
         self._as_constructed: dict[str, Any] = {}
-        self._bindings: dict[Catalog, Binding] = {}
+        self._bindings: dict[Any, Any] = {}
 
     @property
     def path(self) -> str:
@@ -192,9 +192,9 @@ class Schema:
         return member.field.name if member else name
 
     def binding(self, catalog: Catalog) -> Binding:
-        if catalog not in self._bindings:
-            self._bindings[catalog] = Binding(self, catalog)
-        return self._bindings[catalog]
+        held, key = (catalog.bindings, self) if catalog.versions.policies else (self._bindings, catalog)
+        found: Binding = held.get(key) or held.setdefault(key, Binding(self, catalog))
+        return found
 
     # Construction
 

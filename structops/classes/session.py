@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from archives.archive import Archive
 from archives.errors import DecodeError, Error, printable
 from archives.memory import Reader
-from structops.classes.redirects import Redirects
+from structops.classes.redirects import FullName, Redirects
 from structops.core.kind import Kind
 
 Action = Literal["renamed", "converted", "migrated", "defaulted", "kept", "dropped"]
@@ -36,6 +36,8 @@ class Session(NamedTuple):
     # The paths of the structs and enums in undeclared properties, for rewriting those for another engine.
     types: Mapping[str, str] | None = None
     version_is_raised: bool = False
+    # The structs in undeclared properties will be loaded too, so they must show that their steps have run.
+    marks_undeclared: bool = False
     redirects: Redirects | None = None
     # Go on as the engine does where a value is lost.
     lenient: bool = False
@@ -87,6 +89,17 @@ class Session(NamedTuple):
         new = self.redirects.object_path(path) if self.redirects and path.startswith("/") else path
         if new != path:
             self.note("renamed", f"{path} is now {new}")
+        return new
+
+    def redirect_entry(self, enum: str, stored: str) -> str:
+        """For an enum that is held as text."""
+        scope, _, entry = stored.rpartition("::")
+        if not self.redirects or not (scope or enum):
+            return stored
+        now = self.redirects.resolve("enum", FullName(name=scope or enum))
+        new = (f"{now.name}::" if scope else "") + self.redirects.entry(now, entry)
+        if new != stored:
+            self.note("renamed", f"{stored} is now {new}")
         return new
 
 

@@ -94,6 +94,10 @@ _CATALOGS: dict[tuple[int, ...], Catalog] = {}
 
 
 def catalog_for(versions: Versions = NEWEST) -> Catalog:
+    if versions.policies:  # Its tags hold indices into one package's tables.
+        versions.policies.catalog = versions.policies.catalog or Catalog(versions)
+        own: Catalog = versions.policies.catalog
+        return own
     layout = versions.layout
     if layout not in _CATALOGS:
         _CATALOGS[layout] = Catalog(Versions(versions.ue4, versions.ue5, custom=versions.custom))

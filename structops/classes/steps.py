@@ -67,6 +67,10 @@ def check_chain(line: CustomVersion, stored: int) -> None:
             raise SchemaError(cause, hint="add one, even if it does nothing")
 
 
+def has_steps(line: CustomVersion) -> bool:
+    return line in _STEPPED
+
+
 def due_steps(schema: Schema, versions: Versions) -> list[Step]:
     """Oldest first; within one version, a parent's before its child's, and then as they were declared."""
     steps: list[Step] = [step for owner in reversed(schema.lineage) for step in owner.steps]
@@ -138,7 +142,7 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
             raise SchemaError(
                 f"a step adds {quote(name)}, which {inner.name} does not declare", hint=suggest(name, names)
             )
-    for node, inner in list(finder.bags(root, schema, only_declared=True)):
+    for node, inner in list(finder.bags(root, schema, only_declared=not session.marks_undeclared)):
         if due[inner] and (bag := node.value) is not old:
             bag._shape = Shape(bag._shape.layout, (layout.new_tag(*_DONE), *bag._shape.tags))
             bag._values = [True, *bag._values]

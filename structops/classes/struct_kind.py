@@ -1,5 +1,6 @@
 """The kind of a declared struct: the one place where its traits decide how it is stored and written as text."""
 
+import contextlib
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -141,7 +142,7 @@ class DeclaredStruct(ReportingKind):
         if "serialize" not in self.hooks:
             return False
         structured = Trait.STRUCTURED_SERIALIZER in self.schema.traits
-        with ar.nested():
+        with ar.nested(), ar.lasting(ar) if isinstance(ar, Writer) else contextlib.nullcontext():
             return self.hooks.call("serialize", instance, BinaryFormatter(ar).open() if structured else ar) is not False
 
     def _post_serialize(self, ar: Reader | Writer, instance: Any) -> None:

@@ -1,18 +1,24 @@
 """What the verbs share: opening and writing files, printing safely, and turning errors into one line."""
 
 import contextlib
+import functools
+import os
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import click
 
 from archives.errors import Error, explain, printable
 from archives.files import naming, read_source, write_target
 from archives.json_text import dump_json
+from archives.versions import Versions
 from structops.core.paths import Step, parse_path
-from structops.saves.save import SaveGame, read_save
+from structops.documents.base import Document, Options
+from structops.documents.opening import open_document
+from structops.packages.mappings import Mappings
+from structops.upgrade.modules import load_mappings
 
 STREAM = "-"
 
@@ -55,17 +61,55 @@ def _parse_hints(ctx: click.Context, param: click.Parameter, given: tuple[str, .
     return hints
 
 
-hint_option = click.option(
+def _with_options(*decorators: Callable[[Any], Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gathers these options into the verb's one argument `options`."""
+
+    def decorate(verb: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(verb)
+        def gathered(*arguments: Any, **keywords: Any) -> None:
+            given = {name: keywords.pop(name) for name in Options._fields if name in keywords}
+            verb(*arguments, options=Options(**given), **keywords)
+
+        for decorator in decorators:
+            gathered = decorator(gathered)
+        return gathered
+
+    return decorate
+
+
+def _check_engine(ctx: click.Context, param: click.Parameter, engine: str | None) -> str | None:
+    with as_usage_error():
+        return engine if engine is None or Versions.of_engine(engine) else None
+
+
+def _load_mappings(ctx: click.Context, param: click.Parameter, name: str | None) -> Mappings | None:
+    return None if name is None else load_mappings(name)
+
+
+_hint_option = click.option(
     "--hint",
     "hints",
     multiple=True,
     metavar="PATH=STRUCT",
     callback=_parse_hints,
-    help="Override how an unnamed struct is read, as in Players.key=Guid.",
+    help="Override how a save's unnamed struct is read, as in Players.key=Guid.",
 )
+_engine_option = click.option(
+    "--engine", metavar="X.Y", callback=_check_engine, help="For a package that states no version."
+)
+_usmap_option = click.option(
+    "--usmap",
+    metavar="FILE",
+    callback=_load_mappings,
+    help="For unversioned properties: a .usmap, or a .py of declarations.",
+)
+package_options = _with_options(_usmap_option, _engine_option)
+file_options = _with_options(_usmap_option, _engine_option, _hint_option)
+export_option = click.option("--export", metavar="INDEX|NAME", help="In a package, this export and not the main one.")
+row_option = click.option("--row", metavar="NAME", help="In a DataTable, this row.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 backup_option = click.option(
-    "--backup/--no-backup", default=True, help="Copy a save that is about to be replaced to NAME.bak. On by default."
+    "--backup/--no-backup", default=True, help="Copy a file that is about to be replaced to NAME.bak. On by default."
 )
 
 
@@ -77,24 +121,39 @@ def read_input(file: str) -> bytes:
     return read_source(sys.stdin.buffer if file == STREAM else file)[0]
 
 
+class Selection(NamedTuple):
+    export: str | None
+    row: str | None
+
+    def steps(self, document: Document) -> list[Step]:
+        if (steps := document.selection(*self)) is None:
+            raise click.UsageError("--export and --row are for packages")
+        return steps
+
+
 @contextlib.contextmanager
-def opened(file: str, hints: Mapping[str, str], *, lazy: bool = True) -> Iterator[SaveGame]:
-    """A save, with its file's name on every error in the block."""
+def opened(file: str, options: Options) -> Iterator[Document]:
+    """A file of any kind, with its name on every error in the block."""
     with naming(display_name(file)):
-        yield read_save(read_input(file), lazy, hints=hints)
+        yield open_document(read_input(file) if file == STREAM else file, options)
+
+
+def refuse_same_file(file: str, output: str) -> None:
+    if STREAM not in (file, output) and os.path.exists(output) and os.path.samefile(file, output):
+        raise click.UsageError("the output would replace the file itself")
 
 
 def write_output(file: str, data: bytes, *, backup: bool = False) -> None:
-    _note_backup(write_target(sys.stdout.buffer if file == STREAM else file, data, backup=backup))
+    _note_backups([write_target(sys.stdout.buffer if file == STREAM else file, data, backup=backup)])
 
 
-def write_save(save: SaveGame, file: str, *, backup: bool) -> None:
-    _note_backup(save.write(sys.stdout.buffer if file == STREAM else file, backup=backup))
+def write_document(document: Document, file: str, *, backup: bool) -> None:
+    _note_backups(document.write(sys.stdout.buffer if file == STREAM else file, backup=backup))
 
 
-def _note_backup(kept: object) -> None:
-    if kept:
-        note(f"the old file is kept as {kept}")
+def _note_backups(kept: Iterable[object]) -> None:
+    for path in filter(None, kept):
+        note(f"the old file is kept as {path}")
 
 
 def say(line: str) -> None:
@@ -113,11 +172,6 @@ def note(message: str) -> None:
     click.echo(f"Note: {printable(message)}", err=True)
 
 
-def note_preamble(save: SaveGame) -> None:
-    frame = save._envelope.frame
-    if frame.preamble and not frame.preamble_lengths:
-        note(str(frame.problems(None)[0]))
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def note_doubts(document: Document) -> None:
+    for doubt in document.notes():
+        note(doubt)

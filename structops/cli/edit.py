@@ -1,7 +1,6 @@
 """The `set` verb: checked edits by path. Either all of them are written, or none."""
 
 import re
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import click
@@ -9,18 +8,22 @@ import click
 from archives.errors import DecodeError, EncodeError, SchemaError, quote
 from archives.json_text import load_json
 from structops.cli.common import (
+    Selection,
     as_usage_error,
     backup_option,
-    hint_option,
-    note_preamble,
+    export_option,
+    file_options,
+    note_doubts,
     opened,
     path_steps,
-    write_save,
+    row_option,
+    write_document,
 )
 from structops.core.json_types import sized_from_json
 from structops.core.kind import Kind
 from structops.core.paths import PathError, Step, spell_path, split_path
 from structops.core.type_name import TypeName
+from structops.documents.base import Options
 
 _PYTHON_BOOLS = {"True": "true", "False": "false"}
 _BARE_POINT = re.compile(r"^(-?)\.(?=[0-9])")
@@ -69,7 +72,9 @@ class _Assignment(NamedTuple):
 @click.option("--remove", multiple=True, metavar="PATH", help="Remove a property, an entry or an element.")
 @click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
 @backup_option
-@hint_option
+@export_option
+@row_option
+@file_options
 def set_(
     file: str,
     assignments: tuple[str, ...],
@@ -77,7 +82,9 @@ def set_(
     remove: tuple[str, ...],
     output: str | None,
     backup: bool,
-    hints: Mapping[str, str],
+    export: str | None,
+    row: str | None,
+    options: Options,
 ) -> None:
     """Change values, in place unless -o is given.
 
@@ -89,17 +96,17 @@ def set_(
     removals = [path_steps(path) for path in remove]
     if not (changes or additions or removals):
         raise click.UsageError("nothing to do: give PATH=VALUE, --add or --remove")
-    with opened(file, hints) as save:
-        root = save._node()
+    with opened(file, options) as document:
+        root, prefix = document.root(), Selection(export, row).steps(document)
         for change in changes:
             try:
-                root.set(change.steps, change.value_for)
+                root.set(prefix + change.steps, change.value_for)
             except PathError as error:
-                if error.path == spell_path(change.steps):
+                if error.path == spell_path(prefix + change.steps):
                     error.hint = f"{error.hint} - or use --add" if error.hint else "--add makes a new one"
                 raise
-        root.remove_all(removals)
+        root.remove_all([prefix + steps for steps in removals])
         for addition in additions:
-            root.add(addition.steps, addition.value_for, addition.type)
-        note_preamble(save)
-        write_save(save, output or file, backup=backup)
+            root.add(prefix + addition.steps, addition.value_for, addition.type)
+        note_doubts(document)
+        write_document(document, output or file, backup=backup)

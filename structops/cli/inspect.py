@@ -1,25 +1,26 @@
 """The verbs that only look: info, show and get."""
 
-from collections.abc import Mapping
-
 import click
 
-from archives.header import HEADERLESS
-from archives.wrappers.stack import describe_layers
 from structops.cli.common import (
-    counted,
+    Selection,
     display_name,
-    hint_option,
+    export_option,
+    file_options,
     json_option,
-    note_preamble,
+    note_doubts,
     opened,
     path_steps,
+    row_option,
     say,
     say_json,
 )
 from structops.cli.tree import draw
 from structops.core.node import Node
 from structops.core.opaque import Problem
+from structops.core.paths import Step
+from structops.documents.base import Document, Options, counted
+from structops.documents.package import PackageDocument
 
 _PROBLEMS_SHOWN = 5
 _DEFAULT_LIMIT = 20
@@ -28,43 +29,16 @@ _DEFAULT_LIMIT = 20
 @click.command()
 @click.argument("file")
 @json_option
-@hint_option
-def info(file: str, as_json: bool, hints: Mapping[str, str]) -> None:
+@file_options
+def info(file: str, as_json: bool, options: Options) -> None:
     """Say what a file is, and what in it stays opaque."""
-    with opened(file, hints, lazy=False) as save:
-        header, problems, original = save.header, save.problems, save._envelope.original
-    assert original is not None
-    headerless = header.save_game_version == HEADERLESS
+    with opened(file, options._replace(lazy=False)) as document:
+        facts, problems = document.facts(), document.problems()
     if as_json:
-        report = {
-            "file": display_name(file),
-            "kind": "save",
-            "save_class": header.save_class,
-            "engine": None if headerless else str(header.engine),
-            "save_game_version": None if headerless else header.save_game_version,
-            "ue4_version": header.ue4_version,
-            "ue5_version": header.ue5_version,
-            "custom_versions": {} if headerless else {str(guid): number for guid, number in header.custom_versions},
-            "wrappers": [str(layer) for layer in save.wrappers],
-            "bytes": len(original.file),
-            "payload_bytes": len(original.payload),
-            "properties": len(save),
-        }
-        say_json(report | problems_to_json(problems), indent=2)
+        members = {key: value for fact in facts for key, value in fact.members.items()}
+        say_json({"file": display_name(file), **members, **problems_to_json(problems)}, indent=2)
         return
-    versions = f"UE4 {header.ue4_version}" + (f", UE5 {header.ue5_version}" if header.ue5_version else "")
-    rows = {
-        "File": display_name(file),
-        "Kind": "headerless save game" if headerless else f"save game (GVAS version {header.save_game_version})",
-        "Class": header.save_class or "not stated",
-        "Engine": "not stated" if headerless else f"{header.engine} {header.engine.branch}".strip(),
-        "Versions": f"{versions} (inferred)" if headerless else f"{versions}, {len(header.custom_versions)} custom",
-        "Wrapper": describe_layers(save.wrappers),
-        "Size": counted(len(original.file), "byte")
-        + (f", {len(original.payload):,} unwrapped" if save.wrappers else ""),
-        "Properties": f"{len(save):,} at the top level",
-        "Opaque": summarize(problems),
-    }
+    rows = {"File": display_name(file), **{fact.label: fact.text for fact in facts}, "Opaque": summarize(problems)}
     for label, text in rows.items():
         say(f"{label:<12}{text}")
     for problem in problems[:_PROBLEMS_SHOWN]:
@@ -79,17 +53,28 @@ def info(file: str, as_json: bool, hints: Mapping[str, str]) -> None:
 @click.option("--depth", type=click.IntRange(min=1), help="Show only this many levels.")
 @click.option("--all", "everything", is_flag=True, help=f"Show every element, not the first {_DEFAULT_LIMIT}.")
 @json_option
-@hint_option
-def show(file: str, path: str, depth: int | None, everything: bool, as_json: bool, hints: Mapping[str, str]) -> None:
+@export_option
+@row_option
+@file_options
+def show(
+    file: str,
+    path: str,
+    depth: int | None,
+    everything: bool,
+    as_json: bool,
+    export: str | None,
+    row: str | None,
+    options: Options,
+) -> None:
     """Print a file's values, or those under PATH, as a tree."""
     steps = path_steps(path)
-    with opened(file, hints) as save:
-        node = save._node().find(steps)
-        note_preamble(save)
+    with opened(file, options) as document:
+        node = document.root().find(Selection(export, row).steps(document) + steps)
+        note_doubts(document)
         if as_json:
             say_json(node.to_json(), indent=2)
             return
-        title = node.path or save.header.save_class or display_name(file)
+        title = node.path or document.title or display_name(file)
         for line in draw(node, title, depth, None if everything else _DEFAULT_LIMIT):
             say(line)
 
@@ -97,14 +82,26 @@ def show(file: str, path: str, depth: int | None, everything: bool, as_json: boo
 @click.command()
 @click.argument("file")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@hint_option
-def get(file: str, paths: tuple[str, ...], hints: Mapping[str, str]) -> None:
+@click.option("--resolve", is_flag=True, help="Take what an export leaves out from its archetypes in the package.")
+@export_option
+@row_option
+@file_options
+def get(
+    file: str, paths: tuple[str, ...], resolve: bool, export: str | None, row: str | None, options: Options
+) -> None:
     """Print the value at each PATH as one line of JSON."""
     all_steps = [path_steps(path) for path in paths]
-    with opened(file, hints) as save:
-        values = [_bare(save._node().find(steps)) for steps in all_steps]
+    with opened(file, options) as document:
+        prefix = Selection(export, row).steps(document)
+        values = [_bare(_found(document, prefix + steps, resolve)) for steps in all_steps]
     for value in values:
         say_json(value)
+
+
+def _found(document: Document, steps: list[Step], resolve: bool) -> Node:
+    return (
+        document.resolved(steps) if resolve and isinstance(document, PackageDocument) else document.root().find(steps)
+    )
 
 
 def _bare(node: Node) -> object:

@@ -5,30 +5,39 @@ import contextlib
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
 
 from archives.errors import SchemaError, printable
+from archives.files import naming
+from archives.package.entries import PACKAGE_SUFFIXES
 from archives.versions import Versions
 from structops.cli.common import (
     STREAM,
     as_usage_error,
     backup_option,
-    counted,
-    hint_option,
+    display_name,
+    file_options,
     json_option,
+    note,
     opened,
+    read_input,
     say,
     say_json,
     write_output,
 )
-from structops.config.core_redirects import read_redirects
-from structops.saves.save import SaveGame
+from structops.config.core_redirects import project_ini_files, read_redirects
+from structops.documents.base import Options, counted
+from structops.documents.package import PackageDocument
+from structops.documents.save import SaveDocument
+from structops.packages.usmap import is_usmap, read_usmap
 from structops.upgrade import bulk
 from structops.upgrade.check import check_schema
+from structops.upgrade.from_mappings import add_mappings
 from structops.upgrade.infer import Inference
+from structops.upgrade.modules import import_declarations, import_module, load_mappings
 from structops.upgrade.snapshot import take_snapshot
 from structops.upgrade.source import module_source
 
@@ -40,22 +49,33 @@ redirects_option = click.option(
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("-o", "--output", default=STREAM, metavar="MODULE.py", help="Write here instead of to stdout.")
-@hint_option
-def infer(files: tuple[str, ...], output: str, hints: Mapping[str, str]) -> None:
-    """Write declarations for the structs in saves, merging what each file shows. A folder means its .sav files."""
-
-    def saves() -> Iterator[SaveGame]:
-        for given in files:
-            found = sorted(map(str, Path(given).rglob("*.sav"))) if os.path.isdir(given) else [given]
-            if not found:
-                raise click.UsageError(f"{printable(given)} has no .sav files")
-            for file in found:
-                with opened(file, hints, lazy=False) as save:
-                    yield save
-
+@click.option("--only", multiple=True, metavar="NAME", help="Of a .usmap, just this class or struct and what it needs.")
+@file_options
+def infer(files: tuple[str, ...], output: str, only: tuple[str, ...], options: Options) -> None:
+    """Write declarations for the types in saves, packages or a .usmap. A folder means its saves and packages."""
     if output != STREAM and not output.endswith(".py") and os.path.exists(output):
         raise click.UsageError(f"{printable(output)} exists, and is not a Python module")
-    write_output(output, module_source(Inference(saves())).encode(), backup=True)
+    inference = Inference()
+    for file in (file for given in files for file in _files_in(given)):
+        with naming(display_name(file)):
+            if file != STREAM and is_usmap(data := read_input(file)):
+                add_mappings(inference, read_usmap(data), only)
+                continue
+        with opened(file, options._replace(lazy=False)) as document:
+            if isinstance(document, PackageDocument):
+                inference.add_package(document.package)
+            elif isinstance(document, SaveDocument):
+                inference.add_save(document.save)
+    write_output(output, module_source(inference).encode(), backup=True)
+
+
+def _files_in(given: str) -> list[str]:
+    if not os.path.isdir(given):
+        return [given]
+    found = sorted(str(path) for path in Path(given).rglob("*") if path.suffix.lower() in (".sav", *PACKAGE_SUFFIXES))
+    if not found:
+        raise click.UsageError(f"{printable(given)} has no .sav files and no packages")
+    return found
 
 
 @click.command()
@@ -78,7 +98,7 @@ def check(
     as_json: bool,
 ) -> None:
     """Find changes to a module's declarations that would break old saves."""
-    declarations = bulk.import_module(module)
+    declarations = import_module(module)
     if record:
         write_output(snapshot, take_snapshot(declarations).encode())
         return
@@ -96,8 +116,9 @@ def check(
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option("--to", metavar="MODULE:CLASS", help="Load and save each file as this class.")
-@click.option("--engine", metavar="X.Y", help="Rewrite each file for this engine version.")
+@click.option("--to", metavar="MODULE[:CLASS]", help="Load and save whatever has these types.")
+@click.option("--engine", metavar="X.Y", help="Rewrite saves for this version, and read unversioned packages as it.")
+@click.option("--usmap", metavar="FILE", help="For unversioned properties: a .usmap, or a .py of declarations.")
 @click.option(
     "--type", "types", multiple=True, metavar="NAME=PATH", help="For --engine: a struct's or an enum's whole path."
 )
@@ -115,6 +136,7 @@ def migrate(
     paths: tuple[str, ...],
     to: str | None,
     engine: str | None,
+    usmap: str | None,
     types: tuple[str, ...],
     output: str | None,
     dry_run: bool,
@@ -125,16 +147,20 @@ def migrate(
     backup: bool,
     as_json: bool,
 ) -> None:
-    """Upgrade saves, or folders of them. A second run changes nothing."""
+    """Upgrade saves and packages, or folders of them. A second run changes nothing."""
+    if not ini_files and (
+        ini_files := tuple(dict.fromkeys(str(ini) for path in paths for ini in project_ini_files(path)))
+    ):
+        note(f"applying the redirects in {', '.join(ini_files)}")
     with as_usage_error():
-        if not to and not engine:
-            raise SchemaError("give --to MODULE:CLASS, --engine X.Y or both")
+        if not to and not engine and not ini_files:
+            raise SchemaError("give --to MODULE, --redirects INI or --engine X.Y")
         if not all("=" in given for given in types):
             raise SchemaError("--type takes NAME=PATH, such as Item=/Script/Game.Item")
         if engine:
             Versions.of_engine(engine)
         if to:
-            bulk.import_class(to)
+            import_declarations(to)
     with _executor(jobs, scheduler) as executor, _progress_bar() as progress:
         outcomes = bulk.migrate(
             paths,
@@ -146,6 +172,7 @@ def migrate(
             types={name: path for name, _, path in (given.rpartition("=") for given in types)},
             redirects=read_redirects(*ini_files),
             lenient=lenient,
+            usmap=None if usmap is None else load_mappings(usmap),
             executor=executor,
             progress=progress,
         )

@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Iterator, Mapping, Sized
 
 from archives.json_text import dump_json
-from structops.cli.common import counted
 from structops.core.bag import Bag
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.record import Record
 from structops.core.type_name import TypeName
+from structops.documents.base import counted
 
 _BYTES_SHOWN = 16
 _INLINE_FIELDS = 6

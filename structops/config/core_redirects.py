@@ -1,7 +1,9 @@
 """The `[CoreRedirects]` section of a project's ini files."""
 
+from pathlib import Path
+
 from archives.errors import DecodeError, Error
-from archives.files import Source, naming, read_source
+from archives.files import FilePath, Source, naming, read_source
 from structops.classes.redirects import KINDS_OF_REDIRECT, Redirects, What
 from structops.config.ini import Line, read_lines, settle
 from structops.core.cursor import Cursor
@@ -26,6 +28,19 @@ def read_redirects(*sources: Source, properties: bool = True) -> Redirects:
                 error.file, error.cause = line.file, f"line {line.number}: {error.cause}"
                 raise
     return redirects
+
+
+def project_ini_files(path: FilePath) -> list[Path]:
+    """For something in a Content folder, the ini files that its project and the project's plugins keep redirects in."""
+    whole = Path(path).absolute()
+    roots = [folder.parent for folder in (whole, *whole.parents) if folder.name.lower() == "content"]
+    found: list[Path] = []
+    for root in roots[:1]:
+        project = next((one for one in (root, *root.parents) if any(one.glob("*.uproject"))), root)
+        for plugin in dict.fromkeys([*sorted((project / "Plugins").rglob("*.uplugin")), *root.glob("*.uplugin")]):
+            found += [plugin.parent / "Config" / f"{layer}{plugin.stem}.ini" for layer in ("Base", "Default")]
+        found.append(project / "Config" / "DefaultEngine.ini")
+    return [file for file in found if file.is_file()]
 
 
 def _add(redirects: Redirects, what: What, cursor: Cursor) -> None:

@@ -231,6 +231,10 @@ class Bag(MutableMapping[str, Any]):
         self._shape = Shape(layout, (*shape.tags[:position], tag, *shape.tags[position:]))
         self._values.insert(position, value)
 
+    def _append(self, tag: Tag, value: Any) -> None:
+        self._shape = Shape(self._shape.layout, (*self._shape.tags, tag))
+        self._values.append(value)
+
     def _drop(self, name: str, slot: int | None = None) -> None:
         self._before_change()
         tags = self._shape.tags

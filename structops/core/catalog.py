@@ -6,7 +6,7 @@ names into kinds. All of it is built as tags are met, and none of it is shared b
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from archives.archive import Policy, as_string
 from archives.errors import EncodeError, SchemaError, describe, quote, suggest
@@ -19,10 +19,11 @@ from structops.core.tag import Tag
 from structops.core.tag_format import END_OF_TAGS, NATIVE, TagFields
 from structops.core.type_name import TypeName
 
-if TYPE_CHECKING:
-    from structops.core.trial import Deferred
-
 ROOT = "$root"
+
+
+class Undecoded(Protocol):
+    def load(self) -> object: ...
 
 
 class Catalog:
@@ -34,7 +35,9 @@ class Catalog:
         self.objects = objects
         # Each struct and enum whose tag gave a package, by its short name: the type's parameters in full.
         self.full_names: dict[str, tuple[TypeName, ...]] = {}
-        self.deferred: list[Deferred] = []
+        self.deferred: list[Undecoded] = []
+        # For the catalog of a package's declared kinds: each class's members, which go when the package does.
+        self.bindings: dict[Any, Any] = {}
         self._layouts: dict[tuple[str, Hints | None], Layout] = {}
         self.unhinted = Site(self, "", "")
         writer = self.writer()

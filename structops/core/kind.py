@@ -238,6 +238,10 @@ class Kind(ABC, Generic[T]):
         """The values inside this one, or None if it is a single value."""
         return None
 
+    def bag_in(self, value: T) -> Any:
+        """What a new property goes into."""
+        return value
+
     def child(self, value: T, step: Step) -> tuple[Kind[Any], Any]:
         raise self._single_value()
 

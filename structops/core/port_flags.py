@@ -20,6 +20,9 @@ class PortFlags(enum.IntFlag):
     EXACT = enum.auto()
     # Text gives every field, and not only those that differ from the default.
     ALL_FIELDS = enum.auto()
+    # Numbers and dates give every digit, and all else has the engine's form.
+    ALL_DIGITS = enum.auto()
 
 
+EVERY_DIGIT = PortFlags.EXACT | PortFlags.ALL_DIGITS
 STRICT = PortFlags.CASE_SENSITIVE | PortFlags.EXACT

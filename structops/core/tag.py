@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 class Tag:
     """One property of one struct. Every value with the same tag shares this object, so it never changes."""
 
-    __slots__ = ("_readings", "blank", "fields", "head", "is_bool", "kind", "name", "slot", "tail", "true")
+    __slots__ = ("_policies", "_readings", "blank", "fields", "head", "is_bool", "kind", "name", "slot", "tail", "true")
 
-    def __init__(self, fields: TagFields, kind: Kind[Any]) -> None:
+    def __init__(self, fields: TagFields, kind: Kind[Any], policies: Any = None) -> None:
+        self._policies = policies
         self.fields = fields
         self.name = fields.name
         self.slot = fields.slot
@@ -45,8 +46,14 @@ class Tag:
             self._readings[kind] = Tag(self.fields, kind)
         return self._readings[kind]
 
+    def under(self, policies: Any) -> Tag:
+        """The same tag, with its names as other policies store them."""
+        return Tag(self.fields, self.kind, policies)
+
     def _encode(self, truth: int) -> tuple[bytes, int]:
         writer = self.kind.site.catalog.writer()
+        if self._policies:
+            writer.follow(self._policies)
         size_offset = write_tag(writer, self.fields, truth)
         return bytes(writer), size_offset
 

@@ -13,7 +13,7 @@ from structops.core.catalog import Layout
 from structops.core.opaque import Opaque
 from structops.core.shape import Shape
 from structops.core.tag import Tag
-from structops.core.tag_format import read_tag
+from structops.core.tag_format import END_OF_TAGS, read_tag
 from structops.core.trial import SKIM, Deferred, read_property
 
 _unpack_size = I32.layout.unpack_from
@@ -98,7 +98,7 @@ def _parse_tag(ar: Reader, layout: Layout) -> tuple[Tag, int, bool | OddTrue]:
 
 def write_tagged(ar: Writer, shape: Shape, values: list[Any]) -> None:
     buffer = ar.buffer
-    for tag, value in zip(shape.tags, values, strict=True):
+    for tag, value in zip(map(ar.retag, shape.tags) if ar.retag else shape.tags, values, strict=True):
         if tag.is_bool:
             buffer += tag.true if value is True else tag.with_bool(value) if value else tag.blank
             continue
@@ -114,7 +114,10 @@ def write_tagged(ar: Writer, shape: Shape, values: list[Any]) -> None:
             ar.patch_size(start - len(tag.tail) - 4, start)
         except Error as error:
             raise error.within(tag_step(tag)) from None
-    buffer += shape.layout.catalog.end_of_tags
+    if ar.retag:
+        ar.name(END_OF_TAGS)
+    else:
+        buffer += shape.layout.catalog.end_of_tags
 
 
 def tag_step(tag: Tag) -> str:

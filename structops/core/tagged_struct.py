@@ -1,18 +1,27 @@
 """The kind of a tagged struct that has no class, whose values are bags."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from archives.errors import EncodeError, Error, member_step
+from archives.errors import EncodeError, Error, member_step, suggest, within
 from archives.memory import Reader, Writer
-from structops.core.bag import Bag, StaticArray, bag_from
+from structops.core.bag import Bag, StaticArray, bag_from, checked
 from structops.core.catalog import Layout, Site
+from structops.core.cursor import Cursor, bracket, field_name
 from structops.core.json_types import JsonOutput, sized_from_json, sized_to_json, tag_for_key
 from structops.core.kind import Child, Kind, Maker
+from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
+from structops.core.port_flags import PortFlags
 from structops.core.shape import Shape
+from structops.core.tag import Tag
 from structops.core.tag_loop import read_tagged, tag_step, write_tagged
 from structops.core.type_name import TypeName
+from structops.core.view import ViewKind
+
+BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
 
 
 class TaggedStruct(Kind[Bag]):
@@ -34,11 +43,14 @@ class TaggedStruct(Kind[Bag]):
         return bag_from(self.layout, value)
 
     def read(self, ar: Reader) -> Bag:
-        return Bag._of(*read_tagged(ar, self.layout))
+        return Bag._of(*(ar.untagged.read_struct if ar.untagged else read_tagged)(ar, self.layout))
 
     def write(self, ar: Writer, value: Bag) -> None:
         bag = self.own(value)
-        write_tagged(ar, bag._shape, bag._values)
+        if ar.untagged:
+            ar.untagged.write_struct(ar, bag)
+        else:
+            write_tagged(ar, bag._shape, bag._values)
 
     def to_json(self, value: Bag, out: JsonOutput) -> object:
         bag = self.own(value)
@@ -61,6 +73,56 @@ class TaggedStruct(Kind[Bag]):
                 raise error.within(member_step(key)) from None
             trail = trail.next.get(tag) or trail.extend(tag)
         return Bag._of(trail.shape or trail.finish(), values)
+
+    def export_text(self, value: Bag, default: Bag | None, flags: PortFlags) -> str:
+        bag = self.own(value)
+        names, items = shown_names(self.layout, bag._shape.tags), []
+        for tag, item in bag._entries():
+            index = "" if isinstance(bag._shape.positions[tag.name], int) else f"[{tag.slot}]"
+            items.append(
+                f"{field_name(names[tag.name])}{index}={export_sized(tag.kind, item, flags | PortFlags.DELIMITED)}"
+            )
+        return bracket(items)
+
+    def import_text(self, cursor: Cursor, current: Bag | None, flags: PortFlags) -> Bag:
+        bag = self.zero() if current is None else self.check(current)
+        for name, index in cursor.fields():
+            with within(member_step(name)):
+                self.import_member(
+                    bag,
+                    name,
+                    index or 0,
+                    lambda kind, old: import_sized(kind, cursor, old, flags | PortFlags.DELIMITED),
+                )
+        return bag
+
+    def import_member(self, bag: Bag, shown: str, slot: int, parse: Callable[[Kind[Any], Any], Any]) -> None:
+        """Set or add a property, by a name as people see it. `parse` is given its kind, and its value or None."""
+        name = self.known_name(shown)
+        for position, (tag, old) in reversed(list(enumerate(bag._entries()))):
+            if (tag.name, tag.slot) == (name, slot):
+                # Under a classic tag, an empty container has not shown what its elements are.
+                known = (
+                    self.layout.known_tag(name, slot)
+                    if type(old) is not Opaque and tag.kind.holds_nothing(old)
+                    else None
+                )
+                if (new := parse((known or tag).kind, old)) is not old:
+                    bag._store(position, known or tag, checked((known or tag).kind, new))
+                return
+        bag._add(name, slot, None, None, lambda kind: checked(kind, parse(kind, None)))
+
+    def known_name(self, shown: str) -> str:
+        if shown not in self.layout.known:
+            self.layout.catalog.meet_every_tag()
+            names = shown_names(self.layout, ())
+            found = [name for name, short in names.items() if shown.lower() in (name.lower(), short.lower())]
+            if not found:
+                raise EncodeError(
+                    f"no {self.layout.label} in this file has such a property", hint=suggest(shown, names.values())
+                )
+            return found[0]
+        return shown
 
     def children(self, value: Bag) -> Iterator[Child]:
         bag = self.own(value)
@@ -101,20 +163,31 @@ class TaggedStruct(Kind[Bag]):
         return value if isinstance(value, Bag) and value._shape.layout is self.layout else self.check(value)
 
 
-class _Slots(Kind[Any]):
-    """Lets a path go through a static array. Each slot has a tag of its own, so this kind has no bytes."""
+def shown_names(layout: Layout, tags: Iterable[Tag]) -> dict[str, str]:
+    """A Blueprint member is shown without its number and GUID, unless another would then be shown the same."""
+    short = {name: BLUEPRINT_SUFFIX.sub("", name) for name in (*layout.known, *(tag.name for tag in tags))}
+    counts = Counter(label.lower() for label in short.values())
+    return {name: label if counts[label.lower()] == 1 and label else name for name, label in short.items()}
 
-    def zero(self) -> Any:
-        return {}
+
+def export_sized(kind: Kind[Any], value: Any, flags: PortFlags) -> str:
+    """As `kind.export_text`, where opaque bytes may stand in for the value."""
+    return f"OPAQUE({value.data.hex()})" if type(value) is Opaque else kind.export_text(value, None, flags)
+
+
+def import_sized(kind: Kind[Any], cursor: Cursor, current: Any, flags: PortFlags) -> Any:
+    start = cursor.pos
+    if not isinstance(current, str) and (found := cursor.match(r"OPAQUE\(((?:[0-9a-f]{2})*)\)")):
+        return Opaque(bytes.fromhex(found[1]))
+    cursor.pos = start
+    return kind.import_text(cursor, None if type(current) is Opaque else current, flags)
+
+
+class _Slots(ViewKind):
+    """Lets a path go through a static array. Each slot has a tag of its own, so this kind has no bytes."""
 
     def check(self, value: Any) -> Any:
         return value
-
-    def read(self, ar: Reader) -> Any:
-        raise AssertionError("a static array is read slot by slot")
-
-    def write(self, ar: Writer, value: Any) -> None:
-        raise AssertionError("a static array is written slot by slot")
 
     def to_json(self, value: StaticArray, out: JsonOutput) -> object:
         return {step[1:-1]: sized_to_json(kind, item, out) for step, kind, item in self.children(value)}

@@ -6,6 +6,7 @@ worked out from the bytes, is a node's *reading*, written in angle brackets: `St
 
 import json
 import re
+from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
 from archives.errors import SchemaError, quote
@@ -36,6 +37,12 @@ class TypeName(NamedTuple):
             return False
         bare = (param.name for param in self.params if not param.params and not param.reading)
         return not self.params or any(name in ("StructProperty", "ByteProperty") for name in bare)
+
+    def parts(self) -> Iterator["TypeName"]:
+        """This type, and the types of all that a container holds."""
+        yield self
+        for param in self.params if self.name in CONTAINERS else ():
+            yield from param.parts()
 
     def of(self, *params: "TypeName") -> "TypeName":
         return self._replace(params=params)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from archives.errors import EncodeError
 from structops.core.json_types import JsonOutput
-from structops.core.port_flags import PortFlags
+from structops.core.port_flags import EVERY_DIGIT, PortFlags
 from structops.core.record import Record, RecordKind
 from structops.engine.register import native_record
 
@@ -68,7 +68,7 @@ class DateTimeKind(RecordKind[DateTime]):
 
     def short_text_will_do(self, value: DateTime, short: str, flags: PortFlags) -> bool:
         """The engine's form has whole seconds."""
-        return not flags & PortFlags.EXACT or super().short_text_will_do(value, short, flags)
+        return not flags & EVERY_DIGIT or super().short_text_will_do(value, short, flags)
 
     def from_short_text(self, text: str) -> DateTime:
         return _parse(re.sub(r"^(\d+)\.(\d+)\.(\d+)-(\d+)\.(\d+)\.(\d+)", r"\1-\2-\3T\4:\5:\6", text))

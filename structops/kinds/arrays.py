@@ -203,7 +203,7 @@ class InnerTagArrayKind(ArrayKind):
         return values
 
     def write(self, ar: Writer, value: Any) -> None:
-        ar.buffer += I32.pack(len(value)) + self.inner.blank
+        ar.buffer += I32.pack(len(value)) + (ar.retag(self.inner) if ar.retag else self.inner).blank
         start = ar.tell()
         self.element.write_many(ar, value)
         ar.patch_size(start - len(self.inner.tail) - 4, start)

@@ -1,14 +1,19 @@
 """Enums, which are stored by the name of their entry, and ByteProperty, which is a number unless it has an enum."""
 
+import re
 from typing import Any
 
 from archives.errors import SchemaError, quote
+from archives.memory import Reader
 from structops.core.catalog import Catalog, Site
+from structops.core.cursor import Cursor, quote_text
 from structops.core.kind import Kind
+from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
 from structops.kinds.numbers import UInt8Kind
 from structops.kinds.strings import NameKind
 
+_ENTRY = re.compile(r"\w+(::\w+)?")
 _AS_NAME, _AS_NUMBER = "name", "byte"
 
 
@@ -19,6 +24,27 @@ class EnumKind(NameKind, tag="EnumProperty"):
             return type_name
         underlying = type_name.params[1:] or (TypeName("ByteProperty"),)
         return type_name.of(catalog.with_package(type_name).param(0), *underlying)
+
+    def read(self, ar: Reader) -> str:
+        stored = ar.name()
+        redirected: str = stored if ar.context is None else ar.context.redirect_entry(self.type.param(0).name, stored)
+        return redirected
+
+    def export_text(self, value: str, default: str | None, flags: PortFlags) -> str:
+        """The entry alone, if that reads back the same."""
+        bare = (text for text in (self.check(value).rpartition("::")[2], value) if _ENTRY.fullmatch(text))
+        return next(
+            (text for text in bare if self._scoped(text, default) == self._scoped(text, None) == value),
+            quote_text(value),
+        )
+
+    def import_text(self, cursor: Cursor, current: str | None, flags: PortFlags) -> str:
+        is_literal, text = cursor.peek() == '"', cursor.string() or "None"
+        return text if is_literal else self._scoped(text, current)
+
+    def _scoped(self, entry: str, like: str | None) -> str:
+        scope = (like or "").rpartition("::")[0] or (self.type.param(0).name if self.type.name == self.tag else "")
+        return f"{scope}::{entry}" if scope and "::" not in entry and entry != "None" else entry
 
     def assign(self, old: str, new: Any) -> str:
         """`Hard` in place of `EDifficulty::Easy` means `EDifficulty::Hard`."""

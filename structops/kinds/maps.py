@@ -13,17 +13,21 @@ from archives.json_text import load_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32
 from structops.core.catalog import Catalog, Site
+from structops.core.cursor import Cursor, bracket
 from structops.core.frozen import freeze
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import Entry, PathError, Step, position_of
+from structops.core.port_flags import PortFlags
 from structops.core.trial import skimmer
 from structops.core.type_name import TypeName
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import (
     REMOVED,
     ContainerKind,
+    each,
+    import_each,
     in_removed,
     infer_shared,
     join_removed,
@@ -214,6 +218,27 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
                 raise EncodeError('an entry needs exactly the keys "key" and "value"').within(f"[#{position}]")
         pairs = ((entry["key"], entry["value"]) for entry in entries)
         return self._map(pairs, self.key.from_json, self.value.from_json, removed)
+
+    def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
+        flags |= PortFlags.DELIMITED
+
+        def entry(pair: tuple[Any, Any]) -> str:
+            return f"({self.key.export_text(pair[0], None, flags)}, {self.value.export_text(pair[1], None, flags)})"
+
+        return bracket(each(entry, self.own(value).items()))
+
+    def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
+        flags |= PortFlags.DELIMITED
+
+        def entry() -> tuple[Any, Any]:
+            cursor.expect("(")
+            key = freeze(self.key.import_text(cursor, None, flags))
+            cursor.expect(",")
+            item = self.value.import_text(cursor, None, flags)
+            cursor.expect(")")
+            return key, item
+
+        return self._map(dict(import_each(cursor, entry)).items(), lambda key: key, lambda item: item, [])
 
     def children(self, value: Map) -> Iterator[Child]:
         for position, (key, item) in enumerate(value.items()):

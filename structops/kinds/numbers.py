@@ -14,7 +14,7 @@ from structops.core.catalog import Catalog, Site
 from structops.core.cursor import Cursor
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind, Strategies
-from structops.core.port_flags import PortFlags
+from structops.core.port_flags import EVERY_DIGIT, PortFlags
 from structops.core.tag_loop import OddTrue
 from structops.core.type_name import TypeName
 
@@ -107,7 +107,7 @@ class RealKind(NumberKind):
     def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
         value = self.check(value)
         six_decimals = f"{value:f}"
-        if flags & PortFlags.EXACT and math.isfinite(value) and self.check(float(six_decimals)) != value:
+        if flags & EVERY_DIGIT and math.isfinite(value) and self.check(float(six_decimals)) != value:
             return repr(self.number.shortest(value))
         return six_decimals
 

@@ -3,10 +3,12 @@
 import re
 from typing import Any, Self
 
+from archives.archive import as_string
 from archives.bits import BitArchive
 from archives.errors import EncodeError
 from archives.guid import Guid
 from archives.memory import Reader, Writer
+from archives.soft_path import join_soft_path, split_soft_path
 from archives.strings import Spelled, string_from_json, string_to_json
 from structops.core.catalog import Site
 from structops.core.cursor import Cursor
@@ -27,6 +29,9 @@ class PathKind(NullableKind):
         redirected: str = path if ar.context is None else ar.context.redirect_path(path)
         return redirected
 
+    def _given_with_class(self, path: str, whole: str) -> str:
+        return path
+
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.sampled_from(_SAMPLE_PATHS)
 
@@ -35,11 +40,10 @@ class PathKind(NullableKind):
 
     def import_text(self, cursor: Cursor, current: str | None, flags: PortFlags) -> str:
         """A path alone, or after its class in any engine's way of quoting the two."""
-        if found := cursor.match(_CLASS_AND_PATH):
-            return found[1]
-        text = cursor.string()
+        found = cursor.match(_CLASS_AND_PATH)
+        text = found[0] if found else cursor.string()
         if found := _CLASS_AND_PATH.fullmatch(text):
-            return found[1]
+            return self._given_with_class(found[1], text)
         return self.zero() if text in ("", "None") else text
 
 
@@ -47,7 +51,13 @@ class ObjectKind(
     PathKind, tag=("ObjectProperty", "ClassProperty", "WeakObjectProperty", "InterfaceProperty", "ObjectPtrProperty")
 ):
     def zero(self) -> str:
-        return "" if self.site.catalog.versions.complete_type_names else "None"
+        versions = self.site.catalog.versions
+        return "" if versions.complete_type_names and not versions.policies else "None"
+
+    def _given_with_class(self, path: str, whole: str) -> str:
+        """A package's new import needs its class."""
+        policies = self.site.catalog.versions.policies
+        return whole if policies and whole.startswith("/") and policies.tables.find_object(path) is None else path
 
     def read(self, ar: Reader) -> str:
         return self._redirected(ar, ar.reference())
@@ -115,7 +125,7 @@ class SplitPath(str):
 
     @classmethod
     def of(cls, parts: tuple[str, ...]) -> Self:
-        path = cls(_join(parts))
+        path = cls(join_soft_path(parts))
         path.parts = parts
         return path
 
@@ -135,20 +145,22 @@ class SoftObjectKind(
         return "None" if self._count > 1 else ""
 
     def read(self, ar: Reader) -> str:
+        if ar.soft_paths:
+            return self._redirected(ar, ar.soft_paths(ar, ""))
         if self._count == 1:
             return self._redirected(ar, ar.string())
         names = [ar.name() for _ in range(self._count - 1)]
         parts = (*names, ar.utf8_string() if self._utf8 else ar.string())
-        text = _join(parts)
-        splits_back = _split(text, self._count) == parts and Spelled not in map(type, parts)
+        text = join_soft_path(parts)
+        splits_back = split_soft_path(text, self._count) == parts and Spelled not in map(type, parts)
         return self._redirected(ar, text if splits_back else SplitPath.of(parts))
 
     def write(self, ar: Writer, value: str) -> None:
-        if self._count == 1:
-            ar.string(value)
+        if ar.soft_paths or self._count == 1:
+            (ar.soft_paths or as_string)(ar, value)
             return
         parts = value.parts if isinstance(value, SplitPath) else ()
-        *names, sub_path = parts if len(parts) == self._count else _split(self.check(value), self._count)
+        *names, sub_path = parts if len(parts) == self._count else split_soft_path(self.check(value), self._count)
         for name in names:
             ar.name(name)
         (ar.utf8_string if self._utf8 else ar.string)(sub_path)
@@ -168,20 +180,6 @@ class SoftObjectKind(
         if not isinstance(parts, list) or len(parts) != self._count or self._count == 1:
             raise EncodeError(f"a soft path in this file has {self._count} parts")
         return SplitPath.of(tuple(string_from_json(part, "a soft path") for part in parts))
-
-
-def _join(parts: tuple[str, ...]) -> str:
-    package, *asset, sub_path = parts
-    named = asset and asset[0] not in ("", "None")
-    return f"{package}{f'.{asset[0]}' if named else ''}{f':{sub_path}' if sub_path else ''}"
-
-
-def _split(text: str, count: int) -> tuple[str, ...]:
-    path, _, sub_path = text.partition(":")
-    if count == 2:
-        return path, sub_path
-    package, _, asset = path.partition(".")
-    return package, asset or ("None" if package else ""), sub_path
 
 
 class FieldPath(Record):

@@ -6,10 +6,12 @@ from typing import Any
 
 from archives.memory import Reader, Writer
 from structops.core.catalog import Catalog, Site
+from structops.core.cursor import Cursor
 from structops.core.frozen import freeze
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Maker
 from structops.core.paths import Step, position_of
+from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import (
@@ -101,6 +103,12 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
     def from_json(self, data: object) -> Set:
         elements, removed = split_removed(data)
         return self._set(self._list.from_json(elements), in_removed(lambda: self._list.from_json(removed)))
+
+    def export_text(self, value: Set, default: Set | None, flags: PortFlags) -> str:
+        return self._list.export_text(list(value), None, flags) or "()"
+
+    def import_text(self, cursor: Cursor, current: Set | None, flags: PortFlags) -> Set:
+        return self.check(self._list.import_text(cursor, None, flags))
 
     def children(self, value: Set) -> Iterator[Child]:
         yield from self._list.children(value) or ()

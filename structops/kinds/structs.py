@@ -89,7 +89,7 @@ class StructKind(TaggedStruct, tag="StructProperty"):
         try:
             return super().read(ar)
         except DecodeError as error:
-            if error.path or ar.depth >= MAX_DEPTH or _starts_with_tag(ar, start):
+            if error.path or ar.untagged or ar.depth >= MAX_DEPTH or _starts_with_tag(ar, start):
                 raise
             cause = f"{self.layout.label} is not stored as tagged properties, and its own layout is not known"
             raise DecodeError(cause, offset=start) from None

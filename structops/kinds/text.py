@@ -96,7 +96,9 @@ class TextKind(VariantKind[Text], tag="TextProperty"):
 
     def import_text(self, cursor: Cursor, current: Text | None, flags: PortFlags) -> Text:
         if not cursor.accept(f"{_OWN_MACRO}("):
-            return self.check(from_macro(cursor))
+            value = self.check(from_macro(cursor))
+            keeps_flags = current is not None and not flags & PortFlags.EXACT and self.identical(value, current, flags)
+            return current if current is not None and keeps_flags else value
         value = super().import_text(cursor, current, flags)
         cursor.expect(")")
         return value

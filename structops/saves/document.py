@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 
-from archives.errors import DecodeError, EncodeError, Error, member_step
+from archives.errors import DecodeError, Error, member_step
 from archives.guid import Guid
 from archives.header import SaveHeader
-from archives.json_text import Strict, bytes_from_json, dump_json, load_document
+from archives.json_text import Strict, bytes_from_json, convert, dump_json, load_document
 from archives.lengths import LengthField
 from archives.strings import string_from_json, string_to_json
 from archives.versions import EngineVersion
@@ -24,7 +24,6 @@ from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.payload import is_payload, root_kind
 from structops.saves.save import SaveGame
 
-T = TypeVar("T")
 FORMAT = "structops-save"
 VERSION = 1
 
@@ -96,9 +95,7 @@ def save_from_json(text: str | bytes) -> SaveGame:
         raise DecodeError("expected JSON, found a save", hint="`to-json` turns a save into JSON")
     data = load_document(text, "a save", FORMAT, VERSION)
     try:
-        return _build(_convert(data, _Document))
-    except UnicodeEncodeError:  # msgspec's, on the parts outside the properties.
-        raise DecodeError("half a surrogate pair stands where it cannot be") from None
+        return _build(convert(data, _Document, own=("properties",)))
     except RecursionError:
         raise DecodeError("the JSON is nested too deeply") from None
 
@@ -112,7 +109,7 @@ def _build(document: _Document) -> SaveGame:
         raise error.within("types") from None
     properties = root_kind(Bag._of(Shape(catalog.layout(ROOT), ()), [])).from_json(document.properties)
     wrappers = tuple(
-        _convert(layer, stack.wrapper_named(str(layer.get("wrapper"))), f"wrappers[{index}]")
+        convert(layer, stack.wrapper_named(str(layer.get("wrapper"))), f"wrappers[{index}]")
         for index, layer in enumerate(document.wrappers)
     )
     save = SaveGame._assemble(properties, Envelope(frame, wrappers))
@@ -121,24 +118,6 @@ def _build(document: _Document) -> SaveGame:
         if _digest(payload, wrappers, packed.file) == packed.sha256:
             save._envelope = Envelope(frame, wrappers, Original(payload, wrappers, packed.file))
     return save
-
-
-def _convert(data: object, into: type[T], path: str = "") -> T:
-    try:
-        return msgspec.convert(_whole_floats_to_ints(data, into), into)
-    except msgspec.ValidationError as error:
-        cause, _, where = str(error).partition(" - at `$")
-        raise EncodeError(cause[0].lower() + cause[1:]).within(path + where.rstrip("`")) from None
-
-
-def _whole_floats_to_ints(data: Any, into: type | None = None) -> Any:
-    """A tool that holds every number as a double may have written 522 as 522.0. Properties see to their own."""
-    if isinstance(data, dict):
-        own = "properties" if into is _Document else None
-        return {key: item if key == own else _whole_floats_to_ints(item) for key, item in data.items()}
-    if isinstance(data, list):
-        return [_whole_floats_to_ints(item) for item in data]
-    return int(data) if isinstance(data, float) and data.is_integer() else data
 
 
 def _header_to_json(header: SaveHeader) -> _Header:

@@ -12,19 +12,18 @@ from archives.stock_header import FIRST_WITH_CLASS_PATH
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from structops.classes.session import Change
-from structops.core.bag import Bag, checked
+from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
 from structops.core.opaque import Problem
-from structops.core.paths import parse_path
-from structops.core.type_name import TypeName
+from structops.core.rooted import Rooted
 from structops.engine.rewrite import ROUNDING, Rewriter
 from structops.saves.envelope import Envelope, Original
 from structops.saves.payload import is_payload, read_payload, root_kind
 
 
-class SaveGame(Bag):
+class SaveGame(Bag, Rooted):
     """A save game, as `read_save` gives it: a Bag of its properties that can be written back."""
 
     __slots__ = ("_envelope",)
@@ -58,27 +57,6 @@ class SaveGame(Bag):
         """Every place where bytes are kept without being decoded. Asking decodes the whole save."""
         frame, _, original = self._envelope
         return [*frame.problems(len(original.payload) if original else None), *self._node().problems()]
-
-    def get_at(self, path: str) -> Any:
-        """The value at a path such as `Player.Items[3].Count`."""
-        return self._node().find(parse_path(path)).value
-
-    def set_at(self, path: str, value: Any) -> None:
-        """Replace the value at a path. Unlike an assignment, this never adds a property or a key."""
-        self._node().set(parse_path(path), lambda kind: value)
-
-    def add_at(self, path: str, value: Any, type: str | None = None) -> None:
-        """Add the property, key or element at a path. `[-1]` is the end of an array or a set."""
-        steps = parse_path(path)
-        parent = self._node().find(steps[:-1]).value
-        if steps and not type and isinstance(steps[-1], str) and isinstance(parent, Bag):
-            layout = parent._shape.layout
-            type = None if layout.known_tag(steps[-1]) else str(layout.catalog.infer(value))
-        self._node().add(steps, lambda kind: checked(kind, value), TypeName.parse(type) if type else None)
-
-    def remove_at(self, path: str) -> None:
-        """Remove the property, entry or element at a path."""
-        self._node().remove(parse_path(path))
 
     def payload(self) -> bytes:
         """The save's bytes without its wrappers."""

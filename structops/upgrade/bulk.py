@@ -1,31 +1,39 @@
-"""Upgrading many saves.
+"""Upgrading many saves and packages.
 
 Workers turn bytes into bytes, and only the calling process touches files, one atomic write each. So a run that is
 killed leaves every file whole, and workers on other machines need no shared disk.
 """
 
 import concurrent.futures
-import importlib
 import io
 import os
 import re
-import sys
-import types
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
-from archives.errors import Error, SchemaError, explain, quote, suggest
-from archives.files import FilePath, replace_file
+from archives.errors import Error, SchemaError, explain, quote
+from archives.files import FilePath
+from archives.package.assembly import Files
+from archives.package.entries import PACKAGE_SUFFIXES, is_package
+from archives.package.pair import read_pair, replace_pair
 from structops.classes.base import Object
 from structops.classes.heap import Heap
-from structops.classes.redirects import Redirects
+from structops.classes.redirects import FullName, Redirects
+from structops.classes.reflection import reachable_types
 from structops.classes.session import Change
+from structops.packages.mappings import Mappings
+from structops.packages.package import MappingsSource, as_mappings, open_package
 from structops.saves.save import read_save
 from structops.saves.typed import OtherClassError, load_game, save_game
+from structops.upgrade.assets import Migration
+from structops.upgrade.modules import import_declarations
 
 Status = Literal["migrated", "unchanged", "skipped", "failed"]
-_OUR_OWN_FILES = re.compile(r".*\.bak[0-9]*|\.structops-.*\.tmp")
+_OUR_OWN_FILES = re.compile(r".*\.(bak[0-9]*|pending)|\.structops-.*\.tmp")
+# These belong to the package beside them.
+_PARTS_OF_A_PACKAGE = (".uexp", ".ubulk", ".uptnl")
 # Small files go to a worker in batches, since sending one costs more than migrating it.
 _BATCH_FILES, _BATCH_BYTES, _BATCHES_AT_ONCE = 32, 1 << 20, 64
 
@@ -45,6 +53,7 @@ class _Job(NamedTuple):
     types: Mapping[str, str]
     redirects: Redirects | None
     lenient: bool
+    usmap: Mappings | None
 
 
 class _File(NamedTuple):
@@ -54,33 +63,9 @@ class _File(NamedTuple):
     is_named: bool
 
 
-def import_module(name: str) -> types.ModuleType:
-    """A module that the user names: by its import name, which may be in the current folder, or by its .py file."""
-    folder, name = (str(Path(name).resolve().parent), Path(name).stem) if name.endswith(".py") else (os.getcwd(), name)
-    if folder not in sys.path:
-        sys.path.insert(0, folder)
-    try:
-        return importlib.import_module(name)
-    except Error:
-        raise
-    except Exception as error:
-        raise SchemaError(f"cannot import {quote(name)}: {type(error).__name__}: {error}") from error
-
-
-def import_class(name: str) -> Any:
-    module_name, _, class_name = name.rpartition(":")
-    if not module_name:
-        raise SchemaError(f"expected MODULE:CLASS, got {quote(name)}")
-    module = import_module(module_name)
-    classes = {name: cls for name, cls in vars(module).items() if isinstance(cls, type) and issubclass(cls, Object)}
-    if class_name not in classes:
-        raise SchemaError(f"{module_name} has no Object called {quote(class_name)}", hint=suggest(class_name, classes))
-    return classes[class_name]
-
-
 def migrate(
     paths: FilePath | Iterable[FilePath],
-    to: type[Object] | str | None = None,
+    to: type | ModuleType | str | None = None,
     *,
     output: FilePath | None = None,
     dry_run: bool = False,
@@ -89,22 +74,25 @@ def migrate(
     types: Mapping[str, str] | None = None,
     redirects: Redirects | None = None,
     lenient: bool = False,
+    usmap: MappingsSource | None = None,
     executor: concurrent.futures.Executor | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> list[Outcome]:
-    """Load files, or the saves in folders, as the class `to` (or "module:Class"), and save them again for `engine`.
+    """Apply `to`, a class or a module (or "module:Class" or "module"), and `redirects` to files or those in folders.
 
-    Files are replaced in place unless `output` names a folder. One that fails does not stop the rest. `progress` is
-    called with the number of files done and their total.
+    A save is rewritten for `engine`; a package that states no version is read as that. Files are replaced in place
+    unless `output` names a folder. One that fails does not stop the rest. `progress` is called with the number of files
+    done and their total.
     """
-    if to is None and engine is None:
-        raise SchemaError("nothing to do: give a class to migrate to, an engine, or both")
+    if to is None and engine is None and not redirects:
+        raise SchemaError("nothing to do: give declarations to migrate to, redirects or an engine")
     if isinstance(to, str):
-        import_class(to)
-    job = _Job(to, engine, dict(types or {}), redirects, lenient)
+        import_declarations(to)
+    to = to.__name__ if isinstance(to, ModuleType) else to
+    job = _Job(to, engine, dict(types or {}), redirects, lenient, as_mappings(usmap))
     files = _find_files([paths] if isinstance(paths, str | os.PathLike) else paths, output)
     outcomes: dict[Path, Outcome] = {}
-    for file, before, (outcome, after) in _results(job, files, executor):
+    for file, before, (outcome, after) in _results(job, files, executor, dry_run):
         try:
             if after is not None and not _store(file, before, after, backup, dry_run):
                 outcome = outcome._replace(status="unchanged")
@@ -123,7 +111,8 @@ def _find_files(paths: Iterable[FilePath], output: FilePath | None) -> list[_Fil
         for found in sorted(path.rglob("*")) if path.is_dir() else [path]:
             is_named = found is path
             is_output = out and out.resolve() != path.resolve() and out.resolve() in found.resolve().parents
-            if is_named or (found.is_file() and not is_output and not _OUR_OWN_FILES.fullmatch(found.name)):
+            is_ours = _OUR_OWN_FILES.fullmatch(found.name) or found.suffix.lower() in _PARTS_OF_A_PACKAGE
+            if is_named or (found.is_file() and not is_output and not is_ours):
                 target = found if out is None else out / (found.name if is_named else found.relative_to(path))
                 files.setdefault(found.resolve(), _File(found, target, is_named))
     sources: dict[Path, Path] = {}
@@ -133,32 +122,32 @@ def _find_files(paths: Iterable[FilePath], output: FilePath | None) -> list[_Fil
     return list(files.values())
 
 
-_Result = tuple[Outcome, bytes | None]
+_Result = tuple[Outcome, Files | None]
 
 
 def _results(
-    job: _Job, files: list[_File], executor: concurrent.futures.Executor | None
-) -> Iterator[tuple[_File, bytes, _Result]]:
-    running: dict[concurrent.futures.Future[list[_Result]], list[tuple[_File, bytes]]] = {}
+    job: _Job, files: list[_File], executor: concurrent.futures.Executor | None, dry_run: bool
+) -> Iterator[tuple[_File, Files, _Result]]:
+    running: dict[concurrent.futures.Future[list[_Result]], list[tuple[_File, Files]]] = {}
 
-    def finished() -> Iterator[tuple[_File, bytes, _Result]]:
+    def finished() -> Iterator[tuple[_File, Files, _Result]]:
         for future in concurrent.futures.wait(running, return_when=concurrent.futures.FIRST_COMPLETED).done:
             batch = running.pop(future)
             error = future.exception()
             results = [_failed(f"the worker failed: {error!r}")] * len(batch) if error else future.result()
             yield from ((*read, result) for read, result in zip(batch, results, strict=True))
 
-    batch: list[tuple[_File, bytes]] = []
+    batch: list[tuple[_File, Files]] = []
     for position, file in enumerate(files, 1):
         try:
-            batch.append((file, file.path.read_bytes()))
+            batch.append((file, _read(file.path, dry_run)))
         except OSError as error:
-            yield file, b"", _failed(error.strerror or str(error))
+            yield file, Files(b""), _failed(error.strerror or str(error))
         is_full = (
-            len(batch) >= min(_BATCH_FILES, len(files) // 8) or sum(len(data) for _, data in batch) >= _BATCH_BYTES
+            len(batch) >= min(_BATCH_FILES, len(files) // 8) or sum(data.size for _, data in batch) >= _BATCH_BYTES
         )
         if batch and (is_full or executor is None or position == len(files)):
-            work = [(data, file.is_named, file.path.suffix.lower() == ".sav") for file, data in batch]
+            work = [(data, file.is_named, file.path.name) for file, data in batch]
             if executor is None:
                 yield *batch[0], _migrate_batch(job, work)[0]
             else:
@@ -166,7 +155,7 @@ def _results(
             batch = []
         while (
             len(running) >= _BATCHES_AT_ONCE
-            or sum(len(data) for sent in running.values() for _, data in sent) > 256 * _BATCH_BYTES
+            or sum(data.size for sent in running.values() for _, data in sent) > 256 * _BATCH_BYTES
         ):
             yield from finished()
     while running:
@@ -177,44 +166,82 @@ def _failed(message: str) -> _Result:
     return Outcome("", "failed", message=message), None
 
 
-def _migrate_batch(job: _Job, work: list[tuple[bytes, bool, bool]]) -> list[_Result]:
+def _migrate_batch(job: _Job, work: list[tuple[Files, bool, str]]) -> list[_Result]:
     return [_migrate_one(job, *item) for item in work]
 
 
-def _migrate_one(job: _Job, data: bytes, is_named: bool, is_called_a_save: bool) -> _Result:
+def _migrate_one(job: _Job, files: Files, is_named: bool, name: str) -> _Result:
     report: list[Change] = []
     try:
         with Heap():
-            after = _upgraded(job, data, report)
+            declared = import_declarations(job.to) if isinstance(job.to, str) else job.to
+            if is_package(files.uasset) or name.lower().endswith(PACKAGE_SUFFIXES):
+                after = _upgraded_package(job, declared, files, name, report)
+            else:
+                after = Files(_upgraded_save(job, declared, files.uasset, report))
     except Error as error:
-        is_not_ours = isinstance(error, OtherClassError) or (
-            not is_called_a_save and "not an Unreal save" in error.cause
+        error.file = None
+        is_other = isinstance(error, OtherClassError) or (
+            not name.lower().endswith(".sav") and "not an Unreal save" in error.cause
         )
-        return (
-            (Outcome("", "skipped", message=str(error)), None) if is_not_ours and not is_named else _failed(str(error))
-        )
+        return (Outcome("", "skipped", message=str(error)), None) if is_other and not is_named else _failed(str(error))
     except Exception as error:  # A user's step or hook. It must not stop the other files.
         return _failed(f"{type(error).__name__}: {error}")
-    return Outcome("", "unchanged" if after == data else "migrated", tuple(report)), after
+    return Outcome("", "unchanged" if after == files else "migrated", tuple(report)), after
 
 
-def _upgraded(job: _Job, data: bytes, report: list[Change]) -> bytes:
-    if job.to is None:
-        assert job.engine is not None
-        save = read_save(data).for_engine(job.engine, types=job.types, lenient=job.lenient, report=report)
+def _upgraded_package(job: _Job, declared: Any, files: Files, name: str, report: list[Change]) -> Files:
+    if declared is None and not job.redirects:
+        raise OtherClassError("a package cannot be rewritten for another engine")
+    package = open_package(files, job.engine, job.usmap, name)
+    migration = Migration(package, (declared,) if declared else (), job.redirects, job.lenient)
+    migration.run()
+    report += migration.report
+    # Steps that have changed nothing will change nothing the next time either.
+    if package.to_files() == files:
+        return files
+    migration.raise_versions()
+    return package._sealed()
+
+
+def _upgraded_save(job: _Job, declared: Any, data: bytes, report: list[Change]) -> bytes:
+    if declared is None:
+        save = read_save(data)
+        if job.engine is None:
+            raise OtherClassError("redirects apply to a save only through its declared class")
+        save = save.for_engine(job.engine, types=job.types, lenient=job.lenient, report=report)
         return save._envelope.seal(save.payload())
-    cls, file = import_class(job.to) if isinstance(job.to, str) else job.to, io.BytesIO()
-    obj = load_game(cls, data, redirects=job.redirects, lenient=job.lenient, report=report)
+    file = io.BytesIO()
+    obj = load_game(
+        _class_of_save(declared, data, job), data, redirects=job.redirects, lenient=job.lenient, report=report
+    )
     save_game(obj, file, engine=job.engine, types=job.types, lenient=job.lenient, report=report)
     return file.getvalue()
 
 
-def _store(file: _File, before: bytes, after: bytes, backup: bool, dry_run: bool) -> bool:
+def _class_of_save(declared: Any, data: bytes, job: _Job) -> Any:
+    if isinstance(declared, type) and issubclass(declared, Object):
+        return declared
+    stated = read_save(data).header.save_class or ""
+    for cls in reachable_types(declared):
+        if issubclass(cls, Object):
+            redirects = (cls.__schema__.redirects or Redirects()) | (job.redirects or Redirects())
+            if redirects.resolve("class", FullName.parse(stated)).name.lower() == cls.__schema__.name.lower():
+                return cls
+    raise OtherClassError(f"the save's class {quote(stated)} is not declared")
+
+
+def _read(path: Path, dry_run: bool) -> Files:
+    data = path.read_bytes()
+    return read_pair(path, data, may_finish=not dry_run) if is_package(data) else Files(data)
+
+
+def _store(file: _File, before: Files, after: Files, backup: bool, dry_run: bool) -> bool:
     """Whether the target had to change."""
-    now = file.target.read_bytes() if file.target.exists() else None
+    now = _read(file.target, dry_run) if file.target.exists() else None
     if file.target == file.path and now != before:
         raise Error("the file changed while it was being migrated")
     if now != after and not dry_run:
         file.target.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(file.target, after, backup=backup)
+        replace_pair(file.target, after, backup=backup)
     return now != after

@@ -19,6 +19,7 @@ from structops.classes.fields import NOT_LOADED, NOT_SAVED
 from structops.classes.heap import Heap
 from structops.classes.operations import to_bytes
 from structops.classes.redirects import FullName, Redirects
+from structops.classes.reflection import reachable_types
 from structops.classes.scalar_conversions import converter, narrows
 from structops.classes.schema import Member, Schema
 from structops.classes.session import Session
@@ -33,7 +34,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.tag_loop import read_tagged, write_tagged
 from structops.core.trial import skimmer
 from structops.core.type_name import TypeName
-from structops.upgrade.snapshot import ClassRecord, OldTypes, Snapshot, enum_path, reachable_types, read_snapshot
+from structops.upgrade.snapshot import ClassRecord, OldTypes, Snapshot, enum_path, read_snapshot
 
 _UNTAGGED = ANY_SERIALIZER | Trait.IMMUTABLE
 _STEP = "raise the version and add a migration step"

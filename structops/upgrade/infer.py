@@ -1,7 +1,7 @@
-"""Working out declarations from saves, by merging what each shows of every struct."""
+"""Working out declarations from saves and packages, by merging what each shows of every struct."""
 
 import dataclasses
-from collections.abc import Iterable
+from typing import NamedTuple
 
 from archives.guid import Guid
 from structops.classes.schema import UNKNOWN_PACKAGE
@@ -12,6 +12,8 @@ from structops.core.opaque import Opaque
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.engine.rewrite import ENGINE_PACKAGES
 from structops.kinds.structs import NATIVES, native_for
+from structops.packages.body import Contents
+from structops.packages.package import PackageFile
 from structops.saves.save import SaveGame
 
 # A longer static array is more likely damage than design.
@@ -34,25 +36,46 @@ class SeenField:
         return self.slots <= _LONGEST_STATIC_ARRAY and (opaque_allowed or is_known(self.type))
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class SeenClass:
     label: str
     is_object: bool = False
     path: str | None = None
     guid: Guid | None = None
     fields: dict[str, SeenField] = dataclasses.field(default_factory=dict)
+    parent: "SeenClass | None" = None
+
+
+class SeenEnum(NamedTuple):
+    path: str
+    entries: dict[str, int]
+    underlying: str = "ByteProperty"
 
 
 class Inference:
-    def __init__(self, saves: Iterable[SaveGame]) -> None:
+    def __init__(self) -> None:
         self.structs: dict[str, SeenClass] = {}
         self.objects: dict[str | None, SeenClass] = {}
-        for save in saves:
-            path = save.header.save_class or None
-            label = (path or "SaveGame").rpartition(".")[2]
-            self._merge(
-                self.objects.setdefault(path, SeenClass(label, is_object=True, path=path if label else None)), save
-            )
+        self.enums: dict[str, SeenEnum] = {}
+        # The structs to declare even if no object holds them.
+        self.wanted: list[SeenClass] = []
+
+    def add_save(self, save: SaveGame) -> None:
+        self._add_object(save.header.save_class or None, save)
+
+    def add_package(self, package: PackageFile) -> None:
+        for export in package.exports:
+            contents = export._try_decoding()
+            if isinstance(contents, Contents):
+                self._add_object(export.class_path, contents.properties)
+                for tag, value in contents.data._entries():
+                    self._note_structs(tag.type)
+                    self._merge_inside(Node(tag.kind, value))
+                    self.wanted += [self.structs[label] for label in map(struct_label, tag.type.parts()) if label]
+
+    def _add_object(self, path: str | None, bag: Bag) -> None:
+        label = (path or "SaveGame").rpartition(".")[2]
+        self._merge(self.objects.setdefault(path, SeenClass(label, is_object=True, path=path if label else None)), bag)
 
     def _merge(self, seen: SeenClass, bag: Bag) -> None:
         previous = None

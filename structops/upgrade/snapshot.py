@@ -8,14 +8,14 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from archives.errors import DecodeError, Error, SchemaError, quote
+from archives.errors import DecodeError, Error, quote
 from archives.files import Source, naming, read_source
 from archives.json_text import Strict, dump_json, load_document
 from structops.classes.base import Object, Struct
 from structops.classes.enums import Enum, options_of
 from structops.classes.fields import NOT_SAVED, As, Options, PropFlag
 from structops.classes.operations import from_json
-from structops.classes.reflection import declared_types
+from structops.classes.reflection import reachable_types
 from structops.classes.schema import Field, Schema, unregister
 from structops.classes.spec import ANY_TYPE
 from structops.classes.traits import ANY_SERIALIZER, Trait
@@ -59,21 +59,6 @@ class Snapshot(Strict):
     version: int
     classes: dict[str, ClassRecord]
     enums: dict[str, EnumRecord]
-
-
-def reachable_types(module: types.ModuleType) -> list[Any]:
-    """The structs, objects and enums that a module declares or imports, and all those that they hold."""
-    found = [
-        cls for cls in declared_types() if cls.__module__ == module.__name__ and "<locals>" not in cls.__qualname__
-    ]
-    found += [value for value in vars(module).values() if isinstance(value, type) and hasattr(value, "__schema__")]
-    found = [cls for cls in dict.fromkeys(found) if not cls.__module__.startswith("structops.")]
-    if not found:
-        raise SchemaError(f"{module.__name__} declares no Struct or Object")
-    for cls in found:
-        held = (part for field in getattr(getattr(cls, "__schema__", None), "fields", ()) for part in field.spec.walk())
-        found += {part.cls: None for part in held if part.cls and part.type.params and part.cls not in found}
-    return found
 
 
 def enum_path(cls: type[enum.Enum]) -> str:

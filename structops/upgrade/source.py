@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from structops.classes.schema import DEFAULT_PACKAGE, UNKNOWN_PACKAGE
 from structops.classes.spec import catalog_for
 from structops.classes.traits import HOOKS
+from structops.core.tagged_struct import BLUEPRINT_SUFFIX
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.kinds.structs import NATIVES
 from structops.upgrade.infer import Inference, SeenClass, SeenField, is_known, struct_label
@@ -32,8 +33,8 @@ _SIMPLE = {
         for name in ("Int8", "Int16", "Int64", "UInt16", "UInt32", "UInt64", "Float", "Double")
     },
 }
-_BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
 # A field called `list` or `so` would hide what the later lines of its class need.
+_MEMBER = re.compile(r"(?!(mro|name|value)$)[A-Za-z][A-Za-z0-9_]*")
 _RESERVED = {*keyword.kwlist, *HOOKS, "so", "prop", "annotations", "Annotated", "l", "I", "O"}
 _RESERVED |= {"bool", "str", "bytes", "list", "set", "dict"}
 
@@ -46,7 +47,10 @@ class _Module:
     def __init__(self, inference: Inference) -> None:
         self._inference = inference
         self._taken = {*_RESERVED, *dir(builtins)}
-        self._class_names: dict[str, str] = {}
+        self._class_names: dict[SeenClass, str] = {}
+        self._attributes: dict[SeenClass, set[str]] = {}
+        self._enums: dict[str, str] = {}
+        self._enum_blocks: list[str] = []
         self._aliases: dict[str, str] = {}
         self._alias_lines: list[str] = []
         self._classes: list[tuple[SeenClass, str, list[str]]] = []
@@ -54,10 +58,10 @@ class _Module:
         self._unfinished: set[str] = set()
 
     def text(self) -> str:
-        for seen in self._inference.objects.values():
-            self._declare(seen, _unique(_class_name(seen.label), self._taken))
+        for seen in (*self._inference.objects.values(), *self._inference.wanted):
+            self._declare(seen)
         head = [
-            '"""Declarations inferred from save files.',
+            '"""Declarations inferred from the files of a game.',
             "",
             "Every default here is zero: give the game's own where you know them.",
             '"""',
@@ -68,23 +72,60 @@ class _Module:
         head += ["import structops as so"]
         head += ["from structops import prop"] if any(body for _, _, body in self._classes) else []
         blocks = ["\n".join([*head, "", *self._alias_lines] if self._alias_lines else head)]
+        blocks += self._enum_blocks
         blocks += [
-            "\n".join([*self._heading(seen, name), *(body or ["    pass"])]) for seen, name, body in self._classes
+            "\n".join([*self._heading(seen, name), *(body or ["    pass"])]) for seen, name, body in self._ordered()
         ]
         return "\n\n\n".join(blocks) + "\n"
 
-    def _declare(self, seen: SeenClass, name: str) -> None:
+    def _declare(self, seen: SeenClass) -> str:
         """Structs come out before the classes that hold them, except in a cycle."""
-        taken, body = set(_RESERVED), list[str]()
-        self._unfinished |= set() if seen.is_object else {seen.label}
-        for field in seen.fields.values():
-            if field.is_declarable:
-                body += self._field(field, _unique(_attribute_name(field.name), taken))
-        self._unfinished.discard(seen.label)
-        self._classes.append((seen, name, body))
+        if seen not in self._class_names:
+            name = self._class_names[seen] = _unique(_class_name(seen.label), self._taken)
+            attributes, body = self._name_attributes(seen), list[str]()
+            self._unfinished |= set() if seen.is_object else {seen.label}
+            if seen.parent:
+                self._declare(seen.parent)
+            for field, attribute in zip(seen.fields.values(), attributes, strict=True):
+                body += self._field(field, attribute) if field.is_declarable else ()
+            self._unfinished.discard(seen.label)
+            self._classes.append((seen, name, body))
+        return self._class_names[seen]
+
+    def _name_attributes(self, seen: SeenClass) -> list[str]:
+        if seen.parent and seen.parent not in self._attributes:
+            self._name_attributes(seen.parent)
+        taken = self._attributes[seen] = set(self._attributes[seen.parent] if seen.parent else _RESERVED)
+        return [_unique(_attribute_name(field.name), taken) for field in seen.fields.values()]
+
+    def _ordered(self) -> list[tuple[SeenClass, str, list[str]]]:
+        """A parent has to come first even in a cycle."""
+        entries, ordered = {entry[0]: entry for entry in self._classes}, dict[SeenClass, None]()
+        for seen in entries:
+            lineage = [seen]
+            while lineage[-1].parent:
+                lineage.append(lineage[-1].parent)
+            ordered |= dict.fromkeys(reversed(lineage))
+        return [entries[seen] for seen in ordered]
+
+    def _enum(self, name: str) -> str | None:
+        """None unless its entries are known, and can all be Python names."""
+        seen = self._inference.enums.get(name)
+        members = (
+            {entry + "_" * keyword.iskeyword(entry): number for entry, number in seen.entries.items()} if seen else {}
+        )
+        if not seen or not members or not all(_MEMBER.fullmatch(member) for member in members):
+            return None
+        if name not in self._enums:
+            self._enums[name] = _unique(_class_name(name), self._taken)
+            arguments = ["so.Enum", f"path={_literal(seen.path)}"]
+            arguments += [f"underlying={_literal(seen.underlying)}"] if seen.underlying != "ByteProperty" else []
+            body = [f"    {member} = {number}" for member, number in members.items()]
+            self._enum_blocks.append("\n".join([*_call(f"class {self._enums[name]}(", arguments, "):", ""), *body]))
+        return self._enums[name]
 
     def _heading(self, seen: SeenClass, name: str) -> Iterator[str]:
-        arguments = ["so.Object" if seen.is_object else "so.Struct"]
+        arguments = [self._class_names[seen.parent] if seen.parent else "so.Object" if seen.is_object else "so.Struct"]
         path = seen.path if seen.is_object else seen.path or f"{UNKNOWN_PACKAGE}.{name}"
         if path and (seen.is_object or path != f"{DEFAULT_PACKAGE}.{name}"):
             arguments.append(f"path={_literal(path)}")
@@ -117,15 +158,14 @@ class _Module:
                 else f"{'set' if name == 'SetProperty' else 'dict'}[{', '.join(parts)}]"
             )
         if label := struct_label(type_name):
-            if label not in self._class_names:
-                self._class_names[label] = _unique(_class_name(label), self._taken)
-                self._declare(self._inference.structs[label], self._class_names[label])
-            return self._class_names[label]
+            return self._declare(self._inference.structs[label])
         if name == "StructProperty":
             return self._native(type_name.reading or named.name)
         if name == "ByteProperty" and not named.name and type_name.reading != "name":
             return "so.UInt8"
         if name in ("ByteProperty", "EnumProperty"):
+            if declared := self._enum(named.name):
+                return declared
             # As text, because saves show only the entries that they use, and never their numbers.
             enum = TypeName(named.name or "EUnknown", named.params or (TypeName(UNKNOWN_PACKAGE),))
             return self._alias(enum.name, "str", TypeName(name, (enum, *type_name.params[1:])))
@@ -141,7 +181,12 @@ class _Module:
             return f"so.{name}"
         type_name = TypeName("StructProperty", (TypeName(name),))
         value = catalog_for().unhinted.kind(type_name).zero()
-        return self._alias(name, "str" if isinstance(value, str) else f"so.{type(value).__name__}", type_name)
+        is_public = any(native.value_class is type(value) for native in NATIVES.values())
+        return self._alias(
+            name,
+            "str" if isinstance(value, str) else f"so.{type(value).__name__}" if is_public else "object",
+            type_name,
+        )
 
     def _alias(self, wanted: str, python_type: str, type_name: TypeName) -> str:
         text = str(type_name)
@@ -171,12 +216,12 @@ def _words(name: str) -> list[str]:
 
 
 def _attribute_name(name: str) -> str:
-    attribute = "_".join(_words(_BLUEPRINT_SUFFIX.sub("", name))).lower() or "field"
+    attribute = "_".join(_words(BLUEPRINT_SUFFIX.sub("", name))).lower() or "field"
     return f"field_{attribute}" if attribute[0].isdigit() else attribute
 
 
 def _class_name(label: str) -> str:
-    parts = (_BLUEPRINT_SUFFIX.sub("", part) for part in label.split(".")[-2:])
+    parts = (BLUEPRINT_SUFFIX.sub("", part) for part in label.split(".")[-2:])
     name = "".join(word[0].upper() + word[1:] for part in parts for word in _words(part))
     return name if name[:1].isalpha() else f"Type{name}"
 

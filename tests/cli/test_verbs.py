@@ -108,7 +108,7 @@ def test_json_goes_through_pipes_and_files():
     run("to-json hero.sav -o hero.json")
     run("from-json hero.json -o again.sav")
     assert Path("again.sav").read_bytes() == hero()
-    assert "replace the save itself" in run("to-json hero.sav -o ./hero.sav", 2).stderr
+    assert "replace the file itself" in run("to-json hero.sav -o ./hero.sav", 2).stderr
 
 
 def test_verify_goes_on_after_a_bad_file():

@@ -18,7 +18,10 @@ EVIL = '"""\n\\\'; raise SystemExit # \u202e\ud800'
 
 def inferred(*files):
     """The source, having checked that it loads each file and saves it back."""
-    source = module_source(Inference(so.read_save(data, lazy=False) for data in files))
+    inference = Inference()
+    for data in files:
+        inference.add_save(so.read_save(data, lazy=False))
+    source = module_source(inference)
     [cls] = [cls for cls in so.declared_types(module_from(source)) if issubclass(cls, so.Object)]
     for data in files:
         file, report = io.BytesIO(), []

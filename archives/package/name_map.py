@@ -1,0 +1,106 @@
+"""A package's name map. Names are only ever appended, so that every index in undecoded bytes stays right."""
+
+import functools
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+from archives.archive import Archive
+from archives.errors import DecodeError, EncodeError, describe
+from archives.memory import Reader, Writer
+from archives.names import join_name, split_name
+from archives.strings import encode_string
+
+_FIRST_WITH_HASHES = 504
+_LONGEST_NAME = 1023
+
+
+class NameMap:
+    def __init__(self, texts: Iterable[str] = (), hashes: dict[int, int] | None = None) -> None:
+        self.texts = list(texts)
+        # The two 16-bit hashes that a file gave for an entry, as one number.
+        self.hashes = hashes or {}
+        self._indices = {str(text): index for index, text in reversed(list(enumerate(self.texts)))}
+
+    @classmethod
+    def read(cls, ar: Reader, count: int) -> "NameMap":
+        texts, hashes, has_hashes = [], {}, ar.versions.ue4 >= _FIRST_WITH_HASHES
+        for index in range(count):
+            texts.append(ar.string())
+            if has_hashes:
+                hashes[index] = ar.u32()
+        return cls(texts, hashes)
+
+    def write(self, ar: Writer) -> None:
+        for index, text in enumerate(self.texts):
+            ar.string(text)
+            if ar.versions.ue4 >= _FIRST_WITH_HASHES:
+                ar.u32(self.hashes[index] if index in self.hashes else name_hashes(text))
+
+    def copy(self) -> "NameMap":
+        return NameMap(self.texts, dict(self.hashes))
+
+    def find(self, name: str) -> tuple[int, int] | None:
+        """The index and number that a name is stored as, if the map has it."""
+        if (index := self._indices.get(name)) is not None:
+            return index, 0
+        text, number = split_name(name)
+        return (self._indices[text], number) if text in self._indices else None
+
+    def add(self, name: str) -> tuple[int, int]:
+        if found := self.find(name):
+            return found
+        text, number = split_name(name)
+        if len(text) > _LONGEST_NAME or "\0" in text:
+            raise EncodeError(f"a name has at most {_LONGEST_NAME} characters and no NUL, got {describe(name)}")
+        self._indices[text] = len(self.texts)
+        self.texts.append(text)
+        return len(self.texts) - 1, number
+
+    def text_at(self, index: int, number: int, offset: int | None = None) -> str:
+        if not 0 <= index < len(self.texts) or number < 0:
+            raise DecodeError(f"there is no name {index} with the number {number}", offset=offset)
+        return join_name(str(self.texts[index]), number)
+
+    def in_table(self, ar: Archive, value: Any) -> Any:
+        """A name in a table's entry: its text, or its index and number if the text would be stored otherwise."""
+        if ar.loading:
+            index, number = ar.i32(), ar.i32()
+            text = self.text_at(index, number, ar.tell() - 8)
+            return text if self.find(text) == (index, number) else [index, number]
+        for word in self.stored(value):
+            ar.i32(word)
+        return value
+
+    def stored(self, value: Any) -> tuple[int, int]:
+        match value:
+            case str():
+                return self.add(value)
+            case [int(index), int(number)] if 0 <= index < len(self.texts) and number >= 0:
+                return index, number
+        raise EncodeError(f"a name needs text, got {describe(value)}")
+
+    def text_of(self, value: Any) -> str:
+        return value if isinstance(value, str) else self.text_at(*self.stored(value))
+
+
+def name_hashes(text: str) -> int:
+    """The hash that ignores case in the low half, and the CRC that does not in the high."""
+    stored, table, folded = encode_string(text), _crc_table(), 0
+    width = 2 if stored[3] & 0x80 else 1
+    units = [int.from_bytes(stored[at : at + width], "little") for at in range(4, len(stored) - width, width)]
+    for unit in units:
+        for byte in (unit - 32 if 97 <= unit <= 122 else unit).to_bytes(width, "little"):
+            folded = folded >> 8 ^ table[(folded ^ byte) & 0xFF]
+    return folded & 0xFFFF | (zlib.crc32(b"".join(unit.to_bytes(4, "little") for unit in units)) & 0xFFFF) << 16
+
+
+@functools.cache
+def _crc_table() -> list[int]:
+    table = []
+    for byte in range(256):
+        word = byte << 24
+        for _ in range(8):
+            word = (word << 1 ^ (0x04C11DB7 if word & 1 << 31 else 0)) & 0xFFFFFFFF
+        table.append(word)
+    return table

@@ -1,0 +1,65 @@
+"""The verbs for DataTables: export-table and import-table."""
+
+from typing import Literal
+
+import click
+
+from archives.errors import Error
+from archives.files import naming
+from structops.cli.common import (
+    STREAM,
+    Selection,
+    backup_option,
+    display_name,
+    export_option,
+    opened,
+    package_options,
+    read_input,
+    refuse_same_file,
+    write_document,
+    write_output,
+)
+from structops.documents.base import Document, Options
+from structops.documents.package import PackageDocument
+from structops.packages import table
+from structops.packages.export import Export
+
+
+def _table(document: Document, export: str | None) -> Export:
+    if not isinstance(document, PackageDocument):
+        raise Error("only a package can hold a DataTable")
+    steps = Selection(export, None).steps(document)
+    return document.package.export(str(steps[1]) if steps else None)
+
+
+@click.command("export-table")
+@click.argument("file")
+@click.option("-o", "--output", default=STREAM, metavar="OUT", help="A .csv or .json file, instead of stdout.")
+@click.option("--json", "as_json", is_flag=True, help="Write the engine's JSON, whatever OUT is called.")
+@click.option("--for-engine", is_flag=True, help="Put no apostrophe before text that a spreadsheet would convert.")
+@export_option
+@package_options
+def export_table(file: str, output: str, as_json: bool, for_engine: bool, export: str | None, options: Options) -> None:
+    """Write a DataTable's rows as the engine's CSV or JSON."""
+    refuse_same_file(file, output)
+    form: Literal["csv", "json"] = "json" if as_json or output.lower().endswith(".json") else "csv"
+    with opened(file, options) as document:
+        text = table.export_table(_table(document, export), form, for_spreadsheet=not for_engine)
+    # Without the mark, spreadsheets and the engine take the file for a legacy encoding.
+    write_output(output, text.encode("utf-8" if text.isascii() or output == STREAM else "utf-8-sig", "replace"))
+
+
+@click.command("import-table")
+@click.argument("file")
+@click.argument("rows", metavar="CSV|JSON")
+@click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
+@backup_option
+@export_option
+@package_options
+def import_table(file: str, rows: str, output: str | None, backup: bool, export: str | None, options: Options) -> None:
+    """Make a DataTable's rows those of a CSV or JSON file."""
+    with opened(file, options) as document:
+        target = _table(document, export)
+        with naming(display_name(rows)):
+            table.import_table(target, read_input(rows))
+        write_document(document, output or file, backup=backup)

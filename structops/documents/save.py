@@ -1,0 +1,74 @@
+"""A save game as a Document."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+from archives.files import FilePath
+from archives.header import HEADERLESS
+from archives.wrappers.stack import describe_layers
+from structops.core.node import Node
+from structops.core.opaque import Problem
+from structops.documents.base import Document, Fact, Verdict, counted, first_difference
+from structops.saves.document import save_to_json
+from structops.saves.envelope import Original
+from structops.saves.save import SaveGame
+
+
+class SaveDocument(Document):
+    def __init__(self, save: SaveGame) -> None:
+        self.save = save
+
+    @property
+    def title(self) -> str:
+        return self.save.header.save_class or ""
+
+    @property
+    def _original(self) -> Original:
+        assert self.save._envelope.original is not None
+        return self.save._envelope.original
+
+    def root(self) -> Node:
+        return self.save._node()
+
+    def facts(self) -> list[Fact]:
+        save, header, (payload, _, file) = self.save, self.save.header, self._original
+        is_stated = header.save_game_version != HEADERLESS
+        versions = f"UE4 {header.ue4_version}" + (f", UE5 {header.ue5_version}" if header.ue5_version else "")
+        numbers = {
+            "save_game_version": header.save_game_version if is_stated else None,
+            "ue4_version": header.ue4_version,
+            "ue5_version": header.ue5_version,
+            "custom_versions": {str(guid): number for guid, number in header.custom_versions} if is_stated else {},
+        }
+        kind = f"save game (GVAS version {header.save_game_version})" if is_stated else "headerless save game"
+        engine = f"{header.engine} {header.engine.branch}".strip() if is_stated else "not stated"
+        size = counted(len(file), "byte") + (f", {len(payload):,} unwrapped" if save.wrappers else "")
+        return [
+            Fact("Kind", kind, {"kind": "save"}),
+            Fact("Class", header.save_class or "not stated", {"save_class": header.save_class}),
+            Fact("Engine", engine, {"engine": str(header.engine) if is_stated else None}),
+            Fact(
+                "Versions",
+                versions + (f", {len(header.custom_versions)} custom" if is_stated else " (inferred)"),
+                numbers,
+            ),
+            Fact("Wrapper", describe_layers(save.wrappers), {"wrappers": [str(layer) for layer in save.wrappers]}),
+            Fact("Size", size, {"bytes": len(file), "payload_bytes": len(payload)}),
+            Fact("Properties", f"{len(save):,} at the top level", {"properties": len(save)}),
+        ]
+
+    def problems(self) -> list[Problem]:
+        return self.save.problems
+
+    def verify(self) -> Verdict:
+        return Verdict(first_difference(self._original.payload, self.save.payload()), [])
+
+    def to_json(self) -> str:
+        return save_to_json(self.save)
+
+    def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
+        return list(filter(None, [self.save.write(target, backup=backup)]))
+
+    def notes(self) -> list[str]:
+        frame = self.save._envelope.frame
+        return [str(frame.problems(None)[0])] if frame.preamble and not frame.preamble_lengths else []

@@ -1,0 +1,103 @@
+"""Declared classes on a package. Whichever way the package stores a bag, they see it as tagged bytes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from archives.errors import EncodeError, Error, SchemaError
+from archives.guid import Guid
+from archives.memory import Reader
+from structops.classes.operations import kind_of, new_object, rooted
+from structops.classes.redirects import Redirects
+from structops.classes.schema import Schema
+from structops.classes.session import Change, Session
+from structops.classes.steps import has_steps
+from structops.classes.traits import ANY_SERIALIZER, Trait
+from structops.core.bag import Bag
+from structops.core.catalog import Layout
+from structops.core.tag_loop import read_tagged, write_tagged
+
+if TYPE_CHECKING:
+    from structops.packages.export import Export
+    from structops.packages.package import PackageFile
+
+
+def from_bag(
+    package: PackageFile, bag: Bag, start: Any, session: Session, *, merge: bool, is_named: bool = True
+) -> Any:
+    """`start`, with the bag loaded onto it."""
+    writer = package._catalog.writer()
+    write_tagged(writer, bag._shape, bag._values)
+    ar = Reader(bytes(writer), writer.versions)
+    ar.context = session
+    kind = kind_of(type(start), ar.versions)
+    try:
+        with rooted(kind, loading=True, is_named=is_named):
+            return kind.load(ar, start, merge)
+    except Error as error:
+        error.offset = None  # It would count in bytes that were only ever in memory.
+        raise
+
+
+def to_bag(
+    package: PackageFile, value: Any, start: Any, layout: Layout, session: Session, *, merge: bool
+) -> tuple[Bag, dict[Guid, int]]:
+    """What differs from `start`, and the custom versions that it follows."""
+    ar = package._catalog.writer()
+    ar.context, ar.lasting = session, package._lasting
+    kind = kind_of(type(value), ar.versions)
+    with rooted(kind):
+        kind.save(ar, value, start, merge)
+    return Bag._of(*read_tagged(Reader(bytes(ar), ar.versions), layout)), ar.used_versions
+
+
+def load(
+    export: Export,
+    cls: Any,
+    row: str | None,
+    *,
+    redirects: Redirects | None = None,
+    lenient: bool = False,
+    report: list[Change] | None = None,
+) -> Any:
+    schema, package = _schema(cls, row), export._package
+    session = Session.for_loading(cls, redirects, lenient, report)
+    if row is None:
+        start = new_object(cls, archetype=_archetype_as(export, cls, session))
+        value = from_bag(package, export.properties, start, session, merge=True)
+    else:
+        value = from_bag(package, export.rows[row], schema.starting_from(schema.cdo), session, merge=False)
+    session.finish(report)
+    return value
+
+
+def store(export: Export, value: Any, row: str | None) -> None:
+    schema, package = _schema(type(value), row), export._package
+    for inner in schema.reach:
+        for line in inner.version_lines:
+            if package._versions.stored(line) < line.latest and (has_steps(line) or inner.traits & ANY_SERIALIZER):
+                cause = f"the package's other values still follow an older version of {line.guid}"
+                raise EncodeError(cause, hint="migrate the package first")
+    if row is None:
+        start = _archetype_as(export, type(value), Session()) or schema.cdo
+        bag, used = to_bag(package, value, start, export.properties._shape.layout, Session(), merge=True)
+        export._contents().properties = bag
+    else:
+        kind: Any = export.rows._kind.value
+        export.rows[row], used = to_bag(package, value, schema.cdo, kind.layout, Session(), merge=False)
+    package._list_versions(used)
+
+
+def _schema(cls: Any, row: str | None) -> Schema:
+    schema: Schema | None = getattr(cls, "__schema__", None)
+    if schema is None or schema.is_object != (row is None) or schema.traits & (ANY_SERIALIZER | Trait.IMMUTABLE):
+        raise SchemaError("an export needs a declared Object, and a row a declared Struct with no serializer")
+    return schema
+
+
+def _archetype_as(export: Export, cls: Any, session: Session) -> Any:
+    found = None
+    for archetype in reversed(export._lineage()[1:]):
+        start = new_object(cls, archetype=found)
+        found = from_bag(export._package, archetype.properties, start, session._replace(report=None), merge=True)
+    return found
