@@ -33,6 +33,7 @@ class _Declared:
         version: CustomVersion | None = None,
         frozen: bool = False,
         redirects: Redirects | None = None,
+        config: str | None = None,
     ) -> None:
         super().__init_subclass__()
         if _Declared in cls.__bases__:
@@ -41,7 +42,7 @@ class _Declared:
         while frame.f_code.co_name in ("__init_subclass__", "__new__") and frame.f_back:
             frame = frame.f_back
         scope = {} if frame.f_locals is frame.f_globals else frame.f_locals
-        options = ClassOptions(traits, path, guid, version, frozen, redirects)
+        options = ClassOptions(traits, path, guid, version, frozen, redirects, config)
         declare(cls, options, _LIBRARY, scope, is_object=issubclass(cls, Object))
         # Traits are not inherited, and so neither are the two operators that are their hooks.
         base = Object if issubclass(cls, Object) else Struct
@@ -103,7 +104,7 @@ class Struct(_Declared):
 class Object(_Declared):
     """An object. It has a name and a path, fields refer to it rather than hold it, and it is equal only to itself.
 
-    It takes the same class keywords as Struct.
+    It takes the same class keywords as Struct, and `config`: the ini files that hold its config fields, such as "Game".
     """
 
     __slots__ = ("__identity__",)

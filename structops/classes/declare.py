@@ -42,6 +42,7 @@ class ClassOptions(NamedTuple):
     version: CustomVersion | None = None
     frozen: bool = False
     redirects: Redirects | None = None
+    config: str | None = None
 
 
 def declare(
@@ -91,6 +92,7 @@ def _apply_options(schema: Schema, options: ClassOptions) -> Iterator[str]:
         yield "version must be a CustomVersion"
     schema.version = options.version
     schema.redirects = schema.redirects if options.redirects is None else options.redirects
+    schema.config = options.config or schema.config
     schema.frozen = options.frozen or bool(schema.parent and schema.parent.frozen)
     if schema.frozen and schema.is_object:
         yield "only a struct can be frozen"

@@ -42,6 +42,7 @@ class PropFlag(enum.Flag):
     DEPRECATED = enum.auto()
     SKIP_SERIALIZATION = enum.auto()
     CONFIG = enum.auto()
+    GLOBAL_CONFIG = enum.auto()
     REPLICATED = enum.auto()
     NOT_REPLICATED = enum.auto()
 
@@ -86,6 +87,7 @@ def prop(
     deprecated: bool = False,
     skip_serialization: bool = False,
     config: bool = False,
+    global_config: bool = False,
     replicated: bool = False,
     condition: Condition | None = None,
     rep_notify: str | None = None,
@@ -103,7 +105,8 @@ def prop(
         PropFlag.SAVE_GAME: save_game,
         PropFlag.DEPRECATED: deprecated,
         PropFlag.SKIP_SERIALIZATION: skip_serialization,
-        PropFlag.CONFIG: config,
+        PropFlag.CONFIG: config or global_config,
+        PropFlag.GLOBAL_CONFIG: global_config,
         PropFlag.REPLICATED: replicated or bool(condition or rep_notify),
         PropFlag.NOT_REPLICATED: not_replicated,
     }

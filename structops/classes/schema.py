@@ -126,6 +126,7 @@ class Schema:
         self.guid: Guid | None = None
         self.version: CustomVersion | None = None
         self.frozen = False
+        self.config: str | None = parent.config if parent else None
         self.redirects: Redirects | None = parent.redirects if parent else None
         self.steps: list[Any] = []
         # By lower-case name, the parent's first.
