@@ -1,10 +1,12 @@
 """Declaring an RPC."""
 
-from collections.abc import Callable
+import builtins
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypeVar
 
 from archives.errors import SchemaError, describe
-from structops.classes.functions import Function, FunctionFlag, thunk
+from structops.classes.functions import reflected
+from structops.classes.specifiers import FunctionFlag, Specifiers
 
 F = TypeVar("F", bound=Callable[..., None])
 _TARGETS = {
@@ -21,15 +23,22 @@ def rpc(
     validate: bool | Callable[..., Any] = False,
     immediate: bool = False,
     name: str | None = None,
+    callable: bool = False,
+    const: bool = False,
+    exec: bool = False,
+    authority_only: bool = False,
+    cosmetic: bool = False,
+    meta: Mapping[str, str] | None = None,
 ) -> Callable[[F], F]:
     """Make an object's method run on the server, on the owner's client, or on the server and every client.
 
     With `validate`, the receiver first calls that function, or for True the method `<method>_validate`, with the same
     arguments, and refuses the call unless the answer is true. An `immediate` call is ready for `send_immediate`.
+    The other keywords are those of `function`.
     """
     if not isinstance(runs_on, str) or runs_on not in _TARGETS:
         raise SchemaError(f'an RPC runs on "server", "client" or "multicast", got {describe(runs_on)}')
-    if not isinstance(validate, bool) and not callable(validate):
+    if not isinstance(validate, bool) and not builtins.callable(validate):
         raise SchemaError(f"validate must be True or a function, got {describe(validate)}")
     flags = _TARGETS[runs_on]
     switches = {
@@ -39,4 +48,15 @@ def rpc(
     }
     for flag, on in switches.items():
         flags |= flag if on else FunctionFlag.NONE
-    return lambda body: thunk(Function(body, name, flags, validate if callable(validate) else None), body)
+    specifiers = Specifiers(
+        name,
+        callable,
+        const=const,
+        exec=exec,
+        authority_only=authority_only,
+        cosmetic=cosmetic,
+        meta=meta,
+        net=flags,
+        validate=None if isinstance(validate, bool) else validate,
+    )
+    return lambda body: reflected(body, specifiers)
