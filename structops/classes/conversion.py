@@ -82,6 +82,12 @@ def has_moved(old: TypeName, redirects: Redirects) -> bool:
     return bool(name.package) and redirects.resolve("struct" if old.name == "StructProperty" else "enum", name) != name
 
 
+def is_other_enum_form(old: TypeName, new: TypeName) -> bool:
+    if old.name in CONTAINERS:
+        return any(map(is_other_enum_form, old.params, new.params))
+    return {old.name, new.name} == {"EnumProperty", "ByteProperty"}
+
+
 def changed_leaves(old: TypeName, spec: Spec, redirects: Redirects | None) -> Iterator[tuple[Kind[Any], Kind[Any]]]:
     """The old and the new kind of each single value that needs more than a new name."""
     if spec.accepts(old) or is_same_struct(old, spec, redirects):

@@ -38,6 +38,8 @@ class Session(NamedTuple):
     version_is_raised: bool = False
     # The structs in undeclared properties will be loaded too, so they must show that their steps have run.
     marks_undeclared: bool = False
+    # An enum that the file has as a byte, or the reverse, is saved as it is declared and not as it was.
+    restates_enums: bool = False
     redirects: Redirects | None = None
     # Go on as the engine does where a value is lost.
     lenient: bool = False

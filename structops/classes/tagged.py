@@ -9,7 +9,7 @@ from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error, within
 from archives.memory import Reader, Writer
-from structops.classes.conversion import changed_leaves, convert, has_moved, stored_type
+from structops.classes.conversion import changed_leaves, convert, has_moved, is_other_enum_form, stored_type
 from structops.classes.fields import NOT_LOADED, NOT_SAVED, PropFlag
 from structops.classes.loaded import Loaded, LoadedTag, as_written
 from structops.classes.schema import Binding, Field, Member
@@ -86,6 +86,9 @@ def _load_field(ar: Reader, tag: Tag, span: Any, member: Member, values: dict[st
             if session.redirects and has_moved(old, session.redirects):
                 bound_as = NO_TYPE
                 session.note("renamed", f"{old} to {site.spec.type}")
+            elif session.restates_enums and is_other_enum_form(old, site.spec.type):
+                bound_as = NO_TYPE
+                session.note("converted", f"{old.read_as('')} to {site.spec.type}")
         else:
             mark = session.mark
             holder[key] = convert(

@@ -18,6 +18,7 @@ from structops.core.record import RecordKind
 from structops.core.tagged_struct import TaggedStruct, export_sized, import_sized, shown_names
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import each
+from structops.kinds.enums import EnumKind
 from structops.kinds.maps import MapKind
 from structops.kinds.numbers import BoolKind, IntegerKind, RealKind
 from structops.kinds.sets import SetKind
@@ -36,7 +37,10 @@ def from_text(kind: Kind[Any], text: str, current: Any) -> Any:
     value = import_sized(kind, cursor, current, _FLAGS)
     if cursor.peek():
         raise cursor.error("expected the end of the cell")
-    return current if current is not None and to_text(kind, value) == to_text(kind, current) else value
+    if current is None:
+        return value
+    new, old = to_text(kind, value), to_text(kind, current)
+    return current if new == old or (isinstance(kind, EnumKind) and new.lower() == old.lower()) else value
 
 
 def to_engine_json(kind: Kind[Any], value: Any) -> object:

@@ -203,7 +203,7 @@ class Export:
         try:
             return Node(kind_of_bag(merged), merged).find(steps)
         except PathError as error:
-            error.hint = error.hint or "its default is not in this package"
+            error.hint = "; or ".join(filter(None, [error.hint, "its default is not in this package"]))
             raise
 
 

@@ -34,7 +34,7 @@ from structops.engine.instanced import InstancedStruct
 from structops.kinds.optional import OptionalKind
 from structops.kinds.structs import native_for
 from structops.packages import typed
-from structops.packages.body import DEFAULTS, ROWS, Contents, data_bag, rows_type
+from structops.packages.body import DEFAULTS, ROWS, Contents, data_bag, rows_type, struct_named
 from structops.packages.export import Export
 from structops.packages.package import PackageFile
 from structops.upgrade.renaming import Renamer
@@ -71,7 +71,9 @@ class Migration:
         self._classes = [schema for schema in schemas if schema.is_object]
         self._structs = [schema for schema in schemas if not schema.is_object]
         self._redirects = redirects or Redirects()
-        self._session = Session(redirects=redirects or None, lenient=lenient, marks_undeclared=True, report=[])
+        self._session = Session(
+            redirects=redirects or None, lenient=lenient, marks_undeclared=True, restates_enums=True, report=[]
+        )
         self._used: dict[Guid, int] = {}
         self._unreached: list[Error] = []
 
@@ -137,6 +139,8 @@ class Migration:
             if named and is_tagged
             else contents.data
         )
+        if named and struct_named(self._package._tables.paths[named]) != old._kind.value.type:
+            _follow_row_struct(contents.properties, self._package._tables.paths[named])
         entries = {}
         for stored, (name, row) in zip(old._entries, old.items(), strict=True):
             with self._at(f".$rows[{quote(name)}]"):
@@ -253,6 +257,15 @@ class Migration:
             error.offset = error.offset if offset is None else offset
             raise
         self._session.prefix(mark, step)
+
+
+def _follow_row_struct(table: Bag, path: str) -> None:
+    """The editor keeps a second copy of the row struct's name."""
+    package, _, name = path.rpartition(".")
+    if isinstance(table.get("RowStructName"), str):
+        table["RowStructName"] = name
+    if isinstance(copy := table.get("RowStructPathName"), Bag) and set(copy) == {"PackageName", "AssetName"}:
+        copy.update(PackageName=package, AssetName=name)
 
 
 @cache

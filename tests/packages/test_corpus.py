@@ -1,0 +1,143 @@
+"""Packages that the real engine wrote, against answers that other tools gave."""
+
+import hashlib
+
+import pytest
+
+import structops as so
+from archives.package.audit import audit
+from tests.checks import through_doubles
+from tests.corpus import EXPECTED_OF_PACKAGES, PACKAGES, needs_corpus, real_package
+
+pytestmark = needs_corpus
+
+# Places and bytes that stay opaque. In all other packages nothing does.
+OPAQUE = {
+    "Sixze+ALS-Refactored/ALSExtras/AI/BTT_Als_GetRandomLocationInRadius.uasset": (2, 138),
+    "Tencent+UnLua/Core/Blueprints/BP_Game.uasset": (1, 65),
+    "Tencent+UnLua/Tests/Regression/Issue286/BP_UnLuaTestActor_Issue286.uasset": (1, 97),
+    "atenfyr+UAssetAPI/SnakePass/MP00_Intro.uasset": (1, 890),
+    "jorgenpt+uasset-rs/UE410/SimpleRefsRoot.uasset": (19, 1180),
+    "jorgenpt+uasset-rs/UE411/SimpleRefsRoot.uasset": (19, 1180),
+    "jorgenpt+uasset-rs/UE412/SimpleRefsRoot.uasset": (19, 1180),
+    "jorgenpt+uasset-rs/UE413/SimpleRefsRoot.uasset": (2, 129),
+    "jorgenpt+uasset-rs/UE414/SimpleRefsRoot.uasset": (2, 145),
+    "jorgenpt+uasset-rs/UE415/SimpleRefsRoot.uasset": (2, 145),
+    "jorgenpt+uasset-rs/UE416/SimpleRefsRoot.uasset": (2, 145),
+    "jorgenpt+uasset-rs/UE417/SimpleRefsRoot.uasset": (2, 123),
+    "jorgenpt+uasset-rs/UE418/SimpleRefsRoot.uasset": (2, 122),
+    "jorgenpt+uasset-rs/UE419/SimpleRefsRoot.uasset": (2, 122),
+    "jorgenpt+uasset-rs/UE420/SimpleRefsRoot.uasset": (2, 122),
+    "jorgenpt+uasset-rs/UE421/SimpleRefsRoot.uasset": (2, 122),
+    "jorgenpt+uasset-rs/UE422/SimpleRefsRoot.uasset": (2, 122),
+    "jorgenpt+uasset-rs/UE423/SimpleRefsRoot.uasset": (2, 122),
+    "jorgenpt+uasset-rs/UE424/SimpleRefsRoot.uasset": (2, 122),
+    "jorgenpt+uasset-rs/UE425/SimpleRefsRoot.uasset": (2, 122),
+    "jorgenpt+uasset-rs/UE426/SimpleRefsRoot.uasset": (2, 130),
+    "jorgenpt+uasset-rs/UE427/SimpleRefsRoot.uasset": (2, 130),
+    "jorgenpt+uasset-rs/UE50/SimpleRefsRoot.uasset": (2, 138),
+    "jorgenpt+uasset-rs/UE51/SimpleRefsRoot.uasset": (2, 138),
+    "jorgenpt+uasset-rs/UE52/SimpleRefsRoot.uasset": (2, 138),
+    "jorgenpt+uasset-rs/UE53/SimpleRefsRoot.uasset": (2, 138),
+    "jorgenpt+uasset-rs/UE54/SimpleRefsRoot.uasset": (2, 138),
+    "jorgenpt+uasset-rs/UE55/SimpleRefsRoot.uasset": (2, 138),
+    "jorgenpt+uasset-rs/UE56/SimpleRefsRoot.uasset": (2, 138),
+    "slowburn-dev+DataConfig/DcFixture/DcTestBlueprintClassAlpha.uasset": (3, 183),
+    "slowburn-dev+DataConfig/DcFixture/DcTestBlueprintClassBeta.uasset": (2, 122),
+}
+
+
+def value_at(value, steps):
+    for step in steps:
+        if isinstance(step, dict):
+            [(side, position)] = step.items()
+            value = list(value if side == "key" else value.values())[position]
+        else:
+            value = value[step]
+    return value
+
+
+def assert_leaf(bag, leaf):
+    value = value_at(bag, leaf["steps"])
+    if leaf["kind"] == "enum":
+        assert value.rpartition("::")[2] == leaf["value"].rpartition("::")[2], leaf
+    else:
+        assert (value, isinstance(value, bool)) == (leaf["value"], leaf["kind"] == "bool"), leaf
+
+
+def assert_as_expected(package, expected):
+    counts = len(package.names), len(package.imports), len(package.exports)
+    assert counts == (expected["name_count"], expected["import_count"], expected["export_count"])
+    for one in expected["exports"]:
+        export = package.exports[one["index"]]
+        assert (export.name, export.class_name) == (one["name"], one["class"])
+        assert [name for name, _, _ in export.properties.tags()] == one["properties"]
+    for leaf in expected["leaves"]:
+        assert_leaf(package.exports[leaf["export"]].properties, leaf)
+    if table := expected.get("datatable"):
+        export = package.exports[table["export"]]
+        rows = list(export.rows)
+        assert export["RowStruct"].rpartition(".")[2] == table["row_struct"]
+        assert (len(rows), rows[0], rows[-1]) == (table["row_count"], table["first_row"], table["last_row"])
+        for cell in table["cells"]:
+            assert_leaf(export.rows[cell["row"]], cell)
+    if struct := expected.get("user_struct"):
+        export = package.exports[struct["export"]]
+        if struct["fields"]:
+            assert [[one.name, one.type.partition("(")[0]] for one in export.members] == struct["fields"]
+        if struct["default_properties"]:
+            assert list(export.defaults) == struct["default_properties"]
+
+
+@pytest.mark.parametrize("name", PACKAGES)
+def test_package_is_rebuilt_from_its_values_and_from_its_json(name):
+    row, package = PACKAGES[name], real_package(name)
+    problems = package.problems
+    assert (len(problems), sum(problem.size for problem in problems)) == OPAQUE.get(name, (0, 0))
+    assert all(isinstance(export.properties, so.Bag) for export in package.exports)
+    files = package.to_files()
+    assert [hashlib.sha256(data).hexdigest() if data else "" for data in files] == [row["sha256"], row["uexp_sha256"]]
+    assert so.package_from_json(through_doubles(so.package_to_json(package))).to_files() == files
+    if name in EXPECTED_OF_PACKAGES:
+        assert_as_expected(package, EXPECTED_OF_PACKAGES[name])
+
+
+def lengthen_something(package):
+    """Returns the path, and the value that it had."""
+    for node in package._node().walk():
+        value, type_name = node.value, node.kind.type.name
+        if node.path.endswith("]") or "[#" in node.path:
+            continue
+        if type_name in ("StrProperty", "NameProperty"):
+            longer = f"{value} and a good deal longer é"
+        elif type_name == "ArrayProperty" and isinstance(value, list) and value:
+            value, longer = list(value), [*value, value[0]]
+        else:
+            continue
+        package.set_at(node.path, longer)
+        return node.path, value, longer
+    return None
+
+
+@pytest.mark.parametrize("name", PACKAGES)
+def test_an_edit_that_changes_sizes_leaves_a_sound_package(name):
+    package = real_package(name)
+    before, is_tagged = package._node().to_json(), PACKAGES[name]["properties"] == "tagged"
+    lengthened = lengthen_something(package)
+    # Unversioned properties have no names, so only what the mappings list can be there.
+    if is_tagged:
+        package.exports[0]["AWhollyNewName"] = "with a value"
+    elif not lengthened:
+        pytest.skip("it has unversioned properties, and no text or array among them")
+    uasset, uexp = package.to_files()
+    versions = package._versions
+    assert audit(uasset + (uexp or b""), versions.ue4, versions.ue5, uexp and len(uasset)) == []
+
+    edited = real_package(name, (uasset, uexp))
+    if is_tagged:
+        assert edited.exports[0].properties.pop("AWhollyNewName") == "with a value"
+    if lengthened:
+        path, value, longer = lengthened
+        assert edited.get_at(path) == longer
+        edited.set_at(path, value)
+    assert edited._node().to_json() == before
