@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from archives.errors import DecodeError, Error
-from archives.files import FilePath, Source, naming, read_source
+from archives.errors import DecodeError
+from archives.files import FilePath, Source, naming
 from structops.classes.redirects import KINDS_OF_REDIRECT, Redirects, What
-from structops.config.ini import Line, read_lines, settle
+from structops.config.importing import reading
+from structops.config.ini import text_of
+from structops.config.layers import read_config
 from structops.core.cursor import Cursor
 
 
@@ -14,19 +16,12 @@ def read_redirects(*sources: Source, properties: bool = True) -> Redirects:
 
     A cooked game may not apply property redirects, and `properties=False` leaves them out.
     """
-    lines: list[Line] = []
-    for source in sources:
-        data, name = read_source(source)
-        with naming(name):
-            lines += read_lines(data, name)
-    keys, redirects = settle(lines, "CoreRedirects"), Redirects()
+    layers, redirects = read_config(*sources, lenient=True), Redirects()
     for what in KINDS_OF_REDIRECT:
-        for line in keys.get(f"{what}redirects", ()) if properties or what != "property" else ():
-            try:
-                _add(redirects, what, Cursor(line.value))
-            except Error as error:
-                error.file, error.cause = line.file, f"line {line.number}: {error.cause}"
-                raise
+        if properties or what != "property":
+            for line in layers._slots("CoreRedirects", f"{what}Redirects").get(None, ()):
+                with naming(layers._files[line]), reading(line, text_of(line)) as cursor:
+                    _add(redirects, what, cursor)
     return redirects
 
 

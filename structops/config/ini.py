@@ -1,78 +1,155 @@
-"""Reading the engine's ini files. A key holds a list of values, which its lines build up by their first character.
+"""The lines of the engine's ini files, and what a key holds after them.
 
 The standard library's parser does not serve: keys repeat, and the order of their lines is their meaning.
 """
 
-import codecs
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from archives.errors import DecodeError
-from structops.core.cursor import Cursor
+from structops.config.encoding import NEWLINE
+from structops.config.syntax import COMMENT, Cell, Group, Line, Malformed, unquoted
 
-_LINE = re.compile(r"([-+.!@*]?)([^=]*?)\s*(?:=\s*(.*))?", re.DOTALL)
-_WHOLLY_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
+OPERATORS = "+-.!@*^"
+# The operators of lines that give a key a value.
+SETTERS = ("", "+", ".")
 
-
-class Line(NamedTuple):
-    file: str | None
-    number: int
-    section: str
-    operator: str
-    key: str
-    value: str
-
-
-def read_lines(data: bytes, file: str | None = None) -> Iterator[Line]:
-    """The lines that set something. As in the engine, one that makes no sense is passed over."""
-    section, continued, first = "", "", 0
-    for number, raw in enumerate(re.split(r"\r\n|\r|\n", _decode(data)), 1):
-        text, first = continued + raw.strip(), first if continued else number
-        continued = text.removesuffix("\\\\") if text.endswith("\\\\") and text[0] not in ";#" else ""
-        if continued or not text or text[0] in ";#":
-            continue
-        if heading := re.fullmatch(r"\[([^=]*)\]\s*(;.*)?", text):
-            section = heading[1].strip()
-        elif (match := _LINE.fullmatch(text)) and (match[3] is not None or match[1] == "!"):
-            value = match[3] or ""
-            yield Line(
-                file,
-                first,
-                section,
-                match[1],
-                match[2],
-                Cursor(value).string() if _WHOLLY_QUOTED.fullmatch(value) else value,
-            )
+# A BOM is left in the middle of a file that was joined from two.
+_SPACE = r"[\s\ufeff]*+"
+_IGNORED = re.compile(rf"{_SPACE}(?:;|#|//|\x1a?\Z)")
+_HEADING = re.compile(rf"{_SPACE}\[")
+_KEY = re.compile(rf"{_SPACE}([{re.escape(OPERATORS)}]?)\s*+([^=]*+)(=?)")
+_SLOT = re.compile(r"\[\s*+([0-9]{1,9})\s*+\]\Z")
+_ROW = re.compile(r"([^\r\n]*+)(\r\n?|\n|\Z)")
+_BRACED = re.compile(r"[^=\r\n]*+=[ \t]*+\{[^{}]*+\}[ \t]*+(?![^\r\n])")
 
 
-def settle(lines: Iterable[Line], section: str) -> dict[str, list[Line]]:
-    """What each key of a section holds after all of `lines`, later files last. Keys are in lower case."""
-    keys: dict[str, list[Line]] = {}
-    for line in lines:
-        if line.section.lower() != section.lower() or line.operator in ("@", "*"):
-            continue
-        held = keys.setdefault(line.key.lower(), [])
-        if line.operator == "!":
-            held.clear()
+@dataclass(eq=False)
+class Part:
+    """A heading and the lines under it. A section may have several. What comes before the first has no heading."""
+
+    name: str = ""
+    heading: Line | None = None
+    lines: list[Line] = field(default_factory=list)
+
+    def all_lines(self) -> list[Line]:
+        return [self.heading, *self.lines] if self.heading else self.lines
+
+
+def parse_ini(text: str, newline: str = "\n") -> list[Part]:
+    """Every character of the text. A line that makes no sense is kept, with its fault."""
+    parts = [Part()]
+    for number, row, end in _rows(text):
+        name, line = parse_heading(row) if _HEADING.match(row) else (None, parse_line(row))
+        line.number, line.end = number, "" if end == newline else end
+        if name is None:
+            parts[-1].lines.append(line)
+        else:
+            parts.append(Part(name, line))
+    return parts
+
+
+def parse_heading(text: str) -> tuple[str | None, Line]:
+    """A broken heading still starts a section, so that its keys are not taken for those of the one before."""
+    start = text.index("[") + 1
+    closings = (found.start() for found in re.finditer(r"\]", text))
+    end = next((at for at in closings if COMMENT.fullmatch(text, at + 1)), None)
+    if end is not None:
+        return text[start:end].strip(), Line(text)
+    name, closed, _ = text[start:].partition("]")
+    cause = "expected the end of the line after a section's name" if closed else 'expected "]" after a section\'s name'
+    return name.strip(), Line(text, fault=Malformed(cause, start + len(name) + len(closed)))
+
+
+def parse_line(text: str) -> Line:
+    found = None if _IGNORED.match(text) else _KEY.match(text)
+    if found is None:
+        return Line(text)
+    operator, key = found[1], found[2].rstrip()
+    if not key:
+        return Line(text, fault=Malformed("expected a key", found.start(2)))
+    if not found[3] and operator != "!":
+        return Line(text, fault=Malformed('expected "=" after a key', found.start(2) + len(key.split()[0])))
+    name, index = split_slot(key)
+    return Line(found[0], name=name, index=index, operator=operator).read_value(text[found.end() :])
+
+
+def split_slot(key: str) -> tuple[str, int | None]:
+    slot = _SLOT.search(key, 1)
+    return (key[: slot.start()].rstrip(), int(slot[1])) if slot else (key, None)
+
+
+def _rows(text: str) -> Iterator[tuple[int, str, str]]:
+    """The number, text and end of each line, together with those that continue it."""
+    pos, number = 0, 1
+    while pos < len(text) and (row := _ROW.match(text, pos)):
+        if not _IGNORED.match(row[1]) and not _HEADING.match(row[1]):
+            if "{" in row[1] and (braced := _BRACED.match(text, pos)):
+                row = _ROW.match(text, braced.end()) or row
+            while row[1].rstrip(" \t").endswith("\\\\") and row.end() < len(text):
+                row = _ROW.match(text, row.end()) or row
+        whole = text[pos : row.end(1)]
+        yield number, whole, row[2]
+        pos, number = row.end(), number + 1 + len(NEWLINE.findall(whole))
+
+
+def text_of(line: Cell) -> str:
+    """The value as the ini layer hands it on: without the quotes around the whole."""
+    return unquoted(str(line.value))
+
+
+class Held:
+    """The values of one key, as its lines build them up. Each is known by its text, which is never normalised."""
+
+    def __init__(self) -> None:
+        self._lines: dict[Line, None] = {}
+        self._by_identity: dict[str, list[Line]] = {}
+        self._inherited: list[Line] = []
+        # The field that `@` has made the identity of the structs.
+        self._keyed_by: str | None = None
+        # Whether any line has given or cleared it. Removing what is not there does neither.
+        self.is_given = False
+
+    @property
+    def lines(self) -> list[Line]:
+        return [self._by_identity[self._identity(line)][0] if self._keyed_by else line for line in self._lines]
+
+    def start_layer(self) -> None:
+        self._inherited = list(self._lines)
+
+    def apply(self, line: Line) -> None:
+        if line.operator == "@":
+            lines, self._keyed_by = self.lines, text_of(line).lower()
+            self._hold(lines)
+        elif line.operator in ("!", "^"):
+            self._hold([])
+            self.is_given = True
         elif line.operator == "-":
-            held[:] = [other for other in held if other.value != line.value]
-        elif line.operator == "":
-            # Within one file a repeated key is an array. In a later file, it starts afresh.
-            held[:] = [*(other for other in held if other.file == line.file), line]
-        elif line.operator == "." or all(other.value != line.value for other in held):
-            held.append(line)
-    return keys
+            same = self._by_identity.get(self._identity(line))
+            if same and text_of(same[0]) == text_of(line):
+                for other in self._by_identity.pop(self._identity(line)):
+                    self._lines.pop(other, None)
+        elif line.operator in SETTERS:
+            if not line.operator and self._inherited:
+                # Within one file a repeated key is an array. In a later file, it starts afresh.
+                inherited, self._inherited = set(self._inherited), []
+                self._hold([other for other in self._lines if other not in inherited])
+            self._add(line, once=line.operator == "+")
+            self.is_given = True
 
+    def _add(self, line: Line, *, once: bool = False) -> None:
+        same = self._by_identity.setdefault(self._identity(line), [])
+        if same and self._keyed_by:
+            same[:] = [line, same[-1]]  # It takes the place of the first.
+        elif not (same and once):
+            same.append(line)
+            self._lines[line] = None
 
-def _decode(data: bytes) -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        if is_wide:
-            raise DecodeError("the file's UTF-16 is damaged", offset=error.start) from None
-        text = data.decode("latin-1")
-    if "\0" in text:
-        raise DecodeError("not an ini file: it has NUL bytes", hint="UTF-16 needs its byte order mark")
-    return text
+    def _hold(self, lines: list[Line]) -> None:
+        self._lines, self._by_identity = {}, {}
+        for line in lines:
+            self._add(line)
+
+    def _identity(self, line: Line) -> str:
+        cells = line.value.cells if self._keyed_by and isinstance(line.value, Group) else ()
+        return text_of(next((cell for cell in cells if (cell.name or "").lower() == self._keyed_by), line))

@@ -1,8 +1,10 @@
+import re
+
 import pytest
 
 import structops as so
+from structops import config
 from structops.classes.redirects import FullName
-from structops.config.ini import read_lines, settle
 from tests.corpus import ROOT, needs_corpus
 
 INI = """;METADATA=(Diff=true)
@@ -37,8 +39,8 @@ def test_redirects_from_an_ini_file(encoding, newline):
 def test_each_operator_and_later_files():
     base = b'[S]\nA=1\nA=2\nB=1\n+C=1\n+C=1\n.C=1\nD=1\nE="\\"q\\""\nnonsense\n'
     later = b"[s]\nB=2\n!D=x\n-A=9\n"
-    keys = settle([*read_lines(base, "base"), *read_lines(later, "later")], "S")
-    assert {key: [line.value for line in lines] for key, lines in keys.items()} == {
+    layers = config.read_config(base, later, lenient=True)
+    assert {key: layers.get_array("S", key) for key in "abcde"} == {
         "a": ["1", "2"],
         "b": ["2"],
         "c": ["1", "1"],
@@ -49,7 +51,7 @@ def test_each_operator_and_later_files():
 
 def test_a_bad_redirect_names_its_file_and_line(tmp_path):
     (tmp_path / "Engine.ini").write_text('[CoreRedirects]\n\n+ClassRedirects=(OldName="A"\n')
-    with pytest.raises(so.DecodeError, match=r"Engine\.ini: line 3: expected"):
+    with pytest.raises(so.DecodeError, match=r"Engine\.ini: line 3, column 29: expected"):
         so.read_redirects(tmp_path / "Engine.ini")
 
 
@@ -57,11 +59,8 @@ def test_a_bad_redirect_names_its_file_and_line(tmp_path):
 def test_every_redirect_in_the_corpus_is_read():
     total = 0
     for path in (ROOT.parent / "text" / "files").rglob("*.ini"):
-        lines = {
-            line.value
-            for line in read_lines(path.read_bytes())
-            if line.section == "CoreRedirects" and line.key != "FunctionRedirects"
-        }
+        text = path.read_bytes().decode("utf-8", "replace")
+        lines = set(re.findall(r"^\+?(?:Class|Struct|Enum|Property|Package)Redirects *= *(.*\))", text, re.MULTILINE))
         assert len(so.read_redirects(path)) == len(lines), path
         total += len(lines)
     assert total > 100

@@ -1,0 +1,143 @@
+import enum
+
+import pytest
+
+import structops as so
+from structops import config, prop
+
+
+class Mode(enum.Enum):
+    Easy = 0
+    Hard = 1
+
+
+class Rates(so.Struct):
+    exp: so.Float = prop(1.0, name="ExpRate")
+    drop: so.Float = prop(1.0, name="DropRate")
+
+
+@pytest.fixture
+def classes():
+    class Rules(so.Object, path="/Script/Game.Rules", config="Game"):
+        gold: so.Int32 = prop(10, name="Gold", was="Coins", config=True)
+        motto: str = prop("", name="Motto", config=True)
+        title: so.Text = prop(name="Title", config=True)
+        mode: Mode = prop(Mode.Easy, name="Mode", config=True)
+        rates: Rates = prop(name="Rates", config=True)
+        maps: list[str] = prop(["Town"], name="Maps", config=True)
+        waves: list[so.Int32] = prop(name="Waves", config=True)
+        tiers: list[Rates] = prop(name="Tiers", config=True)
+        tints: list[so.Int32] = prop([1, 2, 3], name="Tints", dim=3, config=True)
+        prices: dict[so.Name, so.Int32] = prop(name="Prices", config=True)
+        port: so.Int32 = prop(7777, name="Port", global_config=True)
+        score: so.Int32 = prop(0, name="Score")
+
+    class Arena(Rules, path="/Script/Game.Arena"):
+        pass
+
+    return Rules, Arena
+
+
+def layers(*texts):
+    return config.read_config(*(f"[/Script/Game.Rules]\n{text}".encode() for text in texts))
+
+
+def test_every_sort_of_field(classes):
+    text = """ gold = 25 ; a comment
+Motto=Say "hi", (twice) ; not a comment
+Title=Hello, world
+mode=Hard
+Rates=( exprate = 2.5f )
++Maps=Cave
++Maps="Deep Mine "
+Waves=(1,2)
+Tiers[1]=(DropRate=3)
+Tints[2]=9
+Prices=(("Axe", 5))
+Score=99
+"""
+    config.load_config(classes[0], layers(text))
+    rules = classes[0]()
+    assert (rules.gold, rules.mode, rules.score) == (25, Mode.Hard, 0)
+    assert (rules.motto, rules.title.source) == ('Say "hi", (twice) ; not a comment', "Hello, world")
+    assert (rules.rates, rules.tiers) == (Rates(exp=2.5), [Rates(), Rates(drop=3)])
+    assert (rules.maps, rules.waves, rules.tints) == (["Cave", "Deep Mine "], [1, 2], [1, 2, 9])
+    assert rules.prices == {"Axe": 5}
+
+
+def test_config_takes_part_in_the_delta(classes):
+    rules = classes[0]
+    config.load_config(rules, layers("Coins=25"))
+    assert b"Gold" not in so.to_bytes(rules(gold=25))
+    assert b"Gold" in so.to_bytes(rules(gold=10))
+
+
+@pytest.mark.parametrize(
+    ("texts", "maps"),
+    [
+        (["-Maps=Cave"], ["Town"]),
+        (["!Maps=ClearArray"], []),
+        (["!Maps"], []),
+        (["Maps="], []),
+        (["+Maps=A\n+Maps=B", "-Maps=A\n+Maps=B\n.Maps=B"], ["B", "B"]),
+        (["+Maps=A", "Maps=B\nMaps=C"], ["B", "C"]),
+    ],
+)
+def test_arrays_through_layers(classes, texts, maps):
+    config.load_config(classes[0], layers(*texts))
+    assert classes[0]().maps == maps
+
+
+def test_structs_with_an_identity():
+    found = layers("@A=Id\n+A=(Id=1,V=1)\n+A=(Id=2,V=2)\n+A=(Id=3)", "+A=(Id=1,V=9)\n-A=(Id=3)\n-A=(Id=2)")
+    assert found.get_array("/script/game.rules", "a") == ["(Id=1,V=9)", "(Id=2,V=2)"]
+
+
+def test_sections_of_parents_and_of_objects(classes):
+    text = "Gold=1\nPort=1\nRates=(ExpRate=2)\n[/Script/Game.Arena]\nPort=2\nRates=(DropRate=3)\n[Pit Arena]\nGold=7"
+    config.load_config(classes[1], layers(text))
+    pit = so.new_object(classes[1], "Pit")
+    assert (pit.gold, pit.port, pit.rates) == (1, 1, Rates(exp=2, drop=3))
+    config.load_config(pit, layers(text), per_object=True)
+    assert (pit.gold, classes[1]().gold, classes[0]().gold) == (7, 1, 10)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("Rates=(ExpRate=fast)", r"Rules\.Rates\.ExpRate: line 3, column 16: expected a number"),
+        ("Rates=(Other=1)", r"Rules\.Rates\.Other: line 3, column 14: Rates has no such field"),
+        ("Port=1 2", r"Rules\.Port: line 3, column 8: expected the end"),
+        ("Tints[3]=1", r"Rules\.Tints: line 3, column 1: there is no slot 3"),
+        ("Waves[999999999]=1", r"Rules\.Waves: line 3, column 1: the index"),
+        ("Port 5", 'line 3, column 5: expected "="'),
+    ],
+)
+def test_an_error_names_its_place_and_changes_nothing(classes, tmp_path, line, message):
+    (tmp_path / "Game.ini").write_text(f"[/Script/Game.Rules]\nGold=5\n{line}\n")
+    with pytest.raises(so.DecodeError, match=rf"Game\.ini: {message}"):
+        config.load_config(classes[0], config.read_config(tmp_path / "Game.ini"))
+    assert classes[0]().gold == 10
+
+
+def test_lenient_passes_over_undeclared_fields(classes):
+    config.load_config(classes[0], layers("Rates=(A=(1,2),ExpRate=4)\n+Tiers=(B=1)"), lenient=True)
+    assert (classes[0]().rates, classes[0]().tiers) == (Rates(exp=4), [Rates()])
+
+
+def test_a_project_s_layers(classes, tmp_path):
+    names = [
+        "Engine/Config/BaseGame.ini",
+        "My/Config/DefaultGame.ini",
+        "Engine/Config/Linux/LinuxGame.ini",
+        "My/Config/linux/LinuxGame.ini",
+        "My/Saved/Config/Linux/Game.ini",
+    ]
+    for name in [*names, "My/Config/DefaultEngine.ini", "My/My.uproject"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    found = config.find_layers(tmp_path / "My", classes[1], platform="Linux", engine=tmp_path / "Engine")
+    assert found == [tmp_path / name for name in names]
+    assert config.find_layers(tmp_path / "My/My.uproject", "Game") == [tmp_path / names[1]]
+    with pytest.raises(FileNotFoundError):
+        config.find_layers(tmp_path / "Mine", "Game")
