@@ -11,12 +11,12 @@ from typing import Any, Protocol, TypeVar
 from archives import numbers
 from archives.errors import DecodeError, EncodeError, Error
 from archives.guid import ZERO_GUID, Guid
+from archives.limits import MAX_DEPTH as MAX_DEPTH
+from archives.limits import current_limits, how_to_raise
 from archives.numbers import N, Number
 from archives.versions import NEWEST, CustomVersion, Versions
 
 T = TypeVar("T")
-# Each level costs several Python frames, and this many stay well inside the interpreter's default limit.
-MAX_DEPTH = 64
 
 
 class Scalars(ABC):
@@ -107,6 +107,7 @@ class Archive(Scalars):
         self.untagged: Any = None
         self.used_versions: dict[Guid, int] = {}
         self.depth = 0
+        self.limits = current_limits()
         # Whatever the code that drives this archive needs at every depth. Archives only pass it on.
         self.context: Any = None
 
@@ -131,9 +132,9 @@ class Archive(Scalars):
 
     def descend(self) -> None:
         """Count one more level of nesting. The caller lowers `depth` again."""
-        if self.depth >= MAX_DEPTH:
-            cause = f"values are nested more than {MAX_DEPTH} deep"
-            raise DecodeError(cause, offset=self.tell()) if self.loading else EncodeError(cause)
+        if self.depth >= self.limits.depth:
+            cause, hint = f"values are nested more than {self.limits.depth} deep", how_to_raise("depth")
+            raise DecodeError(cause, offset=self.tell(), hint=hint) if self.loading else EncodeError(cause, hint=hint)
         self.depth += 1
 
     @contextlib.contextmanager

@@ -6,6 +6,7 @@ full disk leaves either the old file or the new one.
 
 import contextlib
 import errno
+import io
 import itertools
 import os
 import stat
@@ -15,6 +16,7 @@ from typing import BinaryIO
 
 from archives.archive import Policy, as_string
 from archives.errors import Error
+from archives.limits import check_file_size
 from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions
 
@@ -28,7 +30,7 @@ def load_file(
 ) -> Iterator[Reader]:
     """A loading archive over a file. Errors raised inside the `with` block name the file."""
     with naming(os.fspath(path)):
-        yield Reader(Path(path).read_bytes(), versions, names=names, objects=objects)
+        yield Reader(read_source(path)[0], versions, names=names, objects=objects)
 
 
 @contextlib.contextmanager
@@ -55,12 +57,26 @@ def naming(file: str | None) -> Iterator[None]:
 def read_source(source: Source) -> tuple[bytes, str | None]:
     """The bytes of a path, a buffer or an open binary file, and its name if it has one."""
     if isinstance(source, bytes | bytearray | memoryview):
+        check_file_size(len(source))
         return bytes(source), None
     if isinstance(source, str | os.PathLike):
-        return Path(source).read_bytes(), os.fspath(source)
+        with open(source, "rb") as file, naming(os.fspath(source)):
+            status = os.fstat(file.fileno())
+            check_file_size(status.st_size)
+            return file.read() if stat.S_ISREG(status.st_mode) else _read_stream(file), os.fspath(source)
     if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
         raise TypeError(f"expected a path, bytes or a file opened in binary mode, got {type(source).__name__}")
-    return source.read(), name_of(source)
+    with naming(name_of(source)):
+        return _read_stream(source), name_of(source)
+
+
+def _read_stream(file: BinaryIO) -> bytes:
+    """A pipe does not say how much is to come."""
+    gathered = io.BytesIO()
+    while piece := file.read(1 << 20):
+        gathered.write(piece)
+        check_file_size(gathered.tell())
+    return gathered.getvalue()
 
 
 def write_target(target: FilePath | BinaryIO, data: bytes, *, backup: bool = False) -> Path | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from archives.archive import Archive, Policy, as_string
 from archives.errors import DecodeError, EncodeError
+from archives.limits import how_to_raise
 from archives.numbers import I32, N, Number
 from archives.strings import decode_string, encode_string
 from archives.versions import NEWEST, Versions
@@ -41,7 +42,7 @@ class Reader(Archive):
         """An independent reader over part of the same bytes. Its offsets still count from the first byte."""
         reader = Reader(self.data, self.versions, names=self.names, objects=self.objects)
         reader.pos, reader.end, reader.depth, reader.defer_over = start, end, self.depth, self.defer_over
-        reader.context, reader.untagged = self.context, self.untagged
+        reader.context, reader.untagged, reader.limits = self.context, self.untagged, self.limits
         return reader
 
     def advance(self, size: int, owner: str) -> int:
@@ -69,6 +70,16 @@ class Reader(Archive):
         return number.unpack(self.data, self.advance(number.size, number.name))
 
     def count(self, value: int = 0) -> int:
+        count = self._fitting_count()
+        if count > self.limits.elements:
+            cause = f"a count of {count:,} is more than {self.limits.elements:,}"
+            raise DecodeError(cause, offset=self.pos - 4, hint=how_to_raise("elements"))
+        return count
+
+    def blob(self, value: bytes = b"") -> bytes:
+        return self.raw(self._fitting_count())
+
+    def _fitting_count(self) -> int:
         start = self.advance(4, "a count")
         count = I32.unpack(self.data, start)
         if not 0 <= count <= self.end - self.pos:

@@ -10,7 +10,7 @@ import warnings
 from pathlib import Path
 
 from archives.errors import EncodeError
-from archives.files import FilePath, keep_copy, replace_file
+from archives.files import FilePath, keep_copy, read_source, replace_file
 from archives.package.assembly import Files
 
 PENDING = ".pending"
@@ -26,7 +26,7 @@ def read_pair(path: FilePath, uasset: bytes, *, may_finish: bool = True) -> File
     """The pair whose first file has been read."""
     if not uexp_beside(path).is_file() or uexp_beside(path) == Path(path):
         return Files(uasset)
-    files, pending = Files(uasset, uexp_beside(path).read_bytes()), Path(f"{path}{PENDING}")
+    files, pending = Files(uasset, read_source(uexp_beside(path))[0]), Path(f"{path}{PENDING}")
     note = pending.read_bytes() if pending.is_file() else b""
     if not note or note[:_DIGEST_SIZE] != _digest(files):
         return files

@@ -12,6 +12,7 @@ from typing import Annotated, Literal, Self
 import msgspec
 
 from archives.errors import DecodeError
+from archives.limits import check_unpacked_size
 from archives.wrappers import oodle
 from archives.wrappers.base import RepackWarning, Wrapper
 from archives.wrappers.deflate import DEFAULT_LEVEL, Level, inflate, level_of
@@ -55,6 +56,7 @@ class Chunked(Wrapper, frozen=True, tag="chunked"):
         if not blocks:
             raise DecodeError("the compressed chunk is empty", offset=0)
 
+        check_unpacked_size(sum(size for _, _, size in blocks), 0)
         first, (offset, first_block, _) = chunks[0], blocks[0]
         codec = _codec(first.codec, first_block)
         if codec == "oodle":

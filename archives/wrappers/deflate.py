@@ -2,11 +2,12 @@
 
 import struct
 import zlib
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import msgspec
 
 from archives.errors import DecodeError
+from archives.limits import check_unpacked_size
 from archives.wrappers.base import Wrapper
 
 Level = Annotated[int, msgspec.Meta(ge=0, le=9)]
@@ -16,6 +17,7 @@ _LEVELS = (1, 5, DEFAULT_LEVEL, 9)
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _GZIP_FOOTER = struct.Struct("<II")
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
+_UNCOUNTED, _PIECE = 64 << 20, 16 << 10
 
 
 def is_zlib(data: bytes) -> bool:
@@ -33,7 +35,13 @@ def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes,
     """
     unpacker = zlib.decompressobj(_ZLIB_OR_GZIP)
     try:
-        data = unpacker.decompress(stream, 0 if size is None else size + 1)
+        if size is not None:
+            check_unpacked_size(size, offset)
+        data = unpacker.decompress(stream, _UNCOUNTED if size is None else size + 1)
+        if size is None and len(data) == _UNCOUNTED and not unpacker.eof:
+            _count_the_rest(unpacker.copy(), unpacker.unconsumed_tail, offset)
+            data += unpacker.decompress(unpacker.unconsumed_tail)
+        check_unpacked_size(len(data) if size is None else 0, offset)
     except zlib.error as error:
         reason = str(error).rpartition(": ")[2]
         raise DecodeError(f"the compressed data that starts here is damaged: {reason}", offset=offset) from None
@@ -43,6 +51,16 @@ def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes,
         actual = "more" if len(data) > size else len(data)
         raise DecodeError(f"the compressed data should unpack to {size} bytes, but gives {actual}", offset=offset)
     return data, unpacker.unused_data
+
+
+def _count_the_rest(unpacker: Any, stream: bytes, offset: int) -> None:
+    """Unpack it and keep none of it, so that a stream which is past the limit never fills the memory."""
+    total = _UNCOUNTED
+    for start in range(0, len(stream), _PIECE):
+        total += len(unpacker.decompress(stream[start : start + _PIECE]))
+        check_unpacked_size(total, offset)
+        if unpacker.eof:
+            return
 
 
 def peek(stream: bytes, size: int) -> bytes:
@@ -85,10 +103,11 @@ class Gzip(Wrapper, frozen=True, tag="gzip"):
         if not data.startswith(_GZIP_MAGIC):
             return None
         payload, footer = inflate(data, 0)
-        members = [payload]
+        members, total = [payload], len(payload)
         while footer.startswith(_GZIP_MAGIC):
             payload, footer = inflate(footer, len(data) - len(footer))
             members.append(payload)
+            check_unpacked_size(total := total + len(payload), 0)
         level = {2: 9, 4: 1}.get(data[8], DEFAULT_LEVEL)
         return cls(data[: _gzip_header_size(data)], level, footer), b"".join(members)
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from archives.errors import DecodeError
+from archives.limits import check_unpacked_size
 
 _BLOCK = 256 * 1024
 _STORED = b"\xcc\x0a"
@@ -38,6 +39,7 @@ def unpack(streams: Sequence[tuple[bytes, int]], offset: int) -> bytes:
     if any(not is_oodle(stream) or size > len(stream) * _BLOCK // 2 for stream, size in streams):
         raise damaged
     total = sum(size for _, size in streams)
+    check_unpacked_size(total, offset)
     try:
         child = subprocess.run(
             [sys.executable, "-P", str(Path(__file__).with_name("oodle_child.py"))],

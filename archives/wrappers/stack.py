@@ -31,6 +31,14 @@ def unwrap(data: bytes, is_payload: Callable[[bytes], bool]) -> tuple[tuple[Wrap
         raise inside(layers, error) from None
 
 
+def unpack(data: bytes) -> tuple[Wrapper | None, bytes]:
+    """For bytes that may be anything: the compression that they are whole and sound in, if any, and its contents."""
+    try:
+        return _first_match(data, PACKINGS) or (None, data)
+    except DecodeError:
+        return None, data
+
+
 def wrap(layers: Sequence[Wrapper], payload: bytes) -> bytes:
     for layer in reversed(layers):
         payload = layer.wrap(payload)

@@ -7,7 +7,6 @@ otherwise it is a game's own native struct, and stays opaque.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from archives.archive import MAX_DEPTH
 from archives.errors import DecodeError, EncodeError, SchemaError, quote, suggest
 from archives.memory import Reader, Writer
 from structops.core.bag import Bag
@@ -89,7 +88,7 @@ class StructKind(TaggedStruct, tag="StructProperty"):
         try:
             return super().read(ar)
         except DecodeError as error:
-            if error.path or ar.untagged or ar.depth >= MAX_DEPTH or _starts_with_tag(ar, start):
+            if error.path or ar.untagged or ar.depth >= ar.limits.depth or _starts_with_tag(ar, start):
                 raise
             cause = f"{self.layout.label} is not stored as tagged properties, and its own layout is not known"
             raise DecodeError(cause, offset=start) from None

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from archives.archive import MAX_DEPTH
 from archives.errors import EncodeError
+from archives.limits import MAX_DEPTH
 from structops.net.package_map import PackageMap
 
 # What one property or one call may hold, counting every number in it. An element can cost as little as one bit.
