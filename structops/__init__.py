@@ -3,6 +3,7 @@
 from archives.errors import DecodeError, EncodeError, Error, SchemaError
 from archives.guid import Guid
 from archives.header import SaveHeader
+from archives.limits import limits
 from archives.versions import CustomVersion
 from archives.wrappers.base import RepackWarning, Wrapper, register_wrapper
 from structops.classes.base import Object, Package, Struct
@@ -216,6 +217,7 @@ __all__ = [
     "import_table",
     "import_text",
     "layout",
+    "limits",
     "load_game",
     "load_graph",
     "migrate",

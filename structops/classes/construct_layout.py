@@ -1,11 +1,12 @@
 """A construct layout as a struct's serializer."""
 
+import contextlib
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from archives.archive import Archive
-from archives.errors import DecodeError, EncodeError, member_step, within
+from archives.errors import DecodeError, EncodeError, Error, member_step, within
 from archives.memory import Reader
 from structops.core.record import Record
 
@@ -15,23 +16,38 @@ def layout(construct: Any) -> Callable[[Any, Archive], None]:
 
     Members with other names, such as constants, padding and rebuilt counts, are the layout's own affair.
     """
-    from construct import ConstructError
 
     def serialize(self: Any, ar: Archive) -> None:
-        start = ar.tell()
-        try:
-            if isinstance(ar, Reader):
-                stream = _Bounded(ar)
-                _assign(self, construct.parse_stream(stream))
-                ar.seek(stream.tell())
-            else:
-                data = construct.build(_as_plain(self))
-                ar.raw(len(data), data)
-        except (ConstructError, KeyError, TypeError, UnicodeError) as error:
-            cause = f"the layout does not fit: {' '.join(str(error).split())}"
-            raise (DecodeError(cause, offset=start) if ar.loading else EncodeError(cause)) from None
+        if isinstance(ar, Reader):
+            _assign(self, parse_with(construct, ar))
+        else:
+            data = build_with(construct, _as_plain(self))
+            ar.raw(len(data), data)
 
     return serialize
+
+
+def parse_with(construct: Any, ar: Reader) -> Any:
+    stream = _Bounded(ar)
+    with _as_our_error(lambda cause: DecodeError(cause, offset=ar.pos)):
+        parsed = construct.parse_stream(stream)
+    ar.seek(stream.tell())
+    return parsed
+
+
+def build_with(construct: Any, value: Any) -> bytes:
+    with _as_our_error(EncodeError):
+        return bytes(construct.build(value))
+
+
+@contextlib.contextmanager
+def _as_our_error(make: Callable[[str], Error]) -> Iterator[None]:
+    from construct import ConstructError
+
+    try:
+        yield
+    except (ConstructError, KeyError, TypeError, UnicodeError) as error:
+        raise make(f"the layout does not fit: {' '.join(str(error).split())}") from None
 
 
 class _Bounded(io.BytesIO):

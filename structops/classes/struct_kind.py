@@ -25,7 +25,8 @@ from structops.classes.traits import ANY_SERIALIZER, Trait
 from structops.core.catalog import Site
 from structops.core.cursor import Cursor, bracket, field_name
 from structops.core.json_types import JsonOutput
-from structops.core.kind import Child, Strategies
+from structops.core.kind import Child, Kind, Strategies
+from structops.core.paths import Step
 from structops.core.port_flags import STRICT, PortFlags
 from structops.core.type_name import TypeName
 
@@ -96,6 +97,13 @@ class DeclaredStruct(ReportingKind):
 
     def children(self, value: Any) -> Iterator[Child]:
         return ((member.step, member.kind, getattr(value, member.field.attribute)) for member in self.binding.members)
+
+    def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
+        member = self._named(str(step), PropFlag.NONE)
+        return member.kind, getattr(value, member.field.attribute)
+
+    def put(self, value: Any, step: Step, child: Any) -> None:
+        vars(value)[self._named(str(step), PropFlag.NONE).field.attribute] = child
 
     # Bytes (UScriptStruct::SerializeItem)
 

@@ -19,6 +19,9 @@ def draw(node: Node, title: str, depth: int | None, limit: int | None, indent: s
     """The lines for a node: at most `depth` levels below it, and `limit` elements of each container."""
     value, children = node.value, node.children()
     label = f"{indent}{title}: {_short(node.kind.type)}" if node.steps else title
+    if interior := node.interior():
+        label += f", {counted(len(value), 'byte')} holding {interior.value}"
+        value, children = interior.value, interior.children()
     if children is None or _fits_one_line(value):
         yield f"{label} = {_single(node, limit)}"
         return

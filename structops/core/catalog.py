@@ -39,6 +39,9 @@ class Catalog:
         # For the catalog of a package's declared kinds: each class's members, which go when the package does.
         self.bindings: dict[Any, Any] = {}
         self._layouts: dict[tuple[str, Hints | None], Layout] = {}
+        # How many arrays of bytes this catalog's values are nested in.
+        self.level = 0
+        self._inside: Catalog | None = None
         self.unhinted = Site(self, "", "")
         writer = self.writer()
         writer.name(END_OF_TAGS)
@@ -46,6 +49,14 @@ class Catalog:
 
     def writer(self) -> Writer:
         return Writer(self.versions, names=self.names, objects=self.objects)
+
+    def inside(self) -> Catalog:
+        """The catalog for what arrays of bytes hold. A game writes that with names as text, even in a package."""
+        if self._inside is None:
+            outer = self.versions
+            self._inside = Catalog(Versions(outer.ue4, outer.ue5, outer.engine, outer.custom))
+            self._inside.level = self.level + 1
+        return self._inside
 
     def layout(self, label: str, hints: Hints | None = None) -> Layout:
         """The layout of the tagged struct called `label`. Under hints, it has one of its own."""

@@ -15,7 +15,7 @@ def freeze(value: Any) -> Any:
 
 
 def frozen_error() -> EncodeError:
-    cause = "a map's key or a set's element cannot change in place"
+    cause = "a map's key, a set's element or a value inside an array of bytes cannot change in place"
     return EncodeError(cause, hint="remove it and add the new one, or use set_at with a path")
 
 

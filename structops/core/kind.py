@@ -238,6 +238,10 @@ class Kind(ABC, Generic[T]):
         """The values inside this one, or None if it is a single value."""
         return None
 
+    def interior(self, value: T) -> tuple[Kind[Any], Any] | None:
+        """For bytes, a decoded copy of what is nested in them."""
+        return None
+
     def bag_in(self, value: T) -> Any:
         """What a new property goes into."""
         return value

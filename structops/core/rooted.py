@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from structops.core.bag import Bag, checked
+from structops.core.frozen import freeze
 from structops.core.node import Node
 from structops.core.paths import parse_path
 from structops.core.type_name import TypeName
@@ -16,8 +17,12 @@ class Rooted(ABC):
     def _node(self) -> Node: ...
 
     def get_at(self, path: str) -> Any:
-        """The value at a path such as `Player.Items[3].Count`."""
-        return self._node().find(parse_path(path)).value
+        """The value at a path such as `Player.Items[3].Count`. From inside an array of bytes, it is a frozen copy."""
+        node, is_copy = self._node(), False
+        for step in parse_path(path):
+            is_copy |= isinstance(node.value, bytes | bytearray)
+            node = node.find([step])
+        return freeze(node.value) if is_copy else node.value
 
     def set_at(self, path: str, value: Any) -> None:
         """Replace the value at a path. Unlike an assignment, this never adds a property or a key."""

@@ -1,6 +1,6 @@
 """TArray: a list, or a bytearray for plain bytes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from archives.bits import BitArchive
@@ -14,12 +14,13 @@ from structops.core.cursor import Cursor, bracket
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Maker, Strategies
 from structops.core.opaque import Opaque
-from structops.core.paths import Step, position_of
+from structops.core.paths import PathError, Step, position_of
 from structops.core.port_flags import PortFlags
 from structops.core.tag import Tag
 from structops.core.tag_format import TagFields, read_tag
 from structops.core.type_name import TypeName
 from structops.kinds.containers import ContainerKind, each, import_each, infer_shared, is_collection, max_elements
+from structops.kinds.interior import Interior, InteriorKind, look_inside
 from structops.kinds.numbers import UInt8Kind
 
 
@@ -140,6 +141,13 @@ class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
 
 
 class ByteArrayKind(ArrayKind):
+    """A path's index is one of the bytes, and its name is a member of their interior."""
+
+    def __init__(self, type_name: TypeName, site: Site) -> None:
+        super().__init__(type_name, site)
+        if site.hints:
+            site.hints.assume_used()
+
     def zero(self) -> Any:
         return bytearray()
 
@@ -181,6 +189,53 @@ class ByteArrayKind(ArrayKind):
 
     def children(self, value: Any) -> None:
         return None
+
+    def interior(self, value: Any) -> tuple[Kind[Any], Interior] | None:
+        try:
+            return self._interior(value)
+        except PathError:
+            return None
+
+    def bag_in(self, value: Any) -> Any:
+        found = self.interior(value)
+        return found[1].value if found else value
+
+    def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
+        if not self._leads_inside(step):
+            return super().child(value, step)
+        kind, interior = self._interior(value)
+        return kind.child(interior, step)
+
+    def put(self, value: Any, step: Step, child: Any) -> None:
+        self._edit(value, step, lambda kind, owner: kind.put(owner, step, child))
+
+    def insert(self, value: Any, step: Step, make: Maker, type_name: TypeName | None) -> None:
+        self._edit(value, step, lambda kind, owner: kind.insert(owner, step, make, type_name))
+
+    def remove(self, value: Any, step: Step) -> None:
+        self._edit(value, step, lambda kind, owner: kind.remove(owner, step))
+
+    def _leads_inside(self, step: Step) -> bool:
+        return isinstance(step, str) or bool(self.site.hints and self.site.hints.layout)
+
+    def _interior(self, value: Any) -> tuple[Kind[Any], Interior]:
+        try:
+            found = look_inside(self.site, value)
+        except DecodeError as error:
+            raise PathError(error.cause) from None
+        if found is None:
+            raise PathError(f"these {len(value)} bytes hold no properties", hint="a hint can give them a layout")
+        return InteriorKind.of(found), found
+
+    def _edit(self, value: Any, step: Step, edit: Callable[[Kind[Any], Any], None]) -> None:
+        if not isinstance(value, bytearray):
+            raise PathError("these bytes can only be set as a whole")
+        if not self._leads_inside(step):
+            edit(ListKind(self._type, self.site, self.element), value)
+            return
+        kind, interior = self._interior(value)
+        edit(kind, interior)
+        value[:] = interior.encode()
 
 
 class InnerTagArrayKind(ArrayKind):

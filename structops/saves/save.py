@@ -11,6 +11,7 @@ from archives.header import SaveHeader
 from archives.stock_header import FIRST_WITH_CLASS_PATH
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
+from structops.classes.array_layouts import array_layout
 from structops.classes.session import Change
 from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog
@@ -124,14 +125,15 @@ class SaveGame(Bag, Rooted):
         return Node(root_kind(self), self)
 
 
-def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, str] | None = None) -> SaveGame:
+def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | None = None) -> SaveGame:
     """Open any Unreal save game from a path, bytes or a binary file.
 
     With `lazy`, large values are decoded when they are first touched. `hints` override how the structs that a tag does
-    not name are read, as in `{"Players.key": "Guid"}`.
+    not name are read, as in `{"Players.key": "Guid"}`, or give an array of bytes a declared struct or a construct
+    as its layout.
     """
     data, name = read_source(source)
-    hint_tree = Hints.of(hints) if hints else None
+    hint_tree = _hint_tree(hints) if hints else None
     with naming(name):
         wrappers, payload = stack.unwrap(data, is_payload)
         try:
@@ -142,3 +144,7 @@ def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, str] | N
     for path in hint_tree.unused() if hint_tree else ():
         warnings.warn(f"the hint for {path} matches no struct or byte in {name or 'the save'}", stacklevel=2)
     return SaveGame._assemble(properties, Envelope(frame, wrappers, Original(payload, wrappers, data)))
+
+
+def _hint_tree(hints: Mapping[str, Any]) -> Hints:
+    return Hints.of({path: hint if isinstance(hint, str) else array_layout(hint) for path, hint in hints.items()})
