@@ -19,6 +19,7 @@ from structops.cli.common import (
     write_output,
 )
 from structops.cli.inspect import problems_to_json, summarize
+from structops.cli.progress import progress_bar
 from structops.documents.base import Options
 from structops.documents.opening import document_from_json
 
@@ -55,29 +56,32 @@ def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, options: O
 
     With --json, each file gets one line.
     """
-    all_identical = True
-    for file in files:
-        report: dict[str, object] = {"file": display_name(file), "identical": False}
-        try:
-            with opened(file, options._replace(lazy=False)) as document:
-                (difference, faults), problems = document.verify(), document.problems()
-        except (Error, OSError) as error:
-            report["error"] = explain(error)
-            if not as_json:
-                click.echo(f"Error: {explain(error)}", err=True)
-        else:
-            report |= {
-                "identical": difference is None,
-                "first_difference": difference,
-                "faults": faults,
-                **problems_to_json(problems),
-            }
-            if not as_json:
-                outcome = "identical" if difference is None else f"differs from byte 0x{difference:X}"
-                say(f"{display_name(file)}: {outcome}; opaque: {summarize(problems)}")
-                for fault in faults:
-                    say(f"  not sound: {fault}")
-        if as_json:
-            say_json(report)
-        all_identical = all_identical and bool(report["identical"]) and not report.get("faults")
-    ctx.exit(0 if all_identical else 1)
+    all_sound = True
+    with progress_bar() as advance:
+        for done, file in enumerate(files):
+            advance(done, len(files))
+            report, lines = _verified(file, options)
+            advance(0, 0)
+            if as_json:
+                say_json(report)
+            elif "error" in report:
+                click.echo(f"Error: {report['error']}", err=True)
+            else:
+                for line in lines:
+                    say(line)
+            all_sound = all_sound and bool(report["identical"]) and not report.get("faults")
+    ctx.exit(0 if all_sound else 1)
+
+
+def _verified(file: str, options: Options) -> tuple[dict[str, object], list[str]]:
+    """One file's report, for JSON and as lines."""
+    report: dict[str, object] = {"file": display_name(file), "identical": False}
+    try:
+        with opened(file, options._replace(lazy=False)) as document:
+            (difference, faults), problems = document.verify(), document.problems()
+    except (Error, OSError) as error:
+        return report | {"error": explain(error)}, []
+    report |= {"identical": difference is None, "first_difference": difference, "faults": faults}
+    outcome = "identical" if difference is None else f"differs from byte 0x{difference:X}"
+    lines = [f"{display_name(file)}: {outcome}; opaque: {summarize(problems)}"]
+    return report | problems_to_json(problems), lines + [f"  not sound: {fault}" for fault in faults]
