@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, cast, overload
 
 from archives.errors import Error, SchemaError, quote, suggest, within
+from structops.classes.heap import server_of
 from structops.classes.signature import Parameter, Signature
 from structops.classes.specifiers import NET as NET
 from structops.classes.specifiers import Event, Specifiers
@@ -94,15 +95,14 @@ class Function:
 
     def run(self, obj: Any, arguments: list[Any]) -> Any:
         """The body of the object's own override, here and now."""
-        if self._is_absorbed(obj.__identity__.replica):
+        if self._is_absorbed(obj):
             return self.signature.blank_result()
         return inspect.getattr_static(type(obj), self.attribute).__wrapped__(obj, *arguments)
 
-    def _is_absorbed(self, replica: Any) -> bool:
+    def _is_absorbed(self, obj: Any) -> bool:
         """FunctionCallspace::Absorbed. A server has no player of its own, so it counts as dedicated."""
-        is_on_server = hasattr(replica, "server")
-        barred = FunctionFlag.COSMETIC if is_on_server else FunctionFlag.AUTHORITY_ONLY
-        return replica is not None and barred in self.flags
+        barred = FunctionFlag.COSMETIC if server_of(obj) else FunctionFlag.AUTHORITY_ONLY
+        return barred in self.flags and obj.__identity__.replica is not None
 
     def is_valid(self, obj: Any, arguments: list[Any]) -> bool:
         if FunctionFlag.NET_VALIDATE not in self.flags:

@@ -7,6 +7,7 @@ import itertools
 import re
 import weakref
 from collections import Counter
+from collections.abc import Container
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from archives.errors import SchemaError, quote
@@ -71,6 +72,12 @@ def _key(outer: Any, name: str) -> tuple[int, str]:
     return 0 if outer is None else outer.__identity__._serial, name.lower()
 
 
+def _is_within(obj: Any, ids: Container[int]) -> bool:
+    while obj is not None and id(obj) not in ids:
+        obj = obj.__identity__.outer
+    return obj is not None
+
+
 class Heap:
     """A table of objects by path, with a root set.
 
@@ -81,6 +88,7 @@ class Heap:
     def __init__(self) -> None:
         self._objects: weakref.WeakValueDictionary[tuple[int, str], Any] = weakref.WeakValueDictionary()
         self._roots: dict[int, Any] = {}
+        self._garbage: dict[int, Any] = {}
         self._numbers: Counter[str] = Counter()
 
     @staticmethod
@@ -125,14 +133,26 @@ class Heap:
         """Undo `add_root`."""
         self._roots.pop(id(obj), None)
 
+    def mark_as_garbage(self, obj: object) -> None:
+        """Have the next collection destroy an object and all inside it, and set every reference to them to None."""
+        if identity_of(obj).is_cdo:
+            raise SchemaError("a class default object cannot be destroyed")
+        if identity_of(obj).alive:
+            identity_of(obj).heap._garbage[id(obj)] = obj
+
     def collect(self) -> list[str]:
         """Destroy every object that no root, replicated object or CDO leads to, and return their paths.
 
         As in the engine, a local variable is no root. A destroyed object cannot be found, weak references to it give
         None, and its own references are cleared, which frees cycles.
         """
+        doomed = self._doomed()
+        for obj in doomed.values():
+            self.remove_root(obj)
+            stop_replicating(obj)
+        self._garbage.clear()
         replicated = [obj for obj in self.objects() if (replica := obj.__identity__.replica) and replica.is_spawned]
-        marked = reachable([*self._roots.values(), *replicated], schemas())
+        marked = reachable([*self._roots.values(), *replicated], schemas(), doomed)
         garbage = [obj for obj in self.objects() if id(obj) not in marked]
         paths = [obj.__identity__.path for obj in garbage]
         for obj in garbage:
@@ -142,6 +162,21 @@ class Heap:
             identity.alive, identity.outer, identity.archetype = False, None, None
             release_references(obj)
         return paths
+
+    def _doomed(self) -> dict[int, Any]:
+        return {id(obj): obj for obj in self.objects() if _is_within(obj, self._garbage)} if self._garbage else {}
+
+    def _eliminate_garbage(self) -> None:
+        """Clear the roots' references to what is marked as garbage, and destroy nothing."""
+        if self._garbage:
+            reachable(self._roots.values(), (), self._doomed())
+
+    def _adopt(self, outer: Any) -> None:
+        """Move an object here from another heap, with all inside it."""
+        if (former := identity_of(outer).heap) is not self:
+            former.remove_root(outer)
+            for obj in [obj for obj in former.objects() if _is_within(obj, {id(outer)})]:
+                self._place(obj, obj.__identity__.name, obj.__identity__.outer, or_numbered=True)
 
     def _place(self, obj: Any, name: str | None, outer: Any, *, or_numbered: bool = False) -> None:
         """Give an object its name and outer. Without a name, it gets its class's and a number."""
@@ -172,6 +207,16 @@ def identity_of(obj: object) -> Identity:
     if not isinstance(identity, Identity):
         raise TypeError(f"expected an Object, got {type(obj).__name__}")
     return identity
+
+
+def server_of(obj: object) -> Any:
+    """The server that replicates an object, or None. A client's copy has a replica too, but no server."""
+    return getattr(identity_of(obj).replica, "server", None)
+
+
+def stop_replicating(obj: object) -> None:
+    if server := server_of(obj):
+        server.destroy(obj)
 
 
 class Weak(Generic[O]):
