@@ -40,6 +40,8 @@ def wrapper_name(wrapper: type[Wrapper]) -> str:
 
 W = TypeVar("W", bound=Wrapper)
 REGISTERED: dict[str, type[Wrapper]] = {}
+# Those that came with a game's module. They see every file, so a bug in one must not keep other games' files shut.
+SHIPPED: set[type[Wrapper]] = set()
 
 
 def register_wrapper(wrapper: type[W]) -> type[W]:

@@ -1,10 +1,11 @@
 """Taking every wrapper off a file, and putting them back."""
 
+import warnings
 from collections.abc import Callable, Sequence
 
-from archives.errors import DecodeError, EncodeError, quote, suggest
+from archives.errors import DecodeError, EncodeError, Error, quote, suggest
 from archives.foreign import not_a_save
-from archives.wrappers.base import REGISTERED, Wrapper, wrapper_name
+from archives.wrappers.base import REGISTERED, SHIPPED, Wrapper, wrapper_name
 from archives.wrappers.deflate import is_zlib
 from archives.wrappers.game_header import PACKINGS, GameHeader
 
@@ -41,7 +42,12 @@ def unpack(data: bytes) -> tuple[Wrapper | None, bytes]:
 
 def wrap(layers: Sequence[Wrapper], payload: bytes) -> bytes:
     for layer in reversed(layers):
-        payload = layer.wrap(payload)
+        try:
+            payload = layer.wrap(payload)
+        except Exception as error:
+            if not _is_shipped_bug(type(layer), error):
+                raise
+            raise EncodeError(_failure(type(layer), error)) from error
     return payload
 
 
@@ -76,4 +82,21 @@ def _built_in_match(data: bytes) -> tuple[Wrapper, bytes] | None:
 
 
 def _first_match(data: bytes, wrappers: Sequence[type[Wrapper]]) -> tuple[Wrapper, bytes] | None:
-    return next((found for wrapper in wrappers if (found := wrapper.unwrap(data))), None)
+    for wrapper in wrappers:
+        try:
+            if found := wrapper.unwrap(data):
+                layer, payload = found
+                return layer, payload
+        except Exception as error:
+            if not _is_shipped_bug(wrapper, error):
+                raise
+            warnings.warn(f"{_failure(wrapper, error)}; it is left out", stacklevel=2)
+    return None
+
+
+def _is_shipped_bug(wrapper: type[Wrapper], error: Exception) -> bool:
+    return wrapper in SHIPPED and not isinstance(error, Error | MemoryError | Warning)
+
+
+def _failure(wrapper: type[Wrapper], error: Exception) -> str:
+    return f"the wrapper {wrapper_name(wrapper)} of {wrapper.__module__} failed: {type(error).__name__}: {error}"

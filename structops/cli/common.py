@@ -6,7 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -17,8 +17,13 @@ from archives.versions import Versions
 from structops.core.paths import Step, parse_path
 from structops.documents.base import Document, Options
 from structops.documents.opening import open_document
+from structops.documents.save import SaveDocument
 from structops.packages.mappings import Mappings
+from structops.runtime.discovery import GROUP, Offer, find_offers
 from structops.upgrade.modules import load_mappings
+
+if TYPE_CHECKING:
+    from concurrent.futures import ProcessPoolExecutor
 
 STREAM = "-"
 
@@ -29,11 +34,35 @@ class Program(click.Group):
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             try:
-                return super().invoke(ctx)
+                with _installed_modules(ctx):
+                    return super().invoke(ctx)
             except BrokenPipeError:
                 raise  # click ends quietly when a pager or `head` has had enough.
             except (Error, OSError, MemoryError) as error:
                 raise click.ClickException(explain(error)) from None
+
+
+def _installed_modules(ctx: click.Context) -> contextlib.AbstractContextManager[object]:
+    offers = ctx.meta[GROUP] = find_offers()
+    if not offers:
+        return contextlib.nullcontext()
+    from structops.runtime.installed import running
+
+    return running(offers)
+
+
+def _offers() -> list[Offer]:
+    ctx = click.get_current_context(silent=True)
+    return list(ctx.meta.get(GROUP, ())) if ctx else []
+
+
+def worker_pool(jobs: int) -> "ProcessPoolExecutor":
+    """Processes that have this one's installed modules, even on a system that starts them afresh."""
+    from concurrent.futures import ProcessPoolExecutor
+
+    from structops.runtime.installed import start_worker
+
+    return ProcessPoolExecutor(jobs, initializer=start_worker, initargs=(_offers(),))
 
 
 @contextlib.contextmanager
@@ -135,7 +164,12 @@ class Selection(NamedTuple):
 def opened(file: str, options: Options) -> Iterator[Document]:
     """A file of any kind, with its name on every error in the block."""
     with naming(display_name(file)):
-        yield open_document(read_input(file) if file == STREAM else file, options)
+        document = open_document(read_input(file) if file == STREAM else file, options)
+        if isinstance(document, SaveDocument) and _offers():
+            from structops.runtime.hints import with_hints
+
+            document = SaveDocument(with_hints(document.save, options.hints))
+        yield document
 
 
 def refuse_same_file(file: str, output: str) -> None:
