@@ -15,6 +15,9 @@ PRINTED = {
         '(falloff=((1,2.000000)(3,4.000000)),name="Bow")',
         "Weapon(falloff=Curve(points={1: 2.0, 3: 4.0}), name='Bow')",
     ],
+    # These only declare types, which their own tests use.
+    "mantling": [],
+    "palworld": [],
     "root_motion": ["collected ['/Engine/Transient.Unused'] alive: True False", "collected ['/Engine/Transient.Jump']"],
     "zero_constructor": [f"Contact({ZEROS}, depth=2.5)", f"Contact({ZEROS}, depth=0.0)"],
 }

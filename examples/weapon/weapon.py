@@ -3,11 +3,10 @@
 import time
 
 import structops as so
-from structops import Float, Int32, net, prop
+from structops import Float, Int32, net, prop, runtime
 
 # What a client sends until the server knows its address. No packet of the library's is this short.
 JOIN = b"join"
-TICK = 1 / 60
 RANGE = 1000.0
 
 
@@ -18,11 +17,11 @@ class Target(so.Object, path="/Script/Shooter.Target"):
         print(f"the target's health fell from {old:g} to {self.health:g}")
 
 
-class Weapon(so.Object, path="/Script/Shooter.Weapon"):
+class Weapon(so.Object, path="/Script/Shooter.Weapon", config="Game"):
     ammo: Int32 = prop(2, condition="owner_only")
     target: Target | None = prop(None, replicated=True)
-    damage: Float = 20.0
-    cooldown: Float = 0.0
+    damage: Float = prop(10.0, name="Damage", config=True)
+    cooldown: Float = prop(0.0, name="Cooldown", config=True)
     last_fired: so.Double = 0.0
 
     @net.rpc("server", reliable=True, validate=True)
@@ -49,3 +48,7 @@ class Weapon(so.Object, path="/Script/Shooter.Weapon"):
     @net.rpc("multicast")
     def on_fire(self, muzzle: net.VectorNetQuantize) -> None:
         print(f"a flash at {muzzle.x:g}, {muzzle.y:g}, {muzzle.z:g}")
+
+
+class Shooter(runtime.Module):
+    types = (Target, Weapon)
