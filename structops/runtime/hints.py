@@ -3,18 +3,17 @@
 import contextlib
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from archives.errors import Error, SchemaError
-from structops.core.hints import Hints
 from structops.saves.payload import read_payload
-from structops.saves.save import SaveGame
+from structops.saves.save import SaveGame, _hint_tree
 
 
 class _Shipped(NamedTuple):
     module: str
     save_class: str
-    hints: Mapping[str, str]
+    hints: Mapping[str, Any]
 
     def is_for(self, stated: str) -> bool:
         """Before 4.21 a header has only the class's name."""
@@ -26,13 +25,13 @@ _SHIPPED: list[_Shipped] = []
 
 
 @contextlib.contextmanager
-def shipped_hints(module: str, by_class: Mapping[str, Mapping[str, str]]) -> Iterator[None]:
+def shipped_hints(module: str, by_class: Mapping[str, Mapping[str, Any]]) -> Iterator[None]:
     entries = [_Shipped(module, *entry) for entry in by_class.items()]
     for _, save_class, hints in entries:
-        texts = [save_class, *hints, *hints.values()] if isinstance(hints, Mapping) else [None]
+        texts = [save_class, *hints] if isinstance(hints, Mapping) else [None]
         if not all(isinstance(text, str) for text in texts):
             raise SchemaError('hints go by save class, as in {"/Script/Game.Save": {"Players.key": "Guid"}}')
-        Hints.of(hints)
+        _hint_tree(hints)
     _SHIPPED.extend(entries)
     try:
         yield
@@ -41,7 +40,7 @@ def shipped_hints(module: str, by_class: Mapping[str, Mapping[str, str]]) -> Ite
             _SHIPPED.remove(entry)
 
 
-def with_hints(save: SaveGame, own: Mapping[str, str] | None = None) -> SaveGame:
+def with_hints(save: SaveGame, own: Mapping[str, Any] | None = None) -> SaveGame:
     """A save that has just been read, as it reads under the modules' hints. The user's `own` go before those.
 
     A module's hints are for all of a game's saves, so it is no fault that one of them matches nothing here.
@@ -52,7 +51,7 @@ def with_hints(save: SaveGame, own: Mapping[str, str] | None = None) -> SaveGame
     hints = {path: reading for entry in found for path, reading in entry.hints.items()}
     hints = {path: reading for path, reading in hints.items() if path not in (own or {})} | dict(own or {})
     try:
-        _, properties = read_payload(save._envelope.original.payload, lazy=False, hints=Hints.of(hints))
+        _, properties = read_payload(save._envelope.original.payload, lazy=False, hints=_hint_tree(hints))
     except Error as error:
         modules = " and ".join(dict.fromkeys(entry.module for entry in found))
         warnings.warn(f"the hints of the module {modules} do not fit, and are left out: {error}", stacklevel=2)

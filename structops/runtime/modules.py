@@ -52,7 +52,7 @@ class Module:
     types: ClassVar[Sequence[str | type | ModuleType]] = ()
     wrappers: ClassVar[Sequence[type[Wrapper]]] = ()
     #: For each save class, by its path or name, what `read_save` takes as `hints`.
-    hints: ClassVar[Mapping[str, Mapping[str, str]]] = MappingProxyType({})
+    hints: ClassVar[Mapping[str, Mapping[str, Any]]] = MappingProxyType({})
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

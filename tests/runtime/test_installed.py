@@ -28,9 +28,12 @@ class Xor(so.Wrapper, tag="shipped-xor"):
     def wrap(self, payload):
         return bytes(byte ^ 0x33 for byte in payload)
 
+class Record(so.Struct, traits=so.Trait.IMMUTABLE):
+    level: so.Int32 = 0
+
 class Game(runtime.Module):
     wrappers = [Xor]
-    hints = {"/Script/Shipped.Save": {"marks.key": "Quat", "elsewhere.key": "Guid"}}
+    hints = {"/Script/Shipped.Save": {"marks.key": "Quat", "raw": Record, "elsewhere.key": "Guid"}}
 
     def startup(self):
         LOG.append("up")
@@ -42,6 +45,7 @@ class Game(runtime.Module):
 
 class Save(so.Object, path="/Script/Shipped.Save"):
     gold: so.Int32 = 0
+    raw: bytes = b""
     marks: dict[so.Guid, so.Int32] = {}
 
 
@@ -59,7 +63,7 @@ def install(tmp_path, monkeypatch):
         (info / "entry_points.txt").write_text(f"[structops.modules]\n{entry or f'{name} = {name}:Game'}\n")
         names.append(name)
 
-    so.save_game(Save(gold=7, marks={so.Guid("1" * 32): 2}), "plain.sav", engine="4.27")
+    so.save_game(Save(gold=7, raw=b"\5\0\0\0", marks={so.Guid("1" * 32): 2}), "plain.sav", engine="4.27")
     Path("xor.sav").write_bytes(bytes(byte ^ 0x33 for byte in Path("plain.sav").read_bytes()))
     yield write
     for name in names:
@@ -102,6 +106,7 @@ def test_hints_apply_to_their_own_class_and_yield_to_the_user(install):
     Path("other.sav").write_bytes(Path("plain.sav").read_bytes().replace(b"Shipped.Save", b"Another.Save"))
     install("shipped", GAME)
     assert list(key("plain.sav")) == ["X", "Y", "Z", "W"]
+    assert run("get", "plain.sav", "raw.level").output == "5\n"
     assert key("other.sav") == key("plain.sav", "--hint", "Marks.Key=Guid") == guid
 
 
