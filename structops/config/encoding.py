@@ -13,6 +13,7 @@ _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 ENCODINGS = (_UTF8, _ANSI, _ANY_BYTE, *_WIDE)
 NEWLINES = ("\n", "\r\n", "\r")
 NEWLINE = re.compile(r"\r\n?|\n")
+ROW = re.compile(r"([^\r\n]*+)(\r\n?|\n|\Z)")
 _UNMARKED = {"utf-16-le": re.compile(rb"(?:[\t\n\r -~]\0){3}"), "utf-16-be": re.compile(rb"(?:\0[\t\n\r -~]){3}")}
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from archives.errors import DecodeError, Error, SchemaError, quote
 from structops.classes.struct_kind import DeclaredStruct
 from structops.config.ini import text_of
 from structops.config.syntax import COMMENT, IS_QUOTED, Cell, Group, Line
+from structops.config.tokens import MACRO
 from structops.core.cursor import Cursor, quote_text
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
@@ -18,7 +20,6 @@ from structops.kinds.optional import OptionalKind
 from structops.kinds.sets import SetKind
 from structops.kinds.text import TextKind
 
-MACROS = ("NSLOCTEXT(", "LOCTEXT(", "INVTEXT(", "LOCTABLE(", "LOCGEN_", "STRUCTOPS_TEXT(")
 # How far an index may lie beyond an array's end, so that a short line cannot ask for much memory.
 _LARGEST_GAP = 256
 
@@ -49,11 +50,15 @@ def import_line(kind: Kind[Any], line: Line, current: Any, *, lenient: bool) -> 
         pruned = Cell(value=copy.deepcopy(line.value))
         _prune(kind, pruned)
         text = text_of(pruned)
+    is_quoted = IS_QUOTED.fullmatch(str(line.value))
+    if not is_quoted and kind.type.name in ("StrProperty", "TextProperty") and not MACRO.match(text):
+        text = (text + line.suffix).rstrip() if COMMENT.fullmatch(line.suffix) else text  # Bare text has no comment.
+    elif not is_quoted and kind.type.name in ("EnumProperty", "ByteProperty"):
+        text = re.split(r"\s[;#]", text)[0].rstrip()
     if line.is_delimited:
-        is_quoted = IS_QUOTED.fullmatch(str(line.value))
         text, flags = (str(line.value), PortFlags.DELIMITED) if is_quoted else (text, flags)
         flags |= PortFlags.COPY
-    if isinstance(kind, TextKind) and not flags & PortFlags.DELIMITED and not text.startswith(MACROS):
+    if isinstance(kind, TextKind) and not flags & PortFlags.DELIMITED and not MACRO.match(text):
         text = quote_text(text)
     with reading(line, text) as cursor:
         value = kind.import_text(cursor, current, flags)

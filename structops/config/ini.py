@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from structops.config.encoding import NEWLINE
+from structops.config.encoding import NEWLINE, NEWLINES, ROW
 from structops.config.syntax import COMMENT, Cell, Group, Line, Malformed, unquoted
 
 OPERATORS = "+-.!@*^"
@@ -20,7 +20,6 @@ _IGNORED = re.compile(rf"{_SPACE}(?:;|#|//|\x1a?\Z)")
 _HEADING = re.compile(rf"{_SPACE}\[")
 _KEY = re.compile(rf"{_SPACE}([{re.escape(OPERATORS)}]?)\s*+([^=]*+)(=?)")
 _SLOT = re.compile(r"\[\s*+([0-9]{1,9})\s*+\]\Z")
-_ROW = re.compile(r"([^\r\n]*+)(\r\n?|\n|\Z)")
 _BRACED = re.compile(r"[^=\r\n]*+=[ \t]*+\{[^{}]*+\}[ \t]*+(?![^\r\n])")
 
 
@@ -41,7 +40,8 @@ def parse_ini(text: str, newline: str = "\n") -> list[Part]:
     parts = [Part()]
     for number, row, end in _rows(text):
         name, line = parse_heading(row) if _HEADING.match(row) else (None, parse_line(row))
-        line.number, line.end = number, "" if end == newline else end
+        # One that a blank line continues states its end, or that blank line's start would be taken for it.
+        line.number, line.end = number, "" if end == newline and not row.endswith(NEWLINES) else end
         if name is None:
             parts[-1].lines.append(line)
         else:
@@ -66,7 +66,7 @@ def parse_line(text: str) -> Line:
     if found is None:
         return Line(text)
     operator, key = found[1], found[2].rstrip()
-    if not key:
+    if not key or NEWLINE.search(key) or key.startswith("["):
         return Line(text, fault=Malformed("expected a key", found.start(2)))
     if not found[3] and operator != "!":
         return Line(text, fault=Malformed('expected "=" after a key', found.start(2) + len(key.split()[0])))
@@ -82,12 +82,12 @@ def split_slot(key: str) -> tuple[str, int | None]:
 def _rows(text: str) -> Iterator[tuple[int, str, str]]:
     """The number, text and end of each line, together with those that continue it."""
     pos, number = 0, 1
-    while pos < len(text) and (row := _ROW.match(text, pos)):
+    while pos < len(text) and (row := ROW.match(text, pos)):
         if not _IGNORED.match(row[1]) and not _HEADING.match(row[1]):
             if "{" in row[1] and (braced := _BRACED.match(text, pos)):
-                row = _ROW.match(text, braced.end()) or row
+                row = ROW.match(text, braced.end()) or row
             while row[1].rstrip(" \t").endswith("\\\\") and row.end() < len(text):
-                row = _ROW.match(text, row.end()) or row
+                row = ROW.match(text, row.end()) or row
         whole = text[pos : row.end(1)]
         yield number, whole, row[2]
         pos, number = row.end(), number + 1 + len(NEWLINE.findall(whole))

@@ -46,7 +46,7 @@ def test_every_sort_of_field(classes):
     text = """ gold = 25 ; a comment
 Motto=Say "hi", (twice) ; not a comment
 Title=Hello, world
-mode=Hard
+mode=Hard ; or Easy
 Rates=( exprate = 2.5f )
 +Maps=Cave
 +Maps="Deep Mine "
@@ -63,6 +63,11 @@ Score=99
     assert (rules.rates, rules.tiers) == (Rates(exp=2.5), [Rates(), Rates(drop=3)])
     assert (rules.maps, rules.waves, rules.tints) == (["Cave", "Deep Mine "], [1, 2], [1, 2, 9])
     assert rules.prices == {"Axe": 5}
+
+
+def test_text_that_starts_as_a_number_and_a_number_in_quotes(classes):
+    config.load_config(classes[0], layers('Motto=1 #best\nGold="7"'))
+    assert (classes[0]().motto, classes[0]().gold) == ("1 #best", 7)
 
 
 def test_config_takes_part_in_the_delta(classes):
@@ -141,3 +146,70 @@ def test_a_project_s_layers(classes, tmp_path):
     assert config.find_layers(tmp_path / "My/My.uproject", "Game") == [tmp_path / names[1]]
     with pytest.raises(FileNotFoundError):
         config.find_layers(tmp_path / "Mine", "Game")
+
+
+def test_saving_writes_only_differences(classes, tmp_path):
+    target, below = tmp_path / "Saved/Config/Linux/Game.ini", layers("Gold=25\n+Maps=A")
+    config.load_config(classes[0], below)
+    rules = classes[0]()
+    config.save_config(rules, below, target)
+    assert not target.exists()
+    rules.gold, rules.motto, rules.score, rules.maps, rules.tints[1] = 10, " a\nb", 5, ["A", ""], 7
+    rules.rates.exp, rules.title, rules.prices = 1e-9, so.Text("Hi, all"), {"Axe": 1}
+    config.save_config(rules, below, target)
+    assert target.read_text().splitlines() == [
+        "[/Script/Game.Rules]",
+        "Gold=10",
+        'Motto=" a\\nb"',
+        'Title=INVTEXT("Hi, all")',
+        "Rates=(ExpRate=1e-09,DropRate=1.000000)",
+        "Maps=A",
+        'Maps=""',
+        "Tints[1]=7",
+        'Prices=(("Axe", 1))',
+    ]
+    config.load_config(again := classes[0](score=5), config.read_config(target))
+    assert so.identical(again, rules)
+
+
+def test_saving_keeps_the_rest_of_the_file(classes, tmp_path):
+    target = tmp_path / "DefaultGame.ini"
+    text = "; Ours\r\n[/script/game.rules]\r\nGold = 5 ; five\r\nPort=1\r\nOther=1\r\n"
+    text += "Rates=(Luck=2, ExpRate=3,DropRate=2)\r\n"
+    target.write_bytes(text.encode("utf-16"))
+    everything = config.read_config(target)
+    config.load_config(classes[0], everything, lenient=True)
+    rules = so.default_of(classes[0])
+    rules.gold, rules.port, rules.rates.drop = 6, 7777, 4.0
+    config.save_config(classes[0], everything, target)
+    expected = text.replace("= 5", "= 6").replace("Port=1\r\n", "").replace("DropRate=2", "DropRate=4.000000")
+    assert target.read_bytes() == expected.encode("utf-16")
+
+
+@pytest.mark.parametrize(
+    ("rates", "lines"),
+    [
+        ([2, 3, 4], ["+Tiers=(ExpRate=4.000000,DropRate=1.000000)"]),
+        ([3], ["-Tiers=(ExpRate=2.f)"]),
+        ([3, 2], ["!Tiers=ClearArray", "+Tiers=(ExpRate=3,Luck=1)", "+Tiers=(ExpRate=2.f)"]),
+        ([2, 2], ["!Tiers=ClearArray", ".Tiers=(ExpRate=2.f)", ".Tiers=(ExpRate=2.f)"]),
+        ([], ["!Tiers=ClearArray"]),
+    ],
+)
+def test_an_array_is_saved_against_the_layers_below(classes, tmp_path, rates, lines):
+    base = b"[/Script/Game.Rules]\n+Tiers=(ExpRate=2.f)\n+Tiers=(ExpRate=3,Luck=1)"
+    target, tiers = tmp_path / "DefaultGame.ini", [Rates(exp=rate) for rate in rates]
+    config.save_config(classes[0](tiers=tiers), config.read_config(base), target)
+    assert target.read_text().splitlines()[1:] == lines
+    config.load_config(classes[0], config.read_config(base, target), lenient=True)
+    assert classes[0]().tiers == tiers
+
+
+def test_where_each_field_is_saved(classes, tmp_path):
+    pit = so.new_object(classes[1], "Pit")
+    pit.port, pit.rates.exp = 1, 2.0
+    below = config.read_config(b"[Pit Arena]\nRates=(Luck=9)")
+    config.save_config(pit, below, tmp_path / "Game.ini", per_object=True)
+    assert (tmp_path / "Game.ini").read_text() == (
+        "[Pit Arena]\nRates=(Luck=9,ExpRate=2.000000,DropRate=1.000000)\n\n[/Script/Game.Rules]\nPort=1\n"
+    )
