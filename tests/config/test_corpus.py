@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+import structops as so
 from structops import config
 from tests.config.verbs import as_other_tools_write, get, run
 from tests.corpus import ROOT, needs_corpus
@@ -32,3 +33,17 @@ def test_setting_palworld_s_exp_rate_changes_only_that_number():
     data, place = path.read_bytes(), '["/Script/Pal.PalGameWorldSettings"].OptionSettings.ExpRate'
     assert (get(data, place), data.count(b",ExpRate=1.000000")) == (1.0, 1)
     assert run(f"set - '{place}=2.5'", data).stdout_bytes == data.replace(b",ExpRate=1.000000", b",ExpRate=2.500000")
+
+
+def test_pasting_real_text():
+    class Pin(so.Object, path="/Script/Engine.EdGraphPin"):
+        PinName: str = ""
+
+    class Node(so.Object, path="/Script/BlueprintGraph.K2Node_MacroInstance"):
+        NodePosY: so.Int32 = 0
+        Pins: list[Pin | None] = []
+
+    [path] = FILES.glob("*/nodeFlipFlopLegacy.t3d")
+    [node] = config.paste_objects(path.read_text(encoding="utf-8"), lenient=True)
+    assert (type(node), node.NodePosY) == (Node, -960)
+    assert [pin.PinName for pin in node.Pins] == ["", "A", "B", "IsA"]

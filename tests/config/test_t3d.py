@@ -128,7 +128,7 @@ def test_default_subobjects_archetypes_and_shorter_arrays():
 
 
 def test_pasting_older_text():
-    text = """Begin Object Class=Lantern Name="A"
+    text = """Begin Object Class=lantern Name="A"
    Begin Object Class=/Script/Game.Bulb Name="B"
    End Object
    light = Bulb'"B"'
