@@ -3,12 +3,14 @@
 import enum
 import reprlib
 import sys
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self, dataclass_transform
 
 from archives.errors import EncodeError
 from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.declare import ClassOptions, declare
+from structops.classes.fields import NO_META, Metadata
 from structops.classes.heap import Heap, Identity, identity_of
 from structops.classes.redirects import Redirects
 from structops.classes.schema import Schema
@@ -34,6 +36,9 @@ class _Declared:
         frozen: bool = False,
         redirects: Redirects | None = None,
         config: str | None = None,
+        specifiers: Sequence[str] = (),
+        meta: Mapping[str, str] = NO_META,
+        unported: str | None = None,
     ) -> None:
         super().__init_subclass__()
         if _Declared in cls.__bases__:
@@ -42,7 +47,8 @@ class _Declared:
         while frame.f_code.co_name in ("__init_subclass__", "__new__") and frame.f_back:
             frame = frame.f_back
         scope = {} if frame.f_locals is frame.f_globals else frame.f_locals
-        options = ClassOptions(traits, path, guid, version, frozen, redirects, config)
+        metadata = Metadata.of(specifiers, meta)
+        options = ClassOptions(traits, path, guid, version, frozen, redirects, config, metadata, unported)
         declare(cls, options, _LIBRARY, scope, is_object=issubclass(cls, Object))
         # Traits are not inherited, and so neither are the two operators that are their hooks.
         base = Object if issubclass(cls, Object) else Struct
@@ -87,7 +93,8 @@ class Struct(_Declared):
     """A struct. Its annotated attributes are its fields, and it is equal to another if they are.
 
     Class keywords: `traits`; `path`, its package and name on disk; `guid`, for a Blueprint struct; `version`, a custom
-    version that files record; `frozen`, for a struct that serves as a key; `redirects`, which apply when it is loaded.
+    version that files record; `frozen`, for a struct that serves as a key; `redirects`, which apply when it is loaded;
+    `specifiers` and `meta`, for `reflect`; `unported`, where the C++ is for those hooks of its traits that it lacks.
     """
 
     __slots__ = ()
@@ -133,12 +140,14 @@ def _freeze(cls: Any) -> None:
 
     cls.__setattr__ = set_if_thawed
     cls.__delattr__ = lambda self, name: set_if_thawed(self, name, None)
-    if not vars(cls).get("__hash__") and not cls.__schema__.traits & OWN_EQUALITY:
+    if not vars(cls).get("__hash__") and (cls.__schema__.hooks.unported or not cls.__schema__.traits & OWN_EQUALITY):
         cls.__hash__ = _hash_fields
 
 
 def _hash_fields(struct: Any) -> int:
     """Over the single values only, each as it would be stored, so that equal structs hash alike."""
+    if "identical" in struct.__schema__.hooks or "__eq__" in struct.__schema__.hooks:
+        return 0
     parts = []
     for field, kind, _ in struct.__schema__.members:
         value = getattr(struct, field.attribute)
@@ -149,7 +158,7 @@ def _hash_fields(struct: Any) -> int:
         elif isinstance(value, Object):
             parts.append(id(value))
         elif isinstance(value, Struct):
-            parts.append(0 if value.__schema__.traits & OWN_EQUALITY else _hash_fields(value))
+            parts.append(_hash_fields(value))
     return hash(tuple("None" if part == "" else part for part in parts))
 
 

@@ -11,7 +11,7 @@ from archives.errors import Error, SchemaError, quote, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.annotations import spec_of, static_array_spec
-from structops.classes.fields import NO_DEFAULT, NOT_LOADED, Condition, Options, PropFlag
+from structops.classes.fields import NO_DEFAULT, NOT_LOADED, Condition, Metadata, Options, PropFlag
 from structops.classes.functions import declare_functions
 from structops.classes.redirects import Redirects
 from structops.classes.schema import DECLARED, Field, Schema, register
@@ -43,6 +43,8 @@ class ClassOptions(NamedTuple):
     frozen: bool = False
     redirects: Redirects | None = None
     config: str | None = None
+    metadata: Metadata = Metadata()
+    unported: str | None = None
 
 
 def declare(
@@ -59,7 +61,7 @@ def declare(
     traits = options.traits if isinstance(options.traits, Trait) else Trait.NONE
     if traits is not options.traits:
         faults.append("traits must be Trait flags joined with |")
-    hooks = Hooks(cls, traits, library)
+    hooks = Hooks(cls, traits, library, options.unported)
     schema = cls.__schema__ = Schema(cls, parents[0] if parents else None, traits, hooks, is_object=is_object)
     faults += _apply_options(schema, options)
     faults += hooks.faults(is_object=is_object)
@@ -92,6 +94,7 @@ def _apply_options(schema: Schema, options: ClassOptions) -> Iterator[str]:
         yield "version must be a CustomVersion"
     schema.version = options.version
     schema.redirects = schema.redirects if options.redirects is None else options.redirects
+    schema.metadata = options.metadata
     schema.config = options.config or schema.config
     schema.frozen = options.frozen or bool(schema.parent and schema.parent.frozen)
     if schema.frozen and schema.is_object:
@@ -120,10 +123,11 @@ class _Body:
         cls.__attributes__ = tuple(self._annotations)
         self._options: dict[str, Options] = {}
         self._plain_defaults: set[str] = set()
+        self._is_first_use = False
         for name, value in list(vars(cls).items()):
             if isinstance(value, Options) or name in self._annotations or name in self._inherited:
                 self._options[name] = value if isinstance(value, Options) else Options(value)
-                if not isinstance(value, Options):
+                if not isinstance(value, Options) or (value.factory and value._replace(factory=None) == Options()):
                     self._plain_defaults.add(name)
                 delattr(cls, name)
         for name, options in self._options.items():
@@ -132,6 +136,7 @@ class _Body:
 
     def fields_at_last(self) -> tuple[Field, ...]:
         module, faults = self._schema.cls.__module__, list[str]()
+        self._is_first_use = True
         self._scope = {cls.__name__: cls for cls in DECLARED.values() if cls.__module__ == module} | self._scope
         try:
             fields = self.fields(faults)
@@ -171,6 +176,12 @@ class _Body:
         options = self._options.get(attribute, Options())
         if attribute in HOOKS or attribute.startswith("__"):
             raise SchemaError("this name is taken", hint="use another, and give this one as name=")
+        if options.factory:
+            if options.default is not NO_DEFAULT or not callable(options.factory):
+                raise SchemaError("factory must be a function, in place of a default")
+            if not self._is_first_use:
+                raise NameError
+            options = options._replace(default=options.factory())
         if inherited and (attribute in self._plain_defaults or attribute not in self._options):
             field = inherited._replace(default=inherited.default if options.default is NO_DEFAULT else options.default)
             if attribute in self._annotations and self._spec(attribute, inherited.dim).type != inherited.spec.type:
@@ -192,6 +203,7 @@ class _Body:
                 options.dim,
                 _guid(options.guid),
                 options.replication,
+                options.metadata,
             )
         if not all(isinstance(name, str) for name in (field.name, *field.was)):
             raise SchemaError("name and was must be text")

@@ -2,12 +2,14 @@
 
 import enum
 import keyword
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from archives.bits import BitArchive
 from archives.errors import EncodeError, SchemaError, quote, suggest
 from archives.memory import Reader, Writer
+from structops.classes.fields import NO_META, Metadata
 from structops.classes.redirects import FullName
 from structops.classes.schema import DEFAULT_PACKAGE, register
 from structops.classes.session import ReportingKind, Session, session_of
@@ -26,6 +28,7 @@ class EnumOptions(NamedTuple):
     as_byte: bool = False
     scoped: bool = True
     underlying: str = "ByteProperty"
+    metadata: Metadata = Metadata()
 
 
 class Enum(enum.IntEnum):
@@ -33,23 +36,38 @@ class Enum(enum.IntEnum):
 
     `path` is its package and name on disk. `as_byte` stores it as a ByteProperty, as TEnumAsByte and Blueprints do.
     Without `scoped`, entries are stored as `Red` and not as `EColor::Red`, as those of a plain C++ enum are.
-    `underlying` is its integer's property type, such as "IntProperty".
+    `underlying` is its integer's property type, such as "IntProperty". `specifiers` and `meta` are kept for `reflect`.
     """
 
     def __init_subclass__(
-        cls, path: str | None = None, as_byte: bool = False, scoped: bool = True, underlying: str = "ByteProperty"
+        cls,
+        path: str | None = None,
+        as_byte: bool = False,
+        scoped: bool = True,
+        underlying: str = "ByteProperty",
+        specifiers: Sequence[str] = (),
+        meta: Mapping[str, str] = NO_META,
     ) -> None:
         super().__init_subclass__()
         package, _, name = (path or cls.__name__).rpartition(".")
         if not name:
             raise SchemaError(f"{cls.__name__}: the path must end in a name")
-        cls.__options__ = EnumOptions(package or DEFAULT_PACKAGE, name, as_byte, scoped, underlying)  # type: ignore[attr-defined]
+        options = EnumOptions(
+            package or DEFAULT_PACKAGE, name, as_byte, scoped, underlying, Metadata.of(specifiers, meta)
+        )
+        cls.__options__ = options  # type: ignore[attr-defined]
         register(cls)
 
 
 def entry_name(member: str) -> str:
     """An entry's name on disk. Python's `None_` stands for `None`."""
     return member[:-1] if member.endswith("_") and keyword.iskeyword(member[:-1]) else member
+
+
+def can_be_member(name: str) -> bool:
+    """Whether Python's enum takes this name as an entry's, and leaves it as it is."""
+    is_special = name == "mro" or (name.startswith("_") and (name.endswith("_") or "__" in name))
+    return name.isidentifier() and not keyword.iskeyword(name) and not is_special
 
 
 def _is_max(entry: enum.Enum) -> bool:

@@ -1,7 +1,8 @@
 """Declaring a field (UPROPERTY): its type, by annotation, and its default and flags, by `prop`."""
 
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, cast
 
 from archives.guid import Guid
@@ -45,6 +46,7 @@ class PropFlag(enum.Flag):
     GLOBAL_CONFIG = enum.auto()
     REPLICATED = enum.auto()
     NOT_REPLICATED = enum.auto()
+    EDITOR_ONLY = enum.auto()
 
 
 NOT_LOADED = PropFlag.TRANSIENT | PropFlag.SKIP_SERIALIZATION
@@ -62,6 +64,22 @@ class Replication(NamedTuple):
     notify_always: bool = False
 
 
+NO_META: Mapping[str, str] = MappingProxyType({})
+# The metadata in which the header tool keeps a type or a default that it could not carry over.
+CPP_TYPE, CPP_DEFAULT = "CppType", "CppDefault"
+
+
+class Metadata(NamedTuple):
+    """The specifiers that have no effect here, and `meta=(...)`. They are kept for reflection."""
+
+    specifiers: tuple[str, ...] = ()
+    meta: Mapping[str, str] = NO_META
+
+    @classmethod
+    def of(cls, specifiers: str | Sequence[str], meta: Mapping[str, str]) -> "Metadata":
+        return cls((specifiers,) if isinstance(specifiers, str) else tuple(specifiers), MappingProxyType(dict(meta)))
+
+
 class Options(NamedTuple):
     """What `prop` or `unreflected` was given."""
 
@@ -73,11 +91,14 @@ class Options(NamedTuple):
     guid: str | Guid | None = None
     reflected: bool = True
     replication: Replication = Replication()
+    metadata: Metadata = Metadata()
+    factory: Callable[[], Any] | None = None
 
 
 def prop(
     default: T = NO_DEFAULT,
     *,
+    factory: Callable[[], T] | None = None,
     name: str | None = None,
     was: str | Sequence[str] = (),
     dim: int | None = None,
@@ -93,12 +114,16 @@ def prop(
     rep_notify: str | None = None,
     notify_always: bool = False,
     not_replicated: bool = False,
+    editor_only: bool = False,
+    specifiers: Sequence[str] = (),
+    meta: Mapping[str, str] = NO_META,
 ) -> T:
     """A field's default and options.
 
     `name` is its name on disk, and `was` gives former ones. `dim` makes a list a static array of that length. `guid` is
     the property GUID that a Blueprint variable's tag carries. `condition` limits who is sent it, and `rep_notify` names
-    a method that a client calls when it arrives; either makes it `replicated`.
+    a method that a client calls when it arrives; either makes it `replicated`. `factory` is called once, on
+    first use, for a default that needs a class which is still to come. `specifiers` and `meta` are kept for `reflect`.
     """
     switches = {
         PropFlag.TRANSIENT: transient,
@@ -109,10 +134,14 @@ def prop(
         PropFlag.GLOBAL_CONFIG: global_config,
         PropFlag.REPLICATED: replicated or bool(condition or rep_notify),
         PropFlag.NOT_REPLICATED: not_replicated,
+        PropFlag.EDITOR_ONLY: editor_only,
     }
     flags = PropFlag(sum(flag.value for flag, on in switches.items() if on))
     former = (was,) if isinstance(was, str) else tuple(was)
-    options = Options(default, name, former, flags, dim, guid, True, Replication(condition, rep_notify, notify_always))
+    replication = Replication(condition, rep_notify, notify_always)
+    options = Options(
+        default, name, former, flags, dim, guid, True, replication, Metadata.of(specifiers, meta), factory
+    )
     return cast(T, options)  # To a type checker, this is the default.
 
 

@@ -2,27 +2,42 @@
 
 import enum
 import types
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from archives.errors import SchemaError
 from structops.classes.enums import options_of
-from structops.classes.fields import PropFlag
+from structops.classes.fields import NO_META, PropFlag
 from structops.classes.functions import Function, FunctionFlag
 from structops.classes.operations import kind_of
-from structops.classes.schema import DECLARED
+from structops.classes.schema import DECLARED, Field
 from structops.classes.traits import Trait
 from structops.core.record import RecordKind, engine_name
 from structops.kinds.structs import NATIVES
 
 
-class FieldInfo(NamedTuple):
-    """A field: its Python name, its name on disk, its type as a tag states it, its flags and its static length."""
-
+class _FieldTuple(NamedTuple):
     attribute: str
     name: str
     type: str
     flags: PropFlag = PropFlag.NONE
     dim: int | None = None
+
+
+class FieldInfo(_FieldTuple):
+    """A field: its Python name, its name on disk, its type as a tag states it, its flags and its static length.
+
+    Beside that tuple, it has the `specifiers` that are no flag, and its `meta`.
+    """
+
+    specifiers: tuple[str, ...] = ()
+    meta: Mapping[str, str] = NO_META
+
+    @classmethod
+    def of(cls, field: Field) -> "FieldInfo":
+        info = cls(field.attribute, field.name, str(field.spec.type), field.flags, field.dim)
+        info.specifiers, info.meta = field.metadata
+        return info
 
 
 class FunctionInfo(NamedTuple):
@@ -48,16 +63,20 @@ class TypeInfo(NamedTuple):
     traits: Trait = Trait.NONE
     fields: tuple[FieldInfo, ...] = ()
     functions: tuple[FunctionInfo, ...] = ()
+    specifiers: tuple[str, ...] = ()
+    meta: Mapping[str, str] = NO_META
 
 
 def reflect(cls: type) -> TypeInfo:
     """Describe a declared class, an enum or one of the engine's structs."""
     if schema := getattr(cls, "__schema__", None):
-        fields = (FieldInfo(f.attribute, f.name, str(f.spec.type), f.flags, f.dim) for f in schema.fields)
+        fields = (FieldInfo.of(field) for field in schema.fields)
         functions = tuple(map(FunctionInfo.of, schema.functions.values()))
-        return TypeInfo(schema.path, schema.parent and schema.parent.cls, schema.traits, tuple(fields), functions)
+        parent = schema.parent and schema.parent.cls
+        return TypeInfo(schema.path, parent, schema.traits, tuple(fields), functions, *schema.metadata)
     if issubclass(cls, enum.Enum):
-        return TypeInfo(".".join(options_of(cls)[:2]))
+        options = options_of(cls)
+        return TypeInfo(".".join(options[:2]), None, Trait.NONE, (), (), *options.metadata)
     kind = kind_of(cls)
     named = kind.type.param(0)
     if kind.type.name != "StructProperty":

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from archives.errors import Error, SchemaError, member_step, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
-from structops.classes.fields import NO_DEFAULT, NOT_LOADED, PropFlag, Replication
+from structops.classes.fields import NO_DEFAULT, NOT_LOADED, Metadata, PropFlag, Replication
 from structops.classes.redirects import FullName, Redirects
 from structops.classes.spec import DeclaredSite, Spec, catalog_for
 from structops.classes.traits import Hooks, Trait
@@ -67,6 +67,7 @@ class Field(NamedTuple):
     dim: int | None
     guid: Guid | None
     replication: Replication
+    metadata: Metadata
 
     def loads(self, slot: int) -> bool:
         """Whether an unfiltered load gives this field a tag of its name at that slot."""
@@ -126,6 +127,7 @@ class Schema:
         self.guid: Guid | None = None
         self.version: CustomVersion | None = None
         self.frozen = False
+        self.metadata = Metadata()
         self.config: str | None = parent.config if parent else None
         self.redirects: Redirects | None = parent.redirects if parent else None
         self.steps: list[Any] = []

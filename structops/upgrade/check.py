@@ -26,7 +26,7 @@ from structops.classes.session import Session
 from structops.classes.spec import ANY_TYPE, catalog_for
 from structops.classes.steps import check_chain, migrated
 from structops.classes.tagged import load_tagged
-from structops.classes.traits import ANY_SERIALIZER, Trait
+from structops.classes.traits import ANY_SERIALIZER, Trait, unported_hooks_decline
 from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.kind import Kind
@@ -34,7 +34,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.tag_loop import read_tagged, write_tagged
 from structops.core.trial import skimmer
 from structops.core.type_name import TypeName
-from structops.upgrade.snapshot import ClassRecord, OldTypes, Snapshot, enum_path, read_snapshot
+from structops.upgrade.snapshot import ClassRecord, OldTypes, Snapshot, enum_path, read_snapshot, unread_cpp
 
 _UNTAGGED = ANY_SERIALIZER | Trait.IMMUTABLE
 _STEP = "raise the version and add a migration step"
@@ -59,7 +59,7 @@ def check_schema(
 
     `ignore` accepts findings that have been dealt with, each given as `RULE:PATH`.
     """
-    with Heap():
+    with Heap(), unported_hooks_decline():
         findings, accepted = Comparison(module, read_snapshot(snapshot), redirects).findings(), set(ignore)
         return [finding for finding in findings if f"{finding.rule}:{finding.path}" not in accepted]
 
@@ -172,6 +172,7 @@ class Comparison:
         unbuilt = [field for field in record.fields if field.name not in built and field.is_saved]
         stored |= {field.name: (TypeName.parse(field.type), (field.dim or 1) - 1) for field in unbuilt}
         taken: dict[str, str] = {}
+        unread = {field.name: field.cpp for field in record.fields}
         for name, (old_type, last_slot) in stored.items():
             where = f"{path}.{name}"
             member = schema.binding(catalog_for()).by_name.get(schema.current_name(name, self.redirects).lower())
@@ -182,6 +183,10 @@ class Comparison:
                 yield Finding("removed-field", where, "the static array is shorter", f"keep its length, or {_STEP}")
             elif taken.setdefault(member.field.name, name) != name:
                 yield Finding("removed-field", where, f"{taken[member.field.name]} loads into the same field", _STEP)
+            elif (before := unread.get(name)) != (now := unread_cpp(member.field)):
+                was, is_now = (f"`{text}`" if text else "all known" for text in (before, now))
+                problem = f"C++ that could not be imported has changed: it was {was}, and is {is_now}"
+                yield Finding("unknown-change", where, problem, "see that old saves still load, then ignore this")
             elif old_type != ANY_TYPE:
                 yield from list(self._of_type(where, old_type, member)) or self._of_default(
                     where, member, written, left_out

@@ -12,13 +12,13 @@ from archives.errors import DecodeError, Error, quote
 from archives.files import Source, naming, read_source
 from archives.json_text import Strict, dump_json, load_document
 from structops.classes.base import Object, Struct
-from structops.classes.enums import Enum, options_of
-from structops.classes.fields import NOT_SAVED, As, Options, PropFlag
+from structops.classes.enums import Enum, can_be_member, options_of
+from structops.classes.fields import CPP_DEFAULT, CPP_TYPE, NOT_SAVED, As, Options, PropFlag
 from structops.classes.operations import from_json
 from structops.classes.reflection import reachable_types
 from structops.classes.schema import Field, Schema, unregister
 from structops.classes.spec import ANY_TYPE
-from structops.classes.traits import ANY_SERIALIZER, Trait
+from structops.classes.traits import ANY_SERIALIZER, Trait, unported_hooks_decline
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind
 from structops.core.type_name import TypeName
@@ -34,6 +34,8 @@ class FieldRecord(Strict):
     default: Any
     dim: int | None = None
     flags: tuple[str, ...] = ()
+    # What a header says of it that the type and the default here do not.
+    cpp: str | None = None
 
     @property
     def is_saved(self) -> bool:
@@ -68,7 +70,8 @@ def enum_path(cls: type[enum.Enum]) -> str:
 def take_snapshot(module: types.ModuleType) -> str:
     """The JSON snapshot of a module's declarations."""
     found = reachable_types(module)
-    classes = {cls.__schema__.path: _class_record(cls.__schema__) for cls in found if hasattr(cls, "__schema__")}
+    with unported_hooks_decline():
+        classes = {cls.__schema__.path: _class_record(cls.__schema__) for cls in found if hasattr(cls, "__schema__")}
     enums = {enum_path(cls): _enum_record(cls) for cls in found if not hasattr(cls, "__schema__")}
     snapshot = Snapshot(FORMAT, VERSION, dict(sorted(classes.items())), dict(sorted(enums.items())))
     return dump_json(msgspec.to_builtins(snapshot), indent=2) + "\n"
@@ -86,7 +89,12 @@ def _class_record(schema: Schema) -> ClassRecord:
 
 def _field_record(field: Field, kind: Kind[Any], default: Any) -> FieldRecord:
     as_json = kind.to_json(kind.own(default), JsonOutput())
-    return FieldRecord(field.name, str(field.spec.type), as_json, field.dim, _names(field.flags))
+    return FieldRecord(field.name, str(field.spec.type), as_json, field.dim, _names(field.flags), unread_cpp(field))
+
+
+def unread_cpp(field: Field) -> str | None:
+    meta = field.metadata.meta
+    return " = ".join(meta[key] for key in (CPP_TYPE, CPP_DEFAULT) if key in meta) or None
 
 
 def _enum_record(cls: type[enum.Enum]) -> EnumRecord:
@@ -192,7 +200,7 @@ class OldTypes:
 
 def _fill(body: dict[str, Any], entries: dict[str, int]) -> None:
     for name, number in entries.items():
-        if name.startswith("_"):
+        if not can_be_member(name) and (name.startswith("_") or name == "mro"):
             raise DecodeError(f"the snapshot is damaged: {quote(name)} cannot be an enum's entry")
         body[name] = number
 
