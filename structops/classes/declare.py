@@ -229,7 +229,7 @@ class _Body:
 
 def _is_class_var(annotation: object) -> bool:
     if isinstance(annotation, str):
-        return annotation.removeprefix("typing.").startswith("ClassVar")
+        return annotation.removeprefix("typing.").partition("[")[0].strip() == "ClassVar"
     return annotation is ClassVar or typing.get_origin(annotation) is ClassVar
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from structops.cli import convert, edit, inspect, schema, tables
+from structops.cli import convert, edit, headers, inspect, schema, tables
 from structops.cli.common import Program
 
 
@@ -19,5 +19,12 @@ def main() -> None:
 
 for _verb in (inspect.info, inspect.show, inspect.get, edit.set_, convert.to_json, convert.from_json, convert.verify):
     main.add_command(_verb)
-for _verb in (schema.infer, schema.check, schema.migrate, tables.export_table, tables.import_table):
+for _verb in (
+    schema.infer,
+    headers.import_headers,
+    schema.check,
+    schema.migrate,
+    tables.export_table,
+    tables.import_table,
+):
     main.add_command(_verb)

@@ -14,6 +14,7 @@ from archives.errors import SchemaError, printable
 from archives.files import naming
 from archives.package.entries import PACKAGE_SUFFIXES
 from archives.versions import Versions
+from structops.classes.reflection import declared_types
 from structops.cli.common import (
     STREAM,
     as_usage_error,
@@ -28,6 +29,7 @@ from structops.cli.common import (
     say_json,
     write_output,
 )
+from structops.cli.headers import header_options, print_notes, read_headers, refuse_other_than_module
 from structops.config.core_redirects import project_ini_files, read_redirects
 from structops.documents.base import Options, counted
 from structops.documents.package import PackageDocument
@@ -53,8 +55,7 @@ redirects_option = click.option(
 @file_options
 def infer(files: tuple[str, ...], output: str, only: tuple[str, ...], options: Options) -> None:
     """Write declarations for the types in saves, packages or a .usmap. A folder means its saves and packages."""
-    if output != STREAM and not output.endswith(".py") and os.path.exists(output):
-        raise click.UsageError(f"{printable(output)} exists, and is not a Python module")
+    refuse_other_than_module(output)
     inference = Inference()
     for file in (file for given in files for file in _files_in(given)):
         with naming(display_name(file)):
@@ -79,26 +80,39 @@ def _files_in(given: str) -> list[str]:
 
 
 @click.command()
-@click.argument("module")
+@click.argument("sources", nargs=-1, required=True, metavar="MODULE | HEADER...")
 @click.option(
     "--against", "snapshot", default="structops-schema.json", show_default=True, metavar="JSON", help="The snapshot."
 )
 @click.option("--record", is_flag=True, help="Write the snapshot, as at a release, instead of comparing.")
 @click.option("--ignore", multiple=True, metavar="RULE:PATH", help="Accept a finding that has been dealt with.")
+@header_options
 @redirects_option
 @json_option
 @click.pass_context
 def check(
     ctx: click.Context,
-    module: str,
+    sources: tuple[str, ...],
+    module: str | None,
+    defines: dict[str, str],
     snapshot: str,
     record: bool,
     ignore: tuple[str, ...],
     ini_files: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Find changes to a module's declarations that would break old saves."""
-    declarations = import_module(module)
+    """Find changes to a Python module's declarations, or to C++ headers or folders of them, that break old saves."""
+    if all(map(_is_cpp, sources)):
+        imported = read_headers(sources, module, defines)
+        declarations = imported.load()
+        if not declared_types(declarations):
+            raise SchemaError("these headers have no UCLASS, USTRUCT or UENUM")
+        if record:
+            print_notes(imported)
+    elif sources[1:] or module or defines:
+        raise click.UsageError("give one Python module, or else C++ headers and folders that have some")
+    else:
+        declarations = import_module(sources[0])
     if record:
         write_output(snapshot, take_snapshot(declarations).encode())
         return
@@ -112,6 +126,12 @@ def check(
             say(str(finding))
         say(counted(len(findings), "breaking change"))
     ctx.exit(1 if findings else 0)
+
+
+def _is_cpp(source: str) -> bool:
+    """A folder is, unless Python has a package or a module of that name."""
+    is_python = os.path.exists(os.path.join(source, "__init__.py")) or os.path.exists(f"{source}.py")
+    return (os.path.isdir(source) and not is_python) or source.lower().endswith((".h", ".hpp", ".hh", ".cpp"))
 
 
 @click.command()

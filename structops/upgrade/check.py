@@ -168,7 +168,7 @@ class Comparison:
         shape, _ = read_tagged(skimmer(migrated(self._reader(whole), schema), 0), Catalog(NEWEST).layout(ROOT))
         # The last slot of each property, as the steps leave them; and those that could not be built to run steps on.
         stored = {tag.name: (tag.fields.type, tag.slot) for tag in shape.tags}
-        built = {field.name for field in old.fields}
+        built = {field.name for field in old.fields if field.spec.type != ANY_TYPE}
         unbuilt = [field for field in record.fields if field.name not in built and field.is_saved]
         stored |= {field.name: (TypeName.parse(field.type), (field.dim or 1) - 1) for field in unbuilt}
         taken: dict[str, str] = {}

@@ -1,13 +1,13 @@
 """Writing Python declarations, for `infer` and the header tool.
 
-Text from a file reaches a module in two ways only: as an identifier made of ASCII letters, digits and underscores, or
-as a string literal from `literal`.
+Text from a file reaches a module in three ways only: as an identifier made of ASCII letters, digits and underscores, as
+a string literal from `literal`, or as one line from `comment`.
 """
 
 import builtins
 import keyword
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from structops.classes.spec import catalog_for
 from structops.classes.traits import HOOKS
@@ -43,6 +43,9 @@ class ModuleNames:
         self._taken = {*RESERVED, *dir(builtins), *reserved}
         self._aliases: dict[str, str] = {}
         self.alias_lines: list[str] = []
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._taken
 
     def new(self, wanted: str) -> str:
         return unique(wanted, self._taken)
@@ -89,6 +92,14 @@ def call(opening: str, arguments: list[str], closing: str, indent: str) -> Itera
 
 def literal(text: str) -> str:
     return '"' + text.encode("unicode_escape").decode("ascii").replace('"', '\\"') + '"'
+
+
+def mapping(pairs: Mapping[str, str]) -> str:
+    return f"{{{', '.join(f'{literal(key)}: {literal(value)}' for key, value in pairs.items())}}}"
+
+
+def comment(text: str) -> str:
+    return "# " + re.sub(r"[^ -~]", lambda match: literal(match[0])[1:-1], text)
 
 
 def _words(name: str) -> list[str]:

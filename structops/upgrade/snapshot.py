@@ -14,6 +14,7 @@ from archives.json_text import Strict, dump_json, load_document
 from structops.classes.base import Object, Struct
 from structops.classes.enums import Enum, can_be_member, options_of
 from structops.classes.fields import CPP_DEFAULT, CPP_TYPE, NOT_SAVED, As, Options, PropFlag
+from structops.classes.heap import Weak
 from structops.classes.operations import from_json
 from structops.classes.reflection import reachable_types
 from structops.classes.schema import Field, Schema, unregister
@@ -21,6 +22,7 @@ from structops.classes.spec import ANY_TYPE
 from structops.classes.traits import ANY_SERIALIZER, Trait, unported_hooks_decline
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind
+from structops.core.opaque import Opaque
 from structops.core.type_name import TypeName
 from structops.kinds.structs import NATIVES
 
@@ -169,15 +171,17 @@ class OldTypes:
         unregister(cls)
         return cls
 
-    def _annotation(self, type_name: TypeName) -> Any:
+    def _annotation(self, type_name: TypeName, is_optional: bool = False) -> Any:
         generic = {"ArrayProperty": list, "SetProperty": set, "MapProperty": dict}.get(type_name.name)
         named = type_name.param(0)
         path = f"{named.param(0).name}.{named.name}"
         if generic or type_name.name == "OptionalProperty":
-            parts = [self._annotation(param) for param in type_name.params]
+            parts = [self._annotation(param, not generic) for param in type_name.params]
             return None if None in parts else _generic(generic, *parts) if generic else parts[0] | None
+        if type_name.name in ("ObjectProperty", "WeakObjectProperty") and not is_optional:
+            return Object | None if type_name.name == "ObjectProperty" else Weak[Object]  # A default may be null.
         if type_name == ANY_TYPE:
-            return None
+            return Opaque
         if type_name.name == "StructProperty":
             if path in self.snapshot.classes or named.name in self.snapshot.classes:
                 return self.get(path if path in self.snapshot.classes else named.name)

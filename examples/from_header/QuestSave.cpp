@@ -1,0 +1,6 @@
+#include "QuestSave.h"
+
+UQuestSave::UQuestSave()
+{
+	Health = 100.f;
+}

@@ -1,0 +1,68 @@
+"""The verb import-headers, and the options that it shares with check."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from archives.errors import printable
+from structops.cli.common import STREAM, json_option, say_json, write_output
+
+if TYPE_CHECKING:
+    from structops.headers.importing import Imported
+
+
+def _parse_defines(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = [define.partition("=") for define in given]
+    if not all(re.fullmatch(r"\w+", name) for name, _, _ in pairs):
+        raise click.BadParameter("expected NAME or NAME=VALUE, such as ENGINE_MAJOR_VERSION=5")
+    return {name: value if equals else "1" for name, equals, value in pairs}
+
+
+def header_options(verb: Callable[..., None]) -> Any:
+    module = click.option("--module", metavar="NAME", help="The headers' C++ module, if no Build.cs above names it.")
+    help_text = "Give a C++ macro its value."
+    define = click.option("-D", "defines", multiple=True, metavar="NAME=VALUE", callback=_parse_defines, help=help_text)
+    return module(define(verb))
+
+
+def read_headers(paths: tuple[str, ...], module: str | None, defines: dict[str, str]) -> "Imported":
+    from structops.headers import import_headers  # Only on use, since every verb would pay for it.
+
+    return import_headers(*paths, module=module, defines=defines)
+
+
+def print_notes(imported: "Imported") -> None:
+    for note in imported.notes:
+        click.echo(str(note), err=True)
+
+
+def refuse_other_than_module(output: str) -> None:
+    if output != STREAM and not output.endswith(".py") and os.path.exists(output):
+        raise click.UsageError(f"{printable(output)} exists, and is not a Python module")
+
+
+@click.command("import-headers")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("-o", "--output", default=STREAM, metavar="MODULE.py", help="Write here instead of to stdout.")
+@header_options
+@json_option
+def import_headers(
+    paths: tuple[str, ...], output: str, module: str | None, defines: dict[str, str], as_json: bool
+) -> None:
+    """Write declarations for Unreal C++ headers, or folders of them, and list what was not carried over."""
+    refuse_other_than_module(output)
+    if as_json and output == STREAM:
+        raise click.UsageError("--json prints the notes, so the module needs -o")
+    imported = read_headers(paths, module, defines)
+    source = imported.source.encode()
+    is_same = output != STREAM and os.path.isfile(output) and Path(output).read_bytes() == source
+    if not is_same:
+        write_output(output, source, backup=True)
+    if as_json:
+        say_json({"notes": [note._asdict() for note in imported.notes]}, indent=2)
+    else:
+        print_notes(imported)

@@ -1,0 +1,301 @@
+"""A class's defaults: its parent's, then its member initializers, then what its constructor plainly assigns."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from structops.headers.constants import Call, Symbol, Unknown, arithmetic, cast, evaluate, number
+from structops.headers.layout import Field, Layouts
+from structops.headers.model import Class, Constructor, Place, excerpt
+from structops.headers.scope import Scope
+from structops.headers.syntax import expression, text_of
+from structops.headers.tokens import Token, Tokens, find, spell, split, walk
+from structops.headers.types import OPAQUE, Type, Types
+from structops.headers.values import BLANK, Made, Values
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_ASSIGNING = ("=", "+=", "-=", "*=", "/=", "|=", "&=")
+_ADDING = ("Add", "Emplace", "Push")
+_CONTROL = ("if", "else", "for", "while", "switch", "do", "struct", "{")
+# How many constructors one class's defaults may run, and how deep.
+_MOST_RUNS, _DEEPEST = 1000, 6
+
+
+class Defaults:
+    def __init__(self, scope: Scope, types: Types, layouts: Layouts) -> None:
+        self.scope = scope
+        self.layouts = layouts
+        self.values = Values(types, self._construct)
+        self._names = types.python_names
+        self.done: dict[Class, Construction] = {}
+        self._runs = self._depth = 0
+
+    def work_out(self, declared: Class) -> Construction:
+        """Its parent and the structs that it holds must have been done."""
+        self._runs = 0
+        state = Construction(self, declared, is_default=True)
+        state.run(declared, ())
+        self.done[declared] = state
+        return state
+
+    def spend(self) -> None:
+        self._runs += 1
+        if self._runs > _MOST_RUNS:
+            raise Unknown
+
+    def _construct(self, declared: Class, arguments: tuple[Any, ...]) -> Made:
+        """A struct's value, as the fields that differ from its own defaults."""
+        if declared not in self.done or self._depth > _DEEPEST:
+            raise Unknown
+        fields, usual = self.layouts[declared].all_fields, self.done[declared].values
+        differing: dict[str, Any] = {}
+        if arguments:
+            state = Construction(self, declared, is_default=False)
+            self._depth += 1
+            try:
+                state.run(declared, arguments)
+            finally:
+                self._depth -= 1
+            values = {name: state.values.get(name, BLANK) for name in fields}
+            differing = {fields[name].attribute: one for name, one in values.items() if one != usual.get(name, BLANK)}
+        return Made(self._names[declared], differing, {field.attribute: field.type for field in fields.values()})
+
+
+class Construction:
+    """One run of a constructor. For a class's own defaults it notes what it cannot follow, and otherwise gives up."""
+
+    def __init__(self, defaults: Defaults, declared: Class, *, is_default: bool) -> None:
+        self._defaults = defaults
+        self._convert = defaults.values
+        self._declared = declared
+        self._is_default = is_default
+        self._fields = defaults.layouts[declared].all_fields
+        self._locals: dict[str, Any] = {}
+        # By each field's C++ name: its value, or else the C++ that gives it one.
+        self.values: dict[str, Any] = {}
+        self.unknown: dict[str, str] = {}
+
+    def run(self, owner: Class, arguments: tuple[Any, ...], depth: int = 0) -> None:
+        self._defaults.spend()
+        if depth > _DEEPEST:
+            raise Unknown
+        constructor, given = self._choose(owner, arguments)
+        layout = self._defaults.layouts[owner]
+        place = constructor.place if constructor else owner.place
+        listed = {
+            part[-2].text: part[-1] for part in split(constructor.initializers if constructor else ()) if part[1:]
+        }
+        if layout.parent:
+            self.values |= self._defaults.done[layout.parent].values
+            self.unknown |= self._defaults.done[layout.parent].unknown
+        for name, group in listed.items():
+            base = owner if name == owner.name else layout.parent if name in ("Super", *owner.bases[:1]) else None
+            if base is owner and owner.is_object:
+                self._skip(place._replace(line=group.line), f"{name}{spell([group])}")
+            elif base and not base.is_object and (group.inside or base is owner):
+                self._locals = given
+                try:
+                    self.run(base, self._value(_braced(group), place).arguments, depth + 1)
+                except Unknown:
+                    self._skip(place._replace(line=group.line), f"{name}{spell([group])}")
+        self._locals = given
+        for field in () if owner.name in listed and not owner.is_object else layout.fields:
+            variable = field.declared.variable
+            self.values.pop(variable.name, None)
+            if variable.name in listed:
+                group = listed[variable.name]
+                is_certain = group.condition in ("", field.declared.start.condition)
+                node = _braced(group) if is_certain else None
+                self._initialize(field, node, spell(group.inside), place._replace(line=group.line))
+            elif variable.value or field.declared.unparsed:
+                text = field.declared.unparsed or text_of(variable.value)
+                self._initialize(field, variable.value, text, field.declared.place)
+        for statement in _statements(constructor.body or () if constructor else ()):
+            self._execute(statement, place._replace(line=statement[0].line))
+
+    def _choose(self, owner: Class, arguments: tuple[Any, ...]) -> tuple[Constructor | None, dict[str, Any]]:
+        """The one constructor that takes so many arguments, and its parameters' values."""
+        known = self._defaults.scope.found.constructors.get(owner.name, [])
+        fitting = [
+            one
+            for one in known
+            if len(one.parameters) >= len(arguments) and all(rest.value for rest in one.parameters[len(arguments) :])
+        ]
+        signatures = {tuple(part.type for part in one.parameters) for one in fitting}
+        defined = [
+            one for one in known if one.body is not None and tuple(part.type for part in one.parameters) in signatures
+        ]
+        if arguments and (len(signatures) != 1 or not defined):
+            raise Unknown
+        if not defined:
+            if fitting and self._fields:
+                self._give_up(
+                    fitting[0].place, f"{owner.name}'s constructor is not in these files; it may set defaults"
+                )
+            return None, {}
+        given = {}
+        declaration = next(one for one in fitting if len(one.parameters) == len(defined[0].parameters))
+        for at, (parameter, declared) in enumerate(zip(defined[0].parameters, declaration.parameters, strict=True)):
+            try:
+                value = arguments[at] if at < len(arguments) else self._value(declared.value, declaration.place)
+                given[parameter.name] = cast(parameter.type, value)
+            except Unknown:
+                given[parameter.name] = Symbol("?")
+        return defined[0], given
+
+    def _value(self, node: Node | None, place: Place) -> Any:
+        def lookup(name: str) -> Any:
+            if name in self._locals:
+                return self._locals[name]
+            if name not in self._fields:
+                return self._defaults.scope.constant(name, place)
+            if name in self.unknown or not isinstance(self.values.get(name), int | float | str | Made):
+                raise Unknown
+            return self.values[name]
+
+        return self._localized(evaluate(node, lookup), place)
+
+    def _localized(self, value: Any, place: Place) -> Any:
+        if not isinstance(value, Call):
+            return value
+        if value.name == "LOCTEXT":
+            return Call("NSLOCTEXT", (self._defaults.scope.constant("LOCTEXT_NAMESPACE", place), *value.arguments))
+        return value._replace(arguments=tuple(self._localized(one, place) for one in value.arguments))
+
+    def _initialize(self, field: Field, node: Node | None, text: str, place: Place) -> None:
+        name = field.declared.variable.name
+        try:
+            value = self._converted(self._value(node, place), field)
+            self.values[name] = value if value == BLANK else self._spellable(value, field.type)
+            self.unknown.pop(name, None)
+        except Unknown:
+            self.values.pop(name, None)
+            self.unknown[name] = text
+            self._give_up(place, f"the default of {self._declared.name}::{name}, {excerpt(text)}, is not carried over")
+
+    def _spellable(self, value: Any, of: Type) -> Any:
+        """Raises now, while its place is known, if Python could not write the value."""
+        self._convert.spell(value, of)
+        return value
+
+    def _converted(self, value: Any, field: Field) -> Any:
+        if field.type == OPAQUE:
+            empty = (BLANK, Call(field.declared.variable.type.name))
+            if value not in empty:
+                raise Unknown
+            return BLANK
+        converted = self._convert.convert(value, field.type)
+        if field.dim is None:
+            return converted
+        slots = [] if converted == BLANK else converted
+        if len(slots) > field.dim:
+            raise Unknown
+        return slots + [BLANK] * (field.dim - len(slots))
+
+    def _execute(self, statement: Tokens, place: Place) -> None:
+        statement = statement[2:] if [token.text for token in statement[:2]] == ["this", "->"] else statement
+        touched = [self._fields[token.text] for token in walk(statement) if token.text in self._fields]
+        if not statement or (statement[0].editor_only and not any(one.declared.start.editor_only for one in touched)):
+            return
+        first, sign = statement[0], find(statement, *_ASSIGNING)
+        is_local = first.text in self._locals and sign == 1 and spell(statement[2:]) != first.text
+        field = None if is_local else self._fields.get(first.text)
+        if field and {token.condition for token in walk(statement)} <= {"", field.declared.start.condition}:
+            if sign == 1 and statement[1].text == "=":
+                *targets, source = split(statement, "=")  # As in A = B = 1.
+                is_chain = all(len(target) == 1 and target[0].text in self._fields for target in targets)
+                text = spell(source if is_chain and targets else statement[2:])
+                for name in [target[0].text for target in targets] if is_chain else [first.text]:
+                    self._initialize(self._fields[name], expression(text), text, place)
+                return
+            try:
+                if first.text not in self.unknown:
+                    self.values[first.text] = self._edited(field, statement, sign, place)
+                    return
+            except Unknown:
+                pass
+        is_changed = field and find(statement, "->") != 1
+        for name in _assigned(statement) & self._fields.keys() | ({first.text} if is_changed else set()):
+            self.unknown[name] = "; ".join(filter(None, (self.unknown.get(name), spell(statement))))[-400:]
+        self._skip(place, spell(statement))
+
+    def _edited(self, field: Field, statement: Tokens, sign: int, place: Place) -> Any:
+        """The field's value after `Field.Member[1] += 2` or `Field.Add(3)`."""
+        current = self.values.get(statement[0].text, BLANK)
+        if field.dim and current == BLANK:
+            current = self._spellable(self._converted(BLANK, field), field.type)
+        if sign < len(statement):
+            value, operator = self._value(expression(spell(statement[sign + 1 :])), place), statement[sign].text[:-1]
+
+            def assign(old: Any, of: Type) -> Any:
+                new = arithmetic(operator, old, value) if operator else value
+                return self._spellable(self._convert.convert(new, of), of)
+
+            return self._at(current, field.type, statement[1:sign], assign, place)
+        if len(statement) < 4 or statement[-1].text != "(" or statement[-2].text not in _ADDING or field.dim:
+            raise Unknown
+        given = self._value(_braced(statement[-1]), place)
+
+        def add(old: Any, of: Type) -> Any:
+            if of.form not in ("list", "set", "dict") or (of.form != "dict" and len(given.arguments) != 1):
+                raise Unknown
+            added = self._convert.element(given if of.form == "dict" else given.arguments[0], of)
+            self._spellable([added], of)
+            return [*([] if old == BLANK else old), added]
+
+        return self._at(current, field.type, statement[1:-3], add, place)
+
+    def _at(self, value: Any, of: Type, path: Tokens, change: Callable[[Any, Type], Any], place: Place) -> Any:
+        if not path:
+            return change(value, of)
+        if path[0].text == "[" and of.form == "list" and isinstance(value, list):
+            at = number(self._value(expression(spell(path[0].inside)), place))
+            if not isinstance(at, int) or not 0 <= at < len(value):
+                raise Unknown
+            return [*value[:at], self._at(value[at], of.parts[0], path[1:], change, place), *value[at + 1 :]]
+        if path[0].text != "." or not 1 < len(path) < 16:
+            raise Unknown
+        made, name = self._convert.parts_of(value, of), path[1].text
+        attribute, usual = name.lower(), BLANK
+        if of.form == "struct":
+            member = self._defaults.layouts[of.of].all_fields.get(name)
+            if member is None or (member.dim and not path[2:]):
+                raise Unknown
+            attribute, usual = member.attribute, self._defaults.done[of.of].values.get(name, BLANK)
+        if attribute not in made.types:
+            raise Unknown
+        changed = self._at(made.arguments.get(attribute, usual), made.types[attribute], path[2:], change, place)
+        return made._replace(arguments=made.arguments | {attribute: changed})
+
+    def _skip(self, place: Place, text: str) -> None:
+        self._give_up(place, f"in {self._declared.name}'s constructor, {excerpt(text)} is not carried over")
+
+    def _give_up(self, place: Place, message: str) -> None:
+        if not self._is_default:
+            raise Unknown
+        self._defaults.scope.found.note(place, message)
+
+
+def _braced(group: Token) -> Node | None:
+    return expression(f"{{{spell(group.inside)}}}")
+
+
+def _assigned(statement: Tokens) -> set[str]:
+    return {name.text for name, sign in itertools.pairwise(walk(statement)) if sign.text in _ASSIGNING}
+
+
+def _statements(body: Tokens) -> list[Tokens]:
+    """All that follows a `return` may not run, so it is one statement with it."""
+    found: list[list[Token]] = [[]]
+    for token in body:
+        found[-1] += [] if token.text == ";" else [token]
+        if token.text == ";" or (token.text == "{" and found[-1][0].text in _CONTROL):
+            found.append([])
+    returns = next((at for at, one in enumerate(found) if any(token.text == "return" for token in walk(one))), None)
+    if returns is not None:
+        found[returns:] = [[token for one in found[returns:] for token in one]]
+    return [one for one in found if one]

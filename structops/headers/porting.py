@@ -1,0 +1,47 @@
+"""Giving an imported class the methods that were C++, from outside its generated file."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from archives.errors import SchemaError, quote, suggest
+from structops.classes.functions import FunctionFlag, _install
+from structops.classes.traits import HOOKS
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def port(cls: type) -> Callable[[F], F]:
+    """Make a function the hook, reflected function or validator of its name in `cls`."""
+    schema = getattr(cls, "__schema__", None)
+    if schema is None:
+        raise SchemaError(f"only a Struct or an Object has methods to port, not {cls!r}")
+
+    def supply(method: F) -> F:
+        name = method.__name__
+        declared = next((known for known in schema.functions.values() if known.attribute == name), None)
+        if name in HOOKS:
+            # Traits are not inherited, and so neither are the two operators that are their hooks.
+            for subclass in _subclasses(cls) if name.startswith("__") else ():
+                setattr(subclass, name, getattr(subclass, name))
+            schema.hooks.supply(name, method)
+        elif declared:
+            for fault in declared.override_faults(method, is_static=FunctionFlag.STATIC in declared.flags):
+                raise SchemaError(f"{name}: {fault}")
+            _install(cls, declared, method)
+        elif name.endswith("_validate") and hasattr(cls, name):
+            setattr(cls, name, method)
+        else:
+            hooks = (hook for hook, needs in HOOKS.items() if schema.traits & needs.traits)
+            methods = (key for key, value in vars(cls).items() if inspect.isroutine(value) and key[0] != "_")
+            hint = suggest(name, [*hooks, *methods])
+            raise SchemaError(f"{cls.__name__} has no hook or function {quote(name)} to port", hint=hint)
+        return method
+
+    return supply
+
+
+def _subclasses(cls: Any) -> Iterator[type]:
+    for subclass in cls.__subclasses__():
+        yield subclass
+        yield from _subclasses(subclass)
