@@ -36,6 +36,9 @@ class Guid:
         digits = str(self).lower()
         return "-".join((digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]))
 
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (str(self),)
+
     def __bytes__(self) -> bytes:
         return self._stored
 

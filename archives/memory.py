@@ -3,6 +3,7 @@
 Their buffer and position are plain attributes, because the tag loop works on them directly.
 """
 
+import bisect
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -16,6 +17,7 @@ from archives.strings import decode_string, encode_string
 from archives.versions import NEWEST, Versions
 
 NEVER = sys.maxsize
+_unpack_count = I32.layout.unpack_from
 
 
 class Reader(Archive):
@@ -40,9 +42,12 @@ class Reader(Archive):
 
     def window(self, start: int, end: int) -> "Reader":
         """An independent reader over part of the same bytes. Its offsets still count from the first byte."""
-        reader = Reader(self.data, self.versions, names=self.names, objects=self.objects)
-        reader.pos, reader.end, reader.depth, reader.defer_over = start, end, self.depth, self.defer_over
-        reader.context, reader.untagged, reader.limits = self.context, self.untagged, self.limits
+        reader = object.__new__(Reader)
+        reader.versions = self.versions
+        reader.names, reader.objects, reader.soft_paths = self.names, self.objects, self.soft_paths
+        reader.untagged, reader.used_versions = self.untagged, self.used_versions
+        reader.depth, reader.limits, reader.context = self.depth, self.limits, self.context
+        reader.data, reader.pos, reader.end, reader.defer_over = self.data, start, end, self.defer_over
         return reader
 
     def advance(self, size: int, owner: str) -> int:
@@ -67,7 +72,11 @@ class Reader(Archive):
         return self.data[start : self.pos]
 
     def number(self, number: Number[N], value: N) -> N:
-        return number.unpack(self.data, self.advance(number.size, number.name))
+        start = self.pos
+        if start + number.size > self.end:
+            self.advance(number.size, number.name)
+        self.pos = start + number.size
+        return number.unpack(self.data, start)
 
     def count(self, value: int = 0) -> int:
         count = self._fitting_count()
@@ -80,9 +89,12 @@ class Reader(Archive):
         return self.raw(self._fitting_count())
 
     def _fitting_count(self) -> int:
-        start = self.advance(4, "a count")
-        count = I32.unpack(self.data, start)
-        if not 0 <= count <= self.end - self.pos:
+        start = self.pos
+        if start + 4 > self.end:
+            self.advance(4, "a count")
+        count: int = _unpack_count(self.data, start)[0]
+        self.pos = start + 4
+        if not 0 <= count <= self.end - start - 4:
             raise DecodeError(f"a count of {count} does not fit the {self.remaining} bytes left", offset=start)
         return count
 
@@ -107,16 +119,46 @@ class Writer(Archive):
         self.retag: Callable[[Any], Any] | None = None
         # A block for bytes that will be kept as they are, so that the names in them must be the file's own.
         self.lasting: Callable[[Writer], AbstractContextManager[object]] = nullcontext
+        # If it is a list, unchanged input is not copied until the end, and offsets count in `buffer` alone. Each item
+        # has the bytes' place in `buffer`, the total borrowed so far, and the input with a start and a stop in it.
+        self.borrowed: list[tuple[int, int, bytes, int, int]] | None = None
 
     def __bytes__(self) -> bytes:
-        return bytes(self.buffer)
+        return self.between(b"", b"") if self.borrowed else bytes(self.buffer)
+
+    def between(self, head: bytes, tail: bytes) -> bytes:
+        """What has been written, after `head` and before `tail`, with one copy of it all."""
+        parts: list[bytes | memoryview] = [head]
+        done = 0
+        with memoryview(self.buffer) as own:
+            for place, _, data, start, stop in self.borrowed or ():
+                parts += [own[done:place], memoryview(data)[start:stop]]
+                done = place
+            whole = b"".join([*parts, own[done:], tail])
+            parts.clear()
+        return whole
 
     def tell(self) -> int:
         return len(self.buffer)
 
+    def borrow(self, data: bytes, start: int, stop: int) -> None:
+        """Write part of the input as it is."""
+        borrowed, place = self.borrowed, len(self.buffer)
+        if borrowed is None:
+            self.buffer += memoryview(data)[start:stop]
+            return
+        last = borrowed[-1] if borrowed else (-1, 0, b"", 0, 0)
+        if last[0] == place and last[4] == start and last[2] is data:
+            borrowed[-1] = place, last[1] + stop - start, data, last[3], stop
+        else:
+            borrowed.append((place, last[1] + stop - start, data, start, stop))
+
     def patch_size(self, offset: int, start: int) -> None:
         """Set the int32 at `offset` to the number of bytes written since `start`."""
         size = len(self.buffer) - start
+        if self.borrowed and self.borrowed[-1][0] >= start:
+            before = bisect.bisect_left(self.borrowed, (start,))
+            size += self.borrowed[-1][1] - (self.borrowed[before - 1][1] if before else 0)
         if size > I32.highest:
             raise EncodeError(f"a value of {size} bytes is more than its 32-bit size field can count")
         I32.layout.pack_into(self.buffer, offset, size)

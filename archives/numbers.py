@@ -8,7 +8,7 @@ import operator
 import re
 import struct
 from abc import ABC, abstractmethod
-from typing import Generic, Self, SupportsFloat, SupportsIndex, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from archives.errors import EncodeError, describe
 
@@ -68,6 +68,8 @@ class Integer(Number[int]):
         self.highest = self.lowest + (1 << bits) - 1
 
     def check(self, value: object, owner: str) -> int:
+        if type(value) is int and self.lowest <= value <= self.highest:
+            return value
         if isinstance(value, float) and value.is_integer():
             value = int(value)
         if isinstance(value, bool) or not hasattr(value, "__index__"):
@@ -90,8 +92,8 @@ class Integer(Number[int]):
 
 
 class Double(Number[float]):
-    def check(self, value: object, owner: str) -> float:
-        if isinstance(value, bool) or not isinstance(value, float | SupportsFloat | SupportsIndex):
+    def check(self, value: Any, owner: str) -> float:
+        if type(value) is not float and (isinstance(value, bool) or not _is_real(value)):
             raise EncodeError(f"{owner} needs a number, got {describe(value)}")
         try:
             return self.unpack(self.pack(value if isinstance(value, float) else float(value)))
@@ -126,6 +128,10 @@ class Double(Number[float]):
     def _out_of_range(self, what: str, owner: str) -> EncodeError:
         limit = "3.4e38" if self.size == 4 else "1.8e308"
         return EncodeError(f"{what} is out of range: {owner} holds -{limit} to {limit}")
+
+
+def _is_real(value: object) -> bool:
+    return hasattr(value, "__float__") or hasattr(value, "__index__")
 
 
 class Single(Double):

@@ -14,6 +14,7 @@ from archives.errors import DecodeError, EncodeError, describe, quote, suggest
 from archives.numbers import I32
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_pack_length, _unpack_length = I32.layout.pack, I32.layout.unpack_from
 
 
 class Spelling(StrEnum):
@@ -40,6 +41,8 @@ class Spelled(str):
 
 def encode_string(text: str, *, utf8: bool = False) -> bytes:
     """The length and characters of an FString, or with `utf8` of an FUtf8String."""
+    if type(text) is str and not utf8 and text.isascii():
+        return _pack_length(len(text) + 1) + text.encode() + b"\0" if text else b"\0\0\0\0"
     if not isinstance(text, str):
         raise EncodeError(f"a string needs text, got {describe(text)}")
     spelling = text.spelling if isinstance(text, Spelled) else _usual_spelling(text, utf8)
@@ -65,7 +68,7 @@ def decode_string(data: bytes, offset: int, limit: int, *, utf8: bool = False) -
     start = offset + 4
     if start > limit:
         raise DecodeError(f"a string's length needs 4 bytes, {limit - offset} are left", offset=offset)
-    length = I32.unpack(data, offset)
+    length = _unpack_length(data, offset)[0]
     if length == 0:
         return "", start
     end = start + (length if length > 0 else -2 * length)

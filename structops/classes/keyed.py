@@ -4,7 +4,7 @@ Against a default, a file holds the keys that were removed from it and the entri
 that was loaded so remembers what the file listed, because the game's default may not be the one that is declared.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -17,7 +17,7 @@ from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.port_flags import PortFlags
 from structops.kinds.containers import each, is_collection, max_elements
-from structops.kinds.maps import Map, MapKind
+from structops.kinds.maps import Map, MapKind, entry_step
 from structops.kinds.sets import SetKind
 from structops.kinds.strings import NullableKind, TextualKind, fold_case
 
@@ -180,15 +180,15 @@ class DictKind(MapKind):
     def children(self, value: Any) -> Iterator[Child]:
         return super().children(self.as_map(value))
 
-    def _watch_entries(self, ar: Reader) -> Callable[[str], None] | None:
+    def _read_entries(self, ar: Reader, count: int, keys: list[Any], values: list[Any]) -> None:
         session = session_of(ar)
-        marks = [session.mark]
-
-        def prefix(step: str) -> None:
-            session.prefix(marks.pop(), step)
-            marks.append(session.mark)
-
-        return None if session.report is None else prefix
+        if session.report is None:
+            return super()._read_entries(ar, count, keys, values)
+        for position in range(count):
+            mark = session.mark
+            super()._read_entries(ar, 1, keys, values)
+            session.prefix(mark, entry_step(keys, position))
+        return None
 
     def as_map(self, value: Any) -> Map:
         return self._map(self.own(value).items(), partial(_key, self.key), self.value.own, [])

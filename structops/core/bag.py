@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import contextlib
 import reprlib
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from functools import partial
 from typing import Any, Self
 
 from archives.errors import EncodeError, Error, describe, member_step, quote, suggest
+from archives.memory import Reader
 from archives.numbers import I32
 from archives.versions import Versions
 from structops.core.catalog import ROOT, Catalog, Layout
@@ -35,8 +36,10 @@ class Bag(MutableMapping[str, Any]):
     `Bag({"Count": 3}, struct="Item")` makes a new one, for a new property of that struct type.
     """
 
-    __slots__ = ("_shape", "_values", "_views")
+    __slots__ = ("_shape", "_unread", "_values", "_views")
     _shape: Shape
+    # Set only in an UnreadBag: its container's elements, and where its bytes start and stop.
+    _unread: tuple[UnreadElements, int, int]
     # Set only once a static array has been asked for.
     _views: dict[str, StaticArray]
     _values: list[Any]
@@ -246,6 +249,43 @@ class Bag(MutableMapping[str, Any]):
         pass
 
 
+class UnreadBag(Bag):
+    """An element of a large container, whose tags have been checked. Any use of it decodes it, into a plain Bag."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("_shape", "_values"):
+            raise AttributeError(f"'Bag' object has no attribute {name!r}")
+        elements, start, stop = self._unread
+        bag = elements.read(start, stop)
+        self._shape, self._values = bag._shape, bag._values
+        self.__class__ = Bag  # type: ignore[assignment]
+        return getattr(self, name)
+
+
+class UnreadElements:
+    """What the unread bags of one container share."""
+
+    def __init__(self, ar: Reader, layout: Layout, read_bag: Callable[[Reader, Layout], Bag]) -> None:
+        self.data = ar.data
+        self.layout = layout
+        self._reader = ar.window(ar.pos, ar.end)
+        self._read_bag = read_bag
+        self._bags: list[Bag] = []
+
+    def read(self, start: int, stop: int) -> Bag:
+        return self._read_bag(self._reader.window(start, stop), self.layout)
+
+    def register(self, bags: list[Bag]) -> None:
+        self._bags = list(bags)
+        self.layout.catalog.deferred.append(self)
+
+    def load(self) -> None:
+        for bag in self._bags:
+            len(bag)
+
+
 class FrozenBag(Bag):
     """A bag that is a map's key or a set's element."""
 
@@ -253,8 +293,11 @@ class FrozenBag(Bag):
     __is_frozen__ = True
 
     def __hash__(self) -> int:
-        names = ((tag.name, tag.slot) for tag in self._shape.tags)
-        return hash(frozenset(dict(zip(names, self._values, strict=True)).items()))
+        shape = self._shape
+        if len(shape.positions) == len(shape.tags):  # No name repeats, so that every value counts.
+            return hash(frozenset(self._values))
+        names = ((tag.name, tag.slot) for tag in shape.tags)
+        return hash(frozenset(dict(zip(names, self._values, strict=True)).values()))
 
     def __frozen__(self) -> FrozenBag:
         return self

@@ -14,9 +14,9 @@ from archives.memory import Writer
 from archives.versions import Versions
 from structops.core.hints import Hints
 from structops.core.kind import KINDS, Kind, UnknownKind
-from structops.core.shape import Trail
 from structops.core.tag import Tag
 from structops.core.tag_format import END_OF_TAGS, NATIVE, TagFields
+from structops.core.trail import Trail
 from structops.core.type_name import TypeName
 
 ROOT = "$root"
@@ -107,6 +107,8 @@ class Layout:
         self.hints = hints
         self.type: TypeName | None = None
         self.trail = Trail(self)
+        # The tags that have been read, by their first bytes.
+        self.alike: dict[bytes, tuple[Tag, ...]] = {}
         # A tag for each property, by its name, or in JSON by its key.
         self.known: dict[str, Tag] = {}
         # Whether `known` comes from a type table, which is then the last word.

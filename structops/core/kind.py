@@ -9,12 +9,13 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 from archives.bits import BitArchive
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe
 from archives.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
+from structops.core import shortcuts
 from structops.core.cursor import Cursor, quote_text
 from structops.core.json_types import JsonOutput
 from structops.core.paths import PathError, Step
@@ -56,6 +57,11 @@ class Kind(ABC, Generic[T]):
     native = False
     # Whether `net` rounds values.
     is_quantized = False
+    # How the tag loop may read and write the usual values by itself. A class that has its own way inherits none.
+    shortcut = shortcuts.NONE
+    # The alternative that a trial has shown to be right, which later values are tried as first; or False once a
+    # reading that looked right was not.
+    proven: Kind[Any] | Literal[False] | None = None
     # Other readings to try, in order, when a value's bytes do not fit this one.
     other_readings: Sequence[str] = ()
     # For a reading that is a guess, the test behind `evidence`.
@@ -63,6 +69,8 @@ class Kind(ABC, Generic[T]):
 
     def __init_subclass__(cls, tag: str | Iterable[str] = ()) -> None:
         super().__init_subclass__()
+        if vars(cls).keys() & {"read", "write"} and "shortcut" not in vars(cls):
+            cls.shortcut = shortcuts.NONE
         names = [tag] if isinstance(tag, str) else list(tag)
         for taken in (KINDS[name] for name in names if name in KINDS):
             if taken.__module__.startswith("structops."):
@@ -148,6 +156,14 @@ class Kind(ABC, Generic[T]):
     def write(self, ar: Writer, value: T) -> None:
         """Write a value. It may not have been checked, since a user can put anything into a list."""
 
+    def for_shortcut(self) -> tuple[Any, Any]:
+        """The class of the values that the shortcut writes, and what it needs for that."""
+        return None, None
+
+    def explain(self, error: DecodeError, ar: Reader) -> DecodeError:
+        """The error to report when the value at the reader's position could not be read."""
+        return error
+
     def load(self, ar: Reader, start: T, merge: bool) -> T:
         """As `read`, onto the value that a declared field starts with. With `merge`, the data is a delta against it."""
         return self.read(ar)
@@ -206,6 +222,10 @@ class Kind(ABC, Generic[T]):
     def candidates(self, ar: Reader) -> Iterator[Kind[Any]]:
         """The alternatives, less any that a glance at the bytes rules out. Does not move the reader."""
         return self.alternatives()
+
+    def sample(self, ar: Reader) -> T | None:
+        """The first entries of a large container, to weigh in its place."""
+        return None
 
     def evidence(self, values: Sequence[T]) -> float:
         """How much these look like real values of this kind, and not like other bytes of the same width."""

@@ -11,6 +11,7 @@ import msgspec
 from archives.bits import BitArchive
 from archives.errors import EncodeError, Error, member_step, suggest
 from archives.memory import Reader, Writer
+from structops.core import shortcuts
 from structops.core.catalog import Site
 from structops.core.cursor import Cursor, bracket
 from structops.core.frozen import freeze, frozen_error, is_frozen
@@ -58,6 +59,7 @@ def _frozen_twin(record: type[Record]) -> Any:
 R = TypeVar("R", bound=Record)
 
 
+@functools.cache
 def engine_name(attribute: str) -> str:
     """A field's name in JSON and in paths: `time_zone` is `TimeZone`."""
     return attribute.title().replace("_", "")
@@ -65,6 +67,8 @@ def engine_name(attribute: str) -> str:
 
 class RecordKind(Kind[R], Generic[R]):
     """A record whose `fields` are stored one after another. Those that are left out must hold their defaults."""
+
+    shortcut = shortcuts.RECORD
 
     def __init__(self, type_name: TypeName, site: Site, record: type[R], fields: Mapping[str, Kind[Any]]) -> None:
         super().__init__(type_name, site)
@@ -77,7 +81,8 @@ class RecordKind(Kind[R], Generic[R]):
         # A record of plain numbers goes to and from bytes in one step.
         codes = [kind.code for kind in fields.values() if kind.code]
         whole = len(codes) == len(fields) and tuple(fields) == record.__struct_fields__
-        self._numbers = struct.Struct("<" + "".join(codes)) if whole else None
+        self.packing = struct.Struct("<" + "".join(codes)) if whole else None
+        self.shortcut = self.shortcut if whole else shortcuts.NONE
 
     def zero(self) -> R:
         return self.record(**{name: kind.zero() for name, kind in self.fields.items()})
@@ -109,11 +114,14 @@ class RecordKind(Kind[R], Generic[R]):
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.builds(self.record, **{name: kind.strategy(st, depth + 1) for name, kind in self.fields.items()})
 
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return (self.record, self.packing.pack) if self.packing else (None, None)
+
     def read(self, ar: Reader) -> R:
-        if self._numbers and self._numbers.size <= ar.end - ar.pos:
-            numbers = self._numbers.unpack_from(ar.data, ar.pos)
+        if self.packing and self.packing.size <= ar.end - ar.pos:
+            numbers = self.packing.unpack_from(ar.data, ar.pos)
             if (total := sum(numbers)) == total:  # A NaN goes the long way, which keeps its bits.
-                ar.pos += self._numbers.size
+                ar.pos += self.packing.size
                 return self.record(*numbers)
         values = {}
         for name, kind in self.fields.items():
@@ -124,11 +132,11 @@ class RecordKind(Kind[R], Generic[R]):
         return self.record(**values)
 
     def write(self, ar: Writer, value: R) -> None:
-        if self._numbers and isinstance(value, self.record):
+        if self.packing and isinstance(value, self.record):
             numbers = msgspec.structs.astuple(value)
             try:
                 if (total := sum(numbers)) == total:
-                    ar.buffer += self._numbers.pack(*numbers)
+                    ar.buffer += self.packing.pack(*numbers)
                     return
             except (TypeError, OverflowError, struct.error):
                 pass  # The long way says which field is at fault.

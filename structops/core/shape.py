@@ -33,37 +33,3 @@ class Shape:
         shape = Shape(self.layout, (*self.tags[:position], tag, *self.tags[position + 1 :]))
         shape.positions = self.positions
         return shape
-
-
-class Trail:
-    """A node in the tree of tag sequences that a struct has been read with.
-
-    Structs of one type nearly always repeat the same tags, so the tag loop follows this tree and compares bytes with
-    the tag that came next last time, instead of parsing each tag.
-    """
-
-    __slots__ = ("_layout", "_parent", "_tag", "expected", "next", "shape")
-
-    def __init__(self, layout: Layout, parent: Trail | None = None, tag: Tag | None = None) -> None:
-        self._layout = layout
-        self._parent = parent
-        self._tag = tag
-        self.expected: Tag | None = None
-        self.next: dict[Tag, Trail] = {}
-        self.shape: Shape | None = None
-
-    def extend(self, tag: Tag) -> Trail:
-        trail = self.next[tag] = Trail(self._layout, self, tag)
-        return trail
-
-    def finish(self) -> Shape:
-        """The shape of a struct that ends here."""
-        tags = []
-        node = self
-        while node._parent and node._tag:
-            tags.append(node._tag)
-            node = node._parent
-        self.shape = Shape(self._layout, tuple(reversed(tags)))
-        for tag in tags:
-            self._layout.learn(tag)
-        return self.shape

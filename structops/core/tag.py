@@ -4,17 +4,40 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from archives.errors import member_step
+from archives.numbers import I32
+from structops.core import shortcuts
 from structops.core.tag_format import TagFields, write_tag
 from structops.core.type_name import TypeName
 
 if TYPE_CHECKING:
     from structops.core.kind import Kind
 
+_MOST_COUNTS = 256
+
 
 class Tag:
     """One property of one struct. Every value with the same tag shares this object, so it never changes."""
 
-    __slots__ = ("_policies", "_readings", "blank", "fields", "head", "is_bool", "kind", "name", "slot", "tail", "true")
+    __slots__ = (
+        "_policies",
+        "_readings",
+        "after_head",
+        "blank",
+        "counted",
+        "fields",
+        "head",
+        "helper",
+        "is_bool",
+        "kind",
+        "name",
+        "shortcut",
+        "sized",
+        "slot",
+        "tail",
+        "true",
+        "usual_type",
+    )
 
     def __init__(self, fields: TagFields, kind: Kind[Any], policies: Any = None) -> None:
         self._policies = policies
@@ -28,7 +51,16 @@ class Tag:
         self.head = self.blank[:size_offset]
         self.tail = self.blank[size_offset + 4 :]
         self.true = self.with_bool(1) if self.is_bool else b""
+        self.after_head = len(self.tail) + 4
         self._readings: dict[Kind[Any], Tag] = {}
+        # For the tag loop: the values that the shortcut writes, and the layout or the packing that it needs.
+        self.shortcut = shortcuts.BOOL if self.is_bool else kind.shortcut
+        self.usual_type: Any = bool if self.is_bool else None
+        self.helper: Any = None
+        if kind.shortcut:
+            self.usual_type, self.helper = kind.for_shortcut()
+        self.sized = b"" if kind.size is None else self.head + I32.pack(kind.size) + self.tail
+        self.counted: dict[int, bytes] = {}
 
     @property
     def type(self) -> TypeName:
@@ -37,6 +69,13 @@ class Tag:
 
     def with_bool(self, truth: int) -> bytes:
         return self._encode(truth)[0]
+
+    def count(self, count: int) -> bytes:
+        """The tag for a value that is a count and that many bytes, followed by the count."""
+        stored = self.head + I32.pack(count + 4) + self.tail + I32.pack(count)
+        if len(self.counted) < _MOST_COUNTS:
+            self.counted[count] = stored
+        return stored
 
     def read_as(self, kind: Kind[Any]) -> Tag:
         """The same tag, for a value that turned out to be of `kind`."""
@@ -59,3 +98,7 @@ class Tag:
 
     def __repr__(self) -> str:
         return f"<Tag {self.name}{f'[{self.slot}]' if self.slot else ''}: {self.type}>"
+
+
+def tag_step(tag: Tag) -> str:
+    return member_step(tag.name) + (f"[{tag.slot}]" if tag.slot else "")

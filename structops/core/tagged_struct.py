@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from archives.errors import EncodeError, Error, member_step, suggest, within
+from archives.errors import DecodeError, EncodeError, Error, member_step, suggest, within
 from archives.memory import Reader, Writer
+from structops.core import shortcuts
 from structops.core.bag import Bag, StaticArray, bag_from, checked
 from structops.core.catalog import Layout, Site
 from structops.core.cursor import Cursor, bracket, field_name
@@ -16,8 +17,9 @@ from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
 from structops.core.shape import Shape
-from structops.core.tag import Tag
-from structops.core.tag_loop import read_tagged, tag_step, write_tagged
+from structops.core.tag import Tag, tag_step
+from structops.core.tag_reader import read_bag, read_elements
+from structops.core.tag_writer import write_elements, write_tagged
 from structops.core.type_name import TypeName
 from structops.core.view import ViewKind
 
@@ -26,6 +28,7 @@ BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
 
 class TaggedStruct(Kind[Bag]):
     holds_tags = True
+    shortcut = shortcuts.STRUCT
 
     def __init__(self, type_name: TypeName, site: Site, layout: Layout) -> None:
         super().__init__(type_name, site)
@@ -42,8 +45,26 @@ class TaggedStruct(Kind[Bag]):
             raise EncodeError(f"{self.type} cannot hold a {theirs}", hint="dict(bag) drops a bag's type")
         return bag_from(self.layout, value)
 
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return Bag, self.layout
+
     def read(self, ar: Reader) -> Bag:
-        return Bag._of(*(ar.untagged.read_struct if ar.untagged else read_tagged)(ar, self.layout))
+        start = ar.pos
+        try:
+            return Bag._of(*ar.untagged.read_struct(ar, self.layout)) if ar.untagged else read_bag(ar, self.layout)
+        except DecodeError as error:
+            raise self.explain(error, ar.window(start, ar.end)) from None
+
+    def read_many(self, ar: Reader, count: int) -> list[Bag]:
+        bags: list[Bag] = []
+        try:
+            read_elements(ar, count, None, self, bags, bags)
+        except Error as error:
+            raise error.within(f"[{len(bags)}]") from None
+        return bags
+
+    def write_many(self, ar: Writer, values: Sequence[Bag]) -> None:
+        write_elements(ar, None, self, [], values if type(values) is list else list(values), _element_step)
 
     def write(self, ar: Writer, value: Bag) -> None:
         bag = self.own(value)
@@ -71,8 +92,8 @@ class TaggedStruct(Kind[Bag]):
                 values.append(sized_from_json(tag.kind, item))
             except Error as error:
                 raise error.within(member_step(key)) from None
-            trail = trail.next.get(tag) or trail.extend(tag)
-        return Bag._of(trail.shape or trail.finish(), values)
+            trail = trail.after(tag)
+        return Bag._of(trail.shape(), values)
 
     def export_text(self, value: Bag, default: Bag | None, flags: PortFlags) -> str:
         bag = self.own(value)
@@ -210,6 +231,10 @@ class _Slots(ViewKind):
 
     def remove(self, value: StaticArray, step: Step) -> None:
         del value[_slot(step)]
+
+
+def _element_step(keys: object, position: int) -> str:
+    return f"[{position}]"
 
 
 def _name(step: Step) -> str:

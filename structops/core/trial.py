@@ -2,9 +2,11 @@
 
 A classic tag does not name the struct in a map or a set, nor say whether bytes are enum names. A reading is accepted
 only if it ends exactly where the tag's size does. Trials skim: they step over the values of nested tags, so each costs
-one pass over one level, and nesting cannot multiply them.
+one pass over one level. The likeliest reading is decoded in full with no such pass, but only until that has once failed
+for its kind. So nesting cannot multiply the work.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 from archives.errors import DecodeError
@@ -13,35 +15,64 @@ from structops.core.catalog import Layout
 from structops.core.kind import LIKELY, Kind
 from structops.core.opaque import Opaque
 from structops.core.tag import Tag
+from structops.core.type_name import CONTAINERS
 
 # As a reader's `defer_over`: decode no tagged value, and give the range of its bytes instead.
 SKIM = -1
+# An empty map has this many bytes, under any reading.
+_EMPTY_CONTAINER = 8
 
 
 def read_exactly(kind: Kind[Any], ar: Reader) -> Any:
     """Read a value that must take all the bytes that are left."""
-    start = ar.pos
-    if kind.size is not None and kind.size != ar.end - start:
-        raise DecodeError(f"{kind.type} needs {kind.size} bytes, the tag gives {ar.end - start}", offset=start)
+    start, end = ar.pos, ar.end
+    if kind.size is not None and kind.size != end - start:
+        raise DecodeError(f"{kind.type} needs {kind.size} bytes, the tag gives {end - start}", offset=start)
     value = kind.read(ar)
-    if ar.pos != ar.end:
-        raise DecodeError(f"{kind.type} takes {ar.pos - start} bytes, the tag gives {ar.end - start}", offset=start)
+    if ar.pos != end:
+        check_end(kind, start, ar.pos, end)
     return value
+
+
+def check_end(kind: Kind[Any], start: int, stop: int, end: int) -> None:
+    if stop != end:
+        raise DecodeError(f"{kind.type} takes {stop - start} bytes, the tag gives {end - start}", offset=start)
 
 
 def read_property(tag: Tag, ar: Reader) -> tuple[Tag, Any]:
     """The value in the bytes that are left, and its tag with the kind that the value turned out to have."""
     start, kind = ar.pos, tag.kind
+    if kind.proven and ar.end - start > _EMPTY_CONTAINER:
+        try:
+            return tag.read_as(kind.proven), read_exactly(kind.proven, ar)
+        except DecodeError:
+            kind.proven, ar.pos = False, start
     try:
         kind = kind.refine(ar)
-        return tag.read_as(kind), read_exactly(kind, ar)
+        return tag if kind is tag.kind else tag.read_as(kind), read_exactly(kind, ar)
     except DecodeError as error:
-        failure = error.with_traceback(None)
+        failure = error
     ar.pos = start
-    if fitting := _best_fit(kind, ar):
-        fitting.remember()
-        return tag.read_as(fitting), read_exactly(fitting, ar)
-    return tag.read_as(kind), keep_opaque(ar, start, failure)
+    return try_alternatives(tag, kind, ar, failure)
+
+
+def try_alternatives(tag: Tag, kind: Kind[Any], ar: Reader, failure: DecodeError) -> tuple[Tag, Any]:
+    """As `read_property`, once the value has failed to be read as `kind`."""
+    start = ar.pos
+    for candidate, evidence in _best_first(kind, ar.window(start, ar.end)):
+        ar.pos = start
+        try:
+            if kind.proven is False:
+                read_exactly(candidate, skimmer(ar, start))
+            value = read_exactly(candidate, ar)
+        except DecodeError:
+            kind.proven = False
+            continue
+        candidate.remember()
+        if evidence == LIKELY and kind.proven is None and kind.type.name in CONTAINERS:
+            kind.proven = candidate
+        return tag.read_as(candidate), value
+    return tag.read_as(kind), keep_opaque(ar, start, failure.with_traceback(None))
 
 
 def keep_opaque(ar: Reader, start: int, failure: DecodeError) -> Opaque:
@@ -57,19 +88,20 @@ def skimmer(ar: Reader, start: int) -> Reader:
     return window
 
 
-def _best_fit(kind: Kind[Any], ar: Reader) -> Kind[Any] | None:
-    """Of the readings that fit, the first with the best evidence."""
-    best, best_evidence = None, -1.0
+def _best_first(kind: Kind[Any], ar: Reader) -> Iterator[tuple[Kind[Any], float]]:
+    """The readings that fit the value or a sample of it, with their evidence."""
+    doubtful = []
     for candidate in kind.candidates(ar):
         try:
-            evidence = candidate.evidence([read_exactly(candidate, skimmer(ar, ar.pos))])
+            sample = candidate.sample(skimmer(ar, ar.pos))
+            evidence = candidate.evidence([read_exactly(candidate, skimmer(ar, ar.pos)) if sample is None else sample])
         except DecodeError:
             continue
-        if evidence > best_evidence:
-            best, best_evidence = candidate, evidence
         if evidence == LIKELY:
-            break
-    return best
+            yield candidate, evidence
+        else:
+            doubtful.append((candidate, evidence))
+    yield from sorted(doubtful, key=lambda found: -found[1])
 
 
 class Deferred:
@@ -86,8 +118,8 @@ class Deferred:
         layout.catalog.deferred.append(self)
 
     @property
-    def data(self) -> memoryview:
-        return memoryview(self._reader.data)[self._start : self._reader.end]
+    def span(self) -> tuple[bytes, int, int]:
+        return self._reader.data, self._start, self._reader.end
 
     def load(self) -> tuple[Tag, Any]:
         if self._loaded is None:

@@ -4,6 +4,7 @@ Classic tags are read into the same tree, with as much as they state. What the f
 worked out from the bytes, is a node's *reading*, written in angle brackets: `StructProperty<Guid>`.
 """
 
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ class TypeName(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "TypeName":
-        return _Parser(text).whole()
+        return _parsed(text)
 
     def param(self, index: int) -> "TypeName":
         """A parameter, or the nameless type if the tag gave none."""
@@ -45,10 +46,10 @@ class TypeName(NamedTuple):
             yield from param.parts()
 
     def of(self, *params: "TypeName") -> "TypeName":
-        return self._replace(params=params)
+        return TypeName(self.name, params, self.reading)
 
     def read_as(self, reading: str) -> "TypeName":
-        return self._replace(reading=reading)
+        return TypeName(self.name, self.params, reading)
 
     def __str__(self) -> str:
         reading = f"<{_spell(self.reading)}>" if self.reading else ""
@@ -61,6 +62,11 @@ NO_TYPE = TypeName("")
 
 def struct_type(name: str, package: str = "") -> TypeName:
     return TypeName("StructProperty", (TypeName(name, (TypeName(package),) if package else ()),))
+
+
+@functools.lru_cache(maxsize=1024)
+def _parsed(text: str) -> TypeName:
+    return _Parser(text).whole()
 
 
 def _spell(name: str) -> str:

@@ -9,6 +9,7 @@ from archives.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32, U16
 from archives.quantize import OutOfRangeError
+from structops.core import shortcuts
 from structops.core.catalog import Catalog, Site
 from structops.core.cursor import Cursor, bracket
 from structops.core.json_types import JsonOutput
@@ -22,6 +23,8 @@ from structops.core.type_name import TypeName
 from structops.kinds.containers import ContainerKind, each, import_each, infer_shared, is_collection, max_elements
 from structops.kinds.interior import Interior, InteriorKind, look_inside
 from structops.kinds.numbers import UInt8Kind
+
+_pack_size = I32.layout.pack
 
 
 def net_count(ar: BitArchive, count: int) -> int:
@@ -75,7 +78,7 @@ class ListKind(Kind[Any]):
         return self.element.read_many(ar, ar.count())
 
     def write(self, ar: Writer, value: Any) -> None:
-        ar.buffer += I32.pack(len(value))
+        ar.buffer += _pack_size(len(value))
         self.element.write_many(ar, value)
 
     def net(self, ar: BitArchive, value: Any) -> Any:
@@ -143,6 +146,8 @@ class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
 class ByteArrayKind(ArrayKind):
     """A path's index is one of the bytes, and its name is a member of their interior."""
 
+    shortcut = shortcuts.BYTES
+
     def __init__(self, type_name: TypeName, site: Site) -> None:
         super().__init__(type_name, site)
         if site.hints:
@@ -169,11 +174,14 @@ class ByteArrayKind(ArrayKind):
     def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
         return self.check(super().import_text(cursor, current, flags))
 
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return bytearray, None
+
     def read(self, ar: Reader) -> Any:
         return bytearray(ar.blob())
 
     def write(self, ar: Writer, value: Any) -> None:
-        ar.buffer += I32.pack(len(value))
+        ar.buffer += _pack_size(len(value))
         ar.buffer += value
 
     def net(self, ar: BitArchive, value: Any) -> Any:
@@ -252,16 +260,17 @@ class InnerTagArrayKind(ArrayKind):
         count, inner = ar.count(), self.inner
         start = ar.advance(len(inner.blank), "the array's inner tag")
         first = ar.pos
-        values = self.element.read_many(ar, count)
-        if ar.data[start:first] != inner.head + I32.pack(ar.pos - first) + inner.tail:
+        values = self.element.read_many(ar, count) if count else []
+        if not ar.data.startswith(inner.head + _pack_size(ar.pos - first) + inner.tail, start):
             raise DecodeError("the array's inner tag does not agree with the array", offset=start)
         return values
 
     def write(self, ar: Writer, value: Any) -> None:
-        ar.buffer += I32.pack(len(value)) + (ar.retag(self.inner) if ar.retag else self.inner).blank
-        start = ar.tell()
-        self.element.write_many(ar, value)
-        ar.patch_size(start - len(self.inner.tail) - 4, start)
+        ar.buffer += _pack_size(len(value)) + (ar.retag(self.inner) if ar.retag else self.inner).blank
+        if value:
+            start = len(ar.buffer)
+            self.element.write_many(ar, value)
+            ar.patch_size(start - self.inner.after_head, start)
 
 
 class UnreadInnerTagKind(ArrayKind):

@@ -38,7 +38,9 @@ class ContainerKind(Kind[T]):
         return self._type.of(*(part.type for part in self.parts)) if self._type.params else self._type
 
     def alternatives(self) -> Iterator[Kind[Any]]:
-        return map(self._holding, itertools.islice(itertools.product(*self._choices), 1, None))
+        first, last = self._choices[0], self._choices[-1]
+        combinations = zip(first) if first is last else ((one, other) for one in first for other in last)
+        return map(self._holding, itertools.islice(combinations, 1, None))
 
     def remember(self) -> None:
         for part in self.parts:
@@ -52,12 +54,27 @@ class ContainerKind(Kind[T]):
         return UnknownKind(type_name, site) if type_name.name in CONTAINERS and not may_nest else site.kind(type_name)
 
     @cached_property
-    def _choices(self) -> list[list[Kind[Any]]]:
-        """For each part, its kind and then that kind's alternatives."""
-        return [[part, *part.alternatives()] for part in self.parts]
+    def _choices(self) -> list["_Choices"]:
+        return list(map(_Choices, self.parts))
 
     def _holding(self, parts: Iterable[Kind[Any]]) -> Kind[Any]:
         return self.site.kind(self._type.of(*(part._type for part in parts)))
+
+
+class _Choices:
+    """A part's kind and then its alternatives, each made when it is first wanted, since most never are."""
+
+    def __init__(self, kind: Kind[Any]) -> None:
+        self._made = [kind]
+        self._rest = kind.alternatives()
+
+    def __iter__(self) -> Iterator[Kind[Any]]:
+        for position in itertools.count():
+            if position == len(self._made):
+                self._made += itertools.islice(self._rest, 1)
+            if position == len(self._made):
+                return
+            yield self._made[position]
 
 
 def each(convert: Callable[[Any], T], values: Iterable[Any]) -> list[T]:

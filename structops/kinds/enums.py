@@ -5,6 +5,7 @@ from typing import Any
 
 from archives.errors import SchemaError, quote
 from archives.memory import Reader
+from structops.core import shortcuts
 from structops.core.catalog import Catalog, Site
 from structops.core.cursor import Cursor, quote_text
 from structops.core.kind import Kind
@@ -18,6 +19,8 @@ _AS_NAME, _AS_NUMBER = "name", "byte"
 
 
 class EnumKind(NameKind, tag="EnumProperty"):
+    shortcut = shortcuts.TEXT
+
     @classmethod
     def complete(cls, type_name: TypeName, catalog: Catalog) -> TypeName:
         if not catalog.versions.complete_type_names:

@@ -2,34 +2,57 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
-from typing import Any, NoReturn, Self, cast
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 
 from archives.errors import EncodeError, quote
-from structops.core.frozen import freeze, frozen_error
+from structops.core.frozen import freeze, frozen_error, is_frozen
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
-from structops.kinds.containers import Shadowed
+from structops.kinds.containers import Shadowed, keep_repeats
 
+K = TypeVar("K", bound="Keyed")
 MISSING: Any = object()
 
 
 class Keyed:
-    __slots__ = ("_entries", "_has_repeats", "_key_kind", "_kind", "removed")
+    __slots__ = ("_entries", "_has_repeats", "_key_kind", "_kind", "_lists", "_removed")
 
     def __init__(self, kind: Kind[Any], key_kind: Kind[Any], entries: dict[Any, Any], removed: list[Any]) -> None:
         self._kind = kind
         self._key_kind = key_kind
         self._entries = entries
         self._has_repeats = Shadowed in map(type, entries)
-        # Keys that the class default has and this value does not.
-        self.removed = removed
+        self._removed: Any = removed
+        # The keys and the values as they were read, until a use of the entries has frozen and hashed the keys.
+        self._lists: tuple[list[Any], list[Any]] | None = None
+
+    @property
+    def removed(self) -> list[Any]:
+        """The keys that the class default has and this value does not."""
+        if self._removed == () and not is_frozen(self):
+            self._removed = []
+        return self._removed  # type: ignore[no-any-return]
+
+    @removed.setter
+    def removed(self, keys: list[Any]) -> None:
+        self._removed = keys
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in ("_entries", "_has_repeats") or self._lists is None:
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+            keys, values = self._lists
+            self._entries = keep_repeats(list(map(freeze, keys)), values)
+            self._has_repeats, self._lists = Shadowed in map(type, self._entries), None
+            return getattr(self, name)
 
     def __iter__(self) -> Iterator[Any]:
         return (key.key if type(key) is Shadowed else key for key in self._entries)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._lists[0] if self._lists else self._entries)
 
     def __contains__(self, key: object) -> bool:
         return self._stored_key(key) in self._entries
@@ -88,6 +111,15 @@ class Keyed:
         if new in self._entries and new != old:
             raise EncodeError("another entry already has that key")
         self._entries = {new if stored is old else stored: value for stored, value in self._changing().items()}
+
+
+def of_lists(cls: type[K], kind: Any, lists: tuple[list[Any], list[Any]], removed: Sequence[Any]) -> K:
+    keyed = cls.__new__(cls)
+    keyed._kind = kind
+    keyed._key_kind = kind.key
+    keyed._lists = lists
+    keyed._removed = removed
+    return keyed
 
 
 @functools.cache

@@ -4,6 +4,7 @@ In JSON a map with text keys is an object. Any other is an array of `{"key": ...
 """
 
 import re
+import struct
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, MutableMapping, Sequence, ValuesView
 from typing import Any
 
@@ -20,6 +21,8 @@ from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import Entry, PathError, Step, position_of
 from structops.core.port_flags import PortFlags
+from structops.core.tag_reader import read_elements
+from structops.core.tag_writer import write_elements
 from structops.core.trial import skimmer
 from structops.core.type_name import TypeName
 from structops.kinds.arrays import ListKind
@@ -34,10 +37,13 @@ from structops.kinds.containers import (
     keep_repeats,
     split_removed,
 )
-from structops.kinds.keyed import Keyed
+from structops.kinds.keyed import Keyed, of_lists
 
 # JavaScript moves keys that look like indices to the front of an object, and `$` starts our own keys.
 _UNSAFE_KEY = re.compile(r"\$|(0|[1-9][0-9]{0,9})\Z")
+_COUNTS = struct.Struct("<ii")
+_SAMPLED = 24
+_NO_ENTRIES: tuple[list[Any], list[Any]] = ([], [])
 
 
 class Map(Keyed, MutableMapping[Any, Any]):
@@ -135,37 +141,36 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         return isinstance(value, Map) and not value and not value.removed
 
     def read(self, ar: Reader) -> Map:
-        removed = in_removed(lambda: self._keys.read(ar))
-        read_key, read_value = self.key.read, self.value.read
+        start = ar.pos
+        gone, count = _COUNTS.unpack_from(ar.data, start) if start + 8 <= ar.end else (1, 0)
+        if not gone and not count:
+            ar.pos = start + 8
+            return of_lists(Map, self, _NO_ENTRIES, ())
+        if not gone and 0 < count <= ar.end - start - 8 and count <= ar.limits.elements:
+            ar.pos, removed = start + 8, ()
+        else:
+            removed, count = in_removed(lambda: self._keys.read(ar)), ar.count()
         keys: list[Any] = []
         values: list[Any] = []
-        count, after_entry = ar.count(), self._watch_entries(ar)
         try:
-            for _ in range(count):
-                keys.append(freeze(read_key(ar)))
-                values.append(read_value(ar))
-                if after_entry:
-                    after_entry(_value_step(keys[-1], len(values) - 1))
+            self._read_entries(ar, count, keys, values)
         except Error as error:
             position = len(values)
-            raise error.within(
-                _value_step(keys[-1], position) if len(keys) > position else f"[#{position}].key"
-            ) from None
-        return Map(self, self.key, keep_repeats(keys, values), removed)
+            raise error.within(entry_step(keys, position) if len(keys) > position else f"[#{position}].key") from None
+        return of_lists(Map, self, (keys, values), removed)
 
-    def _watch_entries(self, ar: Reader) -> Callable[[str], None] | None:
-        """What to call with each entry's step, once it is read."""
-        return None
+    def _read_entries(self, ar: Reader, count: int, keys: list[Any], values: list[Any]) -> None:
+        read_elements(ar, count, self.key, self.value, keys, values)
 
     def write(self, ar: Writer, value: Map) -> None:
-        in_removed(lambda: self._keys.write(ar, value.removed))
-        ar.buffer += I32.pack(len(value))
-        for position, (key, item) in enumerate(value.items()):
-            try:
-                self.key.write(ar, key)
-                self.value.write(ar, item)
-            except Error as error:
-                raise error.within(_value_step(key, position)) from None
+        keys, values = value._lists or (list(value), list(value.values()))
+        if value._removed:
+            in_removed(lambda: self._keys.write(ar, value.removed))
+            ar.i32(len(keys))
+        else:
+            ar.buffer += _COUNTS.pack(0, len(keys))
+        if keys:
+            write_elements(ar, self.key, self.value, keys, values, entry_step)
 
     def candidates(self, ar: Reader) -> Iterator[Kind[Any]]:
         """Two unnamed structs make hundreds of pairs, and the first entry rules out nearly all of them."""
@@ -187,9 +192,18 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
                 if fits and (key, value) != (self.key, self.value):
                     yield self._holding((key, value))
 
+    def sample(self, ar: Reader) -> Map | None:
+        if ar.i32() or ar.count() <= _SAMPLED:
+            return None
+        keys: list[Any] = []
+        values: list[Any] = []
+        read_elements(ar, _SAMPLED, self.key, self.value, keys, values)
+        return of_lists(Map, self, (keys, values), ())
+
     def evidence(self, values: Sequence[Map]) -> float:
-        keys = [key for value in values for key in (*value, *value.removed)]
-        items = [item for value in values for item in value.values()]
+        lists = [value._lists or (list(value), list(value.values())) for value in values]
+        keys = [key for (own, _), value in zip(lists, values, strict=True) for key in (*own, *value.removed)]
+        items = [item for _, own in lists for item in own]
         return (self.key.evidence(keys) + self.value.evidence(items)) / 2
 
     def to_json(self, value: Map, out: JsonOutput) -> object:
@@ -328,6 +342,10 @@ def _end_of(kind: Kind[Any], ar: Reader, start: int) -> int | None:
     except DecodeError:
         return None
     return reader.pos
+
+
+def entry_step(keys: list[Any], position: int) -> str:
+    return _value_step(keys[position], position)
 
 
 def _value_step(key: Any, position: int) -> str:

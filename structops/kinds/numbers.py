@@ -10,6 +10,7 @@ from archives.bits import BitArchive
 from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from archives.numbers import Number
+from structops.core import shortcuts
 from structops.core.catalog import Catalog, Site
 from structops.core.cursor import Cursor
 from structops.core.json_types import JsonOutput
@@ -22,10 +23,13 @@ from structops.core.type_name import TypeName
 class NumberKind(Kind[Any]):
     number: ClassVar[Number[Any]]
 
+    shortcut = shortcuts.NUMBER
+
     def __init__(self, type_name: TypeName, site: Site) -> None:
         super().__init__(type_name, site)
         self.size = self.number.size
         self.code = self.number.code
+        self.packing = self.number.layout
         self._name = type_name.name
 
     def zero(self) -> Any:
@@ -36,6 +40,9 @@ class NumberKind(Kind[Any]):
 
     def copy(self, value: Any) -> Any:
         return value
+
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return type(self.zero()), self.packing.pack
 
     def read(self, ar: Reader) -> Any:
         number = self.number

@@ -10,6 +10,7 @@ from archives.guid import Guid
 from archives.memory import Reader, Writer
 from archives.soft_path import join_soft_path, split_soft_path
 from archives.strings import Spelled, string_from_json, string_to_json
+from structops.core import shortcuts
 from structops.core.catalog import Site
 from structops.core.cursor import Cursor
 from structops.core.json_types import JsonOutput
@@ -50,6 +51,8 @@ class PathKind(NullableKind):
 class ObjectKind(
     PathKind, tag=("ObjectProperty", "ClassProperty", "WeakObjectProperty", "InterfaceProperty", "ObjectPtrProperty")
 ):
+    shortcut = shortcuts.TEXT
+
     def zero(self) -> str:
         versions = self.site.catalog.versions
         return "" if versions.complete_type_names and not versions.policies else "None"
@@ -58,6 +61,9 @@ class ObjectKind(
         """A package's new import needs its class."""
         policies = self.site.catalog.versions.policies
         return whole if policies and whole.startswith("/") and policies.tables.find_object(path) is None else path
+
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return str, None
 
     def read(self, ar: Reader) -> str:
         return self._redirected(ar, ar.reference())
@@ -75,6 +81,8 @@ class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
 
     size = 16
 
+    shortcut = shortcuts.GUID
+
     def zero(self) -> Guid:
         return Guid()
 
@@ -82,6 +90,9 @@ class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
         if not isinstance(value, Guid | str):
             raise self.needs("a Guid or its 32 hex digits", value)
         return value if isinstance(value, Guid) else Guid(value)
+
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return Guid, None
 
     def read(self, ar: Reader) -> Guid:
         return Guid.from_bytes(ar.raw(16))

@@ -6,6 +6,7 @@ from typing import Any
 from archives.bits import BitArchive
 from archives.memory import Reader, Writer
 from archives.strings import string_from_json, string_to_json
+from structops.core import shortcuts
 from structops.core.catalog import Catalog
 from structops.core.cursor import Cursor, quote_text
 from structops.core.json_types import JsonOutput
@@ -60,12 +61,17 @@ class TextualKind(Kind[str]):
 
 
 class StrKind(TextualKind, tag="StrProperty"):
+    shortcut = shortcuts.TEXT
+
     @classmethod
     def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
         return TypeName(cls.tag) if isinstance(value, str) else None
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.builds(str.__add__, super().strategy(st, depth), st.sampled_from(["", "", "", "\ud83d"]))
+
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return str, None
 
     def read(self, ar: Reader) -> str:
         return ar.string()
@@ -102,6 +108,8 @@ class NullableKind(TextualKind):
 
 
 class NameKind(NullableKind, tag="NameProperty"):
+    shortcut = shortcuts.TEXT
+
     def strategy(self, st: Strategies, depth: int) -> Any:
         return super().strategy(st, depth).map(lambda name: name or "None")
 
@@ -110,6 +118,9 @@ class NameKind(NullableKind, tag="NameProperty"):
 
     def import_text(self, cursor: Cursor, current: str | None, flags: PortFlags) -> str:
         return super().import_text(cursor, current, flags) or "None"
+
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return str, None
 
     def read(self, ar: Reader) -> str:
         return ar.name()

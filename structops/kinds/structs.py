@@ -83,15 +83,11 @@ class StructKind(TaggedStruct, tag="StructProperty"):
             return type_name.of(*catalog.full_names.get(named.name, [named.of(TypeName(native.packages[0]))]))
         return catalog.with_package(type_name)
 
-    def read(self, ar: Reader) -> Bag:
-        start = ar.pos
-        try:
-            return super().read(ar)
-        except DecodeError as error:
-            if error.path or ar.untagged or ar.depth >= ar.limits.depth or _starts_with_tag(ar, start):
-                raise
-            cause = f"{self.layout.label} is not stored as tagged properties, and its own layout is not known"
-            raise DecodeError(cause, offset=start) from None
+    def explain(self, error: DecodeError, ar: Reader) -> DecodeError:
+        if error.path or ar.untagged or ar.depth >= ar.limits.depth or _starts_with_tag(ar, ar.pos):
+            return error
+        cause = f"{self.layout.label} is not stored as tagged properties, and its own layout is not known"
+        return DecodeError(cause, offset=ar.pos)
 
 
 def _starts_with_tag(ar: Reader, start: int) -> bool:

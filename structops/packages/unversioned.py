@@ -112,8 +112,8 @@ class MappedCatalog(Catalog):
                 if is_masked != _is_usually_masked(tag.kind) and (is_masked or self._is_zero(tag.kind, value)):
                     tag = layout.tag(tag.fields._replace(flags=OTHER_WAY))
                 values.append(value)
-                trail = trail.next.get(tag) or trail.extend(tag)
-        return trail.shape or trail.finish(), values
+                trail = trail.after(tag)
+        return trail.shape(), values
 
     def write_struct(self, ar: Writer, bag: Bag) -> None:
         layout, entries = bag._shape.layout, {}

@@ -26,9 +26,11 @@ class Frame(NamedTuple):
     def properties_offset(self) -> int:
         return len(self._header_bytes()) + len(self.preamble) + len(self.control)
 
-    def around(self, properties: bytes | bytearray) -> bytes:
+    def around(self, properties: Writer) -> bytes:
         """The whole payload."""
-        body = b"".join((self.control, properties, self.trailer))
+        if not self.preamble_lengths:
+            return properties.between(self._header_bytes() + self.preamble + self.control, self.trailer)
+        body = properties.between(self.control, self.trailer)
         return self._header_bytes() + update_lengths(self.preamble, self.preamble_lengths, {"body": body}) + body
 
     def check(self) -> None:

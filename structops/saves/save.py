@@ -63,11 +63,12 @@ class SaveGame(Bag, Rooted):
         """The save's bytes without its wrappers."""
         kind = root_kind(self)
         writer = kind.layout.catalog.writer()
+        writer.borrowed = [] if kind.layout.catalog.deferred else None
         try:
             kind.write(writer, self)
         except RecursionError:
             raise EncodeError("the values are nested too deeply, or one contains itself") from None
-        return self._envelope.frame.around(writer.buffer)
+        return self._envelope.frame.around(writer)
 
     def to_bytes(self) -> bytes:
         """The whole file, wrappers included."""

@@ -1,0 +1,2 @@
+cdef class Guid:
+    cdef public bytes _stored

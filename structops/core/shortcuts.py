@@ -1,0 +1,20 @@
+"""The commonest ways that a value is stored, which the tag loop reads and writes with no call to the kind.
+
+A shortcut takes only the usual, well-formed case. Anything else goes to the kind, which also has all the errors.
+"""
+
+NONE = 0
+# A tagged struct with no class. The kind has its `layout`.
+STRUCT = 1
+GUID = 2
+# A count and that many bytes.
+BYTES = 3
+# One number. The kind has its `packing`.
+NUMBER = 4
+# A string, or a name or a reference that is stored as one.
+TEXT = 5
+# A record of numbers. The kind has its `packing` and its `record`.
+RECORD = 6
+# These two are in the tags themselves: a bool's value, and the end of the list.
+BOOL = 7
+END = 8

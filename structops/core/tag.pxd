@@ -1,0 +1,12 @@
+cdef class Tag:
+    cdef readonly bytes blank, head, tail, sized
+    cdef readonly bytes true "true_bytes"
+    cdef readonly Py_ssize_t after_head
+    cdef readonly int shortcut
+    cdef readonly bint is_bool
+    cdef readonly object fields, name, slot, kind, usual_type, helper
+    cdef readonly dict counted
+    cdef object _policies
+    cdef dict _readings
+
+    cpdef Tag read_as(self, kind)

@@ -1,0 +1,53 @@
+cimport cython
+
+from archives.guid cimport Guid
+from structops.core.tag cimport Tag
+from structops.core.trail cimport Guess, Trail
+from structops.core.trial cimport read_property
+
+cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _BOOL, _END, _KEY_SIZE
+cdef object _new, _unpack_size
+cdef bytes _ZEROS
+
+@cython.locals(loop=_Loop)
+cpdef read_bag(ar, layout)
+
+@cython.locals(loop=_Loop)
+cpdef read_elements(ar, Py_ssize_t count, key, value, list keys, list values)
+
+@cython.final
+cdef class _Loop:
+    cdef object ar
+    cdef bytes data
+    cdef Py_ssize_t end, depth, deepest, defer_over
+    cdef bint has_plain_text
+
+    cdef leave(self)
+
+    @cython.locals(
+        data=bytes, defer_over=Py_ssize_t, values=list, guess=Guess, shortcut=int,
+        start=Py_ssize_t, size=Py_ssize_t, stop=Py_ssize_t,
+    )
+    cdef Py_ssize_t members(self, bag, Trail trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+
+    @cython.locals(data=bytes, guess=Guess, start=Py_ssize_t)
+    cdef Py_ssize_t skip(self, Trail trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+
+    @cython.locals(pos=Py_ssize_t, key_trail=Trail, value_trail=Trail, _=Py_ssize_t)
+    cdef Py_ssize_t elements(self, Py_ssize_t count, key, value, list keys, list values) except -1
+
+    @cython.locals(stop=Py_ssize_t)
+    cdef Py_ssize_t _element(self, list into, kind, Trail trail, unread, Py_ssize_t pos) except -1
+
+    cdef Trail _trail_of(self, kind)
+    cdef _reader_at(self, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth)
+    cdef _put_off(self, Trail trail, Guess guess, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
+    cdef Trail _after_failure(self, list values, Trail trail, tag, error, start, stop, depth)
+
+    @cython.locals(data=bytes, guess=Guess, tag=Tag, size=Py_ssize_t, end_of_tags=bytes)
+    cdef Guess _recognise(self, Trail trail, Py_ssize_t pos, Py_ssize_t end)
+
+cdef Guess _parse_tag(ar, Trail trail)
+cdef _runs_past(Guess guess, start, end)
+@cython.locals(guid=Guid)
+cdef _guid(bytes stored)

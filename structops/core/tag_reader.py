@@ -1,0 +1,271 @@
+"""The one tag loop (UStruct::SerializeTaggedProperties), loading: tagged values, ended by the name `None`.
+
+A fault in a value is contained by its tag's size, and leaves that value opaque. A fault in a tag ends the list.
+This module may be compiled; tag_reader.pxd has its C types.
+"""
+
+from typing import Any
+
+from archives.archive import as_string
+from archives.errors import DecodeError
+from archives.guid import ZERO_GUID, Guid
+from archives.memory import Reader
+from archives.numbers import I32
+from structops.core import shortcuts
+from structops.core.bag import Bag, UnreadBag, UnreadElements
+from structops.core.catalog import Layout
+from structops.core.kind import Kind
+from structops.core.odd_true import OddTrue
+from structops.core.shape import Shape
+from structops.core.tag import Tag, tag_step
+from structops.core.tag_format import read_tag
+from structops.core.trail import Guess, Trail
+from structops.core.trial import SKIM, Deferred, check_end, read_property, try_alternatives
+
+_STRUCT, _GUID, _BYTES = shortcuts.STRUCT, shortcuts.GUID, shortcuts.BYTES
+_NUMBER, _TEXT, _RECORD = shortcuts.NUMBER, shortcuts.TEXT, shortcuts.RECORD
+_BOOL, _END = shortcuts.BOOL, shortcuts.END
+_new: Any = object.__new__
+_unpack_size = I32.layout.unpack_from
+_ZEROS = bytes(ZERO_GUID)
+# Tags are filed under their first bytes. Every tag has at least this many.
+_KEY_SIZE, _MOST_ALIKE = 16, 8
+
+
+def read_tagged(ar: Reader, layout: Layout) -> tuple[Shape, list[Any]]:
+    bag = read_bag(ar, layout)
+    return bag._shape, bag._values
+
+
+def read_bag(ar: Reader, layout: Layout) -> Bag:
+    loop, bag = _Loop(ar), _new(Bag)
+    try:
+        ar.pos = loop.members(bag, layout.trail, ar.pos, loop.end, loop.depth)
+    finally:
+        loop.leave()
+    return bag  # type: ignore[no-any-return]
+
+
+def read_elements(
+    ar: Reader, count: int, key: Kind[Any] | None, value: Kind[Any], keys: list[Any], values: list[Any]
+) -> None:
+    """Append an array's elements to `values`, or with a `key` a map's entries. After an error they show its place."""
+    loop = _Loop(ar)
+    try:
+        ar.pos = loop.elements(count, key, value, keys, values)
+    finally:
+        loop.leave()
+
+
+class _Loop:
+    """Keeps the position and the depth to itself, and gives them to the reader only when a kind is to use it."""
+
+    __slots__ = ("ar", "data", "deepest", "defer_over", "depth", "end", "has_plain_text")
+
+    def __init__(self, ar: Reader) -> None:
+        self.ar = ar
+        self.data = ar.data
+        self.end = ar.end
+        self.depth = ar.depth
+        self.deepest = ar.limits.depth
+        self.defer_over = ar.defer_over
+        self.has_plain_text = ar.names is as_string and ar.objects is as_string and ar.context is None
+
+    def leave(self) -> None:
+        self.ar.end = self.end
+        self.ar.depth = self.depth
+
+    def members(self, bag: Any, trail: Trail, pos: int, end: int, depth: int) -> int:
+        """Fill a new bag from the tags at `pos`, and return where they end."""
+        if depth >= self.deepest:
+            self._reader_at(pos, end, depth).descend()
+        data = self.data
+        defer_over = self.defer_over
+        values: list[Any] = []
+        value: Any
+        while True:
+            guess = trail.guess
+            if guess is None or not data.startswith(guess.stored, pos, end):
+                guess = self._recognise(trail, pos, end)
+            start = pos + guess.width
+            shortcut = guess.shortcut
+            if shortcut == _END:
+                bag._shape = guess.value
+                bag._values = values
+                return start
+            size = guess.size
+            pos = start + size
+            if pos > end:
+                raise _runs_past(guess, start, end)
+
+            if size > defer_over and shortcut != _BOOL:
+                value = self._put_off(trail, guess, start, pos, depth + 1)
+            elif shortcut == _STRUCT:
+                value = _new(Bag)
+                try:
+                    stop = self.members(value, guess.inner, start, pos, depth + 1)
+                    if stop != pos:
+                        check_end(guess.tag.kind, start, stop, pos)
+                except DecodeError as error:
+                    trail = self._after_failure(values, trail, guess.tag, error, start, pos, depth + 1)
+                    continue
+            elif shortcut == _GUID:
+                value = _guid(data[start:pos])
+            elif shortcut == _BYTES and data.startswith(guess.value, start):
+                value = bytearray(data[start + 4 : pos])
+            elif shortcut == _BOOL:
+                value = guess.value
+            else:
+                value = None
+                if shortcut == _NUMBER:
+                    value = guess.value(data, start)[0]
+                    if value != value:
+                        value = None
+                elif shortcut == _TEXT:
+                    if self.has_plain_text and data.startswith(guess.value, start) and data[pos - 1] == 0:
+                        value = data[start + 4 : pos - 1].decode("latin-1")
+                        if not value.isascii():
+                            value = None
+                elif shortcut == _RECORD:
+                    numbers = guess.value(data, start)
+                    total = sum(numbers)
+                    if total == total:
+                        value = guess.record(*numbers)
+                if value is None:
+                    tag, value = read_property(guess.tag, self._reader_at(start, pos, depth + 1))
+                    if tag is not guess.tag:
+                        values.append(value)
+                        trail = trail.after(tag)
+                        continue
+            values.append(value)
+            trail = guess.following
+
+    def skip(self, trail: Trail, pos: int, end: int, depth: int) -> int:
+        """Check the tags at `pos` as `members` does, but step over their values."""
+        if depth >= self.deepest:
+            self._reader_at(pos, end, depth).descend()
+        data = self.data
+        while True:
+            guess = trail.guess
+            if guess is None or not data.startswith(guess.stored, pos, end):
+                guess = self._recognise(trail, pos, end)
+            start = pos + guess.width
+            if guess.shortcut == _END:
+                return start
+            pos = start + guess.size
+            if pos > end:
+                raise _runs_past(guess, start, end)
+            trail = guess.following
+
+    def elements(self, count: int, key: Any, value: Any, keys: list[Any], values: list[Any]) -> int:
+        pos = self.ar.pos
+        key_trail = None if key is None else self._trail_of(key)
+        value_trail = self._trail_of(value)
+        unread = None
+        if value_trail is not None and self.end - pos > self.defer_over:
+            unread = UnreadElements(self.ar, value.layout, read_bag)
+        for _ in range(count):
+            if key is not None:
+                pos = self._element(keys, key, key_trail, None, pos)
+            pos = self._element(values, value, value_trail, unread, pos)
+        if unread is not None and self.defer_over != SKIM:
+            unread.register(values)
+        return pos
+
+    def _element(self, into: list[Any], kind: Any, trail: Trail | None, unread: Any, pos: int) -> int:
+        if trail is None:
+            if kind.shortcut == _GUID and pos + 16 <= self.end:
+                into.append(_guid(self.data[pos : pos + 16]))
+                return pos + 16
+            ar = self._reader_at(pos, self.end, self.depth)
+            into.append(kind.read(ar))
+            return ar.pos
+        try:
+            if unread is None:
+                bag = _new(Bag)
+                stop = self.members(bag, trail, pos, self.end, self.depth)
+            else:
+                bag = _new(UnreadBag)
+                stop = self.skip(trail, pos, self.end, self.depth)
+                bag._unread = (unread, pos, stop)
+        except DecodeError as error:
+            raise kind.explain(error, self._reader_at(pos, self.end, self.depth)) from None
+        into.append(bag)
+        return stop
+
+    def _trail_of(self, kind: Any) -> Trail | None:
+        return kind.layout.trail if kind.shortcut == _STRUCT and not self.ar.untagged else None
+
+    def _reader_at(self, pos: int, end: int, depth: int) -> Reader:
+        ar = self.ar
+        ar.pos = pos
+        ar.end = end
+        ar.depth = depth
+        return ar
+
+    def _put_off(self, trail: Trail, guess: Guess, start: int, stop: int, depth: int) -> Any:
+        if self.defer_over == SKIM:
+            return range(start, stop)
+        return Deferred(trail.layout, guess.tag, self._reader_at(start, stop, depth).window(start, stop))
+
+    def _after_failure(
+        self, values: list[Any], trail: Trail, tag: Tag, error: DecodeError, start: int, stop: int, depth: int
+    ) -> Trail:
+        ar = self._reader_at(start, stop, depth)
+        tag, value = try_alternatives(tag, tag.kind, ar, tag.kind.explain(error, ar))
+        values.append(value)
+        return trail.after(tag)
+
+    def _recognise(self, trail: Trail, pos: int, end: int) -> Guess:
+        """The tag at `pos`: one that came here before, else one that the struct has elsewhere, else parsed."""
+        data = self.data
+        guess = trail.guess
+        if guess is not None and trail.guesses is not None and pos + guess.width <= end:
+            guess = trail.guesses.get(data[pos : pos + guess.width])
+            if guess is not None:
+                trail.guess = guess
+                return guess
+        end_of_tags = trail.layout.catalog.end_of_tags
+        if data.startswith(end_of_tags, pos, end):
+            return trail.expect(end_of_tags, None, 0, None)
+        alike = trail.layout.alike
+        key = data[pos : pos + _KEY_SIZE]
+        for tag in alike.get(key, ()):
+            if tag.is_bool:
+                if data.startswith(tag.true, pos, end):
+                    return trail.expect(tag.true, tag, 0, True)
+                if data.startswith(tag.blank, pos, end):
+                    return trail.expect(tag.blank, tag, 0, False)
+            elif data.startswith(tag.head, pos, end) and data.startswith(tag.tail, pos + len(tag.head) + 4, end):
+                size = _unpack_size(data, pos + len(tag.head))[0]
+                if size >= 0:
+                    return trail.expect(data[pos : pos + len(tag.blank)], tag, size, None)
+        guess = _parse_tag(self._reader_at(pos, end, self.depth), trail)
+        alike[key] = (guess.tag, *alike.get(key, ())[: _MOST_ALIKE - 1])
+        return guess
+
+
+def _parse_tag(ar: Reader, trail: Trail) -> Guess:
+    start = ar.pos
+    parsed = read_tag(ar)
+    if parsed:
+        fields, size, truth = parsed
+        tag = trail.layout.tag(fields)
+        stored = tag.with_bool(truth) if tag.is_bool else tag.head + I32.pack(size) + tag.tail
+        # Whatever is accepted must write back the same, so a tag that would not is refused.
+        if stored == ar.data[start : ar.pos]:
+            return trail.expect(stored, tag, size, OddTrue.or_bool(truth))
+    raise DecodeError("the tag is not in a form that the engine writes", offset=start)
+
+
+def _runs_past(guess: Guess, start: int, end: int) -> DecodeError:
+    cause = f"the tag gives {guess.size} bytes, {end - start} are left"
+    return DecodeError(cause, offset=start).within(tag_step(guess.tag))
+
+
+def _guid(stored: bytes) -> Any:
+    if stored == _ZEROS:
+        return ZERO_GUID
+    guid = Guid.__new__(Guid)
+    guid._stored = stored
+    return guid

@@ -1,0 +1,185 @@
+"""The one tag loop, saving: each tag's bytes, its value, and then its size.
+
+This module may be compiled; tag_writer.pxd has its C types.
+"""
+
+import struct
+from functools import partial
+from typing import Any
+
+from msgspec.structs import astuple
+
+from archives.archive import as_string
+from archives.errors import Error
+from archives.guid import Guid
+from archives.memory import Writer
+from archives.numbers import I32
+from structops.core import shortcuts
+from structops.core.bag import Bag, UnreadBag
+from structops.core.kind import Kind
+from structops.core.opaque import Opaque
+from structops.core.shape import Shape
+from structops.core.tag import Tag, tag_step
+from structops.core.tag_format import END_OF_TAGS
+from structops.core.trial import Deferred
+
+_STRUCT, _GUID, _BYTES = shortcuts.STRUCT, shortcuts.GUID, shortcuts.BYTES
+_NUMBER, _TEXT, _RECORD, _BOOL = shortcuts.NUMBER, shortcuts.TEXT, shortcuts.RECORD, shortcuts.BOOL
+_pack_size_into = I32.layout.pack_into
+_LARGEST = I32.highest
+# Past any limit on depth. Compiled code does not count its own calls, and a value may contain itself.
+_ENDLESS = 1100
+
+
+def write_tagged(ar: Writer, shape: Shape, values: list[Any]) -> None:
+    loop = _Loop(ar, shape.layout)
+    try:
+        loop.members(shape.tags, values, loop.depth)
+    finally:
+        ar.depth = loop.depth
+
+
+def write_elements(
+    ar: Writer, key: Kind[Any] | None, value: Kind[Any], keys: list[Any], values: list[Any], locate: Any
+) -> None:
+    """Write an array's `values`, or with a `key` a map's entries. `locate` spells the step for a position."""
+    loop = _Loop(ar, value.site)
+    key_layout, value_layout = loop.layout_of(key), loop.layout_of(value)
+    position = 0
+    try:
+        for item in values:
+            if key is not None:
+                loop.element(key, key_layout, keys[position])
+            loop.element(value, value_layout, item)
+            position += 1
+    except Error as error:
+        raise error.within(locate(keys, position)) from None
+    finally:
+        ar.depth = loop.depth
+
+
+class _Loop:
+    __slots__ = ("ar", "borrowed", "buffer", "depth", "end_of_tags", "has_plain_text", "retag")
+
+    def __init__(self, ar: Writer, owner: Any) -> None:
+        self.ar = ar
+        self.buffer = ar.buffer
+        self.depth = ar.depth
+        self.retag = ar.retag
+        self.borrowed = ar.borrowed
+        self.end_of_tags = owner.catalog.end_of_tags
+        self.has_plain_text = ar.names is as_string and ar.objects is as_string
+
+    def members(self, tags: tuple[Tag, ...], values: list[Any], depth: int) -> None:
+        if depth > _ENDLESS:
+            raise RecursionError
+        if self.retag is not None:
+            tags = tuple(map(self.retag, tags))
+        buffer = self.buffer
+        position = 0
+        for tag in tags:
+            value = values[position]
+            position += 1
+            shortcut = tag.shortcut
+            if type(value) is tag.usual_type:
+                if shortcut == _STRUCT:
+                    shape = value._shape
+                    if shape.layout is tag.helper:
+                        buffer += tag.blank
+                        start = len(buffer)
+                        try:
+                            self.members(shape.tags, value._values, depth + 1)
+                            self._put_size(start - tag.after_head, start)
+                        except Error as error:
+                            raise error.within(tag_step(tag)) from None
+                        continue
+                elif shortcut == _GUID:
+                    buffer += tag.sized
+                    buffer += value._stored
+                    continue
+                elif shortcut == _BYTES:
+                    if len(value) < _LARGEST - 4:
+                        buffer += tag.counted.get(len(value)) or tag.count(len(value))
+                        buffer += value
+                        continue
+                elif shortcut == _BOOL:
+                    buffer += tag.true if value is True else tag.blank
+                    continue
+                elif shortcut == _TEXT:
+                    if self.has_plain_text and 0 < len(value) < _LARGEST - 5 and value.isascii():
+                        buffer += tag.counted.get(len(value) + 1) or tag.count(len(value) + 1)
+                        buffer += value.encode("ascii")
+                        buffer.append(0)
+                        continue
+                elif self._numbers(tag, value):
+                    continue
+            self._through_kind(tag, value, depth + 1)
+        if self.retag is None:
+            buffer += self.end_of_tags
+        else:
+            self.ar.name(END_OF_TAGS)
+
+    def layout_of(self, kind: Any) -> Any:
+        return kind.layout if kind is not None and kind.shortcut == _STRUCT and not self.ar.untagged else None
+
+    def element(self, kind: Any, layout: Any, value: Any) -> None:
+        if type(value) is Bag:
+            shape = value._shape
+            if shape.layout is layout:
+                self.members(shape.tags, value._values, self.depth)
+                return
+        elif type(value) is UnreadBag:
+            elements, start, stop = value._unread
+            if elements.layout is layout:
+                self.ar.borrow(elements.data, start, stop)
+                return
+        elif type(value) is Guid and kind.shortcut == _GUID:
+            self.buffer += value._stored
+            return
+        self.ar.depth = self.depth
+        kind.write(self.ar, value)
+
+    def _numbers(self, tag: Tag, value: Any) -> bool:
+        try:
+            if tag.shortcut == _NUMBER:
+                packed = tag.helper(value)
+            else:
+                numbers = astuple(value)
+                total = sum(numbers)
+                if total != total:
+                    return False
+                packed = tag.helper(*numbers)
+        except (TypeError, OverflowError, struct.error):
+            return False
+        self.buffer += tag.sized
+        self.buffer += packed
+        return True
+
+    def _through_kind(self, tag: Tag, value: Any, depth: int) -> None:
+        if tag.is_bool:
+            self.buffer += tag.with_bool(value) if value else tag.blank
+            return
+        ar = self.ar
+        ar.depth = depth
+        self.buffer += tag.blank
+        start = len(self.buffer)
+        try:
+            if type(value) is Deferred:
+                ar.borrow(*value.span)
+            elif type(value) is Opaque:
+                self.buffer += value.data
+            elif type(value) is partial:  # A declared field, which is written against its default.
+                ar.depth = self.depth
+                value(ar)
+            else:
+                tag.kind.write(ar, value)
+            self._put_size(start - tag.after_head, start)
+        except Error as error:
+            raise error.within(tag_step(tag)) from None
+
+    def _put_size(self, offset: int, start: int) -> None:
+        size = len(self.buffer) - start
+        if size > _LARGEST or (self.borrowed and self.borrowed[-1][0] >= start):
+            self.ar.patch_size(offset, start)
+        else:
+            _pack_size_into(self.buffer, offset, size)
