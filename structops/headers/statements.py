@@ -70,7 +70,8 @@ def _end(tokens: Tokens, start: int) -> int:
         if text == ";" or text in _REFLECTING:
             return at
         is_label = text in _LABELS and at + 1 < len(tokens) and tokens[at + 1].text == ":"
-        if is_label or (tokens[at - 1].text == "{" and text not in (",", "{", ".", "else")):
+        starts_anew = tokens[at].is_word or text in ("~", "::")
+        if is_label or (tokens[at - 1].text == "{" and starts_anew):
             return at
     return len(tokens)
 

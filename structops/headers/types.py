@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from structops.classes import common
 from structops.classes.enums import can_be_member, entry_name
+from structops.classes.reflection import declared_types
 from structops.classes.spec import catalog_for
 from structops.core.type_name import TypeName, struct_type
 from structops.headers.constants import INTEGERS, Unknown, number
@@ -35,7 +36,7 @@ _POINTERS: dict[str, tuple[Form, str]] = {
     "TLazyObjectPtr": ("other", "LazyObjectProperty"),
     "TFieldPath": ("other", "FieldPathProperty"),
 }
-_COMMON = {f"F{name}": cls for name, cls in vars(common).items() if getattr(cls, "__module__", "") == common.__name__}
+_COMMON: dict[str, Any] = {f"F{cls.__name__}": cls for cls in declared_types(common)}
 
 
 class Type(NamedTuple):

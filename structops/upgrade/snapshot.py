@@ -153,6 +153,8 @@ class OldTypes:
             annotation = self._annotation(TypeName.parse(field.type))
             if annotation is None:
                 continue
+            if field.type == "ArrayProperty(ByteProperty)" and not isinstance(field.default, list):
+                annotation = bytes
             annotation = _generic(list, annotation) if field.dim else annotation
             flags = PropFlag(sum(PropFlag[name].value for name in set(field.flags)))
             annotations[f"field{number}"] = annotation

@@ -4,6 +4,7 @@ import pytest
 
 import structops as so
 from structops import FunctionFlag, PropFlag, Trait, headers
+from structops.kinds.structs import NATIVES
 from tests.headers.importing import field_of, imported, struct, types_of
 
 
@@ -132,6 +133,7 @@ def test_a_default(tmp_path, declaration, expected):
         "FGuid X = FGuid::NewGuid()",
         "FLinearColor X = FColor::Red",
         "FVector X = FVector(1, 2)",
+        "FVector X = FVector{1, 1, 1} * 2",
         "FDateTime X = FDateTime(2020, 1, 1)",
         "UClass* X = UObject::StaticClass()",
         "TArray<FTest> X = {FTest()}",
@@ -230,6 +232,16 @@ def test_a_way_to_write_a_property(tmp_path, declaration, expected):
     module, notes = imported(tmp_path, struct(declaration))
     assert types_of(module.Test) == {"X": expected}
     assert any("FTest::X is opaque" in message for _, message in notes) == (expected == "?")
+
+
+@pytest.mark.parametrize("form", ["{} X{}{{}}", "TArray<{}> X{} = {{{{}}}}", "TSet<{}> X{}", "{} X{}[2] = {{}}"])
+def test_every_type_that_is_known_imports_and_checks_clean(tmp_path, form):
+    known = [*(f"F{name}" for name in NATIVES), "FTransform", "FGameplayTag", "FKey", "FText", "uint8", "UObject*"]
+    module, _ = imported(
+        tmp_path, struct("".join(f"UPROPERTY() {form.format(*pair[::-1])};" for pair in enumerate(known)))
+    )
+    assert len(types_of(module.Test)) == len(known)
+    assert so.check_schema(module, so.take_snapshot(module).encode()) == []
 
 
 def test_names_that_python_or_the_library_has_taken(tmp_path):
