@@ -31,7 +31,7 @@ class Package:
         self.legacy, self.ue4, self.ue5 = VERSIONS[engine]
         self.custom = {} if cooked else {EDITOR: 40} | (custom or {})
         self.names, self.imports, self.exports, self.bulk = ["None"], [], [], b""
-        self.names_in_bodies = None
+        self.names_in_bodies, self.soft_paths, self.soft_packages = None, [], []
         self.real = "d" if self.ue5 else "f"
 
     def name(self, *texts):
@@ -70,6 +70,15 @@ class Package:
     def ref(self, name, index):
         return self.prop(name, "ObjectProperty", i32(index))
 
+    def soft(self, name, package, asset):
+        """Listed in the header too, where the editor would do so."""
+        value = self.name(package, asset) + i32(0) if self.ue5 >= 1007 else self.name(f"{package}.{asset}") + i32(0)
+        self.soft_packages += [self.name(package)] * (not self.cooked)
+        if self.ue5 >= 1008 and not self.cooked:
+            self.soft_paths.append(value)
+            value = i32(len(self.soft_paths) - 1)
+        return self.prop(name, "SoftObjectProperty", value)
+
     def vector(self, name, *values):
         tree = "StructProperty", ("Vector" if len(values) == 3 else "Vector2D", "/Script/CoreUObject")
         return self.prop(name, tree, pack(f"{len(values)}{self.real}", *values), flags=8)
@@ -99,9 +108,10 @@ class Package:
         data += counted(*(guid(key) + i32(number) for key, number in self.custom.items()))
         data += i32(at["bodies"]) * (ue5 < 1016) + fstr(self.path if ue5 else "None")
         data += pack("I", self.cooked << 31 | (not self.tagged) << 13) + i32(len(self.names), at["names"])
-        data += i32(0, at["imports"]) * (ue5 >= 1008) + fstr("0" * 32) * editor + i32(0, 0)
+        data += i32(len(self.soft_paths), at["soft paths"]) * (ue5 >= 1008) + fstr("0" * 32) * editor + i32(0, 0)
         data += i32(len(self.exports), at["exports"], len(self.imports), at["imports"])
-        data += i32(0, at["depends"], 0, at["depends"], 0) * (ue5 >= 1015) + i32(at["depends"], 0, 0, 0)
+        data += i32(0, at["depends"], 0, at["depends"], 0) * (ue5 >= 1015) + i32(at["depends"])
+        data += i32(len(self.soft_packages), at["soft packages"] * bool(self.soft_packages), 0)
         data += i32(at["thumbnails"] * editor) + guid() * ((ue5 < 1016) + editor)
         data += counted(i32(len(self.exports), len(self.names)))
         data += (pack("3HI", *(int(part) * editor for part in self.engine.split(".")), 0, 0) + fstr("")) * 2
@@ -121,12 +131,15 @@ class Package:
         if self.cooked:  # The first export has the one dependency: the first import.
             cut = len(entries[0]) - 16 * (self.ue5 >= 1010 and self.tagged) - 4
             entries[0] = entries[0][:cut] + i32(1) + entries[0][cut + 4 :]
-        bits = i32(len(self.imports), (1 << len(self.imports)) - 1, 0) + i32(0) * (self.ue5 >= 1013)
+        bits = i32(len(self.imports), (1 << len(self.imports)) - 1, len(self.soft_packages))
+        bits += i32(0) * bool(self.soft_packages) + i32(0) * (self.ue5 >= 1013)
         return {
             "names": b"".join(fstr(text) + name_hashes(text) for text in self.names),
+            "soft paths": b"".join(self.soft_paths),
             "imports": b"".join(self.imports),
             "exports": b"".join(entries),
             "depends": i32(0) * len(self.exports),
+            "soft packages": b"".join(self.soft_packages),
             "images": i32(0, 0, 0) * (not self.cooked),
             "thumbnails": counted(fstr("Sample", "Sample") + i32(at["images"])) * (not self.cooked),
             "registry": i32(0) if self.cooked else pack("qi", at["registry"] + 12, 0) + bits,

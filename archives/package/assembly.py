@@ -11,7 +11,7 @@ from archives.memory import Reader, Writer
 from archives.package import entries
 from archives.package.container import Container, versions_of
 from archives.package.entries import DEPENDENCY_LISTS, Entry
-from archives.package.relocation import pointers_in
+from archives.package.relocation import PointerFinder
 from archives.package.tables import Tables
 
 _AT_END, _IN_ANOTHER_FILE = 0x1, 0x100
@@ -149,7 +149,7 @@ def _place_bodies(container: Container, summary: Entry, exports: list[Entry], bo
     for field in ("bulk_data_start", "trailer_offset"):
         if summary.get(field, 0) >= old_end:
             summary[field] += position - old_end
-    tails = []
+    tails, finder = [], PointerFinder(container)
     for old, new, body in zip(container.tables.exports, exports, bodies, strict=True):
         grown = new["size"] - old["size"]
         moves = {
@@ -158,7 +158,7 @@ def _place_bodies(container: Container, summary: Entry, exports: list[Entry], bo
             "bulk data": position - old_end,
         }
         tail = bytearray(body.tail)
-        for at, layout, target in pointers_in(container, old, body.tail) if any(moves.values()) else ():
+        for at, layout, target in finder.pointers_in(old, body.tail) if any(moves.values()) else ():
             _shift(tail, at, layout, moves[target])
         tails.append(bytes(tail))
     return tails

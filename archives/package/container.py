@@ -80,6 +80,11 @@ def read_container(uasset: bytes, uexp: bytes | None, engine: str | None) -> tup
         raise
 
 
+def read_tables(uasset: bytes, engine: str | None) -> Tables:
+    """From the header alone, with no need of the .uexp."""
+    return _read(uasset, None, engine, with_bodies=False)[0].tables
+
+
 def _engines_that_fit(uasset: bytes, uexp: bytes | None) -> str:
     fitting = []
     for engine in ENGINES:

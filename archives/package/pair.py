@@ -5,6 +5,7 @@ mixed pair that a crash would leave. Whoever next finds exactly that pair finish
 """
 
 import contextlib
+import filecmp
 import hashlib
 import warnings
 from pathlib import Path
@@ -15,11 +16,23 @@ from archives.package.assembly import Files
 
 PENDING = ".pending"
 _DIGEST_SIZE = 32
+_BULK_SUFFIXES = (".ubulk", ".m.ubulk", ".uptnl")
 
 
 def uexp_beside(path: FilePath) -> Path:
-    path = Path(path)
-    return path.with_suffix(".UEXP" if path.suffix.isupper() else ".uexp")
+    return _beside(Path(path), ".uexp")
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_suffix(suffix.upper() if path.suffix.isupper() else suffix)
+
+
+def copy_bulk_files(source: Path, target: Path, *, backup: bool) -> None:
+    """No edit changes these, but a package that is written elsewhere needs them beside it."""
+    for old, new in ((_beside(source, suffix), _beside(target, suffix)) for suffix in _BULK_SUFFIXES):
+        if old.is_file() and not (new.is_file() and filecmp.cmp(old, new, shallow=False)):
+            new.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(new, old.read_bytes(), backup=backup)
 
 
 def read_pair(path: FilePath, uasset: bytes, *, may_finish: bool = True) -> Files:

@@ -4,6 +4,7 @@ A reference is a package index: 0 is null, n is export n - 1, and -n is import n
 """
 
 import re
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -100,7 +101,15 @@ class Tables:
             raise EncodeError(
                 f"{quote(path)} is neither an export nor a path such as /Game/Folder/Asset.Asset", hint=hint
             )
-        outer = self.add_object(join_object_path(names[:-1])) if names[1:] else 0
+        if not given:
+            refuse_package(path)
+        outer = (
+            self.add_object(join_object_path(names[:-1]))
+            if names[2:]
+            else self.add_package(names[0])
+            if names[1:]
+            else 0
+        )
         is_blueprint = len(names) == 2 and path.endswith("_C")
         usual = (
             ("/Script/Engine", "BlueprintGeneratedClass") if is_blueprint else (CORE, "Object" if outer else "Package")
@@ -112,12 +121,23 @@ class Tables:
         self.paths[index], self._indices[path], self._indices[path.lower()] = path, index, index
         return index
 
-    def rename_import(self, index: int, **fields: Any) -> None:
-        """Values that hold its old path, or that of something inside it, go on meaning the same object."""
+    def add_package(self, name: str) -> int:
+        return self.add_object(f"{CORE}.Package'{name}'")
+
+    def rename_imports(self, changes: Mapping[int, Entry]) -> None:
+        """Values that hold an old path, or that of something inside one, go on meaning the same object."""
         self._former = {path: at for at, path in self.paths.items()} | self._former
-        self.entry(index).update(fields)
+        for index, fields in changes.items():
+            self.entry(index).update(fields)
         del self.paths
         vars(self).pop("_indices", None)
+
+    def rename_soft_paths(self, rename: Callable[[str], str]) -> None:
+        """Each keeps its index, so that bytes which are not decoded follow it."""
+        for index, text in enumerate(self.soft_texts):
+            if (new := rename(text)) != text:
+                self.soft_texts[index], self.soft_paths[index] = new, list(split_soft_path(new, 3))
+        vars(self).pop("_soft_indices", None)
 
     @cached_property
     def soft_texts(self) -> list[str]:
@@ -139,3 +159,10 @@ class Tables:
             self.soft_texts.append(text or "None")
             self.soft_paths.append(list(split_soft_path(text or "None", 3)))
         return index
+
+
+def refuse_package(path: str) -> None:
+    """As a value, a content package's path is nearly always a slip for that of its asset."""
+    if re.fullmatch(r"/(?!Script/)[^.:']+", path):
+        hint = f"its asset is most likely {path}.{path.rpartition('/')[2]}"
+        raise EncodeError(f"{quote(path)} is a package, and a reference needs an object", hint=hint)

@@ -1,4 +1,4 @@
-"""CoreRedirects: old names of classes, structs, enums, properties and packages, and what they are called now."""
+"""CoreRedirects: old names of classes, structs, enums, properties, objects and packages, and their new ones."""
 
 import re
 from collections.abc import Mapping
@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, Self
 
 from archives.errors import SchemaError, quote, suggest
 
-What = Literal["class", "struct", "enum", "property", "package"]
-KINDS_OF_REDIRECT: tuple[What, ...] = ("class", "struct", "enum", "property", "package")
+What = Literal["class", "struct", "enum", "property", "package", "object"]
+KINDS_OF_REDIRECT: tuple[What, ...] = ("class", "struct", "enum", "property", "package", "object")
 # Joining larger sets than this leaves a cycle between them to be found when a load meets it.
 _CHECKED_AT_ONCE = 32
 
@@ -44,7 +44,7 @@ class _Rule(NamedTuple):
             changed = re.sub(done + re.escape(self.old), lambda match: self.new, text, flags=re.IGNORECASE)
             return name._replace(package=changed) if self.what == "package" else FullName.parse(changed)
         old = FullName.parse(self.old)
-        if self.what == "package" and not name.package:
+        if (self.what == "package" and not name.package) or (self.what == "object" and old.outer and not name.outer):
             return None
         if any(wanted and given and wanted.lower() != given.lower() for wanted, given in zip(old, name, strict=True)):
             return None
@@ -114,6 +114,10 @@ class Redirects:
         candidates = [name, *(FullName(owner.package, owner.name, name.name) for owner in owners)]
         return next((now for old in candidates if (now := self.resolve("property", old).name) != name.name), name.name)
 
+    def _renamed_properties(self) -> set[str]:
+        """Their old names in lower case, whoever owns them."""
+        return {FullName.parse(rule.old).name.lower() for rule in self._rules if rule.what == "property"}
+
     def entry(self, enum: FullName, entry: str) -> str:
         """What an entry of the enum that is now called `enum` is now called."""
         changes: dict[str, str] = {}
@@ -128,12 +132,12 @@ class Redirects:
         return chain[-1]
 
     def object_path(self, path: str) -> str:
-        """A reference to a class, or to anything in a package, that has moved."""
+        """A reference to a class, an asset, or anything in a package, that has moved."""
         top, colon, sub_path = path.partition(":")
         old = FullName.parse(top)
         # An asset may well have the name of a class, so only these can be one.
         is_class = old.name and (old.package.startswith("/Script/") or old.name.endswith("_C"))
-        new = self.resolve("class" if is_class else "package", old)
+        new = self.resolve("class" if is_class else "object" if old.name else "package", old)
         return path if new == old else f"{new}{colon}{sub_path}"
 
     def _follow(self, what: What, name: FullName) -> FullName:

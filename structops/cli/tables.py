@@ -6,12 +6,14 @@ import click
 
 from archives.errors import Error
 from archives.files import naming
+from archives.package.entries import PACKAGE_SUFFIXES
 from structops.cli.common import (
     STREAM,
     Selection,
     backup_option,
     display_name,
     export_option,
+    note,
     opened,
     package_options,
     read_input,
@@ -23,6 +25,8 @@ from structops.documents.base import Document, Options
 from structops.documents.package import PackageDocument
 from structops.packages import table
 from structops.packages.export import Export
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 
 
 def _table(document: Document, export: str | None) -> Export:
@@ -42,6 +46,8 @@ def _table(document: Document, export: str | None) -> Export:
 def export_table(file: str, output: str, as_json: bool, for_engine: bool, export: str | None, options: Options) -> None:
     """Write a DataTable's rows as the engine's CSV or JSON."""
     refuse_same_file(file, output)
+    if output.lower().endswith((*_WORKBOOKS, *PACKAGE_SUFFIXES)):
+        raise click.UsageError("a table is written as text: give a .csv file, which spreadsheets open, or a .json file")
     form: Literal["csv", "json"] = "json" if as_json or output.lower().endswith(".json") else "csv"
     with opened(file, options) as document:
         text = table.export_table(_table(document, export), form, for_spreadsheet=not for_engine)
@@ -58,8 +64,11 @@ def export_table(file: str, output: str, as_json: bool, for_engine: bool, export
 @package_options
 def import_table(file: str, rows: str, output: str | None, backup: bool, export: str | None, options: Options) -> None:
     """Make a DataTable's rows those of a CSV or JSON file."""
+    if rows.lower().endswith(PACKAGE_SUFFIXES):
+        raise click.UsageError("the package comes first, and then the CSV or JSON file")
     with opened(file, options) as document:
         target = _table(document, export)
         with naming(display_name(rows)):
-            table.import_table(target, read_input(rows))
+            done = table.import_table(target, read_input(rows))
         write_document(document, output or file, backup=backup)
+    note("rows: " + ", ".join(f"{len(names):,} {what}" for what, names in done.items()))

@@ -1,5 +1,6 @@
 """A package as a Document."""
 
+import warnings
 from pathlib import Path
 from typing import BinaryIO
 
@@ -74,6 +75,9 @@ class PackageDocument(Document):
         package = self.package
         for export in package.exports:
             export._try_decoding()
+        if not package._container.is_tagged and (problems := package.problems):
+            hint = "if the file is whole, check that the mappings and --engine are those of this build of the game"
+            warnings.warn(f"{problems[0].path}: {problems[0].reason}; {hint}", stacklevel=2)
         faults, (uasset, uexp) = package._faults(package._original()), package.to_files()
         # No real file has shown what the hash covers where there is bulk data too.
         may_differ = (

@@ -6,14 +6,13 @@ from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from structops.core.catalog import Site
 from structops.core.kind import Kind, Strategies
-from structops.core.record import Record, RecordKind
+from structops.core.record import Record
 from structops.core.type_name import TypeName
+from structops.engine.layouts import ENGINE, MOVIE_SCENE, Part, ZeroByDefault, changed_in, kind_of_part
 from structops.engine.register import native_record
+from structops.engine.sequencer import FRAME_RATE
 from structops.kinds.arrays import ListKind
-from structops.kinds.numbers import Bool32Kind
 from structops.kinds.structs import NATIVES, Native
-
-_ENGINE, _MOVIE_SCENE = "/Script/Engine", "/Script/MovieScene"
 
 
 class PlatformValue(Record):
@@ -55,12 +54,7 @@ class EvaluationKey(Record):
     section_index: int = 0
 
 
-class _ZeroByDefault(RecordKind[Any]):
-    def default(self) -> Any:
-        return self.zero()
-
-
-class _PerPlatformKind(_ZeroByDefault):
+class _PerPlatformKind(ZeroByDefault):
     """A cooked value has no list of platforms."""
 
     def read(self, ar: Reader) -> Any:
@@ -79,25 +73,21 @@ class _PerPlatformKind(_ZeroByDefault):
         return super().strategy(st, depth).filter(lambda value: not (value.cooked and value.per_platform))
 
 
-def _field(site: Site, type_text: str) -> Kind[Any]:
-    return Bool32Kind(TypeName(type_text), site) if type_text == "BoolProperty" else site.plain(type_text)
-
-
-def _per_platform(name: str, scalar: str) -> None:
+def _per_platform(name: str, scalar: Part) -> None:
     def make(type_name: TypeName, site: Site) -> Kind[Any]:
-        value = _field(site, scalar)
-        pair = _ZeroByDefault(
+        value = kind_of_part(scalar, site)
+        pair = ZeroByDefault(
             TypeName(name), site, PlatformValue, {"platform": site.plain("NameProperty"), "value": value}
         )
         others = ListKind(TypeName("ArrayProperty"), site, pair)
-        fields = {"cooked": _field(site, "BoolProperty"), "default": value, "per_platform": others}
+        fields = {"cooked": kind_of_part("BoolProperty", site), "default": value, "per_platform": others}
         return _PerPlatformKind(type_name, site, PerPlatform, fields)
 
-    NATIVES[name] = Native([_ENGINE, "/Script/CoreUObject"], make)
+    NATIVES[name] = Native([ENGINE, "/Script/CoreUObject"], make)
 
 
-def _material_input(name: str, constant: str = "") -> None:
-    types = [
+def _material_input(name: str, constant: Part = "") -> None:
+    types: list[Part] = [
         "ObjectProperty",
         "IntProperty",
         "NameProperty",
@@ -107,22 +97,24 @@ def _material_input(name: str, constant: str = "") -> None:
 
     def make(type_name: TypeName, site: Site) -> Kind[Any]:
         fields = {
-            field: _field(site, text) for field, text in zip(MaterialInput.__struct_fields__, types, strict=False)
+            field: kind_of_part(text, site) for field, text in zip(MaterialInput.__struct_fields__, types, strict=False)
         }
-        return _ZeroByDefault(type_name, site, MaterialInput, fields)
+        return ZeroByDefault(type_name, site, MaterialInput, fields)
 
-    NATIVES[name] = Native([_ENGINE], make)
+    NATIVES[name] = Native([ENGINE], make)
 
 
 for _scalar in ("Int", "Float", "Bool"):
     _per_platform(f"PerPlatform{_scalar}", f"{_scalar}Property")
+_per_platform("PerPlatformFrameRate", FRAME_RATE)
 _material_input("ExpressionInput")
+_material_input("MaterialAttributesInput")
 _material_input("ScalarMaterialInput", "FloatProperty")
-_material_input("ColorMaterialInput", "StructProperty(Color)")
+_material_input("ColorMaterialInput", changed_in((5, 6), "StructProperty(Color)", "StructProperty(LinearColor)"))
 _material_input("VectorMaterialInput", "StructProperty(Vector3f)")
 _material_input("Vector2MaterialInput", "StructProperty(Vector2f)")
-native_record("NameCurveKey", NamedKey, ["FloatProperty", "NameProperty"], package=_ENGINE)
-native_record("MovieSceneSequenceID", Identifier, "UInt32Property", package=_MOVIE_SCENE)
-native_record("MovieSceneTrackIdentifier", Identifier, "UInt32Property", package=_MOVIE_SCENE)
-native_record("MovieSceneSegmentIdentifier", Identifier, "IntProperty", package=_MOVIE_SCENE)
-native_record("MovieSceneEvaluationKey", EvaluationKey, "UInt32Property", package=_MOVIE_SCENE)
+native_record("NameCurveKey", NamedKey, ["FloatProperty", "NameProperty"], package=ENGINE)
+native_record("MovieSceneSequenceID", Identifier, "UInt32Property", package=MOVIE_SCENE)
+native_record("MovieSceneTrackIdentifier", Identifier, "UInt32Property", package=MOVIE_SCENE)
+native_record("MovieSceneSegmentIdentifier", Identifier, "IntProperty", package=MOVIE_SCENE)
+native_record("MovieSceneEvaluationKey", EvaluationKey, "UInt32Property", package=MOVIE_SCENE)

@@ -8,6 +8,7 @@ from archives.bits import BitArchive
 from archives.errors import EncodeError
 from archives.guid import Guid
 from archives.memory import Reader, Writer
+from archives.package.tables import refuse_package
 from archives.soft_path import join_soft_path, split_soft_path
 from archives.strings import Spelled, string_from_json, string_to_json
 from structops.core import shortcuts
@@ -64,6 +65,12 @@ class ObjectKind(
 
     def for_shortcut(self) -> tuple[Any, Any]:
         return str, None
+
+    def assign(self, old: str, new: Any) -> str:
+        path = self.check(new)
+        if self.site.catalog.versions.policies and path != old:
+            refuse_package(path)
+        return path
 
     def read(self, ar: Reader) -> str:
         return self._redirected(ar, ar.reference())
@@ -129,6 +136,10 @@ class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
         return Guid("".join(f"{word:08X}" for word in words.values()))
 
 
+def _is_plain_path(text: str) -> bool:
+    return text in ("", "None") or (text.startswith("/") and not text.endswith("'"))
+
+
 class SplitPath(str):
     """A soft path whose stored parts are not the ones that splitting its text would give."""
 
@@ -151,9 +162,28 @@ class SoftObjectKind(
         versions = site.catalog.versions
         self._count = 1 if type_name.name.startswith("Asset") else versions.soft_path_parts
         self._utf8 = versions.utf8_sub_paths
+        self._policies = versions.policies
 
     def zero(self) -> str:
         return "None" if self._count > 1 else ""
+
+    def check(self, value: Any) -> str:
+        """In a package, the odd text that a file may hold is told from a user's by being a SplitPath, or listed."""
+        path = super().check(value)
+        if not self._policies or self._count == 1 or type(path) is not str or _is_plain_path(path):
+            return path
+        return path if self._policies.tables.find_soft_path(path) is not None else self._from_user(path)
+
+    def assign(self, old: str, new: Any) -> str:
+        path = self.check(new)
+        return path if path == old or type(path) is not str else self._from_user(path)
+
+    def _from_user(self, text: str) -> str:
+        """The editor's Copy Reference puts the class around the path."""
+        path = found[1] if (found := _CLASS_AND_PATH.fullmatch(text)) else text
+        if self._policies and not _is_plain_path(path):
+            raise self.needs("None or a path such as /Game/Folder/Asset.Asset", text)
+        return path
 
     def read(self, ar: Reader) -> str:
         if ar.soft_paths:
@@ -164,11 +194,12 @@ class SoftObjectKind(
         parts = (*names, ar.utf8_string() if self._utf8 else ar.string())
         text = join_soft_path(parts)
         splits_back = split_soft_path(text, self._count) == parts and Spelled not in map(type, parts)
+        splits_back = splits_back and (not self._policies or _is_plain_path(text))
         return self._redirected(ar, text if splits_back else SplitPath.of(parts))
 
     def write(self, ar: Writer, value: str) -> None:
         if ar.soft_paths or self._count == 1:
-            (ar.soft_paths or as_string)(ar, value)
+            (ar.soft_paths or as_string)(ar, self.check(value))
             return
         parts = value.parts if isinstance(value, SplitPath) else ()
         *names, sub_path = parts if len(parts) == self._count else split_soft_path(self.check(value), self._count)

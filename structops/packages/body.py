@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 from typing import Any
 
-from archives.errors import DecodeError, EncodeError, Error, within
+from archives.errors import DecodeError, EncodeError, Error, quote, within
 from archives.memory import Reader, Writer
 from archives.package.assembly import Body
 from structops.core.bag import Bag
@@ -16,6 +16,7 @@ from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_name import TypeName, struct_type
 from structops.kinds.containers import keep_repeats
 from structops.kinds.maps import Map, MapKind
+from structops.kinds.strings import fold_case
 from structops.packages.struct_fields import StructHead, read_struct_head
 from structops.saves.frame import CONTROL_HAS_OPERATION
 
@@ -35,6 +36,8 @@ class Contents:
     data: Bag
     tail: bytes
     data_fault: DecodeError | None = None
+    # A damaged file's rows that differ only in case are written back. An edit cannot add any.
+    had_twins: bool = False
 
     def encode(self, ar: Writer) -> Body:
         ar.buffer += self.prefix
@@ -44,6 +47,9 @@ class Contents:
         for tag, value in self.data._entries():
             with within(f".${tag.name.lower()}"):
                 _write_data(ar, tag.kind, value)
+                if not self.had_twins and (twins := _twins(value)):
+                    cause = f"{quote(twins[0])} and {quote(twins[1])} are one name to the engine, which ignores case"
+                    raise EncodeError(cause)
         return Body(bytes(ar), self.tail, script_end)
 
 
@@ -151,6 +157,7 @@ class BodyReader:
             if ar.remaining != left and (left is not None or (ar.remaining and class_name == "DataTable")):
                 raise DecodeError(f"{ar.remaining} bytes are left after them", offset=ar.pos)
         contents.middle, contents.data, contents.tail = ar.data[end:first], data, ar.data[ar.pos : ar.end]
+        contents.had_twins = bool(_twins(data._values[0]))
 
     def _skip_to_defaults(self, own_path: str) -> bool:
         """Before 4.25 a struct's members are exports of their own, and an older cooked one has no defaults."""
@@ -196,6 +203,14 @@ def _write_data(ar: Writer, kind: Any, value: Any) -> None:
     kind.write(ar, value)
     if isinstance(kind, MapKind):
         del ar.buffer[start : start + 4]
+
+
+def _twins(data: object) -> tuple[str, str] | None:
+    spellings: dict[str, str] = {}
+    for name in data if isinstance(data, Map) else ():
+        if isinstance(name, str) and (first := spellings.setdefault(fold_case(name), name)) != name:
+            return first, name
+    return None
 
 
 def class_bytes(contents: Contents) -> int:

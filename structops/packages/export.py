@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from archives.errors import DecodeError, Error, quote
 from archives.files import naming
 from archives.package.entries import Entry
+from structops.classes.redirects import Redirects
+from structops.classes.session import Change
 from structops.core.bag import Bag
 from structops.core.node import Node
 from structops.core.paths import PathError, Step, parse_path
@@ -110,10 +112,18 @@ class Export:
         with naming(self._package._file):
             return self._resolved(parse_path(path)).value
 
-    def load(self, cls: type[T], *, row: str | None = None, **options: Any) -> T:
-        """The properties, or a table's `row`, as a declared class. It takes `redirects`, `lenient` and `report`."""
+    def load(
+        self,
+        cls: type[T],
+        *,
+        row: str | None = None,
+        redirects: Redirects | None = None,
+        lenient: bool = False,
+        report: list[Change] | None = None,
+    ) -> T:
+        """The properties, or a table's `row`, as a declared class. The other keywords are those of `load_game`."""
         with naming(self._package._file):
-            loaded: T = typed.load(self, cls, row, **options)
+            loaded: T = typed.load(self, cls, row, redirects=redirects, lenient=lenient, report=report)
         return loaded
 
     def store(self, value: object, *, row: str | None = None) -> None:

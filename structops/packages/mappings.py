@@ -2,6 +2,7 @@
 
 import types
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from archives.errors import DecodeError, quote
@@ -63,13 +64,31 @@ class Mappings:
     def __repr__(self) -> str:
         return f"<Mappings: {len(self._structs)} classes and structs, {len(self._enums)} enums>"
 
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {name.lower(): name for name in (*self._enums, *self._structs)}
+
+    def _spelled(self, name: str) -> str:
+        """Names ignore case, and a running game spells each as it first met it."""
+        return name if name in self._structs or name in self._enums else self._spellings.get(name.lower(), name)
+
+    def _has(self, name: str) -> bool:
+        return self._spelled(name) in self._structs
+
+    def _entries_of(self, enum: str) -> dict[int, str]:
+        return self._enums.get(self._spelled(enum), {})
+
+    def _parent_of(self, name: str) -> str | None:
+        return self._structs[self._spelled(name)].parent if self._has(name) else None
+
     def _lineage(self, name: str) -> Iterator[MappedStruct]:
-        seen, following = {name}, name
+        following = self._spelled(name)
+        seen = {following}
         while following in self._structs:
             yield (struct := self._structs[following])
             if struct.parent in (None, "Object"):
                 return
-            following = struct.parent or ""
+            following = self._spelled(struct.parent or "")
             if following in seen:
                 raise DecodeError(f"the mappings have {quote(name)} as its own parent")
             seen.add(following)
@@ -77,12 +96,12 @@ class Mappings:
 
     def _needed_by(self, names: Iterable[str]) -> "Mappings":
         structs, enums, pending = dict[str, MappedStruct](), dict[str, dict[int, str]](), list(names)
-        for name in pending:
+        for name in map(self._spelled, pending):
             if name in self._structs and name not in structs:
                 struct = structs[name] = self._structs[name]
                 pending += [struct.parent] if struct.parent else []
                 for part in (part for one in struct.properties for part in one.type.parts()):
-                    named = part.param(0).name
+                    named = self._spelled(part.param(0).name)
                     pending += [named] if part.name == "StructProperty" else []
                     enums |= {named: self._enums[named]} if part.name == "EnumProperty" and named in self._enums else {}
         return Mappings(structs, enums)

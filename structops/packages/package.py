@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import types
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -214,8 +215,12 @@ class PackageFile(Rooted):
             except Error as error:
                 raise EncodeError(f"the new file would not open again: {error}") from None
             faults = [fault for fault in self._faults(files) if fault != HASH_FAULT]
-            if faults and not self._faults(original):
-                raise EncodeError(f"the new file would not be sound: {faults[0]}")
+            # A fault that the file came with must neither stop the write, nor excuse another.
+            inherited = Counter(map(_without_numbers, self._faults(original) if faults else ()))
+            for fault in faults:
+                inherited[_without_numbers(fault)] -= 1
+                if inherited[_without_numbers(fault)] < 0:
+                    raise EncodeError(f"the new file would not be sound: {fault}")
         return files
 
     def _reader(self, start: int, end: int) -> Reader:
@@ -239,7 +244,7 @@ class PackageFile(Rooted):
     def _map_own_types(self, export: Export) -> None:
         """Mappings seldom have a game's Blueprint classes, but their own packages list their members."""
         catalog, index = self._untagged, export._entry["class"]
-        if catalog is None or index <= 0 or export.class_name in catalog.mappings._structs:
+        if catalog is None or index <= 0 or catalog.mappings._has(export.class_name):
             return
         lineage = [self.exports[index - 1]]
         while (parent := lineage[-1]._entry["super"]) > 0 and self.exports[parent - 1] not in lineage:
@@ -280,6 +285,10 @@ class PackageFile(Rooted):
                 listed[guid] = [str(guid), version, *name]
             summary["custom_versions"] = list(listed.values())
             self._versions.custom = {**self._versions.custom, **used}
+
+
+def _without_numbers(fault: str) -> str:
+    return re.sub(r"0x[0-9A-F]+|-?[0-9]+", "", fault)
 
 
 def as_mappings(source: MappingsSource | None) -> Mappings | None:

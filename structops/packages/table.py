@@ -1,26 +1,26 @@
 """A DataTable's rows to and from the engine's CSV and JSON forms."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, member_step, quote, within
 from archives.files import Source, naming, read_source
 from archives.json_text import dump_json, load_json
 from structops.core.bag import Bag
 from structops.core.kind import Kind
+from structops.core.node import Node
+from structops.core.port_flags import STRICT
 from structops.core.tag import Tag
 from structops.core.tagged_struct import TaggedStruct, shown_names
+from structops.kinds.enums import EnumKind
 from structops.kinds.maps import Map
 from structops.kinds.numbers import BoolKind, NumberKind, RealKind
 from structops.packages import cells
+from structops.packages.export import Export
+from structops.packages.package import PackageFile
 from structops.packages.spreadsheet import decode_text, guarded, quoted, read_rows, unguarded
-
-if TYPE_CHECKING:
-    from structops.packages.export import Export
 
 _ROW_NAME = "---"
 # A spreadsheet keeps only so many.
@@ -28,13 +28,16 @@ _MOST_DIGITS = 15
 _Fill = Callable[[Bag, bool], None]
 
 
-def export_table(table: Export, form: Literal["csv", "json"] = "csv", *, for_spreadsheet: bool = True) -> str:
-    """A DataTable as the engine exports it.
+def export_table(
+    table: Export | PackageFile, form: Literal["csv", "json"] = "csv", *, for_spreadsheet: bool = True
+) -> str:
+    """A DataTable, or the package of one, as the engine exports it.
 
     With `for_spreadsheet`, text that would be taken for a formula, a number or a date gets an apostrophe in front.
     """
     if form not in ("csv", "json"):
         raise SchemaError(f'a table\'s form is "csv" or "json", got {describe(form)}')
+    table = _export_of(table)
     rows, kind = table.rows, _row_kind(table)
     columns = _columns(rows)
     names = shown_names(kind.layout, columns)
@@ -60,6 +63,12 @@ def _cell(kind: Kind[Any], value: Any, guard: Callable[[str], str]) -> str:
     text = cells.to_text(kind, value)
     is_long = type(value) is int and len(text.lstrip("-")) > _MOST_DIGITS
     return text if isinstance(kind, NumberKind | BoolKind) and not is_long else guard(text)
+
+
+def _export_of(table: object) -> Export:
+    if not isinstance(table, Export | PackageFile):
+        raise SchemaError(f"a table is a package or an export of one, got {describe(table)}", hint="see read_package")
+    return table.export() if isinstance(table, PackageFile) else table
 
 
 def _row_kind(table: Export) -> TaggedStruct:
@@ -93,11 +102,14 @@ def _as_the_engine_indents(data: object, indent: str) -> str:
     return dump_json(data)
 
 
-def import_table(table: Export, source: Source) -> None:
+def import_table(table: Export | PackageFile, source: Source) -> dict[str, list[str]]:
     """Make a DataTable's rows those of a CSV or JSON file, or else change nothing.
 
-    A column that the file lacks keeps its values, and so does a cell that still says the same.
+    A column that the file lacks keeps its values, and so does a cell that still says the same. Returns the names of
+    the rows that were "added", "changed" and "removed".
     """
+    table = _export_of(table)
+    done: dict[str, list[str]] = {"added": [], "changed": []}
     data, name = read_source(source)
     rows, kind = table.rows, _row_kind(table)
     with naming(name):
@@ -111,11 +123,24 @@ def import_table(table: Export, source: Source) -> None:
                 old = before.get(key.lower())
                 row = old[1].copy() if old else kind.zero()
                 fill(row, old is None)
+                if old is None or old[0] != key or not kind.identical(old[1], row, STRICT):
+                    done["changed" if old else "added"].append(key)
+                    if table._package._container.is_tagged:
+                        _refuse_numbered_entries(Node(kind, row))
                 result[key.lower()] = key, row
             except Error as error:
                 failure = DecodeError(f"{place}: {error.cause}", hint=error.hint)
                 raise failure.within(f"[{quote(key)}]{error._steps}") from None
     rows._entries, rows._has_repeats = dict(result.values()), False
+    return done | {"removed": [key for folded, (key, _) in before.items() if folded not in result]}
+
+
+def _refuse_numbered_entries(row: Node) -> None:
+    """Only mappings say which entry has which number."""
+    for node in row.walk():
+        is_entry = isinstance(node.kind, EnumKind) and isinstance(node.value, str)
+        if is_entry and re.fullmatch(r"-?[0-9.]+", entry := node.value.rpartition("::")[2]):
+            raise node.kind.needs("the name of an entry", entry).within(node.steps)
 
 
 def _from_json(text: str, kind: TaggedStruct) -> Iterator[tuple[str, str, _Fill]]:
@@ -136,6 +161,7 @@ def _from_csv(text: str, kind: TaggedStruct) -> Iterator[tuple[str, str, _Fill]]
     if not rows:
         raise DecodeError("the file has no header", hint="a table with no rows still has its first line")
     line, header = rows[0]
+    _check_first_column(line, [unguarded(cell.strip()) for cell in header], kind)
     columns = _header(line, [unguarded(cell.strip()) for cell in header[1:]], kind)
 
     def fill(texts: list[str], row: Bag, is_new: bool) -> None:
@@ -150,6 +176,17 @@ def _from_csv(text: str, kind: TaggedStruct) -> Iterator[tuple[str, str, _Fill]]
 
     for line, (name, *texts) in rows[1:]:
         yield f"line {line}", unguarded(name.strip()), partial(fill, texts)
+
+
+def _check_first_column(line: int, names: list[str], kind: TaggedStruct) -> None:
+    """Without the rows' names, every row would be replaced by one that is named after a value."""
+    try:
+        kind.known_name(cells.split_slot(names[0])[0])
+    except EncodeError:
+        return
+    if names[0].lower() not in map(str.lower, names[1:]):
+        cause = f"line {line}: the first column must hold the rows' names, and {quote(names[0])} is a property"
+        raise DecodeError(cause, hint=f"put the names first, under the header {_ROW_NAME}")
 
 
 def _header(line: int, names: list[str], kind: TaggedStruct) -> list[tuple[str, int] | None]:

@@ -33,11 +33,16 @@ _HAS_ZEROS, _IS_LAST = 0x80, 0x100
 _NEVER_MASKED = {"TextProperty", "MapProperty", "SetProperty", "SoftObjectProperty"}
 # Engine structs with serializers of their own that we have no layout for. Mappings list their fields all the same.
 _UNKNOWN_NATIVES = {
-    *("MaterialAttributesInput", "EdGraphPinType", "LevelSequenceObjectReferenceMap", "FontData", "FontCharacter"),
-    *("MovieSceneFloatChannel", "MovieSceneDoubleChannel", "MovieSceneFrameRange", "MovieSceneSegment"),
-    *("MovieSceneEvalTemplatePtr", "MovieSceneTrackImplementationPtr", "MovieSceneEvaluationFieldEntityTree"),
-    *("MovieSceneEventParameters", "NiagaraVariable", "NiagaraVariableBase", "NiagaraVariableWithOffset"),
+    *("ShadingModelMaterialInput", "SubstrateMaterialInput", "StrataMaterialInput", "MaterialLayersFunctionsTree"),
+    *("MovieSceneSegment", "MovieSceneSubSectionFieldData", "MovieSceneSequenceInstanceDataPtr"),
+    *("SectionEvaluationDataTree", "UniversalObjectLocatorFragment", "NiagaraDataInterfaceGPUParamInfo"),
+    *("CompressedRichCurve", "RawAnimSequenceTrack", "AnimationAttributeIdentifier", "AttributeCurve"),
+    *("ClothLODData", "ClothLODDataCommon", "ClothTetherData", "ShaderValueTypeHandle", "ControlRigOverrideContainer"),
+    *("InstancedStructContainer", "InstancedStructArray", "InstancedOverridablePropertyBag", "RigVMPropertyBag"),
+    *("StateTreeInstanceData", "WorldConditionQueryDefinition", "PCGDataPtrWrapper", "PCGPointArray"),
 }
+# Their serializers write nothing into a package.
+_NEVER_STORED = {"KeyHandleMap", "MovieSceneKeyHandleMap"}
 
 
 class MappedCatalog(Catalog):
@@ -64,7 +69,7 @@ class MappedCatalog(Catalog):
 
     def learn(self, name: str, head: StructHead) -> None:
         """A Blueprint type of this package, unless the mappings have it."""
-        if name not in self.mappings._structs:
+        if not self.mappings._has(name):
             parent = None if head.parent == "None" else head.parent.rpartition(".")[2]
             fields = ((member, dim, bare(type_name)) for member, dim, type_name in head.members)
             self.mappings._structs[name] = MappedStruct.in_order(parent, fields)
@@ -91,6 +96,8 @@ class MappedCatalog(Catalog):
                 self._positions[layout].setdefault((tag.name.lower(), tag.slot), position)
 
     def read_struct(self, ar: Reader, layout: Layout) -> tuple[Shape, list[Any]]:
+        if layout.label in _NEVER_STORED:
+            return Shape(layout, ()), []
         start, slots = ar.pos, self._slots_of(layout, ar.pos)
         present = _read_header(ar)
         if ar.data[start : ar.pos] != _header(present, len(slots)):
@@ -117,6 +124,8 @@ class MappedCatalog(Catalog):
 
     def write_struct(self, ar: Writer, bag: Bag) -> None:
         layout, entries = bag._shape.layout, {}
+        if layout.label in _NEVER_STORED and not bag:
+            return
         slots = self._slots_of(layout, None)
         for tag, value in bag._entries():
             position = self._positions[layout].get((tag.name.lower(), tag.slot))
@@ -160,12 +169,12 @@ class MappedCatalog(Catalog):
 
     def _entry_named(self, kind: Kind[Any], number: int) -> str:
         enum = kind.type.param(0).name
-        name = f"{enum}::{self.mappings._enums.get(enum, {}).get(number, number)}"
+        name = f"{enum}::{self.mappings._entries_of(enum).get(number, number)}"
         return name if self._number_of(kind, name) == number else f"{enum}::{number}"
 
     def _number_of(self, kind: Kind[Any], name: str) -> int:
         enum, entry = kind.type.param(0).name, name.rpartition("::")[2]
-        entries = self.mappings._enums.get(enum, {})
+        entries = self.mappings._entries_of(enum)
         if entry.removeprefix("-").isdecimal() and len(entry) <= 20:
             return int(entry)
         for number, known in entries.items():

@@ -22,10 +22,10 @@ from structops.classes.reflection import reachable_types
 from structops.classes.schema import Schema, unregister
 from structops.classes.session import Change, Session
 from structops.classes.spec import ANY_TYPE, Spec, catalog_for
-from structops.classes.steps import due_steps
 from structops.core.bag import Bag
 from structops.core.frozen import is_frozen
 from structops.core.node import Node
+from structops.core.opaque import Opaque
 from structops.core.shape import Shape
 from structops.core.tag import Tag
 from structops.core.tag_loop import tag_step
@@ -36,7 +36,10 @@ from structops.kinds.structs import native_for
 from structops.packages import typed
 from structops.packages.body import DEFAULTS, ROWS, Contents, data_bag, rows_type, struct_named
 from structops.packages.export import Export
+from structops.packages.mappings import Mappings
 from structops.packages.package import PackageFile
+from structops.upgrade.ancestry import Ancestry, Blueprints, lost_blueprint
+from structops.upgrade.omissions import Omissions
 from structops.upgrade.renaming import Renamer
 
 Declarations = type | types.ModuleType
@@ -57,7 +60,13 @@ def migrate_package(
 
 class Migration:
     def __init__(
-        self, package: PackageFile, declared: tuple[Declarations, ...], redirects: Redirects | None, lenient: bool
+        self,
+        package: PackageFile,
+        declared: tuple[Declarations, ...],
+        redirects: Redirects | None,
+        lenient: bool,
+        blueprints: Blueprints | None = None,
+        mappings: Mappings | None = None,
     ) -> None:
         found = reachable_types(*declared)
         schemas: list[Schema] = [
@@ -75,7 +84,10 @@ class Migration:
             redirects=redirects or None, lenient=lenient, marks_undeclared=True, restates_enums=True, report=[]
         )
         self._used: dict[Guid, int] = {}
-        self._unreached: list[Error] = []
+        self._ancestry = Ancestry(
+            package, schemas, self._redirects, blueprints or Blueprints(), mappings or package._mappings
+        )
+        self._omissions = Omissions(package, schemas, self._redirects, self._session)
 
     @property
     def report(self) -> list[Change]:
@@ -91,34 +103,34 @@ class Migration:
             said.add(key)
         return changes
 
+    @property
+    def skipped(self) -> str:
+        """Why steps were not run, if some were not."""
+        return self._omissions.skipped_steps
+
     def run(self) -> None:
         package = self._package
         decoded = [(export, export._try_decoding()) for export in package.exports]
-        renamer = Renamer(package, self._redirects, self._session)
+        renamer = Renamer(package, self._redirects, self._session, self._ancestry)
         with naming(package._file), Heap():
-            renamer.rename_imports()
+            renamer.rename_header()
             for export, contents in decoded:
-                fault = contents.data_fault if isinstance(contents, Contents) else contents
-                if fault and (
-                    self._class_of(export) or any(due_steps(one, package._versions) for one in self._structs)
-                ):
-                    self._unreached.append(export._located(fault))
+                if fault := contents.data_fault if isinstance(contents, Contents) else contents:
+                    self._omissions.undecoded(export._located(fault), self._class_of(export))
                 if isinstance(contents, Contents):
                     with self._at(export._step, export._entry["offset"]):
                         self._export(export, contents, renamer)
-            for error in self._unreached:
-                if not self._session.lenient:
-                    error.hint = "this may need migrating, and cannot be reached; be lenient to go on without it"
-                    raise error
-                self._session.note("dropped", f"not migrated: {error.cause}", error.path)
+        if self.skipped:
+            self._session.note("dropped", self.skipped)
 
     def raise_versions(self) -> None:
         self._package._list_versions(self._used)
 
     def _export(self, export: Export, contents: Contents, renamer: Renamer) -> None:
-        contents.properties = renamer.renamed(
-            self._migrated(contents.properties, self._class_of(export)), export.class_name
-        )
+        schema = self._class_of(export)
+        if schema is None and (lost := lost_blueprint(self._ancestry.classes[export._entry["class"]])):
+            self._omissions.unknown_parent(lost, contents.properties)
+        contents.properties = renamer.renamed_export(self._migrated(contents.properties, schema), export)
         if ROWS in contents.data:
             self._rows(contents, renamer)
         elif isinstance(defaults := contents.data.get(DEFAULTS), Bag):
@@ -154,6 +166,7 @@ class Migration:
 
     def _through(self, bag: Bag, schema: Schema) -> Bag:
         package, layout = self._package, bag._shape.layout
+        self._omissions.applying(schema)
         value = typed.from_bag(
             package, bag, schema.starting_from(schema.cdo), self._session, merge=True, is_named=False
         )
@@ -185,40 +198,30 @@ class Migration:
         if isinstance(node.kind, OptionalKind):
             node, spec = node._replace(kind=node.kind.inner), spec.parts[0] if spec and spec.parts else spec
         value, schema = node.value, getattr(spec and spec.cls, "__schema__", None)
-        if isinstance(value, InstancedStruct) and isinstance(value.value, Bag):
+        if isinstance(value, Opaque):
+            with self._at(node.steps):
+                self._omissions.opaque(value)
+        elif isinstance(value, InstancedStruct) and isinstance(value.value, Bag):
             with self._at(node.steps + ".Value"):
                 self._undeclared(value.value, self._struct_of(value.value._shape.layout.type) if spec else None)
         elif isinstance(value, Bag) and not is_frozen(value) and not (schema and "serialize" in schema.hooks):
             if schema is None and not node.kind.type.params:
-                self._refuse_guess(value)
+                self._omissions.unnamed_struct(value)
             with self._at(node.steps):
                 self._undeclared(value, schema)
         elif value is not None and node.kind.holds_tags and node.kind.type.name in CONTAINERS:
             for child in node.children() or ():
                 self._inside(child, spec.parts[-1] if spec and spec.parts else None)
 
-    def _refuse_guess(self, bag: Bag) -> None:
-        """Raising the version past a struct that has missed its steps would lose them for good."""
-        for schema in self._structs:
-            names = {schema.current_name(name, self._session.redirects).lower() for name in bag}
-            if names & schema.binding(catalog_for()).by_name.keys() and due_steps(schema, self._package._versions):
-                cause = f"a map or a set whose tag names no struct seems to hold {schema.name}, which has steps to run"
-                self._session.lose(cause, hint="declare the property")
-                return
-
     def _class_of(self, export: Export) -> Schema | None:
-        """A Blueprint class in this package stands for its nearest declared parent."""
-        tables, index, seen = self._package._tables, export._entry["class"], set()
-        while index and index not in seen:
-            seen.add(index)
-            name = FullName.parse(tables.paths[index])
+        """A class that is not declared stands for its nearest parent that is."""
+        for name in self._ancestry.classes[export._entry["class"]]:
             for schema in self._classes:
                 is_anywhere = not schema.path_is_given or not name.package
                 if schema.name.lower() == name.name.lower() and (
                     is_anywhere or schema.package.lower() == name.package.lower()
                 ):
                     return schema
-            index = tables.entry(index)["super"] if index > 0 else 0
         return None
 
     def _struct_of(self, type_name: TypeName | None) -> Schema | None:

@@ -17,7 +17,7 @@ from archives.errors import Error, SchemaError, explain, quote
 from archives.files import FilePath
 from archives.package.assembly import Files
 from archives.package.entries import PACKAGE_SUFFIXES, is_package
-from archives.package.pair import read_pair, replace_pair
+from archives.package.pair import copy_bulk_files, read_pair, replace_pair
 from structops.classes.base import Object
 from structops.classes.heap import Heap
 from structops.classes.redirects import FullName, Redirects
@@ -27,6 +27,7 @@ from structops.packages.mappings import Mappings
 from structops.packages.package import MappingsSource, as_mappings, open_package
 from structops.saves.save import read_save
 from structops.saves.typed import OtherClassError, load_game, save_game
+from structops.upgrade.ancestry import Blueprints
 from structops.upgrade.assets import Migration
 from structops.upgrade.modules import import_declarations
 
@@ -54,6 +55,7 @@ class _Job(NamedTuple):
     redirects: Redirects | None
     lenient: bool
     usmap: Mappings | None
+    blueprints: Blueprints
 
 
 class _File(NamedTuple):
@@ -89,12 +91,14 @@ def migrate(
     if isinstance(to, str):
         import_declarations(to)
     to = to.__name__ if isinstance(to, ModuleType) else to
-    job = _Job(to, engine, dict(types or {}), redirects, lenient, as_mappings(usmap))
     files = _find_files([paths] if isinstance(paths, str | os.PathLike) else paths, output)
+    packages = (file.path for file in files if file.path.name.lower().endswith(PACKAGE_SUFFIXES))
+    blueprints = Blueprints(packages if to or redirects else (), engine)
+    job = _Job(to, engine, dict(types or {}), redirects, lenient, as_mappings(usmap), blueprints)
     outcomes: dict[Path, Outcome] = {}
     for file, before, (outcome, after) in _results(job, files, executor, dry_run):
         try:
-            if after is not None and not _store(file, before, after, backup, dry_run):
+            if after is not None and not _store(file, before, after, backup, dry_run) and outcome.status == "migrated":
                 outcome = outcome._replace(status="unchanged")
         except (Error, OSError) as error:
             outcome = outcome._replace(status="failed", message=explain(error))
@@ -171,12 +175,12 @@ def _migrate_batch(job: _Job, work: list[tuple[Files, bool, str]]) -> list[_Resu
 
 
 def _migrate_one(job: _Job, files: Files, is_named: bool, name: str) -> _Result:
-    report: list[Change] = []
+    report, skipped = list[Change](), ""
     try:
         with Heap():
             declared = import_declarations(job.to) if isinstance(job.to, str) else job.to
             if is_package(files.uasset) or name.lower().endswith(PACKAGE_SUFFIXES):
-                after = _upgraded_package(job, declared, files, name, report)
+                after, skipped = _upgraded_package(job, declared, files, name, report)
             else:
                 after = Files(_upgraded_save(job, declared, files.uasset, report))
     except Error as error:
@@ -187,21 +191,25 @@ def _migrate_one(job: _Job, files: Files, is_named: bool, name: str) -> _Result:
         return (Outcome("", "skipped", message=str(error)), None) if is_other and not is_named else _failed(str(error))
     except Exception as error:  # A user's step or hook. It must not stop the other files.
         return _failed(f"{type(error).__name__}: {error}")
-    return Outcome("", "unchanged" if after == files else "migrated", tuple(report)), after
+    status: Status = "migrated" if after != files else "skipped" if skipped else "unchanged"
+    return Outcome("", status, tuple(report), "its steps were not run" if status == "skipped" else ""), after
 
 
-def _upgraded_package(job: _Job, declared: Any, files: Files, name: str, report: list[Change]) -> Files:
+def _upgraded_package(job: _Job, declared: Any, files: Files, name: str, report: list[Change]) -> tuple[Files, str]:
+    """The new bytes, and why steps were skipped if any were."""
     if declared is None and not job.redirects:
         raise OtherClassError("a package cannot be rewritten for another engine")
     package = open_package(files, job.engine, job.usmap, name)
-    migration = Migration(package, (declared,) if declared else (), job.redirects, job.lenient)
+    migration = Migration(
+        package, (declared,) if declared else (), job.redirects, job.lenient, job.blueprints, job.usmap
+    )
     migration.run()
     report += migration.report
     # Steps that have changed nothing will change nothing the next time either.
     if package.to_files() == files:
-        return files
+        return files, migration.skipped
     migration.raise_versions()
-    return package._sealed()
+    return package._sealed(), migration.skipped
 
 
 def _upgraded_save(job: _Job, declared: Any, data: bytes, report: list[Change]) -> bytes:
@@ -241,6 +249,8 @@ def _store(file: _File, before: Files, after: Files, backup: bool, dry_run: bool
     now = _read(file.target, dry_run) if file.target.exists() else None
     if file.target == file.path and now != before:
         raise Error("the file changed while it was being migrated")
+    if file.target != file.path and is_package(after.uasset) and not dry_run:
+        copy_bulk_files(file.path, file.target, backup=backup)
     if now != after and not dry_run:
         file.target.parent.mkdir(parents=True, exist_ok=True)
         replace_pair(file.target, after, backup=backup)

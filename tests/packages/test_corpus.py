@@ -11,41 +11,6 @@ from tests.corpus import EXPECTED_OF_PACKAGES, PACKAGES, needs_corpus, real_pack
 
 pytestmark = needs_corpus
 
-# Places and bytes that stay opaque. In all other packages nothing does.
-OPAQUE = {
-    "Sixze+ALS-Refactored/ALSExtras/AI/BTT_Als_GetRandomLocationInRadius.uasset": (2, 138),
-    "Tencent+UnLua/Core/Blueprints/BP_Game.uasset": (1, 65),
-    "Tencent+UnLua/Tests/Regression/Issue286/BP_UnLuaTestActor_Issue286.uasset": (1, 97),
-    "atenfyr+UAssetAPI/SnakePass/MP00_Intro.uasset": (1, 890),
-    "jorgenpt+uasset-rs/UE410/SimpleRefsRoot.uasset": (19, 1180),
-    "jorgenpt+uasset-rs/UE411/SimpleRefsRoot.uasset": (19, 1180),
-    "jorgenpt+uasset-rs/UE412/SimpleRefsRoot.uasset": (19, 1180),
-    "jorgenpt+uasset-rs/UE413/SimpleRefsRoot.uasset": (2, 129),
-    "jorgenpt+uasset-rs/UE414/SimpleRefsRoot.uasset": (2, 145),
-    "jorgenpt+uasset-rs/UE415/SimpleRefsRoot.uasset": (2, 145),
-    "jorgenpt+uasset-rs/UE416/SimpleRefsRoot.uasset": (2, 145),
-    "jorgenpt+uasset-rs/UE417/SimpleRefsRoot.uasset": (2, 123),
-    "jorgenpt+uasset-rs/UE418/SimpleRefsRoot.uasset": (2, 122),
-    "jorgenpt+uasset-rs/UE419/SimpleRefsRoot.uasset": (2, 122),
-    "jorgenpt+uasset-rs/UE420/SimpleRefsRoot.uasset": (2, 122),
-    "jorgenpt+uasset-rs/UE421/SimpleRefsRoot.uasset": (2, 122),
-    "jorgenpt+uasset-rs/UE422/SimpleRefsRoot.uasset": (2, 122),
-    "jorgenpt+uasset-rs/UE423/SimpleRefsRoot.uasset": (2, 122),
-    "jorgenpt+uasset-rs/UE424/SimpleRefsRoot.uasset": (2, 122),
-    "jorgenpt+uasset-rs/UE425/SimpleRefsRoot.uasset": (2, 122),
-    "jorgenpt+uasset-rs/UE426/SimpleRefsRoot.uasset": (2, 130),
-    "jorgenpt+uasset-rs/UE427/SimpleRefsRoot.uasset": (2, 130),
-    "jorgenpt+uasset-rs/UE50/SimpleRefsRoot.uasset": (2, 138),
-    "jorgenpt+uasset-rs/UE51/SimpleRefsRoot.uasset": (2, 138),
-    "jorgenpt+uasset-rs/UE52/SimpleRefsRoot.uasset": (2, 138),
-    "jorgenpt+uasset-rs/UE53/SimpleRefsRoot.uasset": (2, 138),
-    "jorgenpt+uasset-rs/UE54/SimpleRefsRoot.uasset": (2, 138),
-    "jorgenpt+uasset-rs/UE55/SimpleRefsRoot.uasset": (2, 138),
-    "jorgenpt+uasset-rs/UE56/SimpleRefsRoot.uasset": (2, 138),
-    "slowburn-dev+DataConfig/DcFixture/DcTestBlueprintClassAlpha.uasset": (3, 183),
-    "slowburn-dev+DataConfig/DcFixture/DcTestBlueprintClassBeta.uasset": (2, 122),
-}
-
 
 def value_at(value, steps):
     for step in steps:
@@ -92,8 +57,7 @@ def assert_as_expected(package, expected):
 @pytest.mark.parametrize("name", PACKAGES)
 def test_package_is_rebuilt_from_its_values_and_from_its_json(name):
     row, package = PACKAGES[name], real_package(name)
-    problems = package.problems
-    assert (len(problems), sum(problem.size for problem in problems)) == OPAQUE.get(name, (0, 0))
+    assert package.problems == []
     assert all(isinstance(export.properties, so.Bag) for export in package.exports)
     files = package.to_files()
     assert [hashlib.sha256(data).hexdigest() if data else "" for data in files] == [row["sha256"], row["uexp_sha256"]]
@@ -125,19 +89,44 @@ def test_an_edit_that_changes_sizes_leaves_a_sound_package(name):
     before, is_tagged = package._node().to_json(), PACKAGES[name]["properties"] == "tagged"
     lengthened = lengthen_something(package)
     # Unversioned properties have no names, so only what the mappings list can be there.
-    if is_tagged:
-        package.exports[0]["AWhollyNewName"] = "with a value"
-    elif not lengthened:
+    for export in package.exports if is_tagged else ():
+        export["AWhollyNewName"] = "with a value"
+    if not is_tagged and not lengthened:
         pytest.skip("it has unversioned properties, and no text or array among them")
     uasset, uexp = package.to_files()
     versions = package._versions
     assert audit(uasset + (uexp or b""), versions.ue4, versions.ue5, uexp and len(uasset)) == []
 
     edited = real_package(name, (uasset, uexp))
-    if is_tagged:
-        assert edited.exports[0].properties.pop("AWhollyNewName") == "with a value"
+    for old, new in zip(package.exports, edited.exports, strict=True):
+        assert not is_tagged or new.properties.pop("AWhollyNewName") == "with a value"
+        tail = old._contents().tail
+        # The one offset in the corpus's class bytes is that of an editor texture's pixels.
+        if name.endswith("NoMetallicRoughnessTexture.uasset") and old.class_name == "Texture2D":
+            tail = tail[:54] + uasset.index(b"\xb7ucb").to_bytes(8, "little") + tail[62:]
+        assert new._contents().tail == tail
     if lengthened:
         path, value, longer = lengthened
         assert edited.get_at(path) == longer
         edited.set_at(path, value)
     assert edited._node().to_json() == before
+
+
+@pytest.mark.parametrize("name", [name for name in PACKAGES if name.endswith("/SimpleRefsRoot.uasset")])
+def test_every_engine_gives_the_same_blueprint_variables(name):
+    package = real_package(name)
+    blueprint = next(export for export in package.exports if export.class_name == "Blueprint")
+    hard, soft = (variable["VarType"] for variable in blueprint["NewVariables"])
+    assert (hard.category, hard.member_name, hard.is_const) == ("class", "None", False)
+    assert soft.category in ("assetclass", "softclass")
+    assert hard.sub_category_object == soft.sub_category_object != "None"
+
+    old = "/Game/SimpleRefs/SimpleRefsSoftRef"
+    so.migrate_package(package, redirects=so.Redirects().add("package", old, "/Game/Moved"))
+    moved = real_package(name, package._sealed())
+    listed = moved._container.sections["soft_package"]
+    assert not any(path.startswith(old) for path in moved.soft_paths)
+    if moved._versions.ue4 >= 514:
+        assert moved.names.index("/Game/Moved").to_bytes(8, "little") in listed
+    else:
+        assert (b"/Game/Moved" in listed, old.encode() in listed) == (True, False)

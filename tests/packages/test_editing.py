@@ -217,3 +217,72 @@ def test_a_failure_between_the_two_files_leaves_the_old_pair_or_the_new(tmp_path
 def test_what_is_no_whole_package_says_so(data, message):
     with pytest.raises(so.DecodeError, match=message):
         so.read_package(data, engine="4.27")
+
+
+@pytest.mark.parametrize("cooked", [False, True])
+@pytest.mark.parametrize("record", [(0, 0, 1), (0, 0, 0), (0x48, 3, 4), (0x7F000000, 4, 4)])
+def test_class_bytes_that_only_look_like_an_offset_are_left_alone(cooked, record):
+    def build(title, offset=None):
+        ue = Package("5.1", cooked=cooked)
+        offset = offset or len(ue.listed(ue.str("Title", title))) + 24
+        ue.export(
+            "Asset",
+            "/Script/Game.Sound",
+            ue.str("Title", title),
+            tail=NO_GUID + pack("Iiiq", *record, offset) + b"data",
+        )
+        return ue.files(), offset
+
+    files, offset = build("a")
+    package = opened(files, "5.1")
+    package.export()["Title"] = "longer"
+    assert package.to_files() == build("longer", offset)[0]
+
+
+def test_a_cooked_ue5_payload_is_found_from_the_start_of_its_export():
+    def build(title):
+        ue = Package("5.1", cooked=True)
+        record = pack("Iiiq", 0x48, 4, 4, len(ue.listed(ue.str("Title", title))) + 24)
+        ue.export("Asset", "/Script/Game.Sound", ue.str("Title", title), tail=NO_GUID + record + b"data")
+        return ue.files()
+
+    package = opened(build("a"), "5.1")
+    package.export()["Title"] = "longer"
+    assert package.to_files() == build("longer")
+
+
+@pytest.mark.parametrize("engine", ["5.4", "5.6"])
+def test_a_fault_that_a_file_came_with_excuses_no_other(tmp_path, engine):
+    package = opened((chest(engine)[0].replace(b"Gold", b"Bold"), None))
+    package.export()["Fresh"] = 1
+    package.write(tmp_path / "Chest.uasset")
+    package._container.summary["bulk_data_start"] += 77
+    with pytest.raises(so.EncodeError, match="would not be sound: bulk data"):
+        package.write(tmp_path / "Chest.uasset")
+
+
+@pytest.mark.parametrize(("engine", "cooked"), FORMS)
+def test_a_soft_reference_takes_a_copied_reference_and_no_other_text(engine, cooked):
+    ue = Package(engine, cooked=cooked)
+    ue.export("Asset", "/Script/Game.Chest", ue.soft("Icon", "/Game/A", "A"), ue.soft("Odd", "not a path", "B"))
+    package = opened(ue.files(), engine)
+    assert package.export()["Odd"] == "not a path.B"
+    assert so.package_from_json(so.package_to_json(package)).to_files() == ue.files()
+    package.export()["Icon"] = "/Script/Engine.Texture2D'/Game/B.B'"
+    package.add_at("More", "Texture2D'/Game/C.C'", "SoftObjectProperty")
+    edited = opened(package.to_files(), engine).export()
+    assert (edited["Icon"], edited["More"]) == ("/Game/B.B", "/Game/C.C")
+    with pytest.raises(so.EncodeError, match="None or a path such as"):
+        package.set_at("Icon", "Lid")
+
+
+@pytest.mark.parametrize("path", ["/Game/Meshes/Lid", "/Game/Meshes/Box"])
+def test_a_reference_to_a_package_is_taken_for_a_slip(path):
+    with pytest.raises(so.EncodeError, match=f"its asset is most likely {path}.{path[-3:]}"):
+        opened(chest()).export()["Mesh"] = path
+
+
+def test_rows_that_differ_only_in_case_are_refused():
+    text = so.package_to_json(opened(items()))
+    with pytest.raises(so.EncodeError, match='"Sword" and "sword" are one name'):
+        so.package_from_json(text.replace('"Potion"', '"sword"', 1))

@@ -56,6 +56,8 @@ def test_a_table_as_people_save_it(text):
         ('---,Title\nSword,"open', "not valid CSV"),
         (b"PK\3\4\0\0", "save the sheet as CSV"),
         ("", "no header"),
+        ("title,Price\nLong sword,5", "first column must hold the rows' names.*under the header ---"),
+        ("---,Rarity\nSword,1", r'\["Sword"\].Rarity: line 2.*the name of an entry'),
     ],
 )
 def test_a_bad_table_changes_nothing_and_names_the_cause(text, message):
@@ -88,3 +90,10 @@ def test_real_tables_come_back(name, form):
     table.rows.clear()
     so.import_table(table, text.encode())
     assert so.export_table(table, form) == text
+
+
+def test_an_import_says_what_it_did():
+    package = opened(items(rows=[*ITEMS, ("Key", *ITEMS[0][1:])]))
+    done = so.import_table(package, b"Price,Price\nSword,150\nPotion,1\nStone,2")
+    assert done == {"added": ["Stone"], "changed": ["Potion"], "removed": ["Key"]}
+    assert so.export_table(package) == so.export_table(package.export())

@@ -10,7 +10,8 @@ import pytest
 import structops as so
 from tests.cli.test_verbs import run
 from tests.corpus import ASSETS, PACKAGES, needs_corpus
-from tests.packages.samples import CORPORA, ITEMS, items
+from tests.packages.samples import CORPORA, ITEMS, STRUCTS, items
+from tests.uasset import usmap
 from tests.upgrade.modules import module_from
 
 COOKED = "Cooked/DT_Items.uasset --engine 5.6 --usmap Cooked/Game.usmap"
@@ -62,7 +63,9 @@ def test_verify_runs_the_structural_check():
 def test_tables_go_out_and_in():
     run(f"export-table {COOKED} -o items.csv")
     Path("items.csv").write_text(Path("items.csv").read_text() + "Stone,Stone,1,9,Epic\n")
-    run(f"import-table {COOKED} items.csv")
+    assert "rows: 1 added, 0 changed, 0 removed" in run(f"import-table {COOKED} items.csv").stderr
+    assert "the package comes first" in run("import-table items.csv Content/DT_Items.uasset", 2).stderr
+    assert "give a .csv file" in run(f"export-table {COOKED} -o items.xlsx", 2).stderr
     assert run(f"get {COOKED} --row Stone Rarity Weight").stdout == '"ERarity::Epic"\n9.0\n'
 
 
@@ -78,6 +81,21 @@ def test_migrate_reaches_rows_and_nested_structs_once(jobs):
     assert run("get Content/BP_Chest.uasset --export BigChest Best.Price").stdout == "90000\n"
     assert Path("Content/MS_High.uasset").stat().st_mtime_ns == untouched.st_mtime_ns
     run("verify Content/DT_Items.uasset Content/BP_Chest.uasset")
+
+
+def test_migrate_says_that_a_package_with_no_versions_runs_no_steps():
+    Path("cooked_prices.py").write_text(PRICES)
+    shown = run(f"migrate {COOKED} --to cooked_prices.py", 1).stdout
+    assert "the steps of ItemRow were not run" in shown
+    assert shown.endswith("1 skipped\n")
+
+
+@pytest.mark.filterwarnings("always")
+def test_wrong_mappings_are_named_as_the_likely_cause():
+    Path("Cooked/Game.usmap").write_bytes(usmap(STRUCTS | {"ItemRow": (None, {"Title": "Int"})}, {}))
+    Path("r.ini").write_text('[CoreRedirects]\n+PackageRedirects=(OldName="/Game/A",NewName="/Game/B")')
+    assert "check that the mappings" in run(f"verify {COOKED}").stderr
+    assert "check the mappings" in run(f"migrate {COOKED} --redirects r.ini", 1).stderr
 
 
 def test_migrate_takes_redirects_from_the_project():
