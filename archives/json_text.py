@@ -15,6 +15,7 @@ from archives.errors import DecodeError, EncodeError, describe, printable, quote
 T = TypeVar("T")
 # The encoder has escaped the ASCII controls; this finds runs that may hold the other unprintable characters.
 _BEYOND_ASCII = re.compile("[^\x00-\x7e]+")
+_PIECE = 8192
 
 
 def dump_json(data: object, *, indent: int = 0) -> str:
@@ -60,6 +61,10 @@ def bytes_from_json(data: object) -> bytes:
 
 
 def _escape(text: str) -> str:
+    if text.isascii() and "\x7f" not in text:
+        return text
+    if len(text) > _PIECE:  # Most of a large document needs no search.
+        return "".join(_escape(text[start : start + _PIECE]) for start in range(0, len(text), _PIECE))
     return _BEYOND_ASCII.sub(lambda run: printable(run[0]), text)
 
 

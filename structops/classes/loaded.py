@@ -32,6 +32,9 @@ class Loaded(NamedTuple):
     tags: tuple[LoadedTag, ...]
     # Whether references were numbers in a graph's table, which mean nothing anywhere else.
     numbered: bool = False
+    # Where generated code has loaded it: a bit for each field that was there, and the tags of those not inline.
+    present: int | None = None
+    others: tuple[LoadedTag | None, ...] = ()
 
 
 def as_written(kept: LoadedTag, loaded: Loaded, layout: Layout, session: Session) -> tuple[Tag, Any]:

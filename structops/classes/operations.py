@@ -34,7 +34,12 @@ _type_of = type
 
 
 def kind_of(annotation: Any, versions: Versions = NEWEST) -> Kind[Any]:
-    return DeclaredSite(catalog_for(versions), "Value", whole_spec(annotation)).declared
+    catalog = catalog_for(versions)
+    if not (isinstance(annotation, type) and hasattr(annotation, "__schema__")):
+        return DeclaredSite(catalog, "Value", whole_spec(annotation)).declared
+    binding = annotation.__schema__.binding(catalog)
+    binding.whole = binding.whole or DeclaredSite(catalog, "Value", whole_spec(annotation)).declared
+    return binding.whole  # type: ignore[no-any-return]
 
 
 @contextlib.contextmanager

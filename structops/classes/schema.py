@@ -20,6 +20,7 @@ from structops.core.catalog import Catalog, Layout
 from structops.core.kind import Kind
 from structops.core.port_flags import STRICT, PortFlags
 from structops.core.record import Record
+from structops.core.tag import Tag
 from structops.core.type_name import TypeName, struct_type
 
 DEFAULT_PACKAGE = "/Script/Game"
@@ -98,6 +99,10 @@ class Binding:
         self.schema = schema
         self.catalog = catalog
         self._layout: Layout | None = None
+        self.declared_tags: dict[tuple[str, int, Guid | None], Tag] = {}
+        # The kind of an instance on its own, and the code that has been generated for the class.
+        self.whole: Kind[Any] | None = None
+        self.generated: Any = None
         self.members: list[Member] = []
         for field in schema.fields:
             whole = DeclaredSite(catalog, field.name, field.spec)
@@ -248,7 +253,7 @@ class Schema:
     def initialize(self, instance: Any, given: dict[str, Any]) -> None:
         """The body of the generated `__init__`."""
         zero = Trait.ZERO_CONSTRUCTOR in self.traits
-        values = vars(instance)
+        values, configured = vars(instance), self._configured(given) if self._as_constructed else ()
         for field, kind, _ in self.members:
             if field.attribute in given:
                 values[field.attribute] = given.pop(field.attribute)
@@ -263,6 +268,18 @@ class Schema:
             object.__setattr__(instance, "__thawed__", True)
             instance.__post_init__()
             object.__setattr__(instance, "__thawed__", False)
+            values.update(
+                {field.attribute: kind.copy(getattr(self.cdo, field.attribute)) for field, kind, _ in configured}
+            )
+
+    def _configured(self, given: dict[str, Any]) -> list[Member]:
+        """The config fields that LoadConfig has changed in the CDO, and whose values go before the constructor's."""
+        return [
+            member
+            for member in self.members
+            if PropFlag.CONFIG in member.field.flags and (attribute := member.field.attribute) not in given
+            if not member.kind.identical(getattr(self.cdo, attribute), self._as_constructed[attribute], STRICT)
+        ]
 
     # Field by field: what a struct does without a hook
 
@@ -304,6 +321,13 @@ class Schema:
     @cached_property
     def _has_constructor(self) -> bool:
         return hasattr(self.cls, "__post_init__") or not hasattr(self.cls.__init__, "is_generated")
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether a new instance is nothing but a copy of each of the CDO's fields."""
+        has_own_way = self._has_constructor or "__copy__" in self.hooks or Trait.ZERO_CONSTRUCTOR in self.traits
+        has_own_new = any("__new__" in vars(base) for base in self.cls.__mro__[:-2])
+        return not (has_own_way or has_own_new or self.unreflected)
 
     def _build_cdo(self) -> Any:
         if "__dataclass_fields__" in vars(self.cls):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from archives.errors import DecodeError
@@ -64,6 +65,13 @@ class DeclaredSite(Site):
     def __init__(self, catalog: Catalog, name: str, spec: Spec) -> None:
         super().__init__(catalog, name, name)
         self.spec = spec
+        self._accepted: TypeName | None = None
+
+    def accepts(self, stated: TypeName) -> bool:
+        if stated != self._accepted and not self.spec.accepts(stated):
+            return False
+        self._accepted = stated
+        return True
 
     def kind(self, type_name: TypeName) -> Kind[Any]:
         kind = self._kinds.get(type_name)
@@ -84,7 +92,7 @@ class DeclaredSite(Site):
             self._parts[part] = DeclaredSite(self.catalog, self.name, self.spec.parts[-1 if part == "value" else 0])
         return self._parts[part]
 
-    @property
+    @cached_property
     def declared(self) -> Kind[Any]:
         return self.kind(self.spec.type)
 

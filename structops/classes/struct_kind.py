@@ -1,13 +1,14 @@
 """The kind of a declared struct: the one place where its traits decide how it is stored and written as text."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import length_hint
 from typing import Any
 
 from archives.binary_formatter import BinaryFormatter
 from archives.bits import BitArchive
-from archives.errors import DecodeError, EncodeError, SchemaError, member_step, suggest, within
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, member_step, suggest, within
 from archives.guid import Guid
 from archives.json_formatter import JsonReader, JsonWriter
 from archives.json_text import bytes_from_json
@@ -15,9 +16,10 @@ from archives.memory import Reader, Writer
 from archives.numbers import I32
 from archives.versions import NEWEST, Versions, newest_with
 from structops.classes.fields import NOT_EXPORTED, NOT_LOADED, NOT_SAVED, PropFlag
+from structops.classes.generated.dispatch import generated_for
 from structops.classes.net_hooks import blank_like, run_net_hook
 from structops.classes.schema import Binding, Member, Schema
-from structops.classes.session import ReportingKind
+from structops.classes.session import ReportingKind, session_of
 from structops.classes.spec import Spec
 from structops.classes.steps import due_steps
 from structops.classes.tagged import load_tagged, save_tagged
@@ -55,6 +57,9 @@ class DeclaredStruct(ReportingKind):
         self.native = bool(schema.traits & (ANY_SERIALIZER | Trait.IMMUTABLE))
         # A Blueprint struct has a default instance to go by even in a container.
         self._merges_alone = schema.guid is not None
+        self._is_atomic, self._is_immutable = Trait.ATOMIC in schema.traits, Trait.IMMUTABLE in schema.traits
+        self._merges_elements = self._merges_alone and not self._is_atomic
+        self._is_only_tagged = not self.native and "post_serialize" not in self.hooks
 
     @cached_property
     def binding(self) -> Binding:
@@ -108,19 +113,52 @@ class DeclaredStruct(ReportingKind):
     # Bytes (UScriptStruct::SerializeItem)
 
     def read(self, ar: Reader) -> Any:
-        return self.load(ar, self.schema.starting_from(self.schema.cdo), self._merges_alone)
+        found: list[Any] = []
+        self._read_generated(ar, 1, found)
+        return found[0] if found else self.load(ar, self.schema.starting_from(self.schema.cdo), self._merges_alone)
+
+    def read_many(self, ar: Reader, count: int) -> list[Any]:
+        if session_of(ar).report is not None:
+            return super().read_many(ar, count)
+        found: list[Any] = []
+        try:
+            while len(found) < count:
+                self._read_generated(ar, count, found)
+                if len(found) < count:
+                    found.append(self.load(ar, self.schema.starting_from(self.schema.cdo), self._merges_alone))
+        except Error as error:
+            raise error.within(f"[{len(found)}]") from None
+        return found
+
+    def write_many(self, ar: Writer, values: Sequence[Any]) -> None:
+        if not (values and self._is_only_tagged and type(values) is list):
+            return super().write_many(ar, values)
+        for line in self.schema.version_lines:
+            ar.custom_version(line)
+        rest, generated = iter(values), generated_for(self.binding)
+        try:
+            while left := length_hint(rest):
+                for instance in generated.save(ar, rest, left, self.schema.cdo, self._merges_elements) or ():
+                    self.write(ar, instance)
+        except Error as error:
+            raise error.within(f"[{len(values) - length_hint(rest) - 1}]") from None
+        return None
+
+    def _read_generated(self, ar: Reader, count: int, into: list[Any]) -> None:
+        if self._is_only_tagged and self.schema.is_plain and not due_steps(self.schema, ar.versions):
+            generated_for(self.binding).load_new(ar, count, into, self._merges_elements)
 
     def write(self, ar: Writer, value: Any) -> None:
         self.save(ar, value, self.schema.cdo, self._merges_alone)
 
     def load(self, ar: Reader, start: Any, merge: bool) -> Any:
         if not self._run_serializer(ar, start):
-            if Trait.IMMUTABLE in self.schema.traits:
+            if self._is_immutable:
                 for member, item in self._each(start, NOT_SAVED):
                     with within(member.step), ar.nested():
                         vars(start)[member.field.attribute] = member.kind.load(ar, item, False)
             else:
-                load_tagged(ar, self.binding, start, merge and Trait.ATOMIC not in self.schema.traits)
+                load_tagged(ar, self.binding, start, merge and not self._is_atomic)
         elif due_steps(self.schema, ar.versions):
             raise SchemaError(f"{self.schema.name}'s serializer took the bytes, so its migration steps cannot run")
         self._post_serialize(ar, start)
@@ -130,12 +168,12 @@ class DeclaredStruct(ReportingKind):
         for line in self.schema.version_lines:
             ar.custom_version(line)
         if not self._run_serializer(ar, self.own(value)):
-            if Trait.IMMUTABLE in self.schema.traits:
+            if self._is_immutable:
                 for member, item in self._each(value, NOT_SAVED):
                     with within(member.step), ar.nested():
                         member.kind.save(ar, member.kind.own(item), getattr(start, member.field.attribute), False)
             else:
-                save_tagged(ar, self.binding, value, start, merge and Trait.ATOMIC not in self.schema.traits)
+                save_tagged(ar, self.binding, value, start, merge and not self._is_atomic)
         self._post_serialize(ar, value)
 
     def load_mismatched(self, ar: Reader, instance: Any, tag: object) -> bool:

@@ -7,27 +7,26 @@ places. So is a loaded value that equals the declared default, since the game's 
 from functools import partial
 from typing import Any
 
-from archives.errors import DecodeError, EncodeError, Error, within
+from archives.errors import within
 from archives.memory import Reader, Writer
-from structops.classes.conversion import changed_leaves, convert, has_moved, is_other_enum_form, stored_type
+from structops.classes.field_io import load_field, wanted_tag
 from structops.classes.fields import NOT_LOADED, NOT_SAVED, PropFlag
+from structops.classes.generated.dispatch import generated_for
 from structops.classes.loaded import Loaded, LoadedTag, as_written
 from structops.classes.schema import Binding, Field, Member
 from structops.classes.session import Session, session_of
-from structops.classes.spec import ANY_TYPE, DeclaredSite
 from structops.classes.steps import migrated
 from structops.core.opaque import Opaque
-from structops.core.port_flags import PortFlags
 from structops.core.shape import Shape
 from structops.core.tag import Tag
-from structops.core.tag_format import NATIVE, TagFields
 from structops.core.tag_loop import read_tagged, tag_step, write_tagged
 from structops.core.trial import skimmer
-from structops.core.type_name import NO_TYPE, TypeName
 
 
 def load_tagged(ar: Reader, binding: Binding, instance: Any, merge: bool) -> None:
     ar = migrated(ar, binding.schema)
+    if generated_for(binding).load_onto(ar, instance, merge):
+        return
     session = session_of(ar)
     reader = skimmer(ar, ar.pos)
     shape, spans = read_tagged(reader, binding.layout)
@@ -40,7 +39,7 @@ def load_tagged(ar: Reader, binding: Binding, instance: Any, merge: bool) -> Non
         for at, (tag, span, member) in enumerate(zip(shape.tags, spans, members, strict=True)):
             if member and last[member.field.name, tag.slot] == at:
                 mark = session.mark
-                loaded.append(_load_field(ar, tag, span, member, vars(instance), merge))
+                loaded.append(load_field(ar, tag, span, member, vars(instance), merge))
                 session.prefix(mark, member.step + (f"[{tag.slot}]" if member.field.dim else ""))
             elif member and (other := shape.tags[last[member.field.name, tag.slot]].name).lower() != tag.name.lower():
                 mark = session.mark
@@ -70,54 +69,9 @@ def _skipped(field: Field, flags: PropFlag, session: Session) -> bool:
     return bool(field.flags & flags) or (session.save_game_only and PropFlag.SAVE_GAME not in field.flags)
 
 
-def _load_field(ar: Reader, tag: Tag, span: Any, member: Member, values: dict[str, Any], merge: bool) -> LoadedTag:
-    field, site, session = member.field, member.site, session_of(ar)
-    holder, key = field.place(values, tag.slot)
-    window = ar.window(ar.pos, ar.pos) if tag.is_bool else ar.window(span.start, span.stop)
-    start, is_renamed = window.pos, tag.name.lower() != field.name.lower()
-    if is_renamed:
-        session.note("renamed", f"it was {tag.name}")
-    try:
-        old, bound_as = tag.fields.type if site.spec.type == ANY_TYPE else stored_type(tag, window), NO_TYPE
-        if site.spec.accepts(old):
-            kind = site.kind(tag.fields.type).refine(window)
-            holder[key] = kind.check(span) if tag.is_bool else kind.load(window, holder[key], merge)
-            bound_as = kind.type.read_as("") if is_renamed else kind.type
-            if session.redirects and has_moved(old, session.redirects):
-                bound_as = NO_TYPE
-                session.note("renamed", f"{old} to {site.spec.type}")
-            elif session.restates_enums and is_other_enum_form(old, site.spec.type):
-                bound_as = NO_TYPE
-                session.note("converted", f"{old.read_as('')} to {site.spec.type}")
-        else:
-            mark = session.mark
-            holder[key] = convert(
-                window,
-                old,
-                DeclaredSite(site.catalog, tag.name, site.spec),
-                holder[key],
-                merge,
-                bool(span) if tag.is_bool else None,
-            )
-            if not any(change[:2] == ("dropped", "") for change in (session.report or ())[mark:]):
-                is_retyped = any(changed_leaves(old, site.spec, session.redirects)) or old.name != site.spec.type.name
-                session.note("converted" if is_retyped else "renamed", f"{old.read_as('')} to {site.spec.type}")
-        if window.remaining:
-            raise DecodeError(f"{old} takes {window.pos - start} bytes, the tag gives {len(span)}", offset=start)
-    except Error as error:
-        is_assumed = (
-            tag.type.name in ("MapProperty", "SetProperty") and TypeName("StructProperty") in tag.fields.type.params
-        )
-        if is_assumed and not error.hint:
-            error.hint = "a classic tag does not name the struct here; if its type has changed, convert it in a step"
-        error.offset = start if error.offset is None else error.offset
-        raise error.within(tag_step(tag)) from None
-    if PropFlag.DEPRECATED in field.flags:
-        session.note("dropped", "it is deprecated, so it is loaded but will not be saved")
-    return LoadedTag(tag.fields._replace(name=field.name) if is_renamed else tag.fields, bound_as)
-
-
 def save_tagged(ar: Writer, binding: Binding, instance: Any, start: Any, merge: bool) -> None:
+    if not generated_for(binding).save(ar, (instance,), 1, start, merge):
+        return
     session = session_of(ar)
     loaded: Loaded | None = None if session.canonical else instance.__loaded__
     # With no default to go by, the engine writes every field. A loaded struct has shown which it leaves out.
@@ -132,18 +86,10 @@ def save_tagged(ar: Writer, binding: Binding, instance: Any, start: Any, merge: 
             continue
         if _skipped(member.field, NOT_SAVED, session):
             continue
-        try:
-            kind = member.site.declared
-            value, default = (_value(owner, member, slot) for owner in (instance, start))
-            is_blank = kind.type == ANY_TYPE and not remembered and not value.data
-            wanted = remembered or everything or _was_loaded(value, session)
-            if is_blank or not (wanted or not kind.identical(value, default, PortFlags.DELTA_COMPARISON)):
-                continue
-            tag = _tag_for(binding, member, slot, remembered, loaded)
-        except Error as error:
-            raise error.within(member.step + (f"[{slot}]" if slot else "")) from None
-        tags.append(tag)
-        values.append(value if tag.is_bool else partial(tag.kind.save, value=value, start=default, merge=merge))
+        if found := wanted_tag(session, binding, member, slot, remembered, loaded, instance, start, everything):
+            tag, value, default = found
+            tags.append(tag)
+            values.append(value if tag.is_bool else partial(tag.kind.save, value=value, start=default, merge=merge))
     with ar.nested():
         write_tagged(ar, Shape(layout, tuple(tags)), values)
 
@@ -182,27 +128,3 @@ def _is_still_wanted(kept: LoadedTag, binding: Binding, loaded: Loaded, session:
         for tag in loaded.tags
     )
     return is_repeat and not _skipped(member.field, NOT_SAVED, session)
-
-
-def _value(owner: Any, member: Member, slot: int) -> Any:
-    value = getattr(owner, member.field.attribute)
-    return member.site.declared.own(member.kind.own(value)[slot] if member.field.dim else value)
-
-
-def _was_loaded(value: Any, session: Session) -> bool:
-    """Whether this is a struct with properties of its own to write back, which no comparison would see."""
-    loaded = getattr(value, "__loaded__", None)
-    return bool(loaded and loaded.tags) and not session.canonical and not value.__schema__.is_object
-
-
-def _tag_for(binding: Binding, member: Member, slot: int, remembered: LoadedTag | None, loaded: Loaded | None) -> Tag:
-    layout, field, kind = binding.layout, member.field, member.site.declared
-    same_engine = loaded and loaded.versions.layout == layout.catalog.versions.layout
-    if same_engine and remembered and remembered.bound_as and remembered.bound_as != NO_TYPE:
-        return layout.tag(remembered.fields).read_as(member.site.kind(remembered.bound_as))
-    if kind.type == ANY_TYPE:
-        hint = 'annotate it as Annotated[Opaque, As("StructProperty(Name)")]'
-        raise EncodeError("the type of these opaque bytes is not known", hint=hint)
-    native = NATIVE if kind.native and layout.catalog.versions.complete_type_names else 0
-    guid = remembered.fields.guid if remembered else field.guid
-    return layout.tag(TagFields(field.name, kind.type, slot, guid, native)).read_as(kind)

@@ -3,9 +3,8 @@
 import concurrent.futures
 import contextlib
 import os
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -27,14 +26,17 @@ from structops.cli.common import (
     read_input,
     say,
     say_json,
+    worker_pool,
     write_output,
 )
 from structops.cli.headers import header_options, print_notes, read_headers, refuse_other_than_module
+from structops.cli.progress import progress_bar
 from structops.config.core_redirects import project_ini_files, read_redirects
 from structops.documents.base import Options, counted
 from structops.documents.package import PackageDocument
 from structops.documents.save import SaveDocument
 from structops.packages.usmap import is_usmap, read_usmap
+from structops.runtime.installed import start_worker
 from structops.upgrade import bulk
 from structops.upgrade.check import check_schema
 from structops.upgrade.from_mappings import add_mappings
@@ -181,7 +183,7 @@ def migrate(
             Versions.of_engine(engine)
         if to:
             import_declarations(to)
-    with _executor(jobs, scheduler) as executor, _progress_bar() as progress:
+    with _executor(jobs, scheduler) as executor, progress_bar() as progress:
         outcomes = bulk.migrate(
             paths,
             to,
@@ -234,20 +236,10 @@ def _executor(jobs: int, scheduler: str | None) -> Iterator[concurrent.futures.E
         except ImportError:
             raise click.UsageError("--scheduler needs Dask: install structops with its `dask` extra") from None
         with Client(scheduler) as client:
+            client.run(start_worker)
             yield client.get_executor(pure=False)
     elif jobs > 1:
-        with concurrent.futures.ProcessPoolExecutor(jobs) as pool:
+        with worker_pool(jobs) as pool:
             yield pool
     else:
         yield None
-
-
-@contextlib.contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    with click.progressbar(length=1, file=sys.stderr, hidden=not sys.stderr.isatty(), show_pos=True) as bar:
-
-        def advance(done: int, total: int) -> None:
-            bar.length = total
-            bar.update(done - bar.pos)
-
-        yield advance

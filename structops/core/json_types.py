@@ -54,19 +54,22 @@ class JsonOutput:
     def __init__(self, *, plain: bool = False) -> None:
         self.plain = plain
         self._structs: dict[str, dict[str, Tag]] = {}
-        self._keys: dict[Tag, str] = {}
+        self.settled_keys: dict[Tag, str] = {}
+        self._keys_if_empty: dict[Tag, str] = {}
         # Entries that only empty containers have used, and that a tag which has seen elements may take over.
         self._provisional: set[tuple[str, str]] = set()
 
     def key(self, layout: Layout, tag: Tag, value: Any, suffix: str, taken: dict[str, object]) -> str:
         """The key for a property in an object that already has the keys `taken`."""
         if self.plain:
-            return tag.name + suffix
-        key = self._keys.get(tag)
+            return self.settled_keys.setdefault(tag, tag.name) + suffix
+        key = self.settled_keys.get(tag)
         if key is not None and key + suffix not in taken:
             return key + suffix
-        entries = self._structs.setdefault(layout.label, {})
         empty = type(value) is not Opaque and tag.kind.holds_nothing(value)
+        if empty and (key := self._keys_if_empty.get(tag)) is not None and key + suffix not in taken:
+            return key + suffix
+        entries = self._structs.setdefault(layout.label, {})
         # In a run of one repeated tag, go on from the last key rather than trying them all again.
         last = _VARIANT_KEY.fullmatch(next(reversed(taken), ""))
         for number in itertools.count(int(last[2]) if last and last[1] == tag.name else 1):
@@ -84,8 +87,10 @@ class JsonOutput:
             entries[key] = tag
             if not empty:
                 self._provisional.discard(place)
-                self._keys.setdefault(tag, key)
+                self.settled_keys.setdefault(tag, key)
             break
+        if empty:
+            self._keys_if_empty.setdefault(tag, str(key))
         return f"{key}{suffix}"
 
     def table(self) -> TypeTable:

@@ -156,7 +156,8 @@ class RecordKind(Kind[R], Generic[R]):
         return self.record(**parts)
 
     def to_json(self, value: R, out: JsonOutput) -> object:
-        return {step[1:]: kind.to_json(item, out) for step, kind, item in self.children(value)}
+        value, fields = self.own(value), self.fields
+        return {key: fields[name].to_json(getattr(value, name), out) for key, name in self._attributes.items()}
 
     def from_json(self, data: object) -> R:
         return self._build(self._by_attribute(data) if isinstance(data, dict) else self._by_position(data), "from_json")

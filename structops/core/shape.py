@@ -28,6 +28,10 @@ class Shape:
             slots.setdefault(tag.name, {})[tag.slot] = position
         return {name: found[0] if found.keys() == {0} else found for name, found in slots.items()}
 
+    @cached_property
+    def static_arrays(self) -> frozenset[str]:
+        return frozenset(tag.name for tag in self.tags if tag.slot)
+
     def retagged(self, position: int, tag: Tag) -> Shape:
         """This shape with another type for one property."""
         shape = Shape(self.layout, (*self.tags[:position], tag, *self.tags[position + 1 :]))

@@ -18,6 +18,7 @@ from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
 from structops.core.shape import Shape
 from structops.core.tag import Tag, tag_step
+from structops.core.tag_json import bag_to_json
 from structops.core.tag_reader import read_bag, read_elements
 from structops.core.tag_writer import write_elements, write_tagged
 from structops.core.type_name import TypeName
@@ -74,13 +75,7 @@ class TaggedStruct(Kind[Bag]):
             write_tagged(ar, bag._shape, bag._values)
 
     def to_json(self, value: Bag, out: JsonOutput) -> object:
-        bag = self.own(value)
-        members: dict[str, object] = {}
-        for tag, item in bag._entries():
-            suffix = "" if isinstance(bag._shape.positions[tag.name], int) else f"[{tag.slot}]"
-            key = out.key(self.layout, tag, item, suffix, members)
-            members[key] = sized_to_json(tag.kind, item, out)
-        return members
+        return bag_to_json(self.own(value), out, 0)
 
     def from_json(self, data: object) -> Bag:
         if not isinstance(data, dict):
@@ -99,7 +94,7 @@ class TaggedStruct(Kind[Bag]):
         bag = self.own(value)
         names, items = shown_names(self.layout, bag._shape.tags), []
         for tag, item in bag._entries():
-            index = "" if isinstance(bag._shape.positions[tag.name], int) else f"[{tag.slot}]"
+            index = f"[{tag.slot}]" if tag.name in bag._shape.static_arrays else ""
             items.append(
                 f"{field_name(names[tag.name])}{index}={export_sized(tag.kind, item, flags | PortFlags.DELIMITED)}"
             )
@@ -148,7 +143,7 @@ class TaggedStruct(Kind[Bag]):
     def children(self, value: Bag) -> Iterator[Child]:
         bag = self.own(value)
         for tag, item in bag._entries():
-            first_slot = tag.slot == 0 and not isinstance(bag._shape.positions[tag.name], int)
+            first_slot = tag.slot == 0 and tag.name in bag._shape.static_arrays
             yield tag_step(tag) + ("[0]" if first_slot else ""), tag.kind, item
 
     def child(self, value: Bag, step: Step) -> tuple[Kind[Any], Any]:

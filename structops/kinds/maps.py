@@ -89,6 +89,9 @@ class Map(Keyed, MutableMapping[Any, Any]):
         entries = ", ".join(f"{key!r}: {value!r}" for key, value in self.items())
         return f"Map({{{entries}}}{f', removed={self.removed!r}' if self.removed else ''})"
 
+    def _as_lists(self) -> tuple[list[Any], list[Any]]:
+        return self._lists or (list(self), list(self.values()))
+
     def _existing(self, key: Any) -> Any:
         stored = self._stored_key(key)
         if stored not in self._entries:
@@ -138,7 +141,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         return value if isinstance(value, Map) and value._kind is self else self.check(value)
 
     def holds_nothing(self, value: Map) -> bool:
-        return isinstance(value, Map) and not value and not value.removed
+        return isinstance(value, Map) and not value and not value._removed
 
     def read(self, ar: Reader) -> Map:
         start = ar.pos
@@ -163,7 +166,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         read_elements(ar, count, self.key, self.value, keys, values)
 
     def write(self, ar: Writer, value: Map) -> None:
-        keys, values = value._lists or (list(value), list(value.values()))
+        keys, values = value._lists or value._as_lists()
         if value._removed:
             in_removed(lambda: self._keys.write(ar, value.removed))
             ar.i32(len(keys))
@@ -201,21 +204,25 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         return of_lists(Map, self, (keys, values), ())
 
     def evidence(self, values: Sequence[Map]) -> float:
-        lists = [value._lists or (list(value), list(value.values())) for value in values]
+        lists = [value._as_lists() for value in values]
         keys = [key for (own, _), value in zip(lists, values, strict=True) for key in (*own, *value.removed)]
         items = [item for _, own in lists for item in own]
         return (self.key.evidence(keys) + self.value.evidence(items)) / 2
 
     def to_json(self, value: Map, out: JsonOutput) -> object:
-        keys = [self.key.to_json(key, out) for key in value]
-        items = [self.value.to_json(item, out) for item in value.values()]
-        by_text = all(isinstance(key, str) and not _UNSAFE_KEY.match(key) for key in keys) and not value._has_repeats
+        stored_keys, stored_items = value._as_lists()
+        if not stored_keys and not value._removed:
+            return {}
+        keys = [self.key.to_json(key, out) for key in stored_keys]
+        items = [self.value.to_json(item, out) for item in stored_items]
+        are_text = all(isinstance(key, str | Guid) for key in stored_keys)
+        are_text = are_text and all(isinstance(key, str) and not _UNSAFE_KEY.match(key) for key in keys)
         entries: object
-        if by_text and all(isinstance(key, str | Guid) for key in value):
+        if are_text and not value._has_repeats:
             entries = dict(zip(keys, items, strict=True))
         else:
             entries = [{"key": key, "value": item} for key, item in zip(keys, items, strict=True)]
-        return join_removed(entries, [self.key.to_json(key, out) for key in value.removed])
+        return join_removed(entries, [self.key.to_json(key, out) for key in value._removed])
 
     def from_json(self, data: object) -> Map:
         entries, removed = split_removed(data)

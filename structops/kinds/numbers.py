@@ -104,7 +104,7 @@ class RealKind(NumberKind):
     def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
         """Compares what would be stored, so a Float compares after rounding to 32 bits."""
         a, b = self.check(a), self.check(b)
-        if not flags & PortFlags.EXACT:
+        if PortFlags.EXACT not in flags:
             return bool(a == b)
         return (a == b and math.copysign(1, a) == math.copysign(1, b)) or (math.isnan(a) and math.isnan(b))
 
@@ -170,6 +170,10 @@ class FloatKind(RealKind, tag="FloatProperty"):
 
 class DoubleKind(RealKind, tag="DoubleProperty"):
     number = numbers.F64
+
+    def to_json(self, value: Any, out: JsonOutput) -> object:
+        is_ordinary = type(value) is float and value and value - value == 0
+        return value if is_ordinary else super().to_json(value, out)
 
     @classmethod
     def infer(cls, value: object, catalog: Catalog) -> TypeName | None:

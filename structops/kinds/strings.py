@@ -42,7 +42,7 @@ class TextualKind(Kind[str]):
         """The engine compares strings and names without regard to the case of ASCII letters."""
         if self.check(a) == self.check(b):
             return True
-        return not flags & PortFlags.CASE_SENSITIVE and fold_case(a) == fold_case(b)
+        return len(a) == len(b) and PortFlags.CASE_SENSITIVE not in flags and fold_case(a) == fold_case(b)
 
     def copy(self, value: str) -> str:
         return value
