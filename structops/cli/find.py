@@ -1,0 +1,110 @@
+"""The `find` verb."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from archives.errors import Error
+from archives.guid import Guid
+from archives.json_text import dump_json
+from structops.cli.common import (
+    Selection,
+    as_usage_error,
+    export_option,
+    file_options,
+    json_option,
+    note_doubts,
+    opened,
+    row_option,
+    say,
+    say_json,
+)
+from structops.core.node import Node
+from structops.core.opaque import Opaque
+from structops.documents.base import Options, counted
+from structops.tools.branches import label, located
+from structops.tools.find import Hit, Search
+
+_WIDTH = 100
+_OFFSETS_SHOWN = 8
+_WHOLE = re.compile(r"-?[0-9]{1,20}")
+
+
+@click.command()
+@click.argument("file")
+@click.argument("name", required=False)
+@click.option("--value", metavar="VALUE", help="A number, true or false, a GUID, or a part of some text.")
+@click.option("--guid", metavar="GUID", help="A GUID, also where it is spelled as text.")
+@json_option
+@export_option
+@row_option
+@file_options
+def find(
+    file: str,
+    name: str | None,
+    value: str | None,
+    guid: str | None,
+    as_json: bool,
+    export: str | None,
+    row: str | None,
+    options: Options,
+) -> None:
+    """Print the paths that have NAME in their names, or that hold a value; with neither, every value.
+
+    Letter case is ignored, and NAME may have the wildcards * and ?. Exits with 1 if nothing is found.
+    """
+    with as_usage_error():
+        values = ([] if value is None else _meanings(value)) + ([] if guid is None else [Guid(guid)])
+    lists_all = name is None and not values
+    with opened(file, options) as document:
+        note_doubts(document)
+        hits = list(Search(name, values).run(document.root().find(Selection(export, row).steps(document))))
+        decoded, undecoded = [hit for hit in hits if not hit.offsets], [hit for hit in hits if hit.offsets]
+        if as_json:
+            say_json({"matches": list(map(_to_json, decoded)), "undecoded": list(map(_to_json, undecoded))}, indent=2)
+        else:
+            for node, _ in decoded:
+                say(f"{label(*located(node.steps))} = {shown(node, whole=lists_all)}")
+            if undecoded:
+                say("In undecoded bytes:")
+            for node, offsets in undecoded:
+                say(f"  {label(*located(node.steps))} {at_offsets(offsets)}")
+    if not hits and not lists_all:
+        raise click.exceptions.Exit(1)
+
+
+def shown(node: Node, *, whole: bool = False) -> str:
+    """A value on one line, cut short unless `whole`."""
+    value = node.value
+    if isinstance(value, bytes | bytearray | Opaque):
+        data = value.data if isinstance(value, Opaque) else value
+        text = f"{counted(len(data), 'opaque byte' if isinstance(value, Opaque) else 'byte')} {data.hex()}".rstrip()
+    else:
+        text = str(value) if type(value) is int else dump_json(node.to_json())
+        whole |= isinstance(value, str)
+    return text if whole or len(text) <= _WIDTH else f"{text[: _WIDTH - 3]}..."
+
+
+def at_offsets(offsets: Sequence[object]) -> str:
+    more = f" and {len(offsets) - _OFFSETS_SHOWN:,} more" if len(offsets) > _OFFSETS_SHOWN else ""
+    return f"at offset{'s' * (len(offsets) > 1)} {', '.join(map(str, offsets[:_OFFSETS_SHOWN]))}{more}"
+
+
+def _meanings(text: str) -> list[Any]:
+    meanings: list[Any] = [text]
+    if text.lower() in ("true", "false"):
+        meanings.append(text.lower() == "true")
+    with contextlib.suppress(Error):
+        return [*meanings, Guid(text)]
+    with contextlib.suppress(ValueError):
+        meanings.append(int(text) if _WHOLE.fullmatch(text) else float(text))
+    return meanings
+
+
+def _to_json(hit: Hit) -> dict[str, object]:
+    path, area = located(hit.node.steps)
+    place: dict[str, object] = {"path": path, **({"area": area} if area else {})}
+    return place | ({"offsets": hit.offsets} if hit.offsets else {"value": hit.node.to_json()})

@@ -1,0 +1,137 @@
+"""The `replace` verb."""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from archives.guid import Guid
+from archives.transaction import recover
+from structops.cli.common import (
+    STREAM,
+    Selection,
+    as_usage_error,
+    backup_option,
+    export_option,
+    file_options,
+    json_option,
+    note,
+    note_doubts,
+    opened,
+    row_option,
+    say,
+    say_json,
+)
+from structops.cli.find import at_offsets
+from structops.cli.progress import progress_bar
+from structops.core.node import Node
+from structops.documents.base import Document, Options, counted
+from structops.tools.find import Match
+from structops.tools.replace import Run, folders_of
+from structops.tools.swaps import swap_for
+
+_Pair = tuple[str, str] | None
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="FILE|FOLDER...")
+@click.option("--guid", nargs=2, metavar="OLD NEW", help="A GUID, also where it is spelled as text.")
+@click.option("--string", nargs=2, metavar="OLD NEW", help="Text of any type that is exactly OLD.")
+@click.option("--name", nargs=2, metavar="OLD NEW", help="Names and enum entries that are OLD in any letter case.")
+@click.option("--partial", is_flag=True, help="With --string or --name, also inside longer text.")
+@click.option("--in-bytes", multiple=True, metavar="PATTERN[@OFFSET]", help="Change matches in these undecoded bytes.")
+@click.option("--dry-run", is_flag=True, help="Only say what would change.")
+@click.option("--recover", "only_recover", is_flag=True, help="Only undo a run that was interrupted.")
+@backup_option
+@json_option
+@export_option
+@row_option
+@file_options
+def replace(
+    paths: tuple[str, ...],
+    guid: _Pair,
+    string: _Pair,
+    name: _Pair,
+    partial: bool,
+    in_bytes: tuple[str, ...],
+    dry_run: bool,
+    only_recover: bool,
+    backup: bool,
+    as_json: bool,
+    export: str | None,
+    row: str | None,
+    options: Options,
+) -> None:
+    """Replace a GUID, a string or a name, in keys too. The files change all together or not at all.
+
+    Matches in undecoded bytes are listed apart, and changed only where --in-bytes says.
+    """
+    pairs = [pair for pair in (guid, string, name) if pair]
+    if len(pairs) + only_recover != 1 or (only_recover and dry_run):
+        raise click.UsageError("give one of --guid, --string and --name, or --recover alone")
+    if STREAM in paths:
+        raise click.UsageError("replace changes files in place, so it cannot read stdin")
+    if only_recover:
+        if not sum(map(recover, folders_of(paths))):
+            say("No run was interrupted.")
+        return
+    with as_usage_error():
+        old, new = map(Guid, guid) if guid else pairs[0]
+        run = Run(swap_for(old, new, names=bool(name), partial=partial), in_bytes)
+
+    def open_file(path: Path) -> tuple[Document, Node]:
+        with opened(str(path), options) as document:
+            note_doubts(document)
+            return document, document.root().find(Selection(export, row).steps(document))
+
+    with progress_bar() as advance:
+        run.on_disk(list(paths), open_file, dry_run=dry_run, backup=backup, advance=advance)
+    if as_json:
+        result = run.result()
+        matches = {"changed": list(map(_to_json, result.changed)), "left": list(map(_to_json, result.left))}
+        say_json({"dry_run": dry_run, **matches, "to_rename": result.to_rename, "skipped": result.skipped}, indent=2)
+    else:
+        _report(run, dry_run)
+    if run.backups:
+        others = len(run.backups) - 1
+        note(f"the old file is kept as {run.backups[0].name}" + f", and {others:,} more likewise" * bool(others))
+
+
+def _report(run: Run, dry_run: bool) -> None:
+    for file, done in run.files.items():
+        if done.changed or done.left:
+            say(file)
+        _counts("  ", done.changed)
+        if done.left:
+            say("  Left in undecoded bytes:")
+            _counts("  ", done.left)
+    for path in run.skipped:
+        say(f"Not read: {path}")
+    for path in run.to_rename:
+        say(f"Not renamed, though its name holds the old value: {path}")
+    result = run.result()
+    files = counted(len({match.file for match in result.changed}), "file")
+    summary = f"{'Would replace' if dry_run else 'Replaced'} {sum(map(_count, result.changed)):,} in {files}"
+    left = sum(map(_count, result.left))
+    say(summary + (f"; {left:,} left in undecoded bytes (see --in-bytes)." if left else "."))
+
+
+def _counts(indent: str, matches: list[tuple[str, Match]]) -> None:
+    """A line for each general path. A record's own field has the same offset in each, and so the highest count."""
+    totals: Counter[str] = Counter()
+    offsets: dict[str, Counter[int]] = {}
+    for general, match in matches:
+        totals[general] += _count(match)
+        offsets.setdefault(general, Counter()).update(match.offsets)
+    for general, total in totals.items():
+        common = [f"{at}{f' ({count:,} times)' * (count > 1)}" for at, count in offsets[general].most_common()]
+        say(f"{indent}{total:7,}  {general} {at_offsets(common) if common else ''}".rstrip())
+
+
+def _count(match: Match) -> int:
+    return len(match.offsets) or 1
+
+
+def _to_json(match: Match) -> dict[str, object]:
+    extras = {"area": match.area, "offsets": match.offsets}
+    return {"file": match.file, "path": match.path, **{key: value for key, value in extras.items() if value}}

@@ -1,0 +1,1 @@
+"""Everyday work on any kind of file."""

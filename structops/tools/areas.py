@@ -1,0 +1,116 @@
+"""What a file holds besides its values: a save's preamble and trailer, an export's class data, and so on."""
+
+import struct
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from archives.errors import EncodeError
+from archives.header import HEADERLESS
+from archives.package.relocation import PointerFinder
+from structops.config.ini_file import Sections
+from structops.config.syntax import Line
+from structops.config.t3d import Begin, lines_of
+from structops.config.t3d_file import Objects
+from structops.kinds.interior import Interior
+from structops.packages.export import Export
+from structops.packages.package import PackageFile
+from structops.saves.save import SaveGame
+
+# Sections of a package's header that are rewritten when its values change.
+_FOLLOWING_THE_VALUES = ("summary", "thumbnail_table", "asset_registry", "preload_dependency", "data_resource")
+_FINDERS: WeakKeyDictionary[PackageFile, PointerFinder] = WeakKeyDictionary()
+WITH_AREAS = (SaveGame, PackageFile, Export, Interior, Sections, Objects)
+
+
+class Area(NamedTuple):
+    name: str
+    data: bytes
+    # None if the bytes cannot be changed.
+    store: Callable[[bytes], None] | None = None
+
+
+def searched_areas(value: Any) -> list[Area]:
+    if isinstance(value, SaveGame):
+        frame = value._envelope.frame
+        return [
+            Area("header", frame._header_bytes()),
+            *(
+                Area(name, getattr(frame, name), partial(store_in_frame, value, name))
+                for name in ("preamble", "trailer")
+            ),
+        ]
+    if isinstance(value, PackageFile):
+        container = value._container
+        return [Area("header", value._data[: container.summary["header_size"]]), Area("bulk data", container.after)]
+    if isinstance(value, Export):
+        contents = value._contents()
+        parts = {"prefix": "prefix", "members": "middle", "class data": "tail"}
+        return [Area(name, getattr(contents, part), partial(setattr, contents, part)) for name, part in parts.items()]
+    if isinstance(value, Interior):
+        return [Area("header", value.head)]
+    if isinstance(value, Sections | Objects):
+        return [Area("other lines", "\n".join(map(str, _other_lines(value))).encode("utf-8", "surrogatepass"))]
+    return []
+
+
+def compared_areas(value: Any) -> dict[str, bytes | str]:
+    """With zeros for the lengths and offsets that follow from the values."""
+    if isinstance(value, SaveGame):
+        frame = value._envelope.frame
+        preamble = _masked(frame.preamble, ((field.offset, field.width) for field in frame.preamble_lengths))
+        own = {"control": frame.control.rstrip(b"\0"), "preamble": preamble, "trailer": frame.trailer}
+        return {"class": frame.header.save_class or "", "versions": _versions(value), **own}
+    if isinstance(value, PackageFile):
+        container = value._container
+        sections = b"".join(data for name, data in container.sections.items() if name not in _FOLLOWING_THE_VALUES)
+        versions = f"UE4 {value._versions.ue4}, UE5 {value._versions.ue5}"
+        return {"versions": versions, "header": sections, "bulk data": container.after}
+    if isinstance(value, Sections | Objects):
+        return {"malformed lines": "\n".join(str(line) for line in _other_lines(value) if line.fault)}
+    areas: dict[str, bytes | str] = {area.name: area.data for area in searched_areas(value)}
+    if isinstance(value, Export):
+        areas["class data"] = _masked(value._contents().tail, _offsets_in(value))
+    return areas
+
+
+def store_in_frame(save: SaveGame, name: str, data: Any) -> None:
+    frame = save._envelope.frame._replace(**{name: data})
+    frame.check()
+    save._envelope = save._envelope._replace(frame=frame)
+
+
+def _offsets_in(export: Export) -> list[tuple[int, int]]:
+    package = export._package
+    if package not in _FINDERS:
+        _FINDERS[package] = PointerFinder(package._container)
+    try:
+        pointers = _FINDERS[package].pointers_in(export._entry, export._contents().tail)
+    except EncodeError:
+        return []
+    return [(at, struct.calcsize(layout)) for at, layout, _ in pointers]
+
+
+def _other_lines(root: Sections | Objects) -> list[Line]:
+    """Headings, comments, and the lines that are too malformed to have a key."""
+    lines = (
+        lines_of(root.body) if isinstance(root, Objects) else (one for part in root.parts for one in part.all_lines())
+    )
+    return [line for line in lines if line.name is None and (line.fault or not isinstance(line, Begin))]
+
+
+def _versions(save: SaveGame) -> str:
+    header = save.header
+    if header.save_game_version == HEADERLESS:
+        return "not stated"
+    engine = f"{header.engine} {header.engine.branch}".strip()
+    numbers = [f"GVAS {header.save_game_version}", f"UE4 {header.ue4_version}", f"UE5 {header.ue5_version}"]
+    return ", ".join([engine, *numbers, *sorted(f"{guid} {number}" for guid, number in header.custom_versions)])
+
+
+def _masked(data: bytes, spans: Iterable[tuple[int, int]]) -> bytes:
+    masked = bytearray(data)
+    for offset, size in spans:
+        masked[offset : offset + size] = bytes(size)
+    return bytes(masked)

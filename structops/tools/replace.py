@@ -1,0 +1,194 @@
+"""Replacing a GUID, a name or a string in a file in memory, or in files and folders, all together or not at all."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from archives.errors import DecodeError, Error, SchemaError, quote
+from archives.files import FilePath, naming, read_source
+from archives.guid import Guid
+from archives.package.entries import PACKAGE_SUFFIXES
+from archives.package.pair import uexp_beside
+from archives.transaction import Transaction, is_interrupted, recover, stamp
+from structops.core.node import Node
+from structops.core.rooted import Rooted
+from structops.documents.base import Document, Options
+from structops.documents.opening import open_document
+from structops.documents.package import PackageDocument
+from structops.tools.find import Match
+from structops.tools.rehearsal import rehearsed
+from structops.tools.substitution import Choice, Substitution
+from structops.tools.swaps import Swap, swap_for
+from structops.upgrade.bulk import _OUR_OWN_FILES
+
+_MEANT_TO_BE_READ = (".sav", *PACKAGE_SUFFIXES)
+
+
+class Replacement(NamedTuple):
+    """What `replace` has done: the Matches that it `changed`, with their old values, and those that it `left`.
+
+    `to_rename` lists the files and folders that have the old value in their names, and `skipped` those in a folder that
+    are of no kind that can be read.
+    """
+
+    changed: list[Match]
+    left: list[Match]
+    to_rename: list[str]
+    skipped: list[str]
+
+
+def replace(
+    target: Rooted | FilePath | Iterable[FilePath],
+    old: Guid | str,
+    new: Guid | str,
+    *,
+    names: bool = False,
+    partial: bool = False,
+    in_bytes: Iterable[str] = (),
+    dry_run: bool = False,
+    backup: bool = True,
+    hints: Mapping[str, Any] | None = None,
+    engine: str | None = None,
+    usmap: Any = None,
+) -> Replacement:
+    """Replace a Guid or text, in keys too, in a file that has been read or in files and folders on disk.
+
+    With `names`, text is replaced only in names, in any letter case; with `partial`, inside longer text too. Matches in
+    undecoded bytes are changed only where a pattern of `in_bytes` says. An error leaves everything as it was.
+    """
+    run = Run(swap_for(old, new, names=names, partial=partial), in_bytes)
+    if isinstance(target, Rooted):
+        rehearsed(target, run.in_memory, dry_run=dry_run)
+    else:
+        options = Options(hints or {}, engine, usmap)
+        paths = [target] if isinstance(target, str | os.PathLike) else list(target)
+        run.on_disk(paths, lambda path: _whole(open_document(path, options)), dry_run=dry_run, backup=backup)
+    return run.result()
+
+
+class Run:
+    def __init__(self, swap: Swap, in_bytes: Iterable[str]) -> None:
+        self._swap = swap
+        self._choices = [Choice(text) for text in ([in_bytes] if isinstance(in_bytes, str) else in_bytes)]
+        self.files: dict[str, Substitution] = {}
+        self.to_rename: list[str] = []
+        self.skipped: list[str] = []
+        self.backups: list[Path] = []
+
+    def in_memory(self, root: Node) -> None:
+        self.files[""] = Substitution(self._swap, self._choices).run(root)
+        self._check_choices()
+
+    def _check_choices(self) -> None:
+        """A pattern that chooses nothing is a mistake, which would leave the old value where it is not wanted."""
+        for choice in self._choices:
+            if not choice.is_used and choice.text != "**":
+                raise SchemaError(f"{quote(choice.text)} chooses no match in undecoded bytes that can be changed")
+
+    def result(self) -> Replacement:
+        changed = [match._replace(file=name) for name, done in self.files.items() for _, match in done.changed]
+        left = [match._replace(file=name) for name, done in self.files.items() for _, match in done.left]
+        return Replacement(changed, left, self.to_rename, self.skipped)
+
+    def on_disk(
+        self,
+        paths: list[FilePath],
+        open_file: Callable[[Path], tuple[Document, Node]],
+        *,
+        dry_run: bool,
+        backup: bool,
+        advance: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        for folder in folders_of(paths):
+            if dry_run and is_interrupted(folder):
+                raise Error(f"a run in {folder} is not finished", hint="`structops replace --recover` undoes it")
+            if not dry_run:
+                recover(folder)
+        files = self._list(paths)
+        with Transaction(backup=backup) as transaction:
+            for count, (path, is_named) in enumerate(files):
+                advance(count, len(files))
+                stamps = {one: stamp(one) for one in (path, uexp_beside(path))}
+                with naming(str(path)):
+                    encoded = self._edit(path, is_named, open_file)
+                if encoded and not dry_run:
+                    transaction.stage(encoded, stamps)
+            self._check_choices()
+            self.backups = transaction.commit()
+
+    def _edit(
+        self, path: Path, is_named: bool, open_file: Callable[[Path], tuple[Document, Node]]
+    ) -> dict[Path, bytes]:
+        try:
+            document, node = open_file(path)
+        except DecodeError as error:
+            if is_named or path.suffix.lower() in _MEANT_TO_BE_READ or not _is_foreign(error):
+                raise
+            self._skip(path)
+            return {}
+        done = self.files[str(path)] = Substitution(self._swap, self._choices).run(node)
+        if not done.changed:
+            return {}
+        if isinstance(document, PackageDocument):
+            uasset, uexp = document.package._sealed()
+            return {path: uasset} | ({} if uexp is None else {uexp_beside(path): uexp})
+        buffer = io.BytesIO()
+        document.write(buffer, backup=False)
+        return {path: buffer.getvalue()}
+
+    def _skip(self, path: Path) -> None:
+        """A file of another kind is never changed, but it may hold the value too."""
+        self.skipped.append(str(path))
+        if offsets := sorted(spot.offset for spot in self._swap.in_bytes(read_source(path)[0])):
+            done = self.files[str(path)] = Substitution(self._swap, ())
+            done.left.append(("(whole file)", Match("", None, tuple(offsets), "whole file")))
+
+    def _list(self, paths: list[FilePath]) -> list[tuple[Path, bool]]:
+        """Each file once, and whether it was named itself."""
+        files: dict[Path, tuple[Path, bool]] = {}
+        for path in map(Path, paths):
+            for found in self._below(path) if path.is_dir() else [path]:
+                if found is path or found.resolve() not in files:
+                    files[found.resolve()] = found, found is path
+        self.to_rename += [str(path) for path, _ in files.values() if self._swap.is_in_name(path.name)]
+        return list(files.values())
+
+    def _below(self, top: Path) -> Iterator[Path]:
+        for folder, names, others in _walk(top):
+            self.skipped += [str(folder / name) for name in others]
+            self.to_rename += [str(folder)] * self._swap.is_in_name(folder.name)
+            packages = {uexp_beside(name).name for name in names if name.lower().endswith(PACKAGE_SUFFIXES)}
+            for name in names:
+                if not (_OUR_OWN_FILES.fullmatch(name) or name.startswith(".structops-") or name in packages):
+                    yield folder / name
+
+
+def folders_of(paths: Iterable[FilePath]) -> list[Path]:
+    """The folders in which a run on these paths may change files."""
+    folders = []
+    for path in map(Path, paths):
+        folders += [folder for folder, _, _ in _walk(path)] if path.is_dir() else [path.resolve().parent]
+    return list(dict.fromkeys(folders))
+
+
+def _walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """Each folder with its files, and what is passed over: hidden folders such as .git, links to folders, and pipes."""
+    pending = [top]
+    while pending:
+        folder = pending.pop()
+        entries = sorted(folder.iterdir())
+        inner = [one for one in entries if one.is_dir() and not one.is_symlink() and not one.name.startswith(".")]
+        files = [one for one in entries if one.is_file()]
+        yield folder, [one.name for one in files], sorted(one.name for one in {*entries} - {*inner, *files})
+        pending += reversed(inner)
+
+
+def _whole(document: Document) -> tuple[Document, Node]:
+    return document, document.root()
+
+
+def _is_foreign(error: DecodeError) -> bool:
+    """Zeros, or the first letters alone, are what a crash leaves of a save."""
+    return "not an Unreal save" in error.cause and not error.cause.endswith(("zero bytes", "letters"))

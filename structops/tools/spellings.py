@@ -1,0 +1,34 @@
+"""The ways in which text and GUIDs are spelled in values and in bytes, and finding each of them."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+from archives.guid import Guid
+
+
+def guid_texts(guid: Guid) -> list[str]:
+    """EGuidFormats: Digits, DigitsWithHyphens and UniqueObjectGuid. The others put brackets around the second."""
+    digits = str(guid)
+    return [digits, guid.hyphenated().upper(), "-".join(digits[at : at + 8] for at in range(0, 32, 8))]
+
+
+def guid_in_text(guid: Guid) -> re.Pattern[str]:
+    return re.compile("|".join(guid_texts(guid)), re.IGNORECASE | re.ASCII)
+
+
+def encodings(text: str) -> dict[str, bytes]:
+    """The text's bytes in each encoding that a string may have."""
+    found = {}
+    for encoding in ("latin-1", "utf-8", "utf-16-le"):
+        with contextlib.suppress(UnicodeEncodeError):
+            found[encoding] = text.encode(encoding, "surrogatepass")
+    return found
+
+
+def offsets_of(needle: bytes, data: bytes | bytearray) -> Iterator[int]:
+    """Every place, even where one match overlaps another."""
+    at = data.find(needle) if needle else -1
+    while at >= 0:
+        yield at
+        at = data.find(needle, at + 1)
