@@ -1,0 +1,169 @@
+"""The `diff` and `patch` verbs."""
+
+from collections.abc import Iterator
+
+import click
+
+from archives.errors import Error, SchemaError, explain, quote
+from archives.files import naming
+from archives.json_text import dump_json
+from structops.cli.common import (
+    STREAM,
+    Selection,
+    as_usage_error,
+    backup_option,
+    display_name,
+    export_option,
+    file_options,
+    note_doubts,
+    opened,
+    read_input,
+    row_option,
+    say,
+    write_document,
+    write_output,
+)
+from structops.cli.find import shown
+from structops.core.node import Node
+from structops.core.opaque import Opaque
+from structops.documents.base import Options, counted, first_difference
+from structops.tools.branches import label, located
+from structops.tools.diff import Comparison
+from structops.tools.find import Search
+from structops.tools.findings import Finding, as_patch
+from structops.tools.patch import apply_edits
+from structops.tools.patch_format import edits_from_json
+
+_BYTES_SHOWN = 16
+# What git gives for the missing side of a file that is added or deleted, on every system.
+_NO_FILE = "/dev/null"
+
+
+class _Trouble(click.ClickException):
+    """For diff, 1 means a difference."""
+
+    exit_code = 2
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="OLD NEW")
+@click.option("--ignore", multiple=True, metavar="PATTERN", help="Leave out a path. * and ** are wildcards.")
+@click.option("--key", "keys", multiple=True, metavar="PATTERN=FIELD", help="Match an array's elements by a field.")
+@click.option("--ignore-zeros", is_flag=True, help="Take a property that is left out to equal one that holds zero.")
+@click.option("--json", "as_json", is_flag=True, help="Print a patch, which `patch` applies.")
+@click.option("--git", is_flag=True, help="Take the arguments that git gives to a diff driver.")
+@export_option
+@row_option
+@file_options
+def diff(
+    files: tuple[str, ...],
+    ignore: tuple[str, ...],
+    keys: tuple[str, ...],
+    ignore_zeros: bool,
+    as_json: bool,
+    git: bool,
+    export: str | None,
+    row: str | None,
+    options: Options,
+) -> None:
+    """Compare two files by value. Exits with 0 if they are the same, 1 if they differ, and 2 for trouble."""
+    with as_usage_error():
+        comparison = Comparison(ignore, dict(map(_split_key, keys)), ignore_zeros)
+    if len(files) not in ((1, 7, 9) if git else (2,)) or files == (STREAM, STREAM):
+        raise click.UsageError("--git needs the arguments of a diff driver" if git else "give two files, OLD and NEW")
+
+    def read(file: str) -> Node:
+        with opened(file, options) as document:
+            note_doubts(document)
+            return document.root().find(Selection(export, row).steps(document))
+
+    try:
+        if git:
+            say(f"diff --structops a/{files[0]} b/{files[7] if len(files) > 7 else files[0]}")
+            old, new = (None if file == _NO_FILE else read(file) for file in files[1:5:3] or (_NO_FILE,) * 2)
+            for line in _for_git(old, new, comparison):
+                say(line)
+            return
+        findings = comparison.run(*map(read, files))
+        if as_json:
+            write_output(STREAM, as_patch(findings).to_json().encode())
+        for finding in () if as_json else findings:
+            say(_line(finding))
+    except BrokenPipeError:
+        raise
+    except (Error, OSError, MemoryError) as error:
+        if not git:
+            raise _Trouble(explain(error)) from None
+        say(f"! cannot be compared: {explain(error)}")  # Any status but 0 would make git give up on the other files.
+        return
+    if findings:
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("file")
+@click.argument("patch_file", metavar="PATCH")
+@click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
+@click.option("--dry-run", is_flag=True, help="Only check that the patch applies.")
+@backup_option
+@file_options
+def patch(file: str, patch_file: str, output: str | None, dry_run: bool, backup: bool, options: Options) -> None:
+    """Apply what `diff --json` printed, in place unless -o is given. It applies whole or not at all."""
+    if file == patch_file == STREAM:
+        raise click.UsageError("only one of FILE and PATCH can be stdin")
+    with naming(display_name(patch_file)):
+        edits = edits_from_json(read_input(patch_file))
+    with opened(file, options) as document:
+        apply_edits(document.root(), edits)
+        note_doubts(document)
+        if not dry_run and (edits or output or file == STREAM):
+            write_document(document, output or file, backup=backup)
+
+
+def _split_key(text: str) -> tuple[str, str]:
+    pattern, _, field = text.rpartition("=")
+    if not pattern or not field:
+        raise SchemaError(f"expected PATTERN=FIELD, such as Player.Items=Id, got {quote(text)}")
+    return pattern, field
+
+
+def _for_git(old: Node | None, new: Node | None, comparison: Comparison) -> Iterator[str]:
+    if old and new:
+        yield from [_line(finding) for finding in comparison.run(old, new)] or ["no value differs"]
+    elif whole := old or new:
+        yield "deleted file" if old else "new file"
+        for node, _ in Search(None, ()).run(whole):
+            yield f"{'-' if old else '+'} {label(*located(node.steps))} = {shown(node)}"
+    else:
+        yield "unmerged"
+
+
+def _line(finding: Finding) -> str:
+    found, old, new = finding.difference(), finding.old, finding.new
+    place = label(found.path, found.area)
+    if not (old and new):
+        key = getattr(finding.route[-1], "key", None) if found.path.endswith("].value") else None
+        value = shown(next(filter(None, (old, new))))
+        return f"{'-' if old else '+'} {place} = {value}" + ("" if key is None else f" (key {dump_json(key)})")
+    if found.old_type:
+        return f"~ {place}: {shown(old)} ({found.old_type}) -> {shown(new)} ({found.new_type})"
+    a, b = (value.data if isinstance(value, Opaque) else value for value in (old.value, new.value))
+    if isinstance(a, bytes | bytearray) and isinstance(b, bytes | bytearray):
+        return f"~ {place}: {_bytes_changed(bytes(a), bytes(b))}"
+    if found.area == "versions":
+        return f"~ {place}: {_only_in(old.value, new.value)} -> {_only_in(new.value, old.value)}"
+    return f"~ {place}: {shown(old)} -> {shown(new)}"
+
+
+def _only_in(ours: str, theirs: str) -> str:
+    parts = [part for part in ours.split(", ") if part not in theirs.split(", ")]
+    return ", ".join(parts[:4]) + (f" and {len(parts) - 4} more" if len(parts) > 4 else "") or "none"
+
+
+def _bytes_changed(old: bytes, new: bytes) -> str:
+    start = first_difference(old, new) or 0
+    same_end = first_difference(old[start:][::-1], new[start:][::-1]) or 0
+    parts = [data[start : len(data) - same_end] for data in (old, new)]
+    before, after = (part[:_BYTES_SHOWN].hex() + "..." * (len(part) > _BYTES_SHOWN) or "nothing" for part in parts)
+    size = counted(len(new), "byte") if len(old) == len(new) else f"{len(old):,} -> {counted(len(new), 'byte')}"
+    return f"{size}, at offset {start}: {before} -> {after}"

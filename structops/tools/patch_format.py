@@ -1,0 +1,150 @@
+"""A patch as JSON, and the values in it. docs/diff.md gives the format."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal, NamedTuple, overload
+
+import msgspec
+from msgspec import UNSET
+
+from archives.errors import EncodeError, printable
+from archives.json_text import Strict, convert, dump_json, load_document
+from structops.core.catalog import Catalog, Layout
+from structops.core.json_types import TagSpec, TypeTable, load_table
+from structops.core.kind import Kind
+from structops.core.tag import Tag
+from structops.tools.branches import plain
+
+FORMAT = "structops-patch"
+VERSION = 1
+Operation = Literal["change", "add", "remove"]
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Stands in a type table for whichever struct a property is added to.
+_ANY_STRUCT = "$patch"
+
+
+class Selector(Strict):
+    """A step that no path can spell: an entry or an element by its key, or one of a name's several tags."""
+
+    key: Any = UNSET
+    field: str | None = None
+    tag: str | None = None
+    earlier: _Count = 0
+
+
+class Edit(Strict):
+    op: Operation
+    path: str
+    area: str = ""
+    at: list[str | Selector] | None = None
+    # The length of the array that an element is added to or removed from.
+    length: _Count | None = None
+    old_type: str | None = None
+    type: str | TagSpec | None = None
+    old: Any = UNSET
+    key: Any = UNSET
+    new: Any = UNSET
+    types: TypeTable = {}  # noqa: RUF012  # msgspec gives each value its own dict.
+    tags: Literal["classic", "complete"] | None = None
+
+
+class _Document(Strict):
+    format: str
+    version: int
+    changes: list[Edit]
+
+
+class Difference(NamedTuple):
+    """One change. `op` is "change", "add" or "remove", and `area` is as in Match.
+
+    The path is in the new file for an addition, and otherwise in the old one. The types are given if they differ.
+    """
+
+    op: str
+    path: str
+    old: Any = None
+    new: Any = None
+    area: str = ""
+    old_type: str | None = None
+    new_type: str | None = None
+
+
+class Patch(Sequence[Difference]):
+    """What `diff` gives: a sequence of Differences, which `patch` can apply."""
+
+    def __init__(self, differences: list[Difference], edits: list[Edit]) -> None:
+        self._differences, self._edits = differences, edits
+
+    @overload
+    def __getitem__(self, index: int) -> Difference: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Difference]: ...
+    def __getitem__(self, index: int | slice) -> Difference | Sequence[Difference]:
+        return self._differences[index]
+
+    def __len__(self) -> int:
+        return len(self._differences)
+
+    def __repr__(self) -> str:
+        return f"Patch({self._differences!r})"
+
+    def to_json(self) -> str:
+        """The patch as text, with a line for each change."""
+        changes = ",".join(f"\n  {dump_json(msgspec.to_builtins(edit))}" for edit in self._edits)
+        return f'{{"format": "{FORMAT}", "version": {VERSION}, "changes": [{changes}\n]}}\n'
+
+
+def edits_from_json(source: str | bytes) -> list[Edit]:
+    edits = convert(load_document(source, "a patch", FORMAT, VERSION), _Document, own=("old", "key", "new")).changes
+    for position, edit in enumerate(edits):
+        if (edit.old is UNSET, edit.new is UNSET) != (edit.op == "add", edit.op == "remove"):
+            needed = {"change": '"old" and "new"', "add": '"new" alone', "remove": '"old" alone'}[edit.op]
+            raise EncodeError(f'"{edit.op}" needs {needed}').within(f".changes[{position}]")
+    return edits
+
+
+def to_compare(kind: Kind[Any], value: Any) -> object:
+    """A value as `old` and `key` give it: as `get` prints it, but that half a surrogate pair would not survive jq."""
+    return _escaped(plain(kind, value))
+
+
+def _escaped(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {_escaped(key): _escaped(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return list(map(_escaped, data))
+    return _SURROGATE.sub(lambda half: printable(half[0]), str(data)) if isinstance(data, str) else data
+
+
+def tag_style(catalog: Catalog) -> Literal["classic", "complete"]:
+    return "complete" if catalog.versions.complete_type_names else "classic"
+
+
+@contextlib.contextmanager
+def knowing(catalog: Catalog, table: TypeTable) -> Iterator[None]:
+    """In the block, JSON is read by a patch's type table, whatever types the file's own structs have."""
+    before: dict[Layout, tuple[dict[str, Tag], bool]] = {}
+    if table:
+        catalog.meet_every_tag()
+    try:
+        for layout in map(catalog.layout, table):
+            before[layout] = layout.known, layout.is_given
+            layout.known = {}
+        load_table(table, catalog)
+        # Under hints a struct has more layouts, and a new tag may bring yet more.
+        while hinted := [one for one in catalog._layouts.values() if one.label in table and one not in before]:
+            for layout in hinted:
+                before[layout] = layout.known, layout.is_given
+                layout.known = {key: layout.tag(tag.fields) for key, tag in catalog.layout(layout.label).known.items()}
+        yield
+    finally:
+        for layout, (known, is_given) in before.items():
+            layout.known, layout.is_given = known, is_given
+
+
+def tag_from(layout: Layout, name: str, slot: int, spec: str | TagSpec) -> Tag:
+    with knowing(layout.catalog, {_ANY_STRUCT: {name: spec}}):
+        fields = layout.catalog.layout(_ANY_STRUCT).known[name].fields
+    return layout.tag(fields._replace(name=name, slot=slot))
