@@ -1,36 +1,19 @@
 """Unreal Engine's archives in Python: bytes in and out, with no knowledge of properties."""
 
-from archives.archive import Archive, Policy
-from archives.binary_formatter import BinaryFormatter
-from archives.bits import BitArchive, BitReader, BitWriter
-from archives.errors import DecodeError, EncodeError, Error, SchemaError
-from archives.files import load_file, save_file
-from archives.guid import Guid
-from archives.json_formatter import JsonReader, JsonWriter
-from archives.memory import Reader, Writer
-from archives.structured import Slot
-from archives.versions import CustomVersion, EngineVersion, Versions
+from archives.lazy import lazy_names
 
-__all__ = [
-    "Archive",
-    "BinaryFormatter",
-    "BitArchive",
-    "BitReader",
-    "BitWriter",
-    "CustomVersion",
-    "DecodeError",
-    "EncodeError",
-    "EngineVersion",
-    "Error",
-    "Guid",
-    "JsonReader",
-    "JsonWriter",
-    "Policy",
-    "Reader",
-    "SchemaError",
-    "Slot",
-    "Versions",
-    "Writer",
-    "load_file",
-    "save_file",
-]
+__all__, __getattr__, __dir__ = lazy_names(
+    __name__,
+    {
+        "archives.archive": "Archive Policy",
+        "archives.binary_formatter": "BinaryFormatter",
+        "archives.bits": "BitArchive BitReader BitWriter",
+        "archives.errors": "DecodeError EncodeError Error SchemaError",
+        "archives.files": "load_file save_file",
+        "archives.guid": "Guid",
+        "archives.json_formatter": "JsonReader JsonWriter",
+        "archives.memory": "Reader Writer",
+        "archives.structured": "Slot",
+        "archives.versions": "CustomVersion EngineVersion Versions",
+    },
+)

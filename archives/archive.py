@@ -11,7 +11,6 @@ from typing import Any, Protocol, TypeVar
 from archives import numbers
 from archives.errors import DecodeError, EncodeError, Error
 from archives.guid import ZERO_GUID, Guid
-from archives.limits import MAX_DEPTH as MAX_DEPTH
 from archives.limits import current_limits, how_to_raise
 from archives.numbers import N, Number
 from archives.versions import NEWEST, CustomVersion, Versions

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 from collections.abc import Callable
+from operator import index as as_index
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from archives.archive import Archive
@@ -27,8 +28,9 @@ DEFAULT_NET_VERSION = 32
 # bitstring counts from each byte's highest bit, and the engine from its lowest.
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _PACKED_GROUPS = 5
-# The writer gathers bits in an integer, which is quick only while it is short.
-_FLUSH_AT = 512
+# Bits pass through an integer, which is quick only while it is short.
+_WINDOW = 640
+_MASKS = [(1 << count) - 1 for count in range(_WINDOW + 1)]
 _UE4 = Versions.of_engine("4.27")
 # The engine sends its built-in names by index. Only these have been seen in real bits; another reads as `EName(7)`.
 _BUILT_IN_NAMES = {0: "None", 102: "Actor"}
@@ -87,11 +89,9 @@ class BitArchive(Archive):
             raise self.error(
                 f"a bounded number needs a limit of 2 or more and a value below it, got {limit} and {describe(value)}"
             )
-        result, weight = 0, 1
-        while result + weight < limit:
-            result += weight * self.bit(self.saving and value & weight != 0)
-            weight <<= 1
-        return result
+        sure = limit.bit_length() - 1
+        low = self.bits(sure, value & (1 << sure) - 1 if self.saving else 0)
+        return low | self.bits(1, value >> sure if self.saving else 0) << sure if low + (1 << sure) < limit else low
 
     def packed_int(self, value: int = 0) -> int:
         """SerializeIntPacked: seven bits at a time, each group after a bit that says whether another follows."""
@@ -138,8 +138,8 @@ class BitArchive(Archive):
 
     def number(self, number: Number[N], value: N) -> N:
         if self.loading:
-            return number.unpack(self.raw(number.size))
-        self.raw(number.size, number.pack(number.check(value, number.name)))
+            return number.unpack(self.bits(8 * number.size).to_bytes(number.size, "little"))
+        self.bits(8 * number.size, int.from_bytes(number.pack(number.check(value, number.name)), "little"))
         return value
 
     def string(self, value: str = "") -> str:
@@ -181,6 +181,7 @@ class BitReader(BitArchive):
         )
         available = 8 * len(data) if is_bytes else len(data)
         self._size = available if size is None else size
+        self._window = self._window_start = self._window_stop = 0
         if not 0 <= self._size <= available:
             raise DecodeError(f"a payload of {size} bits does not fit in {available}", offset=0)
 
@@ -194,6 +195,7 @@ class BitReader(BitArchive):
         if size > self.remaining:
             raise self.error(f"the value needs {size} bits, {self.remaining} are left")
         whole, self._size = self._size, self.position + size
+        self._window_stop = min(self._window_stop, self._size)
         try:
             value = serialize(self, *arguments)
             if self.remaining:
@@ -203,12 +205,21 @@ class BitReader(BitArchive):
         return value
 
     def bits(self, count: int, value: int = 0) -> int:
-        if not 0 <= count <= self._size - self.position:
-            raise self.error(f"the value needs {count} bits, {self.remaining} are left")
-        start, self.position = self.position, self.position + count
-        return int.from_bytes(self._data[start >> 3 : (self.position + 7) >> 3], "little") >> (start & 7) & (
-            (1 << count) - 1
-        )
+        start = self.position
+        stop = self.position = start + count
+        if self._window_start <= start <= stop <= self._window_stop:
+            return self._window >> start - self._window_start & _MASKS[count]
+        self.position = start
+        return self._bits_outside_window(start, stop)
+
+    def _bits_outside_window(self, start: int, stop: int) -> int:
+        if not start <= stop <= self._size:
+            raise self.error(f"the value needs {stop - start} bits, {self.remaining} are left")
+        first, last = start & ~7, stop + _WINDOW + 7 >> 3
+        window = int.from_bytes(self._data[first >> 3 : last], "little")
+        self._window_start, self._window_stop = stop, min(stop + _WINDOW, self._size)
+        self._window, self.position = window >> stop - first, stop
+        return window >> start - first & (1 << stop - start) - 1
 
     def count(self, value: int = 0) -> int:
         count = self.i32()
@@ -226,20 +237,30 @@ class BitWriter(BitArchive):
         super().__init__(net_version, package_map)
         self._whole = bytearray()
         self._pending = 0
+        # The position of the first bit in `_pending`.
+        self._flushed = 0
 
     def bits(self, count: int, value: int = 0) -> int:
-        if count < 0 or not isinstance(value, int) or value < 0 or value >> count:
-            raise EncodeError(f"{describe(value)} does not fit in {count} bits")
-        self._pending |= value << (self.position - 8 * len(self._whole))
+        try:
+            if value >> count:  # A negative number leaves -1.
+                raise ValueError
+        except (TypeError, ValueError):
+            raise EncodeError(f"{describe(value)} does not fit in {count} bits") from None
+        held = self.position - self._flushed
+        self._pending |= (value if type(value) is int else as_index(value)) << held
         self.position += count
-        if (held := self.position - 8 * len(self._whole)) >= _FLUSH_AT:
-            size = held // 8
-            self._whole += (self._pending & ((1 << 8 * size) - 1)).to_bytes(size, "little")
-            self._pending >>= 8 * size
+        if held >= _WINDOW:
+            self._flush()
         return value
 
+    def _flush(self) -> None:
+        size = (self.position - self._flushed) // 8
+        self._whole += (self._pending & ((1 << 8 * size) - 1)).to_bytes(size, "little")
+        self._pending >>= 8 * size
+        self._flushed += 8 * size
+
     def __int__(self) -> int:
-        return int.from_bytes(self._whole, "little") | self._pending << 8 * len(self._whole)
+        return int.from_bytes(self._whole, "little") | self._pending << self._flushed
 
     def __bytes__(self) -> bytes:
         return bytes(self._whole) + self._pending.to_bytes((self.position + 7) // 8 - len(self._whole), "little")

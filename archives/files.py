@@ -4,6 +4,8 @@ The new bytes are complete and on disk under another name before they take the o
 full disk leaves either the old file or the new one.
 """
 
+from __future__ import annotations
+
 import contextlib
 import errno
 import io
@@ -11,14 +13,16 @@ import itertools
 import os
 import stat
 from collections.abc import Iterator
-from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from archives.archive import Policy, as_string
 from archives.errors import Error
 from archives.limits import check_file_size
 from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | bytes | bytearray | memoryview | BinaryIO
@@ -99,6 +103,8 @@ def replace_file(path: FilePath, data: bytes, *, backup: bool = False) -> Path |
 
     A backup never overwrites an earlier one, which may be the only copy of the original.
     """
+    from pathlib import Path
+
     try:
         old = os.stat(path)
     except FileNotFoundError:

@@ -4,9 +4,7 @@ A save lists whichever custom versions its game had registered. stock_versions.t
 real saves were at hand, the entries that all of them share. Another engine version takes those of the one before it.
 """
 
-import csv
 import functools
-from importlib import resources
 
 from archives.guid import Guid
 from archives.header import SaveHeader
@@ -38,8 +36,10 @@ def is_stock_version(guid: Guid) -> bool:
 
 @functools.cache
 def _table() -> list[list[str]]:
+    from importlib import resources
+
     text = resources.files("archives").joinpath("stock_versions.tsv").read_text(encoding="ascii")
-    return list(csv.reader(text.splitlines(), delimiter="\t"))
+    return [line.split("\t") for line in text.splitlines()]
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from archives.errors import DecodeError, EncodeError, quote, suggest
 from archives.names import join_object_path
 from archives.package.entries import Entry
 from archives.package.name_map import NameMap
-from archives.soft_path import join_soft_path, split_soft_path
+from archives.soft_path import join_soft_path, refuse_package, split_soft_path
 from archives.strings import string_from_json
 
 CORE = "/Script/CoreUObject"
@@ -159,10 +159,3 @@ class Tables:
             self.soft_texts.append(text or "None")
             self.soft_paths.append(list(split_soft_path(text or "None", 3)))
         return index
-
-
-def refuse_package(path: str) -> None:
-    """As a value, a content package's path is nearly always a slip for that of its asset."""
-    if re.fullmatch(r"/(?!Script/)[^.:']+", path):
-        hint = f"its asset is most likely {path}.{path.rpartition('/')[2]}"
-        raise EncodeError(f"{quote(path)} is a package, and a reference needs an object", hint=hint)

@@ -1,5 +1,6 @@
 """zlib and gzip streams, as wrappers and as the codec inside other wrappers."""
 
+import io
 import struct
 import zlib
 from typing import Annotated, Any, Self
@@ -35,13 +36,8 @@ def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes,
     """
     unpacker = zlib.decompressobj(_ZLIB_OR_GZIP)
     try:
-        if size is not None:
-            check_unpacked_size(size, offset)
-        data = unpacker.decompress(stream, _UNCOUNTED if size is None else size + 1)
-        if size is None and len(data) == _UNCOUNTED and not unpacker.eof:
-            _count_the_rest(unpacker.copy(), unpacker.unconsumed_tail, offset)
-            data += unpacker.decompress(unpacker.unconsumed_tail)
-        check_unpacked_size(len(data) if size is None else 0, offset)
+        check_unpacked_size(size or 0, offset)
+        data, used = _unpacked(unpacker, stream, offset, size)
     except zlib.error as error:
         reason = str(error).rpartition(": ")[2]
         raise DecodeError(f"the compressed data that starts here is damaged: {reason}", offset=offset) from None
@@ -50,17 +46,30 @@ def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes,
     if size is not None and len(data) != size:
         actual = "more" if len(data) > size else len(data)
         raise DecodeError(f"the compressed data should unpack to {size} bytes, but gives {actual}", offset=offset)
-    return data, unpacker.unused_data
+    return data, stream[used - len(unpacker.unused_data) :]
 
 
-def _count_the_rest(unpacker: Any, stream: bytes, offset: int) -> None:
+def _unpacked(unpacker: Any, stream: bytes, offset: int, size: int | None) -> tuple[bytes, int]:
+    """Piece by piece into one buffer, which takes half the memory. Also returns how much input it has been given."""
+    gathered, used, is_counted = io.BytesIO(), 0, size is not None
+    while used < len(stream) and not unpacker.eof and (size is None or gathered.tell() <= size):
+        gathered.write(
+            unpacker.decompress(stream[used : used + _PIECE], 0 if size is None else size + 1 - gathered.tell())
+        )
+        used = min(used + _PIECE, len(stream))
+        check_unpacked_size(gathered.tell() if size is None else 0, offset)
+        if not is_counted and gathered.tell() > _UNCOUNTED:
+            _count_the_rest(unpacker.copy(), stream, used, gathered.tell(), offset)
+            is_counted = True
+    return gathered.getvalue(), used
+
+
+def _count_the_rest(unpacker: Any, stream: bytes, used: int, total: int, offset: int) -> None:
     """Unpack it and keep none of it, so that a stream which is past the limit never fills the memory."""
-    total = _UNCOUNTED
-    for start in range(0, len(stream), _PIECE):
-        total += len(unpacker.decompress(stream[start : start + _PIECE]))
+    while used < len(stream) and not unpacker.eof:
+        total += len(unpacker.decompress(stream[used : used + _PIECE]))
+        used += _PIECE
         check_unpacked_size(total, offset)
-        if unpacker.eof:
-            return
 
 
 def peek(stream: bytes, size: int) -> bytes:

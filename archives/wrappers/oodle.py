@@ -4,11 +4,10 @@ pyooz can crash on a damaged stream, so it runs in a child process. It has no pa
 written is stored blocks, which hold their bytes as they are.
 """
 
-import importlib.util
 import marshal
+import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from archives.errors import DecodeError
 from archives.limits import check_unpacked_size
@@ -29,6 +28,7 @@ def store(data: bytes) -> bytes:
 
 def unpack(streams: Sequence[tuple[bytes, int]], offset: int) -> bytes:
     """The joined contents of (stream, unpacked size) pairs, the first of which is at a file's `offset`."""
+    import importlib.util
     import subprocess
 
     if importlib.util.find_spec("ooz") is None:
@@ -42,7 +42,7 @@ def unpack(streams: Sequence[tuple[bytes, int]], offset: int) -> bytes:
     check_unpacked_size(total, offset)
     try:
         child = subprocess.run(
-            [sys.executable, "-P", str(Path(__file__).with_name("oodle_child.py"))],
+            [sys.executable, "-P", os.path.join(os.path.dirname(__file__), "oodle_child.py")],
             input=marshal.dumps((sys.path, list(streams))),
             capture_output=True,
             timeout=_SECONDS_TO_START + total / _BYTES_A_SECOND,

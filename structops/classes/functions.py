@@ -15,9 +15,7 @@ from typing import Any, TypeVar, cast, overload
 from archives.errors import Error, SchemaError, quote, suggest, within
 from structops.classes.heap import server_of
 from structops.classes.signature import Parameter, Signature
-from structops.classes.specifiers import NET as NET
-from structops.classes.specifiers import Event, Specifiers
-from structops.classes.specifiers import FunctionFlag as FunctionFlag
+from structops.classes.specifiers import NET as NET, Event, FunctionFlag as FunctionFlag, Specifiers
 
 F = TypeVar("F", bound=Callable[..., Any])
 _ROUTED = NET | FunctionFlag.AUTHORITY_ONLY | FunctionFlag.COSMETIC

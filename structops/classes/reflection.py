@@ -41,18 +41,26 @@ class FieldInfo(_FieldTuple):
 
 
 class FunctionInfo(NamedTuple):
-    """A reflected function: its Python name, its name, each parameter's name and type, its result's, and its flags."""
+    """A reflected function: its Python name, its name, each parameter's name and type, its result's, and its flags.
+
+    `out` has its out parameters, and `defaults` its default arguments.
+    """
 
     attribute: str
     name: str
     parameters: tuple[tuple[str, str], ...]
     returns: str | None
     flags: FunctionFlag
+    out: tuple[tuple[str, str], ...] = ()
+    defaults: Mapping[str, Any] = NO_META
+    meta: Mapping[str, str] = NO_META
 
     @classmethod
     def of(cls, found: Function) -> "FunctionInfo":
         parameters = tuple((parameter.name, str(parameter.spec.type)) for parameter in found.parameters)
-        return cls(found.attribute, found.name, parameters, found.result and str(found.result.spec.type), found.flags)
+        out = tuple((parameter.name, str(parameter.spec.type)) for parameter in found.signature.out)
+        returns, defaults = found.result and str(found.result.spec.type), dict(found.signature.defaults)
+        return cls(found.attribute, found.name, parameters, returns, found.flags, out, defaults, found.meta)
 
 
 class TypeInfo(NamedTuple):

@@ -4,13 +4,12 @@ import contextlib
 import functools
 import os
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from archives.errors import Error, explain, printable
+from archives.errors import Error, printable
 from archives.files import naming, read_source, write_target
 from archives.json_text import dump_json
 from archives.versions import Versions
@@ -18,37 +17,12 @@ from structops.core.paths import Step, parse_path
 from structops.documents.base import Document, Options
 from structops.documents.opening import open_document
 from structops.documents.save import SaveDocument
-from structops.packages.mappings import Mappings
-from structops.runtime.discovery import GROUP, Offer, find_offers
-from structops.upgrade.modules import load_mappings
+from structops.runtime.discovery import GROUP, Offer
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
 
 STREAM = "-"
-
-
-class Program(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
-            warnings.simplefilter("always", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: note(str(message))
-            try:
-                with _installed_modules(ctx):
-                    return super().invoke(ctx)
-            except BrokenPipeError:
-                raise  # click ends quietly when a pager or `head` has had enough.
-            except (Error, OSError, MemoryError) as error:
-                raise click.ClickException(explain(error)) from None
-
-
-def _installed_modules(ctx: click.Context) -> contextlib.AbstractContextManager[object]:
-    offers = ctx.meta[GROUP] = find_offers()
-    if not offers:
-        return contextlib.nullcontext()
-    from structops.runtime.installed import running
-
-    return running(offers)
 
 
 def _offers() -> list[Offer]:
@@ -79,15 +53,22 @@ def path_steps(path: str) -> list[Step]:
         return parse_path(path)
 
 
-def _parse_hints(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def _parse_hints(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, object]:
     hints = {}
     for hint in given:
         path, _, reading = hint.rpartition("=")
         if not path or not reading:
             raise click.BadParameter(f"expected PATH=STRUCT, such as Players.key=Guid, got {printable(hint)}")
         path_steps(path.replace("[*]", ""))
-        hints[path] = reading
+        hints[path] = _layout_named(reading) if ":" in reading else reading
     return hints
+
+
+def _layout_named(name: str) -> object:
+    from structops.upgrade.modules import import_member
+
+    with as_usage_error():
+        return import_member(name)
 
 
 def _with_options(*decorators: Callable[[Any], Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -111,8 +92,12 @@ def _check_engine(ctx: click.Context, param: click.Parameter, engine: str | None
         return engine if engine is None or Versions.of_engine(engine) else None
 
 
-def _load_mappings(ctx: click.Context, param: click.Parameter, name: str | None) -> Mappings | None:
-    return None if name is None else load_mappings(name)
+def _load_mappings(ctx: click.Context, param: click.Parameter, name: str | None) -> object:
+    if name is None:
+        return None
+    from structops.upgrade.modules import load_mappings
+
+    return load_mappings(name)
 
 
 _hint_option = click.option(
@@ -121,7 +106,7 @@ _hint_option = click.option(
     multiple=True,
     metavar="PATH=STRUCT",
     callback=_parse_hints,
-    help="Override how a save's unnamed struct is read, as in Players.key=Guid.",
+    help="Say how a save's unnamed struct is read (Players.key=Guid), or an array of bytes (Raw=MODULE:NAME).",
 )
 _engine_option = click.option(
     "--engine", metavar="X.Y", callback=_check_engine, help="For a package that states no version."

@@ -1,22 +1,15 @@
 """The engine's ini files and its clipboard text (T3D)."""
 
-from structops.config.clipboard import copy_objects, paste_objects
-from structops.config.ini_file import IniFile, read_ini
-from structops.config.layers import Config, find_layers, read_config
-from structops.config.loading import load_config
-from structops.config.saving import save_config
-from structops.config.t3d_file import T3dFile, read_t3d
+from archives.lazy import lazy_names
 
-__all__ = [
-    "Config",
-    "IniFile",
-    "T3dFile",
-    "copy_objects",
-    "find_layers",
-    "load_config",
-    "paste_objects",
-    "read_config",
-    "read_ini",
-    "read_t3d",
-    "save_config",
-]
+__all__, __getattr__, __dir__ = lazy_names(
+    __name__,
+    {
+        "structops.config.clipboard": "copy_objects paste_objects",
+        "structops.config.ini_file": "IniFile read_ini",
+        "structops.config.layers": "Config find_layers read_config",
+        "structops.config.loading": "load_config",
+        "structops.config.saving": "save_config",
+        "structops.config.t3d_file": "T3dFile read_t3d",
+    },
+)

@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from archives.archive import MAX_DEPTH
 from archives.errors import DecodeError, quote
+from archives.limits import MAX_DEPTH
 from structops.config.encoding import NEWLINE
 from structops.core.cursor import Cursor
 

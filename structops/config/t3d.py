@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from archives.archive import MAX_DEPTH
 from archives.errors import DecodeError, EncodeError, quote
+from archives.limits import MAX_DEPTH
 from structops.config.encoding import NEWLINE, ROW
 from structops.config.syntax import COMMENT, QUOTED, Cell, Line, Malformed, unquoted
 

@@ -7,8 +7,8 @@ each import hook, reads what it expects from the raw text.
 import re
 from collections.abc import Iterable, Iterator
 
-from archives.archive import MAX_DEPTH
 from archives.errors import DecodeError, printable, quote
+from archives.limits import MAX_DEPTH
 
 _SPACE = re.compile(r"\s*")
 _BARE = re.compile(r"[^,()]*")

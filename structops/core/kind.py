@@ -11,7 +11,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
-from archives.bits import BitArchive
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe
 from archives.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
@@ -25,6 +24,7 @@ from structops.core.type_name import TypeName
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
+    from archives.bits import BitArchive
     from structops.core.catalog import Catalog, Site
 
 T = TypeVar("T")

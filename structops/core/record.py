@@ -1,14 +1,15 @@
 """Records: small values with fixed fields and no tags, such as a vector or a delegate, and their kind."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import struct
 from collections.abc import Iterator, Mapping
-from typing import Any, Generic, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar
 
 import msgspec
 
-from archives.bits import BitArchive
 from archives.errors import EncodeError, Error, member_step, suggest
 from archives.memory import Reader, Writer
 from structops.core import shortcuts
@@ -20,6 +21,9 @@ from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
+
+if TYPE_CHECKING:
+    from archives.bits import BitArchive
 
 
 class Record(msgspec.Struct):

@@ -1,21 +1,25 @@
 """Document: what a verb needs of a file, whatever its kind."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from pathlib import Path
 from types import MappingProxyType
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from archives.files import FilePath
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.paths import Step
 
+if TYPE_CHECKING:
+    from pathlib import Path
+
 
 class Options(NamedTuple):
     """What a file may not say of itself. Each kind of file takes those that concern it."""
 
-    hints: Mapping[str, str] = MappingProxyType({})
+    hints: Mapping[str, Any] = MappingProxyType({})
     engine: str | None = None
     usmap: Any = None
     lazy: bool = True

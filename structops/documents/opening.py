@@ -1,49 +1,66 @@
-"""Telling a file's kind by its content."""
+"""Telling a file's kind by its content. The code for a kind is imported only once a file has been found to be one."""
 
 import os
 import re
-from collections.abc import Callable
 
 from archives.files import Source, naming, read_source
-from archives.foreign import not_a_package
 from archives.json_text import decode_json
-from archives.package.assembly import Files
-from archives.package.entries import PACKAGE_SUFFIXES, is_package
-from archives.package.pair import read_pair
-from structops.config import document as text_json
-from structops.config.telling import open_text
 from structops.documents.base import Document, Options
-from structops.documents.package import PackageDocument
 from structops.documents.save import SaveDocument
-from structops.documents.text import TextDocument
-from structops.packages import document as package_json
-from structops.packages.package import open_package
-from structops.saves import document as save_json
 from structops.saves.payload import is_payload
 from structops.saves.save import read_save
 
-_FROM_JSON: dict[str, Callable[[bytes], Document]] = {
-    package_json.FORMAT: lambda data: PackageDocument(package_json.package_from_json(data)),
-    text_json.INI_FORMAT: lambda data: TextDocument(text_json.ini_from_json(data)),
-    text_json.T3D_FORMAT: lambda data: TextDocument(text_json.t3d_from_json(data)),
-    save_json.FORMAT: lambda data: SaveDocument(save_json.save_from_json(data)),
-}
-_FORMAT = re.compile(rf'"format"\s*:\s*"({"|".join(_FROM_JSON)})"')
+_FORMAT = re.compile(r'"format"\s*:\s*"structops-(save|package|ini|t3d)"')
 
 
 def open_document(source: Source, options: Options) -> Document:
     data, name = read_source(source)
     with naming(name):
-        if is_package(data):
-            files = read_pair(source, data) if isinstance(source, str | os.PathLike) else Files(data)
-            return PackageDocument(open_package(files, options.engine, options.usmap, name))
-        if (name or "").lower().endswith((*PACKAGE_SUFFIXES, ".ucas")) and not is_payload(data):
+        other = None if is_payload(data) else _package(source, data, name, options) or _text(data, name)
+        return other or SaveDocument(read_save(data, options.lazy, hints=options.hints))
+
+
+def _package(source: Source, data: bytes, name: str | None, options: Options) -> Document | None:
+    from archives.foreign import not_a_package
+    from archives.package.entries import PACKAGE_SUFFIXES, is_package
+
+    if not is_package(data):
+        if (name or "").lower().endswith((*PACKAGE_SUFFIXES, ".ucas")):
             raise not_a_package(data, name)
-        if not is_payload(data) and (text := open_text(data, name)):
-            return TextDocument(text, data)
-        return SaveDocument(read_save(data, options.lazy, hints=options.hints))
+        return None
+    from archives.package.assembly import Files
+    from archives.package.pair import read_pair
+    from structops.documents.package import PackageDocument
+    from structops.packages.package import open_package
+
+    files = read_pair(source, data) if isinstance(source, str | os.PathLike) else Files(data)
+    return PackageDocument(open_package(files, options.engine, options.usmap, name))
+
+
+def _text(data: bytes, name: str | None) -> Document | None:
+    # A compressed save has a NUL and starts with no mark. So may UTF-16, but that has a NUL beside each letter.
+    if b"\0" in data[:16] and not re.match(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){2}|(?:\0[^\0]){2}", data):
+        return None
+    from structops.config.telling import open_text
+    from structops.documents.text import TextDocument
+
+    text = open_text(data, name)
+    return TextDocument(text, data) if text else None
 
 
 def document_from_json(data: bytes) -> Document:
+    from structops.config.document import ini_from_json, t3d_from_json
+    from structops.documents.package import PackageDocument
+    from structops.documents.text import TextDocument
+    from structops.packages.document import package_from_json
+    from structops.saves.document import save_from_json
+
     stated = None if is_payload(data) else _FORMAT.search(decode_json(data))
-    return _FROM_JSON[stated[1] if stated else save_json.FORMAT](data)
+    match stated and stated[1]:
+        case "package":
+            return PackageDocument(package_from_json(data))
+        case "ini":
+            return TextDocument(ini_from_json(data))
+        case "t3d":
+            return TextDocument(t3d_from_json(data))
+    return SaveDocument(save_from_json(data))

@@ -1,7 +1,8 @@
 """A save game as a Document."""
 
-from pathlib import Path
-from typing import BinaryIO
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, BinaryIO
 
 from archives.files import FilePath
 from archives.header import HEADERLESS
@@ -9,9 +10,11 @@ from archives.wrappers.stack import describe_layers
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.documents.base import Document, Fact, Verdict, counted, first_difference
-from structops.saves.document import save_to_json
 from structops.saves.envelope import Original
 from structops.saves.save import SaveGame
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 class SaveDocument(Document):
@@ -64,6 +67,8 @@ class SaveDocument(Document):
         return Verdict(first_difference(self._original.payload, self.save.payload()), [])
 
     def to_json(self) -> str:
+        from structops.saves.document import save_to_json
+
         return save_to_json(self.save)
 
     def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:

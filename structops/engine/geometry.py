@@ -1,15 +1,19 @@
 """Vectors, rotations, boxes and colours. One class serves both the float and the double form of a struct."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from archives.bits import BitArchive
 from archives.quantize import OutOfRangeError, packed_angles
 from structops.core.record import Record, RecordKind
 from structops.engine.register import REAL, native_record
+
+if TYPE_CHECKING:
+    from archives.bits import BitArchive
 
 
 class Vector(Record):

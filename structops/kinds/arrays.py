@@ -1,9 +1,10 @@
 """TArray: a list, or a bytearray for plain bytes."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from __future__ import annotations
 
-from archives.bits import BitArchive
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
 from archives.errors import DecodeError, EncodeError
 from archives.json_text import bytes_from_json
 from archives.memory import Reader, Writer
@@ -23,6 +24,9 @@ from structops.core.type_name import TypeName
 from structops.kinds.containers import ContainerKind, each, import_each, infer_shared, is_collection, max_elements
 from structops.kinds.interior import Interior, InteriorKind, look_inside
 from structops.kinds.numbers import UInt8Kind
+
+if TYPE_CHECKING:
+    from archives.bits import BitArchive
 
 _pack_size = I32.layout.pack
 

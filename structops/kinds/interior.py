@@ -3,9 +3,10 @@
 The array stays the value. Its interior is decoded from it each time that it is wanted, and an edit is encoded back.
 """
 
-import dataclasses
 from collections.abc import Iterator
 from typing import Any
+
+import msgspec
 
 from archives.errors import DecodeError, EncodeError
 from archives.header import MAGIC, SaveHeader
@@ -29,8 +30,7 @@ _BYTES = "ArrayProperty(ByteProperty)"
 _TYPE_WITHIN = 2100
 
 
-@dataclasses.dataclass
-class Interior:
+class Interior(msgspec.Struct):
     site: Site
     packing: Wrapper | None
     # Whether the unpacked bytes start with their own count, as an array that went through an archive does.

@@ -1,12 +1,13 @@
 """Integers, floats and bools."""
 
+from __future__ import annotations
+
 import math
 import struct
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from archives import numbers
-from archives.bits import BitArchive
 from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from archives.numbers import Number
@@ -18,6 +19,9 @@ from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import EVERY_DIGIT, PortFlags
 from structops.core.tag_loop import OddTrue
 from structops.core.type_name import TypeName
+
+if TYPE_CHECKING:
+    from archives.bits import BitArchive
 
 
 class NumberKind(Kind[Any]):

@@ -1,9 +1,10 @@
 """TOptional: a bool, then the value if there is one. An unset value is None, and paths go straight through."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from __future__ import annotations
 
-from archives.bits import BitArchive
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
 from archives.memory import Reader, Writer
 from structops.core.catalog import Site
 from structops.core.cursor import Cursor
@@ -13,6 +14,9 @@ from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
 from structops.kinds.containers import ContainerKind, max_elements
+
+if TYPE_CHECKING:
+    from archives.bits import BitArchive
 
 
 class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):

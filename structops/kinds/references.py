@@ -1,15 +1,15 @@
 """References to objects and to fields. An object is always given as its path."""
 
+from __future__ import annotations
+
 import re
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from archives.archive import as_string
-from archives.bits import BitArchive
 from archives.errors import EncodeError
 from archives.guid import Guid
 from archives.memory import Reader, Writer
-from archives.package.tables import refuse_package
-from archives.soft_path import join_soft_path, split_soft_path
+from archives.soft_path import join_soft_path, refuse_package, split_soft_path
 from archives.strings import Spelled, string_from_json, string_to_json
 from structops.core import shortcuts
 from structops.core.catalog import Site
@@ -20,6 +20,9 @@ from structops.core.port_flags import PortFlags
 from structops.core.record import Record, RecordKind
 from structops.core.type_name import TypeName
 from structops.kinds.strings import NullableKind
+
+if TYPE_CHECKING:
+    from archives.bits import BitArchive
 
 _CLASS_AND_PATH = re.compile(r"""[^\s'",()]+'"?([^'"]*)"?'""")
 _SAMPLE_PATHS = ["None", "/Game/Maps/Town.Town", "/Game/Maps/Town.Town:PersistentLevel.Door_2", "/Script/Gäme.Héro"]

@@ -1,7 +1,6 @@
 """TSet: the elements removed from the default, then the elements."""
 
-from collections.abc import Iterable, Iterator, MutableSet, Sequence
-from collections.abc import Set as AbstractSet
+from collections.abc import Iterable, Iterator, MutableSet, Sequence, Set as AbstractSet
 from typing import Any
 
 from archives.memory import Reader, Writer

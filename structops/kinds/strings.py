@@ -1,9 +1,9 @@
 """Strings and names."""
 
-import string
-from typing import Any
+from __future__ import annotations
 
-from archives.bits import BitArchive
+from typing import TYPE_CHECKING, Any
+
 from archives.memory import Reader, Writer
 from archives.strings import string_from_json, string_to_json
 from structops.core import shortcuts
@@ -14,7 +14,10 @@ from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
 
-_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+if TYPE_CHECKING:
+    from archives.bits import BitArchive
+
+_LOWER = {letter: letter + 32 for letter in range(ord("A"), ord("Z") + 1)}
 
 
 def fold_case(text: str) -> str:

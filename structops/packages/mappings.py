@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from archives.errors import DecodeError, quote
 from structops.classes.enums import entry_name, options_of
+from structops.classes.fields import PropFlag
 from structops.classes.reflection import reachable_types
 from structops.classes.spec import ANY_TYPE
 from structops.classes.traits import ANY_SERIALIZER, Trait
@@ -54,7 +55,8 @@ class Mappings:
                 enums[options_of(one).name] = {entry.value: entry_name(entry.name) for entry in one}
             elif not schema.traits & (ANY_SERIALIZER | Trait.IMMUTABLE):
                 own = schema.fields[: len(schema.fields) - len(schema.parent.fields if schema.parent else ())]
-                fields = ((field.name, field.dim or 1, bare(field.spec.type)) for field in own)
+                cooked = (field for field in own if PropFlag.EDITOR_ONLY not in field.flags)
+                fields = ((field.name, field.dim or 1, bare(field.spec.type)) for field in cooked)
                 structs[schema.name] = MappedStruct.in_order(schema.parent and schema.parent.name, fields)
         return cls(structs, enums)
 

@@ -1,6 +1,8 @@
 """All of a save file but its properties: the frame around them, and the wrappers around that."""
 
 import warnings
+import zlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 from archives.errors import EncodeError, Error
@@ -63,16 +65,22 @@ class Envelope(NamedTuple):
             warnings.simplefilter("ignore", RepackWarning)
             return not unchanged or stack.wrap(self.wrappers, payload) == unchanged
 
-    def seal(self, payload: bytes) -> bytes:
-        """As `wrap`, having checked that the result opens again."""
+    def seal(self, make_payload: Callable[[], bytes]) -> bytes:
+        """As `wrap`, having checked that the result opens again. The payload is let go first, as it may be huge."""
+        payload = make_payload()
         if unchanged := self.unchanged_file(payload):
             return unchanged
-        data = stack.wrap(self.wrappers, payload)
+        data, expected = stack.wrap(self.wrappers, payload), _fingerprint(payload)
+        del payload
         try:
             _, unwrapped = stack.unwrap(data, is_payload)
             read_payload(unwrapped, lazy=True, hints=None)
         except Error as error:
             raise EncodeError(f"the new file would not open again: {error}") from None
-        if unwrapped != payload:
+        if _fingerprint(unwrapped) != expected:
             raise EncodeError("the new file would not unwrap to the same payload")
         return data
+
+
+def _fingerprint(payload: bytes) -> tuple[int, int]:
+    return len(payload), zlib.crc32(payload)

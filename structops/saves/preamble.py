@@ -4,7 +4,6 @@ A preamble is looked for only if no tag stands where the first should, and is re
 a save that is cut off or damaged is not taken for an odd one.
 """
 
-import difflib
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -115,6 +114,8 @@ def _name_before(data: bytes, end: int, limit: int) -> int | None:
 
 def _refuse_damaged_tag(data: bytes, first: int, lists: list[range]) -> None:
     """Look between the whole lists for a property's type, and after the first name for what is left of one."""
+    import difflib
+
     known = re.compile("|".join(map(re.escape, KINDS)).encode())
     for gap_start, following in zip([first, *(tags.stop for tags in lists)], lists, strict=False):
         if remains := known.search(data, gap_start, following.start):

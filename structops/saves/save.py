@@ -1,9 +1,10 @@
 """SaveGame: a save's properties, with all that is needed to write the same file again."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from archives.errors import DecodeError, EncodeError
 from archives.files import FilePath, Source, name_of, naming, read_source, write_target
@@ -11,17 +12,19 @@ from archives.header import SaveHeader
 from archives.stock_header import FIRST_WITH_CLASS_PATH
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
-from structops.classes.array_layouts import array_layout
-from structops.classes.session import Change
 from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.rooted import Rooted
-from structops.engine.rewrite import ROUNDING, Rewriter
 from structops.saves.envelope import Envelope, Original
 from structops.saves.payload import is_payload, read_payload, root_kind
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from structops.classes.session import Change
 
 
 class SaveGame(Bag, Rooted):
@@ -80,7 +83,7 @@ class SaveGame(Bag, Rooted):
         With `backup`, the old file is first copied to `NAME.bak` (or `.bak2` and so on), and that path is returned.
         """
         with naming(name_of(target)):
-            data = self._envelope.seal(self.payload())
+            data = self._envelope.seal(self.payload)
         return write_target(target, data, backup=backup)
 
     def for_engine(
@@ -90,13 +93,16 @@ class SaveGame(Bag, Rooted):
         types: Mapping[str, str] | None = None,
         lenient: bool = False,
         report: list[Change] | None = None,
-    ) -> "SaveGame":
+    ) -> SaveGame:
         """This save as another engine version would have written it.
 
         `types` supplies the paths that the file lacks, such as `{"Item": "/Script/Game.Item"}`; the error lists those
         that are wanted. Doubles that would lose digits as floats are refused unless `lenient`, and then added
         to `report`.
         """
+        from structops.classes.session import Change
+        from structops.engine.rewrite import ROUNDING, Rewriter
+
         types, stated = types or {}, self.header.save_class or ""
         envelope = self._envelope.for_engine(engine, types.get(stated))
         header = envelope.frame.header
@@ -112,7 +118,7 @@ class SaveGame(Bag, Rooted):
             report += [Change("dropped", path.removeprefix("."), ROUNDING) for path in rewriter.rounded]
         return self._assemble(properties, envelope)
 
-    def copy(self) -> "SaveGame":
+    def copy(self) -> SaveGame:
         """A copy that shares nothing changeable with this save."""
         return self._assemble(super().copy(), self._envelope)
 
@@ -148,4 +154,6 @@ def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | N
 
 
 def _hint_tree(hints: Mapping[str, Any]) -> Hints:
+    from structops.classes.array_layouts import array_layout
+
     return Hints.of({path: hint if isinstance(hint, str) else array_layout(hint) for path, hint in hints.items()})

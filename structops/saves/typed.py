@@ -114,7 +114,7 @@ def save_game(
             _note_rounding(obj, ar.versions, session)
         session.finish(report)
         frame = envelope.frame._replace(header=_listing(envelope.frame.header, ar.used_versions))
-        data = envelope.seal(frame.around(ar))
+        data = envelope.seal(lambda: frame.around(ar))
     return write_target(target, data, backup=backup)
 
 

@@ -14,7 +14,8 @@ from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
 from archives.errors import Error, SchemaError, explain, quote
-from archives.files import FilePath
+from archives.files import FilePath, read_source
+from archives.limits import Limits, current_limits, limits
 from archives.package.assembly import Files
 from archives.package.entries import PACKAGE_SUFFIXES, is_package
 from archives.package.pair import copy_bulk_files, read_pair, replace_pair
@@ -25,6 +26,7 @@ from structops.classes.reflection import reachable_types
 from structops.classes.session import Change
 from structops.packages.mappings import Mappings
 from structops.packages.package import MappingsSource, as_mappings, open_package
+from structops.runtime.hints import with_hints
 from structops.saves.save import read_save
 from structops.saves.typed import OtherClassError, load_game, save_game
 from structops.upgrade.ancestry import Blueprints
@@ -56,6 +58,7 @@ class _Job(NamedTuple):
     lenient: bool
     usmap: Mappings | None
     blueprints: Blueprints
+    limits: Limits
 
 
 class _File(NamedTuple):
@@ -94,7 +97,7 @@ def migrate(
     files = _find_files([paths] if isinstance(paths, str | os.PathLike) else paths, output)
     packages = (file.path for file in files if file.path.name.lower().endswith(PACKAGE_SUFFIXES))
     blueprints = Blueprints(packages if to or redirects else (), engine)
-    job = _Job(to, engine, dict(types or {}), redirects, lenient, as_mappings(usmap), blueprints)
+    job = _Job(to, engine, dict(types or {}), redirects, lenient, as_mappings(usmap), blueprints, current_limits())
     outcomes: dict[Path, Outcome] = {}
     for file, before, (outcome, after) in _results(job, files, executor, dry_run):
         try:
@@ -147,6 +150,9 @@ def _results(
             batch.append((file, _read(file.path, dry_run)))
         except OSError as error:
             yield file, Files(b""), _failed(error.strerror or str(error))
+        except Error as error:
+            error.file = None
+            yield file, Files(b""), _failed(str(error))
         is_full = (
             len(batch) >= min(_BATCH_FILES, len(files) // 8) or sum(data.size for _, data in batch) >= _BATCH_BYTES
         )
@@ -177,7 +183,7 @@ def _migrate_batch(job: _Job, work: list[tuple[Files, bool, str]]) -> list[_Resu
 def _migrate_one(job: _Job, files: Files, is_named: bool, name: str) -> _Result:
     report, skipped = list[Change](), ""
     try:
-        with Heap():
+        with Heap(), limits(**job.limits._asdict()):
             declared = import_declarations(job.to) if isinstance(job.to, str) else job.to
             if is_package(files.uasset) or name.lower().endswith(PACKAGE_SUFFIXES):
                 after, skipped = _upgraded_package(job, declared, files, name, report)
@@ -214,11 +220,11 @@ def _upgraded_package(job: _Job, declared: Any, files: Files, name: str, report:
 
 def _upgraded_save(job: _Job, declared: Any, data: bytes, report: list[Change]) -> bytes:
     if declared is None:
-        save = read_save(data)
+        save = with_hints(read_save(data))
         if job.engine is None:
             raise OtherClassError("redirects apply to a save only through its declared class")
         save = save.for_engine(job.engine, types=job.types, lenient=job.lenient, report=report)
-        return save._envelope.seal(save.payload())
+        return save._envelope.seal(save.payload)
     file = io.BytesIO()
     obj = load_game(
         _class_of_save(declared, data, job), data, redirects=job.redirects, lenient=job.lenient, report=report
@@ -240,7 +246,7 @@ def _class_of_save(declared: Any, data: bytes, job: _Job) -> Any:
 
 
 def _read(path: Path, dry_run: bool) -> Files:
-    data = path.read_bytes()
+    data = read_source(path)[0]
     return read_pair(path, data, may_finish=not dry_run) if is_package(data) else Files(data)
 
 

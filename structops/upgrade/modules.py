@@ -39,6 +39,15 @@ def import_declarations(name: str) -> Any:
     return classes[class_name]
 
 
+def import_member(name: str) -> object:
+    """What `MODULE:NAME` names."""
+    module_name, _, member = name.rpartition(":")
+    members = vars(import_module(module_name))
+    if member not in members:
+        raise SchemaError(f"{module_name} has no {quote(member)}", hint=suggest(member, members))
+    return members[member]
+
+
 def load_mappings(name: str) -> Mappings:
     """From a .usmap, or a .py of declarations."""
     if name.endswith(".py"):

@@ -1,8 +1,7 @@
 import pytest
 
 import structops as so
-from structops import Float, Int32, Name, net
-from structops import FunctionFlag as Flag
+from structops import Float, FunctionFlag as Flag, Int32, Name, net
 from structops.classes.functions import find_function
 
 

@@ -4,8 +4,7 @@ import contextlib
 import linecache
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import structops as so
 from structops import Double, Float, Int8, Int32, Name, UInt64, prop, testing

@@ -4,8 +4,7 @@ import math
 
 import pytest
 from bitstring import Bits
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import structops as so
 from archives import BitReader, BitWriter

@@ -13,7 +13,7 @@ def test_reflected_functions_are_found_and_called_by_name():
     actor = Actor()
     assert so.process_event(actor, "Cheat", amount=2) == 102.0
     described = {function.name: function for function in so.reflect(Actor).functions}
-    assert described["cheat"][2:] == ((("amount", "FloatProperty"),), "FloatProperty", so.FunctionFlag.NONE)
+    assert described["cheat"][2:5] == ((("amount", "FloatProperty"),), "FloatProperty", so.FunctionFlag.NONE)
     assert described["tell"].flags == so.FunctionFlag.NET_CLIENT | so.FunctionFlag.NET_RELIABLE
     with pytest.raises(so.EncodeError, match=r"Actor.cheat.amount: FloatProperty needs a number"):
         so.process_event(actor, "cheat", "x")

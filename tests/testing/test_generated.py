@@ -7,8 +7,7 @@ from typing import Annotated, Any
 from uuid import UUID
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 import structops as so
 from structops import Trait, prop, testing

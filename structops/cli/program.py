@@ -1,0 +1,105 @@
+"""What holds for every verb: it is imported only when it is wanted, and any error in it becomes one line."""
+
+import contextlib
+import importlib
+import re
+import warnings
+from typing import Any
+
+import click
+
+from archives.errors import Error, explain, printable
+from archives.limits import limits
+from structops.cli.common import as_usage_error, note
+from structops.runtime.discovery import GROUP, find_offers
+
+# Each verb's module and function.
+_VERBS = {
+    "info": "inspect.info",
+    "show": "inspect.show",
+    "get": "inspect.get",
+    "set": "edit.set_",
+    "find": "find.find",
+    "replace": "replace.replace",
+    "diff": "diff.diff",
+    "patch": "diff.patch",
+    "to-json": "convert.to_json",
+    "from-json": "convert.from_json",
+    "verify": "convert.verify",
+    "export-table": "tables.export_table",
+    "import-table": "tables.import_table",
+    "infer": "schema.infer",
+    "import-headers": "headers.import_headers",
+    "check": "schema.check",
+    "migrate": "schema.migrate",
+}
+
+
+class Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_VERBS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        for verb in [name] if name in _VERBS else _VERBS:  # For a wrong one, click suggests from those that it has.
+            module, _, function = _VERBS[verb].partition(".")
+            self.add_command(getattr(importlib.import_module(f"structops.cli.{module}"), function))
+        return super().get_command(ctx, name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            try:
+                with _installed_modules(ctx):
+                    return super().invoke(ctx)
+            except BrokenPipeError:
+                raise  # click ends quietly when a pager or `head` has had enough.
+            except (Error, OSError, MemoryError) as error:
+                raise click.ClickException(explain(error)) from None
+
+
+def _installed_modules(ctx: click.Context) -> contextlib.AbstractContextManager[object]:
+    offers = ctx.meta[GROUP] = find_offers()
+    if not offers:
+        return contextlib.nullcontext()
+    from structops.runtime.installed import running
+
+    return running(offers)
+
+
+def _apply_limits(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> None:
+    for limit in given:
+        if not (found := re.fullmatch(r"([\w-]+)=([0-9]{1,20})([KMG]?)(?:I?B)?", limit, re.IGNORECASE)):
+            raise click.BadParameter(f"expected NAME=N, such as unpacked_size=8G, got {printable(limit)}")
+        number = int(found[2]) << 10 * " KMG".index(found[3].upper() or " ")
+        with as_usage_error():
+            ctx.with_resource(limits(**{found[1].replace("-", "_"): number}))
+
+
+def _say_version(ctx: click.Context, param: click.Parameter, is_asked: bool) -> None:
+    if is_asked and not ctx.resilient_parsing:
+        from importlib.metadata import version
+
+        from structops.core import tag_reader
+
+        build = "pure Python" if tag_reader.__file__.endswith((".py", ".pyc")) else "compiled"
+        click.echo(f"structops {version('structops')} ({build})")
+        ctx.exit()
+
+
+limit_option = click.option(
+    "--limit",
+    multiple=True,
+    metavar="NAME=N",
+    expose_value=False,
+    callback=_apply_limits,
+    help="Change file_size, unpacked_size, depth or elements, as in unpacked_size=8G.",
+)
+version_option = click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_say_version,
+    help="Show the version, and whether it is compiled.",
+)
