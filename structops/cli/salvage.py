@@ -1,0 +1,61 @@
+"""The `salvage` verb."""
+
+import contextlib
+import sys
+from pathlib import Path
+
+import click
+
+from archives.files import naming
+from structops.cli.common import (
+    STREAM,
+    display_name,
+    json_option,
+    read_input,
+    refuse_same_file,
+    say,
+    say_json,
+    write_document,
+)
+from structops.cli.progress import progress_bar
+from structops.documents.base import counted
+from structops.documents.save import SaveDocument
+from structops.tools import salvage as tool
+
+_DOUBTS_SHOWN = 10
+
+
+@click.command()
+@click.argument("file")
+@click.option("-o", "--output", metavar="OUT", help="The new file. By default, NAME.salvaged.sav beside FILE.")
+@click.option("--like", metavar="FILE", help="A sound save of the same game, to take a lost header from.")
+@click.option("--dry-run", is_flag=True, help="Only say what would be lost.")
+@json_option
+def salvage(file: str, output: str | None, like: str | None, dry_run: bool, as_json: bool) -> None:
+    """Recover what is whole in a cut-off or overwritten save, into a new file. FILE is never written to."""
+    if file == STREAM and not (output or dry_run):
+        raise click.UsageError("give the new file's name with -o")
+    output = output or str(Path(file).with_name(f"{Path(file).stem}.salvaged{Path(file).suffix}"))
+    for source in filter(None, (file, like)):
+        refuse_same_file(source, output)
+    with naming(display_name(file)), progress_bar() as advance:
+        save, losses, repairs, doubts = tool.salvage(read_input(file), like=like, progress=advance)
+    if not dry_run:
+        write_document(SaveDocument(save), output, backup=True)
+    groups = {"losses": losses, "repairs": repairs, "doubts": doubts}
+    # With the save on stdout, the report goes to stderr.
+    with contextlib.redirect_stdout(sys.stderr if output == STREAM else sys.stdout):
+        if as_json:
+            names = {"file": display_name(file), "output": None if dry_run else output, "properties": len(save)}
+            say_json(names | {key: [one._asdict() for one in group] for key, group in groups.items()}, indent=2)
+            return
+        for title, group in (("Lost", losses), ("Repaired", repairs), ("In doubt", doubts[:_DOUBTS_SHOWN])):
+            for line in [f"{title}:", *(f"  {damage}" for damage in group)] if group else ():
+                say(line)
+        if len(doubts) > _DOUBTS_SHOWN:
+            say(f"  and {len(doubts) - _DOUBTS_SHOWN:,} more; --json lists them all")
+        kept = counted(len(save), "top-level property", "top-level properties")
+        if losses or repairs:
+            say(f"{'Would write' if dry_run else 'Wrote'} {output}, with {kept}.")
+        else:
+            say("No damage was found." + ("" if dry_run else f" {output} is an exact copy."))
