@@ -10,9 +10,11 @@ from structops.core.opaque import Opaque
 from structops.core.record import Record
 from structops.core.type_name import TypeName
 from structops.documents.base import counted
+from structops.tools.sizes import Size
 
 _BYTES_SHOWN = 16
 _INLINE_FIELDS = 6
+_BAR_WIDTH = 20
 
 
 def draw(node: Node, title: str, depth: int | None, limit: int | None, indent: str = "") -> Iterator[str]:
@@ -38,6 +40,24 @@ def draw(node: Node, title: str, depth: int | None, limit: int | None, indent: s
         yield from draw(child, step, depth and depth - 1, limit, indent + "  ")
     if next(children, None):
         yield f"{indent}  ... (--all shows the rest)"
+
+
+def draw_sizes(whole: Size, title: str, limit: int | None, *, bars: bool) -> Iterator[str]:
+    """A line for each part, with its bytes and its share of the whole. Those past `limit` are summed in one."""
+    width = len(f"{whole.size:,}" if bars else str(whole.size))
+
+    def lines(size: Size, indent: str) -> Iterator[str]:
+        share = size.size / whole.size if whole.size else 1
+        number = f"{size.size:{width},}" if bars else f"{size.size:{width}}"
+        bar = f"{'#' * round(share * _BAR_WIDTH):{_BAR_WIDTH}}  " if bars else ""
+        yield f"{number}  {share:6.1%}  {bar}{indent}{size.name or title}"
+        shown, rest = size.parts[:limit], size.parts[limit or len(size.parts) :]
+        if rest:
+            shown.append(Size(f"({len(rest):,} more; --all shows them)", None, sum(part.size for part in rest), []))
+        for part in shown:
+            yield from lines(part, indent + "  ")
+
+    return lines(whole, "")
 
 
 def _fits_one_line(value: object) -> bool:

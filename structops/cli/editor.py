@@ -1,0 +1,160 @@
+"""The `edit` verb. The user's text is a file beside the one being edited, and stays there until it has been written."""
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from archives.errors import EncodeError, Error, explain, printable
+from archives.json_text import decode_json, load_json
+from structops.cli.common import (
+    STREAM,
+    Selection,
+    backup_option,
+    export_option,
+    file_options,
+    note,
+    note_doubts,
+    opened,
+    path_steps,
+    row_option,
+    write_document,
+)
+from structops.cli.json_lines import line_of
+from structops.core.paths import Step, parse_path
+from structops.documents.base import Options
+from structops.tools.editing import fingerprint, is_same_json, text_to_edit, with_text
+
+# A draft's name has the fingerprint of the file that it was made from.
+_DRAFT_NAME = re.compile(r"\.edit-([0-9a-f]{12})-\w+\.json\Z")
+
+
+@click.command()
+@click.argument("file")
+@click.argument("path", default="")
+@click.option("--resume", metavar="JSON", help="Go on from the text that an earlier edit left in this file.")
+@click.option("--force", is_flag=True, help="Write even though FILE has changed since the edit began.")
+@click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
+@backup_option
+@export_option
+@row_option
+@file_options
+def edit(
+    file: str,
+    path: str,
+    resume: str | None,
+    force: bool,
+    output: str | None,
+    backup: bool,
+    export: str | None,
+    row: str | None,
+    options: Options,
+) -> None:
+    """Edit a file as JSON, or only the value at PATH, in $VISUAL or $EDITOR."""
+    if STREAM in (file, output, resume):
+        raise click.UsageError("the editor needs the terminal, so - cannot be used here; see to-json and from-json")
+    editor, steps, stamp = _editor(), path_steps(path), fingerprint(file)
+    with opened(file, options) as document:
+        steps = Selection(export, row).steps(document) + steps
+        original = text_to_edit(document, steps).encode()
+        note_doubts(document)
+    draft = Path(resume) if resume else _new_draft(Path(output or file), stamp, original)
+    own_name = _DRAFT_NAME.search(draft.name)
+    stamp = own_name[1] if own_name else stamp
+    draft.stat()
+
+    def write(text: bytes) -> None:
+        if not force and not output and fingerprint(file) != stamp:
+            hint = "--force writes over those changes, and -o writes to another file"
+            raise click.ClickException(printable(f"{file} has changed since the edit began ({hint})"))
+        with opened(file, options) as document:
+            try:
+                write_document(with_text(document, steps, text), output or file, backup=backup)
+            except Error as error:
+                raise _placed(error, draft, text, steps) from None
+
+    is_finished = False
+    try:
+        while not is_finished:
+            _run(editor, draft)
+            try:
+                if _is_unchanged(text := draft.read_bytes(), original):
+                    note("nothing was changed, so nothing is written")
+                else:
+                    write(text)
+                is_finished = True
+            except Error as error:
+                if not _is_terminal():
+                    raise
+                click.echo(f"Error: {explain(error)}", err=True)
+                click.confirm("Open it again?", default=True, abort=True, err=True)
+    finally:
+        if own_name and (is_finished or (not resume and draft.is_file() and draft.read_bytes() == original)):
+            draft.unlink(missing_ok=True)
+        elif not is_finished and draft.exists():
+            note(f"your text is kept; to go on, repeat the command with --resume {shlex.quote(str(draft))}")
+
+
+def _is_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _editor() -> list[str]:
+    command = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    if not command or os.path.isfile(command):  # A path with spaces in it needs no quotes.
+        return [command or ("notepad" if os.name == "nt" else "vi")]
+    try:
+        return (
+            [word.strip('"') for word in shlex.split(command, posix=False)] if os.name == "nt" else shlex.split(command)
+        )
+    except ValueError as error:
+        raise click.UsageError(printable(f"the editor's command {command} cannot be read: {error}")) from None
+
+
+def _new_draft(beside: Path, stamp: str, text: bytes) -> Path:
+    handle, name = tempfile.mkstemp(".json", f"{beside.name[:100]}.edit-{stamp}-", beside.parent)
+    draft = beside.with_name(Path(name).name)
+    try:
+        with open(handle, "wb") as file:
+            file.write(text)
+    except OSError:
+        draft.unlink()
+        raise
+    return draft
+
+
+def _run(editor: list[str], draft: Path) -> None:
+    try:
+        status = subprocess.run(
+            [shutil.which(editor[0]) or editor[0], *editor[1:], draft.absolute()], check=False
+        ).returncode
+    except OSError as error:
+        raise click.ClickException(f"the editor did not start: {explain(error)} (set VISUAL or EDITOR)") from None
+    if status:
+        raise click.ClickException(f"the editor ended with status {status}, so nothing is written")
+
+
+def _is_unchanged(text: bytes, original: bytes) -> bool:
+    """An editor may have changed the line ends, the indentation or the encoding."""
+    with contextlib.suppress(Error):
+        return text == original or is_same_json(load_json(text), load_json(original))
+    return False
+
+
+def _placed(error: Error, draft: Path, text: bytes, steps: list[Step]) -> Error:
+    """Name the user's text as the file at fault, with the line of the value that was refused."""
+    error.file = str(draft)
+    if isinstance(error, EncodeError) and (error.path or steps):
+        with contextlib.suppress(Error):
+            inner, source = parse_path(error.path)[len(steps) :], decode_json(text)
+            line = line_of(source, ["properties", *inner]) if not steps and not line_of(source, inner) else None
+            if line := line or line_of(source, inner):
+                error.file += f", line {line}"
+    return error

@@ -1,0 +1,140 @@
+"""Where a file's bytes go. Each value is measured by encoding it, and what its parts leave over is listed too."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from archives.errors import SchemaError, describe
+from structops.core.bag import Bag, StaticArray
+from structops.core.kind import Kind
+from structops.core.node import Node
+from structops.core.opaque import Opaque
+from structops.core.paths import parse_path
+from structops.core.rooted import Rooted
+from structops.core.tag import Tag
+from structops.core.view import ViewKind
+from structops.engine.instanced import InstancedStruct
+from structops.kinds.maps import Map
+from structops.kinds.sets import Set
+from structops.packages.body import kind_of_bag
+from structops.packages.export import Export
+from structops.packages.nodes import EXPORTS, ExportKind, ExportsKind
+from structops.packages.package import PackageFile, open_package
+from structops.packages.unversioned import MappedCatalog
+from structops.saves.save import SaveGame
+
+DEFAULT_DEPTH = 2
+_COUNT = 4
+
+
+class Size(NamedTuple):
+    """The bytes that a value takes, its tag or key included. Any `parts` add up to it exactly, the largest first.
+
+    Bytes that are no value's, such as a header, have a name in round brackets and no `path`.
+    """
+
+    name: str
+    path: str | None
+    size: int
+    parts: list["Size"]
+
+
+def sizes(file: SaveGame | PackageFile, path: str = "", *, depth: int = DEFAULT_DEPTH) -> Size:
+    """How the bytes of a save's payload, of a package, or of the value at `path` divide, down to `depth` levels."""
+    if not isinstance(file, Rooted):
+        raise SchemaError(f"sizes needs a save or a package that has been read, got {describe(file)}")
+    if isinstance(file, PackageFile) and (files := file.to_files()) != file._original():
+        file = open_package(files, file._container.engine, file._mappings, file._file)
+    return measure(file._node().find(parse_path(path)), depth)
+
+
+def measure(node: Node, depth: int, progress: Callable[[int, int], None] | None = None) -> Size:
+    total, done = _size_of(node), 0
+
+    def divide(node: Node, name: str, size: int, depth: int) -> Size:
+        nonlocal done
+        parts, before = [], done
+        for part, part_size in _parts(node) if depth else ():
+            step = part.steps.removeprefix(node.steps).removeprefix(".")
+            parts.append(divide(part, step, part_size, depth - 1))
+        if isinstance(node.value, SaveGame) and depth:
+            frame = node.value._envelope.frame
+            own = {"header": frame.properties_offset - len(frame.preamble), "preamble": len(frame.preamble)}
+            own["trailer"] = len(frame.trailer)
+            parts += [Size(f"({label})", None, count, []) for label, count in own.items() if count]
+        if parts and (rest := size - sum(part.size for part in parts)):
+            parts.append(Size(f"({_rest_of(node)})", None, rest, []))
+        done = before + size
+        if progress:
+            progress(done, total)
+        return Size(name, node.path, size, sorted(parts, key=lambda part: -part.size))
+
+    return divide(node, node.path, total, depth)
+
+
+def _rest_of(node: Node) -> str:
+    if isinstance(node.value, PackageFile):
+        return "header, tables and bulk data"
+    if isinstance(node.value, SaveGame):
+        return "end mark"
+    return "class data and end mark" if isinstance(node.value, Export) else "own tag, counts and marks"
+
+
+def _size_of(node: Node) -> int:
+    kind, value = node.kind, node.value
+    if isinstance(value, SaveGame):
+        return len(value.payload())
+    if isinstance(kind, ExportKind) and isinstance(value, Export):
+        return len(value._body)
+    if isinstance(value, PackageFile) and not isinstance(kind, ExportsKind):
+        return len(value._data)
+    if isinstance(kind, ViewKind) and type(value) is not Opaque:
+        return sum(size for _, size in _parts(node))
+    # A table's rows and an enum's entries are maps with no count of removed keys.
+    return _encoded_size(kind, value) - _COUNT * node.steps.endswith((".$rows", ".$entries"))
+
+
+def _encoded_size(kind: Kind[Any], value: Any) -> int:
+    if type(value) is Opaque:
+        return len(value.data)
+    if kind.size is not None:
+        return kind.size
+    ar = kind.site.catalog.writer()
+    ar.untagged = kind.site.catalog if isinstance(kind.site.catalog, MappedCatalog) else None
+    kind.write(ar, kind.own(value))
+    return ar.tell()
+
+
+def _parts(node: Node) -> Iterator[tuple[Node, int]]:
+    kind, value = node.kind, node.value
+    if type(value) is Opaque:
+        return
+    if interior := node.interior():
+        inside = interior.value
+        if not inside.packing:  # What is compressed has no share of the array's bytes.
+            yield from _parts(Node(inside.kind, inside.value, node.steps))
+            yield from ((tail, len(tail.value)) for tail in interior.children() or () if tail.value is inside.tail)
+    elif isinstance(value, PackageFile):
+        exports = node if isinstance(kind, ExportsKind) else node.find([EXPORTS])
+        yield from ((part, _size_of(part)) for part in exports.children() or ())
+    elif isinstance(value, Export):
+        properties = value._contents().properties
+        yield from _parts(Node(kind_of_bag(properties), properties, node.steps))
+        yield from ((part, _size_of(part)) for part in node.children() or () if part.steps[len(node.steps) + 1] == "$")
+    elif isinstance(value, StaticArray):
+        slots = zip(value, node.children() or (), strict=True)
+        yield from ((part, _tagged_size(*value.entry(slot))) for slot, part in slots)
+    elif isinstance(value, Bag):
+        # An unversioned property may be only a bit in its struct's header.
+        if not isinstance(kind.site.catalog, MappedCatalog):
+            entries = zip(value._entries(), node.children() or (), strict=True)
+            yield from ((part, _tagged_size(*entry)) for entry, part in entries)
+    elif isinstance(value, Map):
+        values = (part for part in node.children() or () if not part.steps.endswith(("].key", ".$removed")))
+        for key, part in zip(value, values, strict=True):
+            yield part, _encoded_size(value._kind.key, key) + _encoded_size(part.kind, part.value)
+    elif isinstance(value, list | Set | InstancedStruct) or isinstance(kind, ViewKind):
+        yield from ((part, _size_of(part)) for part in node.children() or ())
+
+
+def _tagged_size(tag: Tag, value: Any) -> int:
+    return len(tag.blank) + (0 if tag.is_bool else _encoded_size(tag.kind, value))
