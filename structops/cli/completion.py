@@ -22,7 +22,8 @@ from structops.packages.package import PackageFile
 _VARIABLE = "_STRUCTOPS_COMPLETE"
 _PATH_NAMES = ("path", "assignments", "add", "remove", "ignore")
 # Text that is neither a file's name nor a path.
-_OTHER_NAMES = ("hints", "engine", "export", "row")
+_OTHER_NAMES = ("hints", "engine", "export", "row", "name")
+_FILE_METAVARS = ("FILE", "OUT", "JSON", "INI", "FOLDER", "MODULE.py")
 _LAST_STEP = re.compile(r"(?:^|\.|\[)[^.\[]*\Z")
 _PLAIN = re.compile(r"[\w -]+")
 _MOST_OFFERED = 200
@@ -72,7 +73,7 @@ def complete_arguments(group: click.Group) -> None:
                 continue
             if has_file and (param.name in _PATH_NAMES or (param.metavar or "").startswith("PATH")):
                 param.type = _ValuePath()
-            elif isinstance(param, click.Argument) or param.metavar in ("FILE", "OUT", "JSON", "DIR"):
+            elif isinstance(param, click.Argument) or param.metavar in _FILE_METAVARS:
                 param.type = _FileName()
 
 
