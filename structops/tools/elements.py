@@ -188,6 +188,8 @@ class ElementFinder:
         survey, span, kind = self._survey, self._span, self._kind
         entries: list[Entry] = []
         pos, is_learned = head.first, False
+        if not head.stated and not span.is_decoded:  # Zeros over the count may go on over the first elements.
+            survey.note_filler(pos)
         while pos < span.end:
             for entry in self._following(kind, pos):
                 if not span.is_decoded and not kind.holds_tags:

@@ -295,6 +295,11 @@ def test_a_wrong_size_and_other_damage_in_one_struct_spare_its_siblings():
     assert (save["Outer"], len(losses)) == ({"Inner": {"A": "a"}, "After": 2}, 1)
 
 
+def test_zeros_over_a_count_are_not_read_as_empty_strings():
+    data = UE427.save(UE427.array("Names", "StrProperty", fstr("Coin")), UE427.int("Last", 1))
+    assert dict(salvage(overwritten(data, data.index(fstr("Coin")) - 4, bytes(8))).save) == {"Last": 1}
+
+
 def test_the_command(tmp_path, monkeypatch):
     def run(command):
         return CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
