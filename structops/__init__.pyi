@@ -121,11 +121,15 @@ from structops.saves.document import save_from_json as save_from_json, save_to_j
 from structops.saves.graph import load_graph as load_graph, save_graph as save_graph
 from structops.saves.save import SaveGame as SaveGame, read_save as read_save
 from structops.saves.typed import load_game as load_game, save_game as save_game
+from structops.tools.damage import Damage as Damage
 from structops.tools.diff import diff as diff
+from structops.tools.editing import edit as edit
 from structops.tools.find import Match as Match, find as find
 from structops.tools.patch import patch as patch
 from structops.tools.patch_format import Difference as Difference, Patch as Patch
 from structops.tools.replace import Replacement as Replacement, replace as replace
+from structops.tools.salvage import Salvage as Salvage, salvage as salvage
+from structops.tools.sizes import Size as Size, sizes as sizes
 from structops.upgrade.assets import migrate_package as migrate_package
 from structops.upgrade.bulk import Outcome as Outcome, migrate as migrate
 from structops.upgrade.check import Finding as Finding, check_schema as check_schema

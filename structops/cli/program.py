@@ -19,6 +19,7 @@ _VERBS = {
     "show": "inspect.show",
     "get": "inspect.get",
     "set": "edit.set_",
+    "edit": "editor.edit",
     "find": "find.find",
     "replace": "replace.replace",
     "diff": "diff.diff",
@@ -26,12 +27,14 @@ _VERBS = {
     "to-json": "convert.to_json",
     "from-json": "convert.from_json",
     "verify": "convert.verify",
+    "salvage": "salvage.salvage",
     "export-table": "tables.export_table",
     "import-table": "tables.import_table",
     "infer": "schema.infer",
     "import-headers": "headers.import_headers",
     "check": "schema.check",
     "migrate": "schema.migrate",
+    "completion": "completion.completion",
 }
 
 
@@ -43,6 +46,10 @@ class Program(click.Group):
         for verb in [name] if name in _VERBS else _VERBS:  # For a wrong one, click suggests from those that it has.
             module, _, function = _VERBS[verb].partition(".")
             self.add_command(getattr(importlib.import_module(f"structops.cli.{module}"), function))
+        if ctx.resilient_parsing:  # A shell is asking for completions.
+            from structops.cli.completion import complete_arguments
+
+            complete_arguments(self)
         return super().get_command(ctx, name)
 
     def invoke(self, ctx: click.Context) -> Any:
