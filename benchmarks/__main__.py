@@ -1,0 +1,158 @@
+"""structops against its peers, side by side: `python -m benchmarks`. It prints the tables of docs/speed.md."""
+
+import json
+import os
+import platform
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+import structops as so
+from benchmarks.chart import chart
+from benchmarks.runner import ROOT, Runner
+from benchmarks.world import generated_world
+
+_CORPUS = Path(os.environ.get("STRUCTOPS_CORPUS", ROOT.parent / "shared" / "corpus")).absolute()
+_REAL_WORLDS = "cheahjs+palworld-save-tools/Level.sav", "localcc+gvas/palworld_zlib_twice.sav"
+_WORK = {
+    "Decode everything": "worlds.decode",
+    "Encode everything": "worlds.encode",
+    "Open, change a deep value, write": "worlds.edit",
+    "The same with zlib, file to file": "worlds.edit_file",
+}
+_Results = dict[str, dict[str, Any]]
+
+
+def _row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def _heading(*cells: str) -> None:
+    print()
+    _row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def _timed(run: Runner, label: str, results: _Results, peer: str = "peer") -> dict[str, float]:
+    ratios = {build: results[peer]["seconds"] / results[build]["seconds"] for build in run.builds}
+    ours = (f"{results[build]['seconds'] * 1e3:,.1f} ms, **{ratios[build]:.3g}x**" for build in run.builds)
+    floor = [f"{results['floor']['seconds'] * 1e3:,.1f} ms"] if "floor" in results else []
+    _row(label, f"{results[peer]['seconds'] * 1e3:,.0f} ms", *ours, *floor)
+    return ratios
+
+
+def _world(run: Runner, file: Path) -> dict[str, dict[str, float]]:
+    _heading(
+        f"{file.name}, {len(so.read_save(file).payload()) / 1e6:.1f} MB", "palworld-save-tools", *run.builds, "msgspec"
+    )
+    ratios = {}
+    for number, (label, name) in enumerate(_WORK.items()):
+        ratios[label] = _timed(run, label, run.compare(name, file, "peer", *["floor"] * (number < 2)))
+    theirs = [
+        "-m",
+        "palworld_save_tools.commands.convert",
+        str(file),
+        "--custom-properties",
+        "",
+        "-f",
+        "-o",
+        "peer.json",
+    ]
+    ours = {build: ["-m", "structops", "to-json", str(file), "-o", f"{build}.json"] for build in run.builds}
+    ratios["to-json, whole command"] = _timed(run, "`to-json`, whole command", run.commands({"peer": theirs, **ours}))
+    _check_json(run, file)
+    for label, name, figure in (
+        ("Memory of the tree", "worlds.decode", "kept"),
+        ("Peak of the edit", "worlds.edit_file", "peak"),
+    ):
+        sizes = {side: result[figure] for side, result in run.compare(name, file, "peer", memory=True).items()}
+        shares = (f"{sizes[build] / 1e6:.1f} MB, **{sizes[build] / sizes['peer']:.0%}**" for build in run.builds)
+        _row(label, f"{sizes['peer'] / 1e6:.1f} MB", *shares)
+    return ratios
+
+
+def _check_json(run: Runner, file: Path) -> None:
+    theirs = json.loads((run.scratch / "peer.json").read_bytes())["properties"]["worldSaveData"]["value"]
+    for build in run.builds:
+        save = so.save_from_json((run.scratch / f"{build}.json").read_bytes())
+        if save.to_bytes() != file.read_bytes() or list(save["worldSaveData"]) != list(theirs):
+            raise SystemExit("to-json: the sides have not done the same work")
+
+
+def _others(run: Runner, count: int) -> None:
+    _heading("Other work", "Peer", *run.builds)
+    for verb in ("Save", "Load"):
+        results = run.compare(f"structs.{verb.lower()}_structs", count, "peer", "construct")
+        _timed(run, f"{verb} {count:,} declared structs; pickle", results)
+        _timed(run, "The same; compiled construct", results, "construct")
+    for verb in ("Write", "Read"):
+        _timed(
+            run,
+            f"{verb} {2 * count:,} bit fields; bitstring",
+            run.compare(f"bit_fields.{verb.lower()}_bits", 2 * count, "peer"),
+        )
+    get = ["-m", "structops", "get", str(ROOT / "corpora" / "hero.sav"), "Player.Gold"]
+    commands = {"peer": ["-c", "import construct"], **dict.fromkeys(run.builds, get)}
+    _timed(run, "`get` on a small save; `import construct`", run.commands(commands, more_runs=10))
+
+
+def _scaling(run: Runner, size: int) -> None:
+    small, large = run.scratch / "small.sav", run.scratch / "large.sav"
+    small.write_bytes(generated_world(size))
+    large.write_bytes(generated_world(10 * size))
+    payload = len(so.read_save(large).payload())
+    _heading(f"A generated world of {payload / 1e6:.0f} MB, against a tenth of it", *run.builds)
+    for label, name, figure in (
+        ("Time to decode", "worlds.decode", "seconds"),
+        ("Time to encode", "worlds.encode", "seconds"),
+        ("Peak memory to decode", "worlds.decode", "peak"),
+    ):
+        one, ten = (run.compare(name, file, memory=figure == "peak") for file in (small, large))
+        _row(label, *(f"{ten[build][figure] / one[build][figure]:.1f} times" for build in run.builds))
+    results = run.compare("worlds.edit_file", large, memory=True)
+    _row(
+        "Peak memory of an edit, file to file",
+        *(f"{results[build]['peak'] / payload:.2f} payloads" for build in run.builds),
+    )
+
+
+def _corpora(run: Runner) -> None:
+    _heading("Decoding the whole corpus", *run.builds)
+    for what in ("saves", "packages"):
+        results = run.compare(f"corpora.all_{what}", _CORPUS)
+        size = results["pure"]["evidence"] / 1e6
+        _row(f"All {what}, {size:.1f} MB", *(f"{size / results[build]['seconds']:.1f} MB/s" for build in run.builds))
+
+
+@click.command()
+@click.option("--runs", default=5, show_default=True, help="Take the best of this many.")
+@click.option("--scale", default=1.0, show_default=True, help="The size of the generated data.")
+@click.option("--only", type=click.Choice(["worlds", "others", "scaling", "corpora"]))
+@click.option("--chart", "chart_file", type=click.Path(path_type=Path), default=ROOT / "docs" / "speed.svg")
+def main(runs: int, scale: float, only: str | None, chart_file: Path) -> None:
+    """Measure this checkout, pure and compiled. Without the corpus, the worlds are generated."""
+    has_corpus = (_CORPUS / "saves").is_dir()
+    print(f"Python {platform.python_version()} on {platform.machine()}; CPU time, best of {runs}")
+    with tempfile.TemporaryDirectory() as folder:
+        run = Runner(Path(folder), runs)
+        for real, size in zip(_REAL_WORLDS, (3e6, 16e6), strict=True) if only in (None, "worlds") else ():
+            file = run.scratch / (Path(real).name if has_corpus else "generated.sav")
+            if has_corpus:
+                shutil.copyfile(_CORPUS / "saves" / "files" / real, file)
+            else:
+                file.write_bytes(generated_world(int(size * scale)))
+            title = f"Times as fast as palworld-save-tools, on {file.name} (logarithmic)"
+            chart_file.write_text(chart(title, _world(run, file)), encoding="utf-8")
+        if only in (None, "others"):
+            _others(run, int(100_000 * scale))
+        if only in (None, "scaling"):
+            _scaling(run, int(16e6 * scale))
+        if only in (None, "corpora") and has_corpus:
+            _corpora(run)
+
+
+if __name__ == "__main__":
+    main()
