@@ -1,10 +1,9 @@
-"""The wrappers' headers, each declared once for both directions. Import this on use: construct is slow to load."""
+"""A compressed chunk's header, declared once for both directions. Import this on use: construct is slow to load."""
 
 from typing import Any
 
 from construct import (
     Array,
-    Bytes,
     Const,
     Construct,
     ConstructError,
@@ -20,8 +19,6 @@ from construct import (
 from archives.errors import DecodeError, EncodeError
 
 CHUNK_V2 = 0x22222222
-
-PALWORLD = Struct("raw_size" / Int32ul, "packed_size" / Int32ul, "magic" / Bytes(4))
 
 _SIZES = Struct("packed" / Int64ul, "raw" / Int64ul)
 CHUNK = Struct(

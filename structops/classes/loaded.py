@@ -10,9 +10,8 @@ from structops.classes.session import Session
 from structops.classes.steps import due_steps
 from structops.core.catalog import ROOT, Catalog, Layout
 from structops.core.node import Node
-from structops.core.tag import Tag
+from structops.core.tag import Tag, tag_step
 from structops.core.tag_format import TagFields
-from structops.core.tag_loop import tag_step
 from structops.core.trial import read_property
 from structops.core.type_name import TypeName
 from structops.engine.rewrite import ROUNDING, Rewriter

@@ -17,7 +17,8 @@ from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog, Layout
 from structops.core.node import Node
 from structops.core.shape import Shape
-from structops.core.tag_loop import read_tagged, write_tagged
+from structops.core.tag_reader import read_tagged
+from structops.core.tag_writer import write_tagged
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_name import TypeName
 

@@ -18,8 +18,9 @@ from structops.classes.session import Session, session_of
 from structops.classes.steps import migrated
 from structops.core.opaque import Opaque
 from structops.core.shape import Shape
-from structops.core.tag import Tag
-from structops.core.tag_loop import read_tagged, tag_step, write_tagged
+from structops.core.tag import Tag, tag_step
+from structops.core.tag_reader import read_tagged
+from structops.core.tag_writer import write_tagged
 from structops.core.trial import skimmer
 
 

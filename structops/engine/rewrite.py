@@ -14,8 +14,7 @@ from structops.core.kind import Kind
 from structops.core.opaque import Opaque
 from structops.core.port_flags import PortFlags
 from structops.core.shape import Shape
-from structops.core.tag import Tag
-from structops.core.tag_loop import tag_step
+from structops.core.tag import Tag, tag_step
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.engine.instanced import InstancedStruct, InstancedStructKind

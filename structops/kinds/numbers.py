@@ -16,8 +16,8 @@ from structops.core.catalog import Catalog, Site
 from structops.core.cursor import Cursor
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind, Strategies
+from structops.core.odd_true import OddTrue
 from structops.core.port_flags import EVERY_DIGIT, PortFlags
-from structops.core.tag_loop import OddTrue
 from structops.core.type_name import TypeName
 
 if TYPE_CHECKING:

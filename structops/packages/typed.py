@@ -15,7 +15,8 @@ from structops.classes.steps import has_steps
 from structops.classes.traits import ANY_SERIALIZER, Trait
 from structops.core.bag import Bag
 from structops.core.catalog import Layout
-from structops.core.tag_loop import read_tagged, write_tagged
+from structops.core.tag_reader import read_tagged
+from structops.core.tag_writer import write_tagged
 
 if TYPE_CHECKING:
     from structops.packages.export import Export

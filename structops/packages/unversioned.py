@@ -19,9 +19,8 @@ from structops.core.opaque import Opaque
 from structops.core.port_flags import STRICT
 from structops.core.record import RecordKind
 from structops.core.shape import Shape
-from structops.core.tag import Tag
+from structops.core.tag import Tag, tag_step
 from structops.core.tag_format import TagFields
-from structops.core.tag_loop import tag_step
 from structops.core.tagged_struct import TaggedStruct
 from structops.kinds.numbers import IntegerKind
 from structops.packages.mappings import MappedStruct, Mappings, bare

@@ -10,7 +10,7 @@ from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
-from structops.core.tag_loop import read_tagged
+from structops.core.tag_reader import read_tagged
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_name import TypeName
 from structops.saves.frame import PLAIN_TRAILER, Frame
@@ -19,7 +19,7 @@ from structops.saves.preamble import find_start, is_tag_start, preamble_lengths,
 # A value larger than this is decoded when it is first touched. Putting off smaller ones costs more than it saves.
 _DEFER_OVER = 4096
 # One engine for each layout that a headerless save could have. Of those that fit equally well, the first is taken.
-_HEADERLESS_ENGINES = ("4.27", "4.11", "4.12", "4.16", "4.21", "5.0", "5.3", "5.4", "5.6")
+HEADERLESS_ENGINES = ("4.27", "4.11", "4.12", "4.16", "4.21", "5.0", "5.3", "5.4", "5.6")
 
 
 class Contents(NamedTuple):
@@ -33,7 +33,7 @@ def root_kind(bag: Bag) -> TaggedStruct:
 
 
 def is_payload(data: bytes) -> bool:
-    return data.startswith(MAGIC) or _headerless_start(data) is not None
+    return data.startswith(MAGIC) or headerless_start(data) is not None
 
 
 def read_payload(data: bytes, *, lazy: bool, hints: Hints | None) -> Contents:
@@ -47,7 +47,7 @@ def read_payload(data: bytes, *, lazy: bool, hints: Hints | None) -> Contents:
         except DecodeError as error:
             raise _cut_off(DecodeError(f"in the header, {error.cause}", offset=error.offset, hint=error.hint)) from None
         return _read_body(data, ar.pos, header, defer_over, hints)
-    found = _headerless_start(data)
+    found = headerless_start(data)
     assert found is not None
     save_class, start = found
     return _read_body(data, start, _infer_header(data, start, save_class), defer_over, hints)
@@ -75,7 +75,7 @@ def _cut_off(error: DecodeError) -> DecodeError:
     return error
 
 
-def _headerless_start(data: bytes) -> tuple[str | None, int] | None:
+def headerless_start(data: bytes) -> tuple[str | None, int] | None:
     """The class of a headerless save and the offset after it. A bare list of properties has no class."""
     if is_tag_start(data, 0) or (data[:1] == b"\0" and is_tag_start(data, 1)):
         return None, 0
@@ -91,7 +91,7 @@ def _infer_header(data: bytes, start: int, save_class: str | None) -> SaveHeader
     """The versions under which the most of a headerless save decodes."""
     fits: list[tuple[tuple[int, int], SaveHeader]] = []
     failures: list[DecodeError] = []
-    for engine in _HEADERLESS_ENGINES:
+    for engine in HEADERLESS_ENGINES:
         header = SaveHeader.headerless(Versions.of_engine(engine), save_class)
         try:
             frame, properties = _read_body(data, start, header, NEVER, None)

@@ -14,7 +14,7 @@ from archives.lengths import LengthField, find_lengths
 from archives.memory import Reader
 from structops.core.catalog import ROOT, Catalog
 from structops.core.kind import KINDS
-from structops.core.tag_loop import read_tagged
+from structops.core.tag_reader import read_tagged
 from structops.core.trial import skimmer
 from structops.saves.frame import CONTROL_HAS_OPERATION, PLAIN_TRAILER
 

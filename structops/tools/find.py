@@ -12,10 +12,10 @@ from archives.errors import EncodeError, SchemaError, describe
 from archives.guid import Guid
 from structops.core.kind import Kind
 from structops.core.node import Node
+from structops.core.odd_true import OddTrue
 from structops.core.opaque import Opaque
 from structops.core.paths import parse_path
 from structops.core.rooted import Rooted
-from structops.core.tag_loop import OddTrue
 from structops.kinds.interior import TAIL
 from structops.packages.export import Export
 from structops.tools.areas import WITH_AREAS, searched_areas

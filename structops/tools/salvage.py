@@ -17,7 +17,7 @@ from archives.wrappers.stack import describe_layers, inside
 from structops.core.catalog import ROOT
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import CONTROL_HAS_OPERATION, PLAIN_TRAILER, Frame
-from structops.saves.payload import _HEADERLESS_ENGINES, _headerless_start, is_payload, read_payload
+from structops.saves.payload import HEADERLESS_ENGINES, headerless_start, is_payload, read_payload
 from structops.saves.preamble import Start, find_start, preamble_lengths
 from structops.saves.save import SaveGame, read_save
 from structops.tools.damage import Account, Damage
@@ -102,8 +102,8 @@ def _mend_trusted(found: Unwrapped, model: SaveGame | None, progress: Progress |
 
 
 def _mend(payload: bytes, holes: list[range], model: SaveGame | None, progress: Progress | None) -> _Attempt:
-    if not payload.startswith(MAGIC) and (found := _headerless_start(payload)):
-        headers = (SaveHeader.headerless(Versions.of_engine(engine), found[0]) for engine in _HEADERLESS_ENGINES)
+    if not payload.startswith(MAGIC) and (found := headerless_start(payload)):
+        headers = (SaveHeader.headerless(Versions.of_engine(engine), found[0]) for engine in HEADERLESS_ENGINES)
         attempts = (_mend_body(payload, holes, header, found[1], progress) for header in headers)
         return max(
             attempts, key=lambda attempt: (not len(attempt.mender.account), attempt.mender.first_break, attempt.worth)

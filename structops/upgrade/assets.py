@@ -27,8 +27,7 @@ from structops.core.frozen import is_frozen
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.shape import Shape
-from structops.core.tag import Tag
-from structops.core.tag_loop import tag_step
+from structops.core.tag import Tag, tag_step
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.engine.instanced import InstancedStruct
 from structops.kinds.optional import OptionalKind

@@ -31,7 +31,8 @@ from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
-from structops.core.tag_loop import read_tagged, write_tagged
+from structops.core.tag_reader import read_tagged
+from structops.core.tag_writer import write_tagged
 from structops.core.trial import skimmer
 from structops.core.type_name import TypeName
 from structops.upgrade.snapshot import ClassRecord, OldTypes, Snapshot, enum_path, read_snapshot, unread_cpp

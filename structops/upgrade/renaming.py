@@ -9,7 +9,8 @@ from structops.core.bag import Bag
 from structops.core.node import Node
 from structops.core.shape import Shape
 from structops.core.tag import Tag
-from structops.core.tag_loop import read_tagged, write_tagged
+from structops.core.tag_reader import read_tagged
+from structops.core.tag_writer import write_tagged
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.packages.body import kind_of_bag
 from structops.packages.export import Export
