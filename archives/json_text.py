@@ -1,6 +1,7 @@
 """JSON as text: strict on the way out, and tolerant of what editors do to a file on the way in.
 
-The standard library does the encoding and parsing because it alone keeps half a surrogate pair, which real saves hold.
+The standard library does the parsing, and any encoding that msgspec cannot, because it alone keeps half a surrogate
+pair, which real saves hold.
 """
 
 import json
@@ -20,12 +21,23 @@ _PIECE = 8192
 
 def dump_json(data: object, *, indent: int = 0) -> str:
     """One line of JSON, or several with `indent`. Unicode stays readable; only the unprintable is escaped."""
+    if indent and (encoded := _quickly_encoded(data)):
+        return _escape(msgspec.json.format(encoded, indent=indent).decode())
     text = json.dumps(data, ensure_ascii=False, allow_nan=False, check_circular=False)
     if not indent:
         return _escape(text)
     # The formatter would refuse the escape of a lone surrogate, so those pass through it as raw bytes.
     formatted = msgspec.json.format(text.encode("utf-8", "surrogatepass"), indent=indent)
     return _escape(formatted.decode("utf-8", "surrogatepass"))
+
+
+def _quickly_encoded(data: object) -> bytes | None:
+    """msgspec refuses half a surrogate pair and a subclass of str, and would write null for a NaN."""
+    try:
+        encoded = msgspec.json.encode(data)
+    except (TypeError, UnicodeEncodeError):
+        return None
+    return None if b"null" in encoded else encoded
 
 
 def decode_json(source: str | bytes) -> str:

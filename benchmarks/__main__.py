@@ -85,9 +85,10 @@ def _check_json(run: Runner, file: Path) -> None:
 def _others(run: Runner, count: int) -> None:
     _heading("Other work", "Peer", *run.builds)
     for verb in ("Save", "Load"):
-        results = run.compare(f"structs.{verb.lower()}_structs", count, "peer", "construct")
-        _timed(run, f"{verb} {count:,} declared structs; pickle", results)
-        _timed(run, "The same; compiled construct", results, "construct")
+        name = f"structs.{verb.lower()}_structs"
+        _timed(run, f"{verb} {count:,} declared structs; pickle", run.compare(name, count, "peer"))
+        results = run.compare(name, count // 20, "construct")
+        _timed(run, f"{verb} {count // 20:,} of them; compiled construct", results, "construct")
     for verb in ("Write", "Read"):
         _timed(
             run,

@@ -37,8 +37,8 @@ class Runner:
     def compare(self, name: str, given: object, *others: str, memory: bool = False) -> dict[str, dict[str, Any]]:
         """Each side's best run. The sides take turns, so that a busy moment falls on all of them."""
         results: dict[str, list[dict[str, Any]]] = {side: [] for side in (*others, *self.builds)}
-        for run in range(1 if memory else self._runs):
-            for side in (side for side in results if side != "construct" or not run):  # That one takes a minute.
+        for _ in range(1 if memory else self._runs):
+            for side in results:
                 output = self._run(side, "-m", "benchmarks.case", name, side, str(given), *["memory"] * memory)
                 results[side].append(json.loads(output.splitlines()[-1]))
         evidence = {json.dumps(run["evidence"]) for runs in results.values() for run in runs} - {"null"}

@@ -7,7 +7,7 @@ import structops as so
 from archives.wrappers.palworld import Palworld
 from structops import Guid, Int32, Int64, Name
 
-_BYTES_AN_OBJECT = 2330
+_BYTES_AN_OBJECT = 1937
 
 
 class Custom(so.Struct):

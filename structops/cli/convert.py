@@ -10,6 +10,7 @@ from structops.cli.common import (
     display_name,
     file_options,
     json_option,
+    note_doubts,
     opened,
     read_input,
     refuse_same_file,
@@ -32,6 +33,7 @@ def to_json(file: str, output: str, options: Options) -> None:
     """Write a file as JSON that from-json turns back into the same bytes."""
     with opened(file, options._replace(lazy=False)) as document:
         text = document.to_json()
+        note_doubts(document)
     refuse_same_file(file, output)
     write_output(output, text.encode())
 

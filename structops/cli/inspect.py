@@ -1,6 +1,5 @@
-"""The verbs that only look: info, show and get."""
+"""The verbs that answer in a line or two: info and get."""
 
-import sys
 
 import click
 
@@ -17,17 +16,12 @@ from structops.cli.common import (
     say,
     say_json,
 )
-from structops.cli.progress import progress_bar
-from structops.cli.tree import draw, draw_sizes
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.paths import Step
 from structops.documents.base import Document, Options, counted
-from structops.documents.package import PackageDocument
-from structops.tools.sizes import DEFAULT_DEPTH, Size, measure
 
 _PROBLEMS_SHOWN = 5
-_DEFAULT_LIMIT = 20
 
 
 @click.command()
@@ -53,49 +47,6 @@ def info(file: str, as_json: bool, options: Options) -> None:
 
 @click.command()
 @click.argument("file")
-@click.argument("path", default="")
-@click.option("--depth", type=click.IntRange(min=1), help="Show only this many levels.")
-@click.option("--all", "everything", is_flag=True, help=f"Show every element, not the first {_DEFAULT_LIMIT}.")
-@click.option("--sizes", "by_size", is_flag=True, help="Show where the bytes go, largest first, and not the values.")
-@json_option
-@export_option
-@row_option
-@file_options
-def show(
-    file: str,
-    path: str,
-    depth: int | None,
-    everything: bool,
-    by_size: bool,
-    as_json: bool,
-    export: str | None,
-    row: str | None,
-    options: Options,
-) -> None:
-    """Print a file's values, or those under PATH, as a tree."""
-    steps = path_steps(path)
-    with opened(file, options) as document:
-        node = document.root().find(Selection(export, row).steps(document) + steps)
-        limit = None if everything else _DEFAULT_LIMIT
-        note_doubts(document)
-        if by_size:
-            with progress_bar() as advance:
-                size = measure(node, depth or DEFAULT_DEPTH, advance)
-            if as_json:
-                say_json(_size_to_json(size), indent=2)
-            for line in () if as_json else draw_sizes(size, display_name(file), limit, bars=sys.stdout.isatty()):
-                say(line)
-            return
-        if as_json:
-            say_json(node.to_json(), indent=2)
-            return
-        title = node.path or document.title or display_name(file)
-        for line in draw(node, title, depth, limit):
-            say(line)
-
-
-@click.command()
-@click.argument("file")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--resolve", is_flag=True, help="Take what an export leaves out from its archetypes in the package.")
 @export_option
@@ -109,18 +60,13 @@ def get(
     with opened(file, options) as document:
         prefix = Selection(export, row).steps(document)
         values = [_bare(_found(document, prefix + steps, resolve)) for steps in all_steps]
+        note_doubts(document)
     for value in values:
         say_json(value)
 
 
-def _size_to_json(size: Size) -> dict[str, object]:
-    return {"name": size.name, "path": size.path, "bytes": size.size, "parts": list(map(_size_to_json, size.parts))}
-
-
 def _found(document: Document, steps: list[Step], resolve: bool) -> Node:
-    return (
-        document.resolved(steps) if resolve and isinstance(document, PackageDocument) else document.root().find(steps)
-    )
+    return document.resolved(steps) if resolve else document.root().find(steps)
 
 
 def _bare(node: Node) -> object:

@@ -16,7 +16,7 @@ from structops.runtime.discovery import GROUP, find_offers
 # Each verb's module and function.
 _VERBS = {
     "info": "inspect.info",
-    "show": "inspect.show",
+    "show": "show.show",
     "get": "inspect.get",
     "set": "edit.set_",
     "edit": "editor.edit",

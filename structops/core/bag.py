@@ -28,6 +28,8 @@ from structops.core.type_name import TypeName, struct_type
 
 # For a bag that belongs to no file yet: the last engine whose tags need no packages, and whose vectors lose no digits.
 _LOOSE = Versions.of_engine("5.3")
+# Elements are many, and putting off their smaller values costs more than it saves.
+_DEFER_IN_ELEMENTS_OVER = 4096
 
 
 class Bag(MutableMapping[str, Any]):
@@ -271,6 +273,7 @@ class UnreadElements:
         self.data = ar.data
         self.layout = layout
         self._reader = ar.window(ar.pos, ar.end)
+        self._reader.defer_over = max(ar.defer_over, _DEFER_IN_ELEMENTS_OVER) if ar.defer_over >= 0 else ar.defer_over
         self._read_bag = read_bag
         self._bags: list[Bag] = []
 

@@ -63,6 +63,10 @@ class Document(ABC):
     def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
         """Returns the backups."""
 
+    def resolved(self, steps: list[Step]) -> Node:
+        """The node at a path, or the default that the file has for it."""
+        return self.root().find(steps)
+
     def notes(self) -> list[str]:
         """Doubts that anyone who looks at its values should know of."""
         return []

@@ -16,8 +16,8 @@ from structops.core.type_name import TypeName
 from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.preamble import find_start, is_tag_start, preamble_lengths, short_text
 
-# A value larger than this is decoded when it is first touched. Putting off smaller ones costs more than it saves.
-_DEFER_OVER = 4096
+# A value larger than this is decoded when it is first touched.
+_DEFER_OVER = 128
 # One engine for each layout that a headerless save could have. Of those that fit equally well, the first is taken.
 HEADERLESS_ENGINES = ("4.27", "4.11", "4.12", "4.16", "4.21", "5.0", "5.3", "5.4", "5.6")
 

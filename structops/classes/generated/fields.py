@@ -45,8 +45,6 @@ class _Cache(dict[Any, Any]):
 class Inline:
     """A field whose kind is `kind`, in the variable `v`."""
 
-    is_changeable = False
-
     def __init__(self, source: Source, member: Member, tag: Tag, variable: str) -> None:
         self.source = source
         self.kind: Any = member.kind
@@ -65,6 +63,9 @@ class Inline:
 
     def differs(self, default: str) -> str:
         return f"{self.v} != {default}"
+
+    def copied(self, default: str) -> str:
+        return default
 
     def pieces(self) -> list[Piece]:
         raise NotImplementedError
@@ -100,7 +101,7 @@ class _Bool(Inline):
 
 def _are_far(one: str, other: str) -> str:
     """Only numbers that are close can be the same once they are rounded."""
-    return f"abs({one} - {other}) > abs({one}) * 1e-6 + 1e-37"
+    return f"(gap := {one} - {other}) * gap > {one} * {one} * 1e-12 + 1e-70"
 
 
 class _Number(Inline):
@@ -124,8 +125,6 @@ class _Number(Inline):
 
 
 class _Record(Inline):
-    is_changeable = True
-
     def load(self) -> None:
         self.source.add(f"numbers = {self._unpack(self.kind.packing.format[1:], self.width)}")
         if "f" in self.kind.packing.format:
@@ -141,7 +140,12 @@ class _Record(Inline):
 
     def differs(self, default: str) -> str:
         first = next(iter(self.kind.fields))
-        return f"{_are_far(f'{self.v}.{first}', f'{default}.{first}')} or {self._not_identical(default)}"
+        are_far = _are_far(f"{self.v}.{first}", f"{default}.{first}")
+        return f"{self.v} != {default} and ({are_far} or {self._not_identical(default)})"
+
+    def copied(self, default: str) -> str:
+        is_usual = f"type({default}) is {self.source.name(self.kind.record)}"
+        return f"{default}.__copy__() if {is_usual} else {self.source.name(self.kind.copy)}({default})"
 
     def pieces(self) -> list[Piece]:
         return [self.tag.sized, Packed(self.kind.packing.format[1:], self._numbers())]
@@ -160,7 +164,7 @@ class _Guid(Inline):
         return f"type({self.v}) is not {self.source.name(Guid)}"
 
     def differs(self, default: str) -> str:
-        return self._not_identical(default)
+        return f"{self.v} is not {default} and {self._not_identical(default)}"
 
     def pieces(self) -> list[Piece]:
         return [self.tag.sized, Packed("16s", [f"{self.v}._stored"])]
@@ -183,8 +187,8 @@ class _Text(Inline):
         return f"type({self.v}) is not str"
 
     def differs(self, default: str) -> str:
-        is_other_length = f"0 < len({self.v}) != len({default}) > 0"
-        return f"{self.v} != {default} and ({is_other_length} or {self._not_identical(default)})"
+        is_other_text = f"{self.v} and {default} and {self.v}.lower() != {default}.lower()"
+        return f"{self.v} != {default} and ({is_other_text} or {self._not_identical(default)})"
 
     def pieces(self) -> list[Piece]:
         whole = _Cache(lambda text: _tagged(self.tag, encode_string(text)))
@@ -226,8 +230,6 @@ class _Enum(Inline):
 class _Numbers(Inline):
     """An array of them."""
 
-    is_changeable = True
-
     def load(self) -> None:
         element = self.kind.element
         self._load_size_and_count()
@@ -242,7 +244,10 @@ class _Numbers(Inline):
         return f"type({self.v}) is not list{has_nan}"
 
     def differs(self, default: str) -> str:
-        return f"len({self.v}) != len({default}) or {self._not_identical(default)}"
+        return f"{self.v} != {default} and (len({self.v}) != len({default}) or {self._not_identical(default)})"
+
+    def copied(self, default: str) -> str:
+        return f"[*{default}] if type({default}) is list else {self.source.name(self.kind.copy)}({default})"
 
     def pieces(self) -> list[Piece]:
         def packer(count: int) -> Any:

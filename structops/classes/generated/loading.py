@@ -89,8 +89,7 @@ def _scan(source: Source, binding: Binding, planned: list[Planned], *, from_defa
         with source.block("else"):
             source.add(f"absent |= {one.bit}")
             if inline and from_defaults:
-                copy = source.name(one.member.kind.copy) if inline.is_changeable else ""
-                source.add(f"{one.variable} = {copy}(defaults.{one.attribute})")
+                source.add(f"{one.variable} = {inline.copied(f'defaults.{one.attribute}')}")
     end_of_tags = binding.catalog.end_of_tags
     source.refuse_if(f"not data.startswith({source.name(end_of_tags)}, pos, end)")
     source.add(f"pos += {len(end_of_tags)}")
@@ -117,17 +116,19 @@ class _Memories(dict[Any, Loaded]):
 
     def __init__(self, binding: Binding, planned: list[Planned]) -> None:
         self._versions = binding.catalog.versions
-        self._planned = planned
+        self._bits = [one.bit for one in planned]
+        self._inline = [_as_loaded(one) if one.inline else None for one in planned]
 
     def __missing__(self, key: Any) -> Loaded:
         absent, *others = key if isinstance(key, tuple) else (key,)
         remaining = iter(others)
-        tags = [self._inline_tag(one, absent) if one.inline else next(remaining) for one in self._planned]
-        loaded = Loaded(self._versions, tuple(filter(None, tags)), False, ~absent, tuple(others))
+        tags = [tag or next(remaining) for tag in self._inline] if others else self._inline
+        present = [tag for tag, bit in zip(tags, self._bits, strict=True) if tag and not absent & bit]
+        loaded = Loaded(self._versions, tuple(present), False, ~absent, tuple(others))
         if len(self) < _MOST_MEMORIES:
             self[key] = loaded
         return loaded
 
-    def _inline_tag(self, one: Planned, absent: int) -> LoadedTag | None:
-        fields = one.found.fields
-        return None if absent & one.bit else LoadedTag(fields, one.member.site.kind(fields.type).type)
+
+def _as_loaded(one: Planned) -> LoadedTag:
+    return LoadedTag(one.found.fields, one.member.site.kind(one.found.fields.type).type)

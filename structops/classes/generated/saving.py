@@ -27,6 +27,7 @@ def save_each(binding: Binding) -> Callable[[Writer, Iterable[Any], Any, bool, b
     runs = _runs(planned)
     with source.block("def save(ar, instances, start, merge, delta, canonical)"):
         source.add("out = ar.buffer", f"if_new = 0 if delta and merge else {_ALL}")
+        source.add(*(f"default_{one.variable} = start.{one.attribute}" for one in inline))
         with source.block("for instance in instances"):
             with source.block("try"):
                 source.refuse_if(f"type(instance) is not {source.name(binding.schema.cls)}")
@@ -73,7 +74,7 @@ def _encode_differences(source: Source, planned: list[Planned], run_count: int) 
         if one.inline is None:
             number += 1
             continue
-        with source.block(f"if wanted & {one.bit} or {one.inline.differs(f'start.{one.attribute}')}"):
+        with source.block(f"if wanted & {one.bit} or {one.inline.differs(f'default_{one.variable}')}"):
             source.add(f"run{number} += {_joined(source, one.inline.pieces())}")
 
 
