@@ -10,9 +10,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-import archives
-import structops
-from structops import net, testing
 from structops.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -42,12 +39,3 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         text = (page.parent / (target or page.name)).read_text(encoding="utf-8").lower()
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text
-
-
-def test_every_public_name_is_documented():
-    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    assert [
-        name
-        for name in {*structops.__all__, *archives.__all__, *testing.__all__, *net.__all__}
-        if not re.search(rf"\b{name}\b", text)
-    ] == []

@@ -1,6 +1,5 @@
 """The verbs that answer in a line or two: info and get."""
 
-
 import click
 
 from structops.cli.common import (
