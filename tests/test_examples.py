@@ -19,6 +19,12 @@ PRINTED = {
     "mantling": [],
     "palworld": [],
     "root_motion": ["collected ['/Engine/Transient.Unused'] alive: True False", "collected ['/Engine/Transient.Jump']"],
+    "tour": [
+        "Delta save:  only {'Health': 0.5} differs from the defaults",
+        "Migration:   Hero(hp=50.0, items={}) after: renamed, migrated, defaulted",
+        "Round trips: generated heroes survive bytes, JSON, text and the network",
+        "Replication: a packet of 12 bytes gives the client Hero(hp=75.0, items={})",
+    ],
     "zero_constructor": [f"Contact({ZEROS}, depth=2.5)", f"Contact({ZEROS}, depth=0.0)"],
 }
 
