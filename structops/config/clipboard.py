@@ -8,20 +8,25 @@ from archives.errors import DecodeError, EncodeError, SchemaError, member_step, 
 from structops.classes.base import Object
 from structops.classes.fields import NOT_EXPORTED
 from structops.classes.heap import Heap, identity_of
+from structops.classes.references import ReferenceKind
 from structops.classes.schema import Member, Schema, schema_at, schemas
 from structops.classes.spec import catalog_for
-from structops.config.importing import import_element, import_line
+from structops.config.importing import import_element, import_line, is_unreadable, opaque_fields, warn_of_opaque
 from structops.config.layers import LENIENT_HINT
-from structops.config.syntax import COMMENT, REFERENCE, Cell, Group, Line, unquoted
+from structops.config.syntax import COMMENT, REFERENCE, Cell, Group, Line, path_in, unquoted
 from structops.config.t3d import INDENT, Block, is_custom, lines_of, parse_t3d
 from structops.config.t3d_file import Body, objects_in
 from structops.config.tokens import quoted
+from structops.config.typed_cells import has_own_form, has_specifier, typed_cells, without_fields
 from structops.core.cursor import field_name, quote_text
+from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.kinds.arrays import ArrayKind
+from structops.kinds.references import PathKind
 
 _EXPORT = PortFlags.DELIMITED | PortFlags.COPY | PortFlags.ALL_DIGITS
 _SAME = PortFlags.COPY | PortFlags.DELTA_COMPARISON | PortFlags.CASE_SENSITIVE
+_NOT_COPIED = ("DuplicateTransient", "TextExportTransient")
 # The blocks that stand around a level's actors.
 _AROUND = ("map", "level")
 
@@ -101,10 +106,19 @@ class _Copier:
         # What differs from either must be given, since a constructor may or may not make it again.
         bases = [base, model] if type(model) is type(obj) else [base]
         for member in schema.members if defines else ():
-            if not member.field.flags & NOT_EXPORTED:
+            if not _is_left_out(member):
                 with within(f"{type(obj).__name__}{member.step}"):
                     yield from [indent + INDENT + line for line in _property_lines(member, obj, bases)]
         yield f"{indent}End Object"
+
+
+def _is_left_out(member: Member) -> bool:
+    field = member.field
+    return bool(field.flags & NOT_EXPORTED) or has_specifier(field.metadata, *_NOT_COPIED)
+
+
+def _exported(kind: Kind[Any], value: Any, default: Any, flags: PortFlags) -> str:
+    return without_fields(kind, kind.export_text(value, default, flags), _is_left_out)
 
 
 def _property_lines(member: Member, obj: Object, bases: list[Object]) -> Iterator[str]:
@@ -117,14 +131,14 @@ def _property_lines(member: Member, obj: Object, bases: list[Object]) -> Iterato
     if field.dim:
         for slot, item in enumerate(value):
             if not all(site.declared.identical(item, default[slot], _SAME) for default in defaults):
-                yield f"{name}[{slot}]={site.declared.export_text(item, defaults[0][slot], flags)}"
+                yield f"{name}[{slot}]={_exported(site.declared, item, defaults[0][slot], flags)}"
     elif isinstance(kind, ArrayKind):
         if any(len(value) < len(default) for default in defaults):
             yield f"{name}="
         for index, item in enumerate(value):
-            yield f"{name}({index})={kind.element.export_text(item, None, _EXPORT)}"
+            yield f"{name}({index})={_exported(kind.element, item, None, _EXPORT)}"
     else:
-        yield f"{name}={kind.export_text(value, defaults[0], flags)}"
+        yield f"{name}={_exported(kind, value, defaults[0], flags)}"
 
 
 class _Paster:
@@ -146,7 +160,7 @@ class _Paster:
                 path = f"{scope}.{first.attribute('Name') or identity_of(obj).name}".lower()
                 self._by_path[path] = obj
                 if exported := first.attribute("ExportPath"):
-                    self._by_path[_path_in(exported).lower()] = obj
+                    self._by_path[path_in(exported).lower()] = obj
                 made.append(obj)
                 self.objects.append(obj)
                 self._sources.append((blocks, path))
@@ -162,7 +176,7 @@ class _Paster:
 
     def _object(self, block: Block, outer: Object | None, is_inner: bool) -> Object | None:
         name, class_name = block.attribute("Name"), block.attribute("Class")
-        schema = _class_named(_path_in(class_name)) if class_name else None
+        schema = _class_named(path_in(class_name)) if class_name else None
         if is_inner and name and outer is not None:
             made: Object | None = self.heap.find(f"{identity_of(outer).path}.{name}")
             if made is not None and (not class_name or made.__schema__ is schema):
@@ -173,7 +187,7 @@ class _Paster:
             return None
         archetype = None
         if given := block.attribute("Archetype"):
-            path = _path_in(given)
+            path = path_in(given)
             archetype = self._by_path.get(path.lower()) or self.heap.find(path)
             if not isinstance(archetype, schema.cls):
                 self._refuse(block.begin, f"there is no archetype {quote(path)} of this class")
@@ -194,7 +208,14 @@ class _Paster:
             hint = suggest(name, (member.field.name for member in members.values()))
             return self._refuse(line, f"{obj.__schema__.name} has no property {quote(name)}", hint)
         field, kind, site = member
-        self._relink(line, scope)
+        held = kind.element if isinstance(kind, ArrayKind) and line.index is not None else site.declared
+        warn_of_opaque(line, opaque_fields(held, line))
+        if is_unreadable(held, line):
+            return None
+        for inner, cell in typed_cells(held, line):
+            # In a struct's own form, there is no telling which tokens are its references.
+            if isinstance(inner, ReferenceKind | PathKind) or (has_own_form(inner) and inner.holds_objects):
+                self._relink(cell, scope)
         with within(member.step):
             if isinstance(kind, ArrayKind) and line.index is not None:
                 items = vars(obj)[field.attribute]
@@ -224,11 +245,6 @@ class _Paster:
 
 def _place(line: Line) -> str:
     return line.place(len(line.indent))
-
-
-def _path_in(reference: str) -> str:
-    found = REFERENCE.fullmatch(reference)
-    return found[2] if found else reference
 
 
 def _short(class_name: str) -> str:

@@ -3,113 +3,44 @@
 from __future__ import annotations
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from archives.errors import EncodeError, quote, suggest, within
+from structops.config.places import Container as Container, Key, Leaf, Make, Named, Place, giving
 from structops.config.syntax import Cell, Group, Line
 from structops.config.tokens import (
     RAW,
     blanked,
+    edited,
     fresh_token,
     is_mixed,
     is_raw,
     json_of,
     mismatch,
     parsed,
-    respelled,
     style_among,
-    value_of,
+    value_in,
 )
 from structops.core.cursor import field_name
-from structops.core.paths import Entry, PathError, Step, position_of, spell_step
+from structops.core.paths import PathError, Step, position_of
 
-Key = str | int
 _SLOT = re.compile(r"[0-9]{1,9}")
 _INDEXED = re.compile(r"(.+)\[([0-9]{1,9})\]")
 
 
-class Container(ABC):
-    label: ClassVar[str]
-
-    @abstractmethod
-    def places(self) -> Mapping[Key, Place]: ...
-
-    @abstractmethod
-    def find(self, step: Step) -> tuple[Key, Place]: ...
-
-    @abstractmethod
-    def add(self, step: Step, make: Make, style: str) -> None:
-        """`style` is a token for the new value to be spelled like, or nothing."""
-
-    @abstractmethod
-    def drop(self, places: Mapping[Key, Place]) -> None: ...
-
-    @abstractmethod
-    def assign(self, data: Any) -> None: ...
+class _OfCells(Container):
+    """Its parts may be cells, and not only other containers."""
 
     def set(self, place: Place, data: Any) -> None:
         assign(place, data)
 
-    def plain(self, leaf: Leaf) -> Any:
-        return {str(key): plain(place, leaf) for key, place in self.places().items()}
+    def plain_of(self, place: Place, leaf: Leaf) -> Any:
+        return plain(place, leaf)
 
 
-Place = Cell | Container
-# Gives the data for a new value, once it has seen the cell that will hold it.
-Make = Callable[[Cell], Any]
-Leaf = Callable[[object], object]
-
-
-class Named(Container):
-    """Names are found in any letter case."""
-
-    @abstractmethod
-    def create(self, name: str, make: Make, style: str) -> None: ...
-
-    def missing(self, name: str) -> PathError:
-        return PathError(f"no such name in this {self.label.lower()}", hint=suggest(name, map(str, self.places())))
-
-    def find(self, step: Step) -> tuple[Key, Place]:
-        places = self.places()
-        if isinstance(step, Entry):
-            return list(places.items())[position_of(step, len(places))]
-        name = str(step).lower()
-        if found := next((item for item in places.items() if str(item[0]).lower() == name), None):
-            return found
-        if any(str(key).lower().startswith(f"{name}.") for key in places):
-            return step, Dotted(self, f"{step}.")
-        raise self.missing(str(step))
-
-    def add(self, step: Step, make: Make, style: str) -> None:
-        if isinstance(step, Entry) or (isinstance(step, int) and not isinstance(self, Slots)):
-            raise PathError(f"a {self.label.lower()} is added to by name")
-        if str(step).lower() in (str(key).lower() for key in self.places()):
-            raise self.taken()
-        self.create(str(step), make, style)
-
-    def taken(self) -> EncodeError:
-        return EncodeError("it is there already", hint="set it instead")
-
-    def assign(self, data: Any) -> None:
-        if not isinstance(data, Mapping):
-            raise mismatch("an object", data)
-        given = {str(name).lower(): (str(name), item) for name, item in data.items()}
-        if len(given) < len(data):
-            raise EncodeError("two names differ only in letter case")
-        places = self.places()
-        old = {str(key).lower(): place for key, place in places.items()}
-        for lower, (name, item) in given.items():
-            with within(spell_step(name)):
-                if lower in old:
-                    self.set(old[lower], item)
-                else:
-                    self.create(name, giving(item), "")
-        self.drop({key: place for key, place in places.items() if str(key).lower() not in given})
-
-
-class Fields(Named):
+class Fields(_OfCells, Named):
     """What owns cells. Those of one name are one value: a list if it repeats, and slots if it has an index."""
 
     @abstractmethod
@@ -205,29 +136,11 @@ class Struct(Fields):
         self.group.closing = self.group.closing if self.group.cells else self.group.closing.lstrip(",")
 
 
-class Dotted(Named):
-    """Names such as `sg.ShadowQuality`, so that a path need not put them in quotes."""
-
-    label = "Struct"
-
-    def __init__(self, owner: Named, prefix: str) -> None:
-        self.owner, self.prefix = owner, prefix
-
-    def places(self) -> Mapping[Key, Place]:
-        places, size = self.owner.places().items(), len(self.prefix)
-        return {str(key)[size:]: place for key, place in places if str(key)[:size].lower() == self.prefix.lower()}
-
-    def create(self, name: str, make: Make, style: str) -> None:
-        self.owner.create(self.prefix + name, make, style)
-
-    def drop(self, places: Mapping[Key, Place]) -> None:
-        self.owner.drop(dict(self.owner.find(f"{self.prefix}{key}") for key in places))
-
-
-class Slots(Named):
+class Slots(_OfCells, Named):
     """`Key[3]=`: the slots of a static array that are given."""
 
     label = "Slots"
+    is_numbered = True
 
     def __init__(self, owner: Fields, cells: list[Cell]) -> None:
         self.owner, self.cells = owner, cells
@@ -256,7 +169,7 @@ class Slots(Named):
         self.owner.discard([cell for cell in self.cells if cell.index in places])
 
 
-class Elements(Container):
+class Elements(_OfCells):
     """The items of a list in brackets, or the values of a name that repeats."""
 
     label = "Array"
@@ -334,10 +247,6 @@ class Elements(Container):
         self.cells.insert(position, cell)
 
 
-def giving(data: Any) -> Make:
-    return lambda cell: data
-
-
 def position_among(items: list[Any], item: object) -> int:
     """From the end, where most is added."""
     return next(position for position in reversed(range(len(items))) if items[position] is item)
@@ -358,7 +267,7 @@ def plain(place: Place, leaf: Leaf) -> Any:
     assert isinstance(place, Cell)
     if isinstance(place, Line) and place.fault:
         return {RAW: place.value, "$malformed": place.error().cause}
-    return leaf(value_of(str(place.value)))
+    return leaf(value_in(place))
 
 
 def assign(place: Place, data: Any) -> None:
@@ -372,7 +281,7 @@ def assign(place: Place, data: Any) -> None:
         if data[RAW] != str(place.value):
             place.store(parsed(place, data[RAW]))
     elif isinstance(old, str) and old:
-        place.store(respelled(place, old, data))
+        place.store(edited(place, old, data))
     elif isinstance(data, str) and data.startswith("(") and (old or _is_group(place, data)):
         if not isinstance(group := parsed(place, data), Group):
             raise mismatch("a value in brackets", data)

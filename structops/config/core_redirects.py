@@ -7,7 +7,7 @@ from archives.files import FilePath, Source, naming
 from structops.classes.redirects import KINDS_OF_REDIRECT, Redirects, What
 from structops.config.importing import reading
 from structops.config.ini import text_of
-from structops.config.layers import read_config
+from structops.config.layers import read_config, stack_of
 from structops.core.cursor import Cursor
 
 
@@ -16,11 +16,11 @@ def read_redirects(*sources: Source, properties: bool = True) -> Redirects:
 
     A cooked game may not apply property redirects, and `properties=False` leaves them out.
     """
-    layers, redirects = read_config(*sources, lenient=True), Redirects()
+    layers, redirects = stack_of(read_config(*sources, lenient=True)), Redirects()
     for what in KINDS_OF_REDIRECT:
         if properties or what != "property":
-            for line in layers._slots("CoreRedirects", f"{what}Redirects").get(None, ()):
-                with naming(layers._files[line]), reading(line, text_of(line)) as cursor:
+            for line in layers.slots("CoreRedirects", f"{what}Redirects").get(None, ()):
+                with naming(layers.files[line]), reading(line, text_of(line)) as cursor:
                     _add(redirects, what, cursor)
     return redirects
 

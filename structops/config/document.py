@@ -16,7 +16,7 @@ from structops.config.ini_file import IniFile, heading_line
 from structops.config.syntax import Line
 from structops.config.t3d import INDENT, Block
 from structops.config.t3d_file import T3dFile
-from structops.config.tokens import RAW, blanked, json_of
+from structops.config.tokens import RAW, blanked, is_raw, json_of, respelled
 
 INI_FORMAT, T3D_FORMAT = "structops-ini", "structops-t3d"
 VERSION = 1
@@ -62,7 +62,7 @@ class _Block(Strict, rename={"begin": "$begin", "end": "$end"}):
 
 def text_to_json(file: IniFile | T3dFile) -> str:
     document = {"format": INI_FORMAT if isinstance(file, IniFile) else T3D_FORMAT, "version": VERSION}
-    document |= file._form._asdict()
+    document |= {name: getattr(file._form, name) for name in ("encoding", "bom", "newline", "final_newline")}
     if isinstance(file, T3dFile):
         document["lines"] = _body_to_json(file._body, "")
     else:
@@ -166,7 +166,10 @@ def _built(key: str, value: object, layout: object, dialect: _Dialect, indent: s
         if _key(model) != key:
             model.prefix = dialect.key_line(model.indent + key).prefix
         line = model
-    assign(line, value)
+    if line.value and isinstance(line.value, str) and not is_raw(value):
+        line.store(respelled(line, line.value, value))  # Unlike an edit, this keeps to the layout's sort and decimals.
+    else:
+        assign(line, value)
     return str(line), end
 
 

@@ -3,21 +3,22 @@
 import contextlib
 import copy
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from archives.errors import DecodeError, Error, SchemaError, quote
-from structops.classes.struct_kind import DeclaredStruct
+from archives.errors import DecodeError, Error, SchemaError, printable, quote
 from structops.config.ini import text_of
 from structops.config.syntax import COMMENT, IS_QUOTED, Cell, Group, Line
 from structops.config.tokens import MACRO
+from structops.config.typed_cells import is_opaque, prune, typed_cells
 from structops.core.cursor import Cursor, quote_text
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.kinds.arrays import ListKind
 from structops.kinds.maps import MapKind
-from structops.kinds.optional import OptionalKind
 from structops.kinds.sets import SetKind
+from structops.kinds.strings import TextualKind
 from structops.kinds.text import TextKind
 
 # How far an index may lie beyond an array's end, so that a short line cannot ask for much memory.
@@ -44,11 +45,11 @@ def reading(line: Line, text: str) -> Iterator[Cursor]:
 
 
 def import_line(kind: Kind[Any], line: Line, current: Any, *, lenient: bool) -> Any:
-    """As `kind.import_text`. With `lenient`, the fields that a struct does not declare are passed over."""
+    """As `kind.import_text`. A struct's opaque fields are passed over, and with `lenient` its undeclared ones."""
     text, flags = text_of(line), PortFlags.NONE
-    if lenient and isinstance(line.value, Group):
+    if isinstance(line.value, Group) and (lenient or opaque_fields(kind, line)):
         pruned = Cell(value=copy.deepcopy(line.value))
-        _prune(kind, pruned)
+        prune(kind, pruned, lambda member, cell: is_unreadable(member.site.declared, cell) if member else lenient)
         text = text_of(pruned)
     is_quoted = IS_QUOTED.fullmatch(str(line.value))
     if not is_quoted and kind.type.name in ("StrProperty", "TextProperty") and not MACRO.match(text):
@@ -77,20 +78,37 @@ def import_element(kind: ListKind, items: list[Any], line: Line, *, lenient: boo
     items[index] = import_line(kind.element, line, None, lenient=lenient)
 
 
-def _prune(kind: Kind[Any], cell: Cell) -> None:
-    if not isinstance(group := cell.value, Group):
-        return
-    if isinstance(kind, DeclaredStruct) and "import_text_item" not in kind.hooks and group.is_struct:
-        members = kind.binding.by_name
-        group.cells = [cell for cell in group.cells if (cell.name or "").lower() in members]
-        group.closing = ""
-        for field in group.cells:
-            _prune(members[(field.name or "").lower()].site.declared, field)
-    for item in group.cells:
-        if isinstance(kind, ListKind | SetKind):
-            _prune(kind.element, item)
-        elif isinstance(kind, OptionalKind):
-            _prune(kind.inner, item)
-        elif isinstance(kind, MapKind) and isinstance(item.value, Group):
-            for side, half in zip((kind.key, kind.value), item.value.cells, strict=False):
-                _prune(side, half)
+def import_entries(kind: MapKind | SetKind, line: Line, *, lenient: bool) -> Any:
+    """A line of a map or a set, which has several entries in brackets, or just one."""
+    try:
+        return import_line(kind, line, None, lenient=lenient)
+    except DecodeError as error:
+        single = copy.copy(line)
+        is_text = isinstance(kind, SetKind) and isinstance(kind.element, TextualKind) and isinstance(line.value, str)
+        single.value = Group([Cell(value=quote_text(text_of(line)) if is_text else line.value)])
+        if not (is_text and str(line.value).startswith("(")):
+            with contextlib.suppress(DecodeError):
+                return import_line(kind, single, None, lenient=lenient)
+        raise error from None
+
+
+def is_unreadable(kind: Kind[Any], cell: Cell) -> bool:
+    """Whether this is the engine's text for an opaque field, and not the bytes that we write for one."""
+    if not is_opaque(kind):
+        return False
+    try:
+        kind.import_text(Cursor(str(cell.value)), None, PortFlags.DELIMITED)
+    except Error:
+        return True
+    return False
+
+
+def opaque_fields(kind: Kind[Any], line: Line) -> list[str]:
+    """The names of the fields inside a line's value that `import_line` passes over as opaque."""
+    return [cell.name for inner, cell in typed_cells(kind, line) if cell.name and is_unreadable(inner, cell)]
+
+
+def warn_of_opaque(line: Line, names: list[str], file: str | None = None) -> None:
+    for name in dict.fromkeys(names):
+        place = f"{file}: " * bool(file) + line.place(len(line.indent))
+        warnings.warn(printable(f"{place}: {name} is passed over, since its type is opaque"), stacklevel=1)

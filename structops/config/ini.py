@@ -4,11 +4,11 @@ The standard library's parser does not serve: keys repeat, and the order of thei
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from structops.config.encoding import NEWLINE, NEWLINES, ROW
-from structops.config.syntax import COMMENT, Cell, Group, Line, Malformed, unquoted
+from structops.config.encoding import NEWLINE, ROW
+from structops.config.syntax import COMMENT, CONTINUATION, IS_QUOTED, Cell, Group, Line, Malformed, unquoted
 
 OPERATORS = "+-.!@*^"
 # The operators of lines that give a key a value.
@@ -20,6 +20,7 @@ _IGNORED = re.compile(rf"{_SPACE}(?:;|#|//|\x1a?\Z)")
 _HEADING = re.compile(rf"{_SPACE}\[")
 _KEY = re.compile(rf"{_SPACE}([{re.escape(OPERATORS)}]?)\s*+([^=]*+)(=?)")
 _SLOT = re.compile(r"\[\s*+([0-9]{1,9})\s*+\]\Z")
+_OPENS = re.compile(r'[^=]*+=[ \t]*+(?:[("]|\\\\[ \t]*+\Z)')
 _BRACED = re.compile(r"[^=\r\n]*+=[ \t]*+\{[^{}]*+\}[ \t]*+(?![^\r\n])")
 
 
@@ -40,8 +41,7 @@ def parse_ini(text: str, newline: str = "\n") -> list[Part]:
     parts = [Part()]
     for number, row, end in _rows(text):
         name, line = parse_heading(row) if _HEADING.match(row) else (None, parse_line(row))
-        # One that a blank line continues states its end, or that blank line's start would be taken for it.
-        line.number, line.end = number, "" if end == newline and not row.endswith(NEWLINES) else end
+        line.number, line.end = number, "" if end == newline else end
         if name is None:
             parts[-1].lines.append(line)
         else:
@@ -80,17 +80,47 @@ def split_slot(key: str) -> tuple[str, int | None]:
 
 
 def _rows(text: str) -> Iterator[tuple[int, str, str]]:
-    """The number, text and end of each line, together with those that continue it."""
-    pos, number = 0, 1
+    """The number, text and end of each line, together with those that continue it.
+
+    A Windows folder ends as a continued line does. So a row that means something on its own is joined to the one
+    before only inside brackets or quotes that then close.
+    """
+    pos, number, tried = 0, 1, 0
     while pos < len(text) and (row := ROW.match(text, pos)):
         if not _IGNORED.match(row[1]) and not _HEADING.match(row[1]):
-            if "{" in row[1] and (braced := _BRACED.match(text, pos)):
-                row = ROW.match(text, braced.end()) or row
-            while row[1].rstrip(" \t").endswith("\\\\") and row.end() < len(text):
-                row = ROW.match(text, row.end()) or row
+            braced = _BRACED.match(text, pos) if "{" in row[1] else None
+            if braced and braced.end() > row.end(1):
+                _, *others = NEWLINE.split(braced[0])
+                if _is_enclosed(braced[0]) or not any(map(_stands_alone, filter(str.strip, others))):
+                    row = ROW.match(text, braced.end()) or row
+            elif pos >= tried and _OPENS.match(row[1]) and (last := _continued(row, lambda row: False)) is not row:
+                tried = last.end()  # Once for each run of such rows, so that time stays linear.
+                row = last if _is_enclosed(text[pos : last.end(1)]) else row
+            row = _continued(row, _stands_alone)
         whole = text[pos : row.end(1)]
         yield number, whole, row[2]
         pos, number = row.end(), number + 1 + len(NEWLINE.findall(whole))
+
+
+def _continued(row: re.Match[str], stops_at: Callable[[str], bool]) -> re.Match[str]:
+    while row[1].rstrip(" \t").endswith("\\\\") and row.end() < len(row.string):
+        following = ROW.match(row.string, row.end())
+        if not following or stops_at(following[1]):
+            break
+        row = following
+    return row
+
+
+def _stands_alone(row: str) -> bool:
+    return bool(_IGNORED.match(row) or _HEADING.match(row)) or "=" in row or row.lstrip().startswith("!")
+
+
+def _is_enclosed(rows: str) -> bool:
+    """Whether the rows are one value in brackets or quotes, which ends on the last of them."""
+    line = parse_line(rows)
+    if isinstance(line.value, Group):
+        return not NEWLINE.search(line.suffix) or line.suffix.strip() == "}"
+    return not NEWLINE.search(line.suffix) and bool(IS_QUOTED.fullmatch(CONTINUATION.sub("", line.value)))
 
 
 def text_of(line: Cell) -> str:

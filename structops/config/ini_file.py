@@ -6,9 +6,10 @@ from typing import Any
 
 from archives.errors import EncodeError, quote
 from archives.files import Source, naming, read_source
-from structops.config.containers import Elements, Key, Make, Named, Place, assign
+from structops.config.containers import Elements, assign
 from structops.config.encoding import NEWLINE, decode_text
 from structops.config.ini import SETTERS, Held, Part, parse_heading, parse_ini, parse_line, text_of
+from structops.config.places import Key, Make, Named, Place
 from structops.config.syntax import Cell, Line
 from structops.config.text_file import LineFields, TextFile
 from structops.core.paths import PathError, Step
@@ -29,11 +30,16 @@ class IniFile(TextFile):
         return Sections(self._parts)
 
 
-def read_ini(source: Source) -> IniFile:
-    """An ini file from a path, bytes or a binary file. Malformed lines are kept, and listed in its `problems`."""
+def read_ini(source: Source, *, encoding: str | None = None) -> IniFile:
+    """An ini file from a path, bytes or a binary file. Malformed lines are kept, and listed in its `problems`.
+
+    `encoding` is that of a file with no BOM, such as "cp932".
+    """
     data, name = read_source(source)
     with naming(name):
-        return IniFile(*decode_text(data))
+        text, form = decode_text(data, encoding)
+        form.warn_if_foreign(name)
+        return IniFile(text, form)
 
 
 def key_line(key: str, equals: str = "=") -> Line:

@@ -10,25 +10,60 @@ from structops.config.ini import Held, Part, parse_ini, split_slot, text_of
 from structops.config.syntax import Line
 
 LENIENT_HINT = "be lenient to pass over it, as the engine does"
+Slots = dict[int | None, list[Line]]
+
+
+class Stack:
+    """The lines of several files, and those that each key is left with. It is the inside of a Config."""
+
+    def __init__(self) -> None:
+        self.layers: list[tuple[str | None, list[Part]]] = []
+        self.files: dict[Line, str | None] = {}
+        self.names: dict[str, str] = {}
+        # By section, key and slot.
+        self.held: dict[str, dict[str, dict[int | None, Held]]] = {}
+        # The one that the user has stated, for files with no BOM.
+        self.encoding: str | None = None
+
+    def slots(self, section: str, name: str) -> Slots:
+        slots = self.held.get(section.lower(), {}).get(name.lower(), {})
+        return {slot: held.lines for slot, held in slots.items() if held.is_given}
+
+    def add(self, file: str | None, parts: list[Part]) -> None:
+        self.layers.append((file, parts))
+        started: set[Held] = set()
+        for part in parts:
+            if part.heading:
+                self.names.setdefault(part.name.lower(), part.name)
+            keys = self.held.setdefault(part.name.lower(), {})
+            for line in part.lines:
+                if line.name is None:
+                    continue
+                held = keys.setdefault(line.name.lower(), {}).setdefault(line.index, Held())
+                if held not in started:
+                    started.add(held)
+                    held.start_layer()
+                held.apply(line)
+                self.files[line] = file
+
+    def file_of(self, section: str, name: str) -> str | None:
+        """The file that gives a key its value."""
+        return self.files[self.slots(section, name)[None][-1]]
 
 
 class Config:
     """What each key holds after all the layers, as text. Sections and keys are found in any letter case."""
 
     def __init__(self) -> None:
-        self._layers: list[tuple[str | None, list[Part]]] = []
-        self._files: dict[Line, str | None] = {}
-        self._names: dict[str, str] = {}
-        # By section, key and slot.
-        self._held: dict[str, dict[str, dict[int | None, Held]]] = {}
+        self._stack = Stack()
 
     def sections(self) -> list[str]:
         """The sections' names, as they were first spelled."""
-        return list(self._names.values())
+        return list(self._stack.names.values())
 
     def keys(self, section: str) -> list[str]:
         """The keys that hold a value in a section. A static array has one for each slot, such as `Key[3]`."""
-        keys = self._held.get(section.lower(), {}).values()
+        keys = self._stack.held.get(section.lower(), {}).values()
         firsts = (line for slots in keys for held in slots.values() for line in held.lines[:1])
         return [f"{line.name}{'' if line.index is None else f'[{line.index}]'}" for line in firsts]
 
@@ -39,45 +74,32 @@ class Config:
     def get_array(self, section: str, key: str) -> list[str]:
         """All of a key's values."""
         name, slot = split_slot(key)
-        return [text_of(line) for line in self._slots(section, name).get(slot, ())]
-
-    def _slots(self, section: str, name: str) -> dict[int | None, list[Line]]:
-        slots = self._held.get(section.lower(), {}).get(name.lower(), {})
-        return {slot: held.lines for slot, held in slots.items() if held.is_given}
-
-    def _add(self, file: str | None, parts: list[Part]) -> None:
-        self._layers.append((file, parts))
-        started: set[Held] = set()
-        for part in parts:
-            if part.heading:
-                self._names.setdefault(part.name.lower(), part.name)
-            keys = self._held.setdefault(part.name.lower(), {})
-            for line in part.lines:
-                if line.name is None:
-                    continue
-                held = keys.setdefault(line.name.lower(), {}).setdefault(line.index, Held())
-                if held not in started:
-                    started.add(held)
-                    held.start_layer()
-                held.apply(line)
-                self._files[line] = file
+        return [text_of(line) for line in self._stack.slots(section, name).get(slot, ())]
 
 
-def read_config(*sources: Source, lenient: bool = False) -> Config:
+def stack_of(config: Config) -> Stack:
+    return config._stack
+
+
+def read_config(*sources: Source, lenient: bool = False, encoding: str | None = None) -> Config:
     """The layered view of ini files, each later one over the earlier. A source is a path, bytes or a binary file.
 
-    A line that is neither a heading, a key nor a comment is an error, unless `lenient`.
+    A line that is neither a heading, a key nor a comment is an error, unless `lenient`. `encoding` is that of the
+    files with no BOM, here and in `save_config`.
     """
     config = Config()
+    config._stack.encoding = encoding
     for source in sources:
         data, name = read_source(source)
         with naming(name):
-            parts = parse_ini(decode_text(data)[0])
+            text, form = decode_text(data, encoding)
+            form.warn_if_foreign(name)
+            parts = parse_ini(text)
             for line in () if lenient else (line for part in parts for line in part.all_lines()):
                 # What is wrong inside a value shows when it is loaded, since a string may hold anything.
                 if line.fault and line.name is None:
                     raise line.error(LENIENT_HINT)
-        config._add(name, parts)
+        config._stack.add(name, parts)
     return config
 
 

@@ -9,27 +9,32 @@ from structops.classes.base import Object
 from structops.classes.fields import PropFlag
 from structops.classes.heap import identity_of
 from structops.classes.schema import Member, Schema
-from structops.config.importing import import_element, import_line
-from structops.config.layers import Config
-from structops.config.syntax import Group, Line
+from structops.config.importing import import_element, import_entries, import_line, opaque_fields, warn_of_opaque
+from structops.config.layers import Config, Slots, Stack, stack_of
+from structops.config.syntax import Group
+from structops.config.typed_cells import has_specifier, is_opaque
 from structops.kinds.arrays import ArrayKind
-
-Slots = dict[int | None, list[Line]]
+from structops.kinds.maps import MapKind
+from structops.kinds.sets import SetKind
 
 
 def load_config(
-    target: type[Object] | Object, layers: Config, *, per_object: bool = False, lenient: bool = False
+    target: type[Object] | Object, layers: Config, *, per_object: bool | None = None, lenient: bool = False
 ) -> None:
     """Fill the config fields of a class's default object, or of one object. A field with no key keeps its value.
 
-    `per_object` reads the section `[ObjectName ClassName]` last. `lenient` passes over the fields that a struct does
-    not declare. After an error, nothing has changed.
+    `per_object` reads the section `[ObjectName ClassName]` last, as is the default for an object of a PerObjectConfig
+    class. `lenient` passes over the fields that a struct does not declare. An opaque field is passed over with a
+    warning. After an error, nothing has changed.
     """
-    obj, values = object_of(target), {}
+    obj, stack, values = object_of(target), stack_of(layers), {}
     for member, sections in config_members(obj, per_object):
+        _report_opaque(member, stack, sections)
+        if is_opaque(member.kind):
+            continue
         value = member.kind.copy(getattr(obj, member.field.attribute))
         with within(f"{type(obj).__name__}{member.step}"):
-            values[member.field.attribute] = configured(member, value, layers, sections, lenient=lenient)
+            values[member.field.attribute] = configured(member, value, stack, sections, lenient=lenient)
     vars(obj).update(values)
 
 
@@ -42,9 +47,16 @@ def object_of(target: type[Object] | Object) -> Object:
     return cdo
 
 
-def config_members(obj: Object, per_object: bool) -> Iterator[tuple[Member, list[str]]]:
+def is_specified(schema: Schema, word: str) -> bool:
+    """The specifiers that concern config pass on to subclasses."""
+    return any(has_specifier(one.metadata, word) for one in schema.lineage)
+
+
+def config_members(obj: Object, per_object: bool | None) -> Iterator[tuple[Member, list[str]]]:
     """Each config field, with its sections in the order of reading. The last is where it is saved."""
     schema: Schema = obj.__schema__
+    if per_object is None:
+        per_object = obj is not schema.cdo and is_specified(schema, "PerObjectConfig")
     for member in schema.members:
         if PropFlag.CONFIG not in member.field.flags:
             continue
@@ -56,35 +68,63 @@ def config_members(obj: Object, per_object: bool) -> Iterator[tuple[Member, list
             yield member, owners + [f"{identity_of(obj).name} {schema.name}"] * per_object
 
 
-def configured(member: Member, value: Any, layers: Config, sections: list[str], *, lenient: bool) -> Any:
+def configured(member: Member, value: Any, layers: Stack, sections: list[str], *, lenient: bool) -> Any:
     """What the sections make of a field's value, which may be changed in place."""
-    for section in sections:
-        named = (layers._slots(section, name) for name in (member.field.name, *member.field.was))
-        if slots := next(filter(None, named), None):
-            if isinstance(member.kind, ArrayKind) and not member.field.dim:
-                value = _array(member.kind, slots, layers, lenient)
-            else:
-                value = _single_values(member, value, slots, layers, lenient)
+    for slots in _given(member, layers, sections):
+        if member.field.dim or not isinstance(member.kind, ArrayKind | MapKind | SetKind):
+            value = _single_values(member, value, slots, layers, lenient)
+        elif isinstance(member.kind, ArrayKind):
+            value = _array(member.kind, slots, layers, lenient)
+        else:
+            value = _entries(member.kind, slots, layers, lenient)
     return value
 
 
-def _single_values(member: Member, value: Any, slots: Slots, layers: Config, lenient: bool) -> Any:
+def _given(member: Member, layers: Stack, sections: list[str]) -> Iterator[Slots]:
+    for section in sections:
+        named = (layers.slots(section, name) for name in (member.field.name, *member.field.was))
+        if slots := next(filter(None, named), None):
+            yield slots
+
+
+def _report_opaque(member: Member, layers: Stack, sections: list[str]) -> None:
+    """Once for each field, however many lines it has."""
+    kind, seen = member.site.declared, set[str]()
+    kinds = [kind, kind.element] if isinstance(kind, ArrayKind | SetKind) else [kind]
+    for line in (line for slots in _given(member, layers, sections) for lines in slots.values() for line in lines):
+        found = [member.field.name] if is_opaque(kind) else [name for one in kinds for name in opaque_fields(one, line)]
+        warn_of_opaque(line, [name for name in found if name not in seen], layers.files[line])
+        seen.update(found)
+
+
+def _entries(kind: MapKind | SetKind, slots: Slots, layers: Stack, lenient: bool) -> Any:
+    entries: dict[Any, Any] = {}
+    for line in (line for lines in slots.values() for line in lines):
+        with naming(layers.files[line]):
+            if line.index:
+                raise DecodeError(f"{line.place(len(line.indent))}: there is no slot {line.index}")
+            found = import_entries(kind, line, lenient=lenient)
+            entries.update(found.items() if isinstance(kind, MapKind) else dict.fromkeys(found))
+    return kind.check(entries if isinstance(kind, MapKind) else list(entries))
+
+
+def _single_values(member: Member, value: Any, slots: Slots, layers: Stack, lenient: bool) -> Any:
     dim = member.field.dim
     values = value if dim else [value]
     for line in (lines[-1] for lines in slots.values() if lines):
         slot = line.index or 0
-        with naming(layers._files[line]):
+        with naming(layers.files[line]):
             if slot >= (dim or 1):
                 raise DecodeError(f"{line.place(len(line.indent))}: there is no slot {slot}")
             values[slot] = import_line(member.site.declared, line, values[slot], lenient=lenient)
     return values if dim else values[0]
 
 
-def _array(kind: ArrayKind, slots: Slots, layers: Config, lenient: bool) -> Any:
+def _array(kind: ArrayKind, slots: Slots, layers: Stack, lenient: bool) -> Any:
     items: list[Any] = []
     lines = slots.get(None, [])
     for line in lines:
-        with naming(layers._files[line]):
+        with naming(layers.files[line]):
             if len(lines) == 1 and line.value == "":
                 break
             try:
@@ -95,6 +135,6 @@ def _array(kind: ArrayKind, slots: Slots, layers: Config, lenient: bool) -> Any:
                     raise
                 items = list(import_line(kind, line, None, lenient=lenient))
     for slot in sorted(slot for slot, held in slots.items() if slot is not None and held):
-        with naming(layers._files[slots[slot][-1]]):
+        with naming(layers.files[slots[slot][-1]]):
             import_element(kind, items, slots[slot][-1], lenient=lenient)
     return kind.check(items)

@@ -5,9 +5,10 @@ from typing import Any
 
 from archives.errors import EncodeError, SchemaError, suggest
 from structops.classes.spec import catalog_for
-from structops.config.containers import Container, Dotted, Fields, Make, Place, container_of, plain
+from structops.config.containers import Fields, container_of, plain
+from structops.config.places import Container, Dotted, Make, Place
 from structops.config.syntax import Cell, Group, Line
-from structops.config.tokens import Sort, checked, json_of, sort_of, value_of
+from structops.config.tokens import Sort, checked, has_own_line, json_of, sort_in, sort_of, value_in
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
@@ -38,7 +39,7 @@ def child_of(place: Place, *, is_asked_for: bool = False) -> tuple[Kind[Any], An
     assert isinstance(place, Cell)
     if isinstance(place, Line) and place.fault:
         return MalformedKind(place, is_asked_for), place.value
-    return TokenKind(place), value_of(str(place.value)) if place.value else _Nothing()
+    return TokenKind(place), value_in(place) if place.value else _Nothing()
 
 
 class _TextKind(ViewKind):
@@ -57,11 +58,16 @@ class _TextKind(ViewKind):
 
 class TokenKind(_TextKind):
     def __init__(self, cell: Cell) -> None:
-        self.cell, self.sort = cell, sort_of(str(cell.value))
+        self.cell, self.sort = cell, sort_in(cell)
         super().__init__(self.sort.name)
 
     def check(self, value: Any) -> Any:
-        return checked(self.sort, "" if isinstance(value, _Nothing) else super().check(value))
+        value = "" if isinstance(value, _Nothing) else super().check(value)
+        return value if has_own_line(self.cell) and isinstance(value, str | int | float) else checked(self.sort, value)
+
+    def from_json(self, data: object) -> Any:
+        """A number is refused in place of text, so that the command line gives it again as it was typed."""
+        return self.check(data) if isinstance(data, str) else checked(self.sort, super().check(data))
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
         return "" if isinstance(value, _Nothing) else json_of(value)
@@ -115,7 +121,8 @@ class ContainerKind(_TextKind):
         if type_name and type_name.name == "Line" and isinstance(value, Fields) and isinstance(step, str):
             value.repeat(step, _for_a_cell(make))
         else:
-            value.add(step, _for_a_cell(make), _style(type_name) if type_name else "")
+            style, made = _style(type_name) if type_name else "", _for_a_cell(make)
+            value.add(step, lambda cell: checked(sort_of(style), made(cell)), style)
 
     def remove(self, value: Container, step: Step) -> None:
         key, place = value.find(step)

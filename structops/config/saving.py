@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-import re
+from collections import deque
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,38 +13,39 @@ from structops.classes.base import Object
 from structops.classes.fields import NO_DEFAULT, PropFlag
 from structops.classes.schema import Member, Schema
 from structops.classes.traits import Trait
-from structops.config.containers import Struct
-from structops.config.importing import import_line
+from structops.config.importing import import_entries, import_line
 from structops.config.ini import SETTERS, Part, parse_line, text_of
 from structops.config.ini_file import IniFile, Section, heading_line, key_line, read_ini
-from structops.config.layers import Config
-from structops.config.loading import config_members, configured, object_of
-from structops.config.syntax import Cell, Group, Line, Malformed, parse_whole
-from structops.config.tokens import can_be_bare, value_of
-from structops.core.cursor import quote_text
+from structops.config.layers import Config, Stack, stack_of
+from structops.config.loading import config_members, configured, is_specified, object_of
+from structops.config.rewriting import has_more, line_for, merge, rewrite, spelled
+from structops.config.syntax import Group, Line
+from structops.config.typed_cells import is_opaque
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.kinds.arrays import ArrayKind
-from structops.kinds.strings import TextualKind
+from structops.kinds.maps import MapKind
+from structops.kinds.sets import SetKind
 
-# A struct's line hides that of a lower layer, so it must give every field.
-_EXPORT = PortFlags.ALL_FIELDS | PortFlags.ALL_DIGITS
 _SAME = PortFlags.CASE_SENSITIVE
 
 
-def save_config(source: type[Object] | Object, layers: Config, target: FilePath, *, per_object: bool = False) -> None:
+def save_config(
+    source: type[Object] | Object, layers: Config, target: FilePath, *, per_object: bool | None = None
+) -> None:
     """Write an object's config fields, or a class default object's, to the ini file `target`, which may be new.
 
     It gets only what differs from `layers`, and loses the keys that no longer do. All else in it stays as it is. If it
-    is one of `layers` itself, only those below it count. `per_object` writes to `[ObjectName ClassName]`.
+    is one of `layers` itself, only those below it count. `per_object` writes to `[ObjectName ClassName]`, as
+    is the default for an object of a PerObjectConfig class. The lines of an opaque field are left alone.
     """
-    obj, path = object_of(source), Path(target)
-    file = read_ini(path) if path.exists() else IniFile()
-    before, below = str(file), _below(layers, path)
+    obj, path, stack = object_of(source), Path(target), stack_of(layers)
+    file = read_ini(path if path.exists() else b"", encoding=stack.encoding)
+    before, below = str(file), _below(stack, path)
     # The engine reads a saved file's lines as they stand, unless it says otherwise.
     has_operators = "saved" not in (part.lower() for part in path.absolute().parts[-4:]) or "UseCommands=true" in before
     for member, sections in config_members(obj, per_object):
-        if PropFlag.DEPRECATED not in member.field.flags:
+        if PropFlag.DEPRECATED not in member.field.flags and not is_opaque(member.kind):
             with within(f"{type(obj).__name__}{member.step}"):
                 _Saver(obj, member, sections, below, file).save(has_operators)
     if str(file) != before:
@@ -54,36 +56,53 @@ def save_config(source: type[Object] | Object, layers: Config, target: FilePath,
 class _Saver:
     """One field on its way into the file."""
 
-    def __init__(self, obj: Object, member: Member, sections: list[str], below: Config, file: IniFile) -> None:
+    def __init__(self, obj: Object, member: Member, sections: list[str], below: Stack, file: IniFile) -> None:
         self.schema: Schema = obj.__schema__
         self.member, self.sections, self.below, self.file = member, sections, below, file
         self.name, self.value = member.field.name, member.kind.own(getattr(obj, member.field.attribute))
         self.section = Section([part for part in file._parts if part.name.lower() == sections[-1].lower()])
         self.names = {name.lower() for name in (self.name, *member.field.was)}
+        self.inherited = below.slots(sections[-1], self.name).get(None, [])
+        self.is_always_saved = is_specified(self.schema, "ConfigDoNotCheckDefaults")
 
     @property
     def old(self) -> list[Line]:
         return [line for part in self.section.parts for line in part.lines if self._is_ours(line)]
 
+    @property
+    def replaceable(self) -> list[Line]:
+        """Not a `-` line for a value that no layer has: that is for the engine's own files, which projects lack."""
+        lower = {text_of(line) for line in self.inherited}
+        return [
+            line
+            for line in self.old
+            if line.operator not in ("-", "@", "*") or (line.operator == "-" and text_of(line) in lower)
+        ]
+
     def save(self, has_operators: bool) -> None:
-        kind, inherited = self.member.kind, self._loaded(without=self.old)
-        if kind.identical(self.value, inherited, _SAME):
+        kind = self.member.kind
+        if not self.is_always_saved and kind.identical(self.value, self._loaded(without=self.replaceable), _SAME):
             if not any(map(self._has_undeclared, self.old)):
-                return self.section.discard(self.old)
+                return self.section.discard(self.replaceable)
         elif self.old and self._is_up_to_date():
             return None
+        if not self.section.parts:
+            self.section.parts.append(Part(self.sections[-1], heading_line(self.sections[-1])))
+            self.file._root().append(self.section.parts[0])
         if self.member.field.dim:
             element = self.member.site.declared
-            pairs = enumerate(zip(self.value, inherited, strict=True))
+            pairs = enumerate(zip(self.value, self._loaded(without=self.old), strict=True))
             new = [
-                _line(f"{self.name}[{slot}]", element, item)
+                line_for(f"{self.name}[{slot}]", element, item)
                 for slot, (item, base) in pairs
-                if not element.identical(item, base, _SAME)
+                if self.is_always_saved or not element.identical(item, base, _SAME)
             ]
         elif isinstance(kind, ArrayKind):
-            new = self._array(kind, has_operators)
+            return self._rewrite(self._array(kind, has_operators))
+        elif isinstance(kind, MapKind | SetKind):
+            return self._save_entries(kind)
         else:
-            new = [_line(self.name, kind, self.value)]
+            new = [line_for(self.name, kind, self.value)]
         written = [str(line) for line in new]
         self._replace(new, merges=True)
         # A struct's own text form can leave out fields that the old line has.
@@ -93,16 +112,19 @@ class _Saver:
 
     def _loaded(self, without: list[Line]) -> Any:
         """What a load would give if the file lacked these lines."""
-        layers, gone = Config(), set(without)
+        return configured(self.member, self._constructed(), self._stack(without), self.sections, lenient=True)
+
+    def _stack(self, without: list[Line]) -> Stack:
+        layers, gone = Stack(), set(without)
         wanted = {section.lower() for section in self.sections}
-        for name, parts in [*self.below._layers, (None, self.file._parts)]:
+        for name, parts in [*self.below.layers, (None, self.file._parts)]:
             kept = (
                 Part(part.name, None, [one for one in part.lines if self._is_ours(one) and one not in gone])
                 for part in parts
                 if part.name.lower() in wanted
             )
-            layers._add(name, list(kept))
-        return configured(self.member, self._constructed(), layers, self.sections, lenient=True)
+            layers.add(name, list(kept))
+        return layers
 
     def _is_ours(self, line: Line) -> bool:
         return (line.name or "").lower() in self.names
@@ -123,65 +145,102 @@ class _Saver:
 
     def _has_undeclared(self, line: Line) -> bool:
         """A struct's line may hold more than the class declares, which is not ours to remove."""
-        if not isinstance(line.value, Group) or isinstance(self.member.kind, ArrayKind) or self.member.field.dim:
+        if not isinstance(line.value, Group) or self.member.field.dim:
             return False
-        return _has_more(line, _line(self.name, self.member.kind, self.value))
+        if isinstance(self.member.kind, ArrayKind | MapKind | SetKind):
+            return False
+        return has_more(line, line_for(self.name, self.member.kind, self.value))
 
     def _array(self, kind: ArrayKind, has_operators: bool) -> list[Line]:
-        inherited = self.below._slots(self.sections[-1], self.name).get(None, [])
-        spellings = self._spellings(kind.element, [*self.old, *inherited])
-        values = [_spelled(kind.element, item, is_element=True) for item in self.value]
+        values, old = self._elements(kind.element), self.old
 
         def lines(operator: str) -> list[Line]:
-            return [key_line(operator + self.name).read_value(spellings.get(value, value)) for value in values]
+            return [key_line(operator + self.name).read_value(value) for value in values]
 
-        clear = key_line(f"!{self.name}").read_value("ClearArray")
+        cleared = [str(line.value) for line in old if line.operator == "!"]
+        clear = key_line(f"!{self.name}").read_value(cleared[0] if cleared else "ClearArray")
         if not values:
             return [clear]
-        if not has_operators:
+        if not has_operators or (len(old) > 1 and not any(line.operator for line in old)):
             return lines("")
         added = lines("+")
-        texts, lower = [text_of(line) for line in added], {text_of(line): line for line in inherited}
+        texts, lower = [text_of(line) for line in added], {text_of(line): line for line in self.inherited}
         wanted = set(texts)
         kept = [text for text in lower if text in wanted]
         if len(wanted) < len(texts):
             return [clear, *lines(".")]
-        if texts[: len(kept)] != kept or len(lower) < len(inherited):
+        if self.is_always_saved or cleared or texts[: len(kept)] != kept or len(lower) < len(self.inherited):
             return [clear, *added]
         removed = [key_line(f"-{self.name}").read_value(str(lower[text].value)) for text in lower if text not in wanted]
         return [*removed, *added[len(kept) :]]
 
-    def _spellings(self, element: Kind[Any], lines: list[Line]) -> dict[str, str]:
-        """How the files spell the elements that they have. `-` goes by that, and it may hold undeclared fields."""
-        spellings = {}
-        for line in lines:
-            if line.operator in SETTERS and line.value:
+    def _elements(self, element: Kind[Any]) -> list[str]:
+        """Each as the files spell it, if they have it: `-` goes by that, and it may hold undeclared fields."""
+        held = self._stack(without=[]).slots(self.sections[-1], self.name).get(None, [])
+        known: dict[str, deque[Line]] = {}
+        for line in dict.fromkeys([*held, *self.inherited]):
+            with contextlib.suppress(DecodeError):
+                value = import_line(element, line, None, lenient=True)
+                known.setdefault(spelled(element, value, is_element=True), deque()).extend([line] * bool(line.value))
+        values = [spelled(element, item, is_element=True) for item in self.value]
+        found = [(same.popleft() if len(same) > 1 else same[0]) if (same := known.get(one)) else None for one in values]
+        used = set(found)
+        for position, (before, value) in enumerate(zip(held, values, strict=True) if len(held) == len(values) else ()):
+            if not found[position] and before not in used:  # It has been edited in its place.
+                found[position] = self._over(before, key_line(self.name).read_value(value))
+        return [str(line.value) if line else value for line, value in zip(found, values, strict=True)]
+
+    def _save_entries(self, kind: MapKind | SetKind) -> None:
+        """A map or a set is one line. If the file has it as `+` lines, those that still hold stay."""
+        if any(line.operator in ("+", ".") for line in self.old):
+            lines: list[Line] = []
+            missing = dict.fromkeys(self.value)
+            present = set(missing)
+
+            def part(keys: Iterable[Any]) -> Any:
+                held = [key for key in keys if key in present]
+                return {key: self.value[key] for key in held} if isinstance(kind, MapKind) else held
+
+            for line in [*self.inherited, *self.replaceable]:
                 with contextlib.suppress(DecodeError):
-                    value = import_line(element, line, None, lenient=True)
-                    spellings[_spelled(element, value, is_element=True)] = str(line.value)
-        return spellings
+                    given: Any = import_entries(kind, line, lenient=True) if line.operator in SETTERS else part(())
+                    if kind.identical(given, part(given), _SAME):
+                        lines += [parse_line(str(line))] * (line not in self.below.files)
+                        for key in given:
+                            missing.pop(key, None)
+            self._rewrite(lines + [line_for(f"+{self.name}", kind, part([key])) for key in missing])
+            if self._is_up_to_date() and self.old:
+                return
+        self._rewrite([line_for(self.name, kind, self.value)])
+
+    def _rewrite(self, new: list[Line]) -> None:
+        written, old = [str(line) for line in new], self.replaceable
+        usable = [line for line in old if line.index is None and (line.name or "").lower() == self.name.lower()]
+        self.section.discard(set(old) - set(usable))
+        rewrite(self.section, usable, new)
+        if not self._is_up_to_date():  # A line that was left alone is in the way.
+            self._replace([parse_line(text) for text in written], merges=False)
 
     def _over_inherited(self, line: Line) -> Line:
         """A struct's line hides that of a lower layer, so it carries on the fields that the class does not declare."""
-        for lower in self.below._slots(self.sections[-1], self.name).get(line.index, [])[-1:]:
-            if _has_more(lower, line):
-                merged = key_line(line.prefix.removesuffix("=")).read_value(str(lower.value))
-                _merge(merged, line)
-                return merged
-        return line
+        lower = self.below.slots(self.sections[-1], self.name).get(line.index)
+        return self._over(lower[-1], line) if lower else line
+
+    def _over(self, before: Line, line: Line) -> Line:
+        if not has_more(before, line):
+            return line
+        merged = key_line(line.prefix.removesuffix("=")).read_value(str(before.value))
+        merge(merged, line)
+        return merged
 
     def _replace(self, new: list[Line], *, merges: bool) -> None:
         """A line that has a counterpart in the file takes its place and its spelling."""
-        if not self.section.parts:
-            self.section.parts.append(Part(self.sections[-1], heading_line(self.sections[-1])))
-            self.file._root().append(self.section.parts[0])
-        merges = merges and not isinstance(self.member.kind, ArrayKind)
         old = {line.index: line for line in self.old if merges and line.operator in SETTERS}
         near, kept = next(reversed(self.old), None), set[Line]()
         for line in new:
             same = old.get(line.index)
             if same and (same.name or "").lower() == self.name.lower():
-                _merge(same, line)
+                merge(same, line)
                 kept.add(same)
             else:
                 line = self._over_inherited(line) if merges else line
@@ -190,58 +249,10 @@ class _Saver:
         self.section.discard(line for line in self.old if line not in kept)
 
 
-def _below(layers: Config, target: Path) -> Config:
-    below = Config()
-    for name, parts in layers._layers:
+def _below(layers: Stack, target: Path) -> Stack:
+    below = Stack()
+    for name, parts in layers.layers:
         if name and os.path.realpath(name) == os.path.realpath(target):
             break
-        below._add(name, parts)
+        below.add(name, parts)
     return below
-
-
-def _line(key: str, kind: Kind[Any], value: Any) -> Line:
-    return key_line(key).read_value(_spelled(kind, value))
-
-
-def _spelled(kind: Kind[Any], value: Any, *, is_element: bool = False) -> str:
-    text = kind.export_text(value, None, _EXPORT)
-    try:
-        is_group = not isinstance(kind, TextualKind) and isinstance(parse_whole(text)[1], Group)
-    except Malformed:
-        is_group = False
-    is_bare = is_group or (can_be_bare(Line(), text, "") and (text or not is_element))
-    return text if is_bare else quote_text(text)
-
-
-def _fields(cell: Cell) -> dict[tuple[str, int | None], Cell]:
-    cells = cell.value.cells if isinstance(cell.value, Group) else ()
-    return {(one.name.lower(), one.index): one for one in cells if one.name}
-
-
-def _has_more(old: Cell, new: Cell) -> bool:
-    fields = _fields(new)
-    return any(key not in fields or _has_more(cell, fields[key]) for key, cell in _fields(old).items())
-
-
-def _merge(old: Cell, new: Cell) -> None:
-    """Change only the fields that differ, and keep those that the class does not declare."""
-    fields = _fields(old)
-    if fields and _fields(new) and isinstance(old.value, Group):
-        for key, cell in _fields(new).items():
-            if key in fields:
-                _merge(fields[key], cell)
-            else:
-                Struct(old.value).insert(cell, None)
-    elif not _means_the_same(old, new):
-        after = value_of(str(new.value))
-        if isinstance(after, str) and isinstance(new.value, str) and old.suffix.strip():
-            new.value = quote_text(after)  # Else the comment that follows would be part of it.
-        old.store(new.value)
-
-
-def _means_the_same(old: Cell, new: Cell) -> bool:
-    """`1` will do for `1.000000`, which only a float is spelled as. Strings such as `1.1` and `1.10` differ."""
-    text = str(new.value)
-    if re.fullmatch(r"-?[0-9]+\.[0-9]{6}|True|False", text) and not isinstance(new, Line):
-        return value_of(str(old.value)) == value_of(text)
-    return text_of(old) == text_of(new)

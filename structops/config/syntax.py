@@ -111,6 +111,12 @@ def unquoted(token: str) -> str:
     return Cursor(token).string() if IS_QUOTED.fullmatch(token) else token
 
 
+def path_in(reference: str) -> str:
+    """The path of `Class'Path'`, or a path that stands alone."""
+    found = REFERENCE.fullmatch(reference)
+    return found[2] if found else reference
+
+
 def parse_whole(text: str) -> tuple[str, str | Group, str]:
     """A value that has its line to itself, and what is before and after it. It may be any text but a broken struct."""
     parser = _Parser(text)

@@ -6,8 +6,9 @@ from typing import Any
 
 from archives.errors import EncodeError, quote
 from archives.files import Source, naming, read_source
-from structops.config.containers import Container, Elements, Key, Make, Named, Place, assign, giving
+from structops.config.containers import Elements, assign
 from structops.config.encoding import decode_text
+from structops.config.places import Container, Key, Make, Named, Place, giving
 from structops.config.syntax import Cell, Line
 from structops.config.t3d import CUSTOM, Begin, Block, is_custom, key_line, lines_of, parse_t3d
 from structops.config.text_file import LineFields, TextFile
@@ -36,11 +37,16 @@ class T3dFile(TextFile):
         return Objects(self._body)
 
 
-def read_t3d(source: Source) -> T3dFile:
-    """T3D text from a path, bytes or a binary file. Malformed lines are kept, and listed in its `problems`."""
+def read_t3d(source: Source, *, encoding: str | None = None) -> T3dFile:
+    """T3D text from a path, bytes or a binary file. Malformed lines are kept, and listed in its `problems`.
+
+    `encoding` is that of a file with no BOM, such as "cp932".
+    """
     data, name = read_source(source)
     with naming(name):
-        return T3dFile(*decode_text(data))
+        text, form = decode_text(data, encoding)
+        form.warn_if_foreign(name)
+        return T3dFile(text, form)
 
 
 def objects_in(bodies: list[Body]) -> list[list[Block]]:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from archives.files import FilePath, name_of, naming, write_target
-from structops.config.containers import Container, Fields
+from structops.config.containers import Fields
 from structops.config.encoding import TextForm
 from structops.config.nodes import child_of
+from structops.config.places import Container
 from structops.config.syntax import Cell, Line
 from structops.core.node import Node
 from structops.core.opaque import Problem

@@ -30,6 +30,8 @@ _NUMBER = re.compile(NUMBER)
 _WHOLE = re.compile(r"[-+]?[0-9]{1,20}")
 # Digits that are no number: a GUID, or more than any integer has.
 _IDENTIFIER = re.compile(r"[0-9A-Fa-f]{32}|[-+]?[0-9]{21,}")
+# Spellings that only a float has.
+_FLOAT = re.compile(r"[-+]?[0-9]*+(?:\.[0-9]{6}|\.?[0-9]*+[fF])")
 _WORDS = re.compile(r'[^\s,()"=]+( +[^\s,()"=]+)*')
 
 
@@ -60,6 +62,23 @@ def value_of(token: str) -> bool | int | float | str:
         case Sort.Number:
             return int(token) if _WHOLE.fullmatch(token) else float(token.rstrip("fF"))
     return unquoted(token)
+
+
+def has_own_line(cell: Cell) -> bool:
+    """Whether it is a whole value of an ini file, which is text until a class reads it."""
+    return isinstance(cell, Line) and not cell.is_delimited
+
+
+def sort_in(cell: Cell) -> Sort:
+    """The version 1.10 is not 1.1."""
+    token = str(cell.value)
+    is_version = has_own_line(cell) and (cell.name or "").lower().endswith("version") and "." in token
+    sort = sort_of(token)
+    return Sort.String if sort is Sort.Number and is_version and not _FLOAT.fullmatch(token) else sort
+
+
+def value_in(cell: Cell) -> bool | int | float | str:
+    return unquoted(str(cell.value)) if sort_in(cell) is Sort.String else value_of(str(cell.value))
 
 
 def json_of(value: object) -> object:
@@ -107,6 +126,25 @@ def respelled(cell: Cell, old: str, data: Any) -> str:
     return data if not IS_QUOTED.fullmatch(old) and can_be_bare(cell, data, old) else quoted(data, old)
 
 
+def edited(cell: Cell, old: str, data: Any) -> str:
+    """As `respelled`. But a whole line takes any text, and only what is plainly a float is padded with zeros."""
+    if not has_own_line(cell) or not isinstance(data, str | int | float):
+        return respelled(cell, old, data)
+    sort = sort_in(cell)
+    if isinstance(data, str | bool):
+        text = str(data)
+    elif sort is Sort.Number and data == value_of(old):
+        return old
+    else:
+        text = _number(data, "0.0" if isinstance(data, float) and "." in old else "0")
+    given = sort_of(text)
+    if given is sort and (sort is Sort.Bool or _FLOAT.fullmatch(old)):
+        return respelled(cell, old, text)
+    if sort_of(old) in (Sort.String, Sort.Text):
+        return respelled(cell, old, text)
+    return text if given in (Sort.Bool, Sort.Number) or can_be_bare(cell, text, old) else quoted(text)
+
+
 def fresh_token(cell: Cell, data: object) -> str:
     """As the engine would spell a value here."""
     if isinstance(data, bool) or data is None:
@@ -115,7 +153,7 @@ def fresh_token(cell: Cell, data: object) -> str:
         return _number(data, "0" if isinstance(data, int) else "0.000000")
     if not isinstance(data, str):
         raise EncodeError(f"property text cannot hold {describe(data)}")
-    is_bare = (isinstance(cell, Line) and not cell.is_delimited) or MACRO.match(data) or data == "None"
+    is_bare = has_own_line(cell) or MACRO.match(data) or data == "None"
     return data if is_bare and can_be_bare(cell, data, "") else quoted(data)
 
 
@@ -131,7 +169,7 @@ def can_be_bare(cell: Cell, text: str, old: str) -> bool:
         return False
     if (MACRO.match(text) or REFERENCE.fullmatch(text)) and _is_one_token(text):
         return True
-    if isinstance(cell, Line) and not cell.is_delimited:
+    if has_own_line(cell):
         try:
             # Some engines take `//` outside quotes for a comment, and one that follows would become part of the text.
             is_safe = ("//" in old or "//" not in text) and not cell.suffix.strip()
@@ -161,7 +199,7 @@ def blanked(cell: Cell) -> str | Group:
     if isinstance(value, Group):
         cells = [Cell(one.prefix, blanked(one), one.suffix, one.name, one.index) for one in value.cells]
         return Group(cells, value.closing)
-    match sort_of(value):
+    match sort_in(cell):
         case Sort.Empty:
             return value
         case Sort.Bool:
@@ -172,7 +210,7 @@ def blanked(cell: Cell) -> str | Group:
             blank = 'INVTEXT("")'
         case Sort.String:
             blank = '""' if IS_QUOTED.fullmatch(value) else "_ _" if " " in value else "_"
-    return blank if respelled(cell, blank, value_of(value)) == value else value
+    return blank if respelled(cell, blank, value_in(cell)) == value else value
 
 
 def style_among(cells: list[Cell], near: Cell) -> str | Group:

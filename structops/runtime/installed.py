@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from types import ModuleType
 
 from structops.runtime.discovery import GROUP, Offer, find_offers
-from structops.runtime.modules import LoadingPhase, Module, ModuleError, ModuleManager, blamed, shipping
+from structops.runtime.modules import Module, ModuleError, ModuleManager, blamed, load_each, shipping, stop_each
 
 # The managers that `running` has open. A forked worker inherits them, with all that they have registered.
 _open: list[ModuleManager] = []
@@ -30,9 +30,8 @@ def running(offers: list[Offer]) -> Iterator[None]:
         yield
     finally:
         _open.remove(manager)
-        for module in reversed(manager.loaded):
-            with contextlib.redirect_stdout(sys.stderr), _as_warning():
-                manager._stop(type(module))
+        with contextlib.redirect_stdout(sys.stderr):
+            stop_each(manager, _as_warning)
 
 
 def start_worker(offers: list[Offer] | None = None) -> None:
@@ -48,10 +47,7 @@ def _load_the_sound(manager: ModuleManager, modules: list[type[Module]]) -> None
     for module in modules:
         with _as_warning():
             manager.add(module)
-    for module in manager._due(LoadingPhase.POST_ENGINE_INIT):
-        if module not in manager._failed:
-            with _as_warning():
-                manager.load(module)
+    load_each(manager, _as_warning)
 
 
 def _modules_of(offers: list[Offer]) -> list[type[Module]]:

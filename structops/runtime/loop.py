@@ -20,10 +20,11 @@ from structops.classes.base import Object
 from structops.classes.heap import Heap
 from structops.classes.operations import new_object
 from structops.classes.schema import schema_at, schemas
-from structops.config.layers import Config, find_layers, read_config
+from structops.config.layers import Config, find_layers, read_config, stack_of
+from structops.config.syntax import path_in
 from structops.runtime.defaults import ENGINE_INI
 from structops.runtime.game import GameEngine, GameInstance
-from structops.runtime.modules import LoadingPhase, Module, ModuleManager
+from structops.runtime.modules import LoadingPhase, Module, ModuleManager, other_defaults
 
 _ENGINE = "/Script/Engine.Engine"
 _MAPS = "/Script/EngineSettings.GameMapsSettings"
@@ -100,7 +101,7 @@ class EngineLoop:
         if self._engine is not None:
             return
         with self._stage():
-            self._fill_defaults()
+            self._undo.enter_context(other_defaults(self.modules))
             engine_class = self._chosen(_ENGINE, "GameEngine", GameEngine) or GameEngine
             instance_class = self._instance_class or self._chosen(_MAPS, "GameInstanceClass", GameInstance)
             engine = self._engine = self.heap.add_root(new_object(engine_class))
@@ -149,11 +150,6 @@ class EngineLoop:
             yield
             on_failure.pop_all()
 
-    def _fill_defaults(self) -> None:
-        """For the classes that are in no module, such as those of the main script."""
-        defaults = self.modules._defaults
-        self._undo.enter_context(defaults.built(defaults.mentioned()))
-
     def _game_mode(self) -> Any:
         return self._chosen(_MAPS, "GlobalDefaultGameMode", Object)
 
@@ -191,13 +187,11 @@ class EngineLoop:
 
     def _path_at(self, section: str, key: str) -> str:
         """Bare, or as in `Class'/Script/Game.Mode'`."""
-        text = (self.config().get(section, key) or "").strip()
-        text = text.split("'")[1].strip('"') if text.count("'") == 2 else text
+        text = path_in((self.config().get(section, key) or "").strip())
         return "" if text.lower() == "none" else text
 
     def _file_of(self, section: str, key: str) -> str | None:
-        config = self.config()
-        return config._files[config._slots(section, key)[None][-1]]
+        return stack_of(self.config()).file_of(section, key)
 
 
 def _is_plain_name(name: str) -> bool:

@@ -22,6 +22,7 @@ from structops.runtime.defaults import Defaults
 from structops.runtime.hints import shipped_hints
 
 M = TypeVar("M", bound="Module")
+_Guard = Callable[[], contextlib.AbstractContextManager[None]]
 
 
 class LoadingPhase(enum.IntEnum):
@@ -173,6 +174,25 @@ class ModuleManager:
     def _stop(self, cls: type[Module]) -> None:
         with blamed(f"the module {cls.name} failed to shut down"):
             self._loaded.pop(cls)[1].close()
+
+
+def other_defaults(manager: ModuleManager) -> contextlib.AbstractContextManager[None]:
+    """Fills the CDOs of the classes that are in no module, such as those of the main script."""
+    return manager._defaults.built(manager._defaults.mentioned())
+
+
+def load_each(manager: ModuleManager, guard: _Guard) -> None:
+    """Load every phase, each module inside a guard that may let the others go on if it fails."""
+    for module in manager._due(LoadingPhase.POST_ENGINE_INIT):
+        if module not in manager._failed:
+            with guard():
+                manager.load(module)
+
+
+def stop_each(manager: ModuleManager, guard: _Guard) -> None:
+    for module in reversed(manager.loaded):
+        with guard():
+            manager._stop(type(module))
 
 
 @contextlib.contextmanager

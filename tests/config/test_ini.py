@@ -132,7 +132,7 @@ def test_an_edit_inside_a_struct(arguments, old, new):
     [
         (["@.Rates.ExpRate=fast"], 'Rates.ExpRate: needs a number, got the text "fast"'),
         (["@.Rates.ExpRate=1e999"], "needs a finite number"),
-        (["@.bHardcore=2"], "needs true or false"),
+        (["--add", "@.New:Bool=2"], "needs true or false"),
         (["@.Rates=5"], "needs an object"),
         (["@.Rates=(A=1"], 'expected "," or ")"'),
         (["@.Maps=Town"], "[0] is its first value"),
@@ -278,3 +278,66 @@ def test_any_string_stays_in_its_place(text):
     for path in ("S.A", "S.B.C", "S.B.D"):
         ini.set_at(path, text)
     assert config.read_ini(ini.to_bytes()).get_at("S") == {"A": text, "B": {"C": text, "D": text, "E": 1}, "F": 1}
+
+
+@pytest.mark.parametrize("start", ["C:\\\\Games\\\\", "(EU\\\\", '"C:\\\\', "{"])
+@pytest.mark.parametrize("following", ["Max=5}", "+Maps=A", "!Maps", "[Other]", "; a=b"])
+def test_a_value_never_swallows_a_line_of_its_own(start, following):
+    data = f"[S]\nDir={start}\n{following}\n".encode()
+    assert get(data, "S.Dir") == start
+    assert edited(["S.Dir=D:/x"], data).stdout == f"[S]\nDir=D:/x\n{following}\n"
+
+
+def test_values_that_are_continued():
+    data = b'[S]\nDir=C:\\\\\nA=(B=1,\\\\\n C=2)\nQ="a\\\\\n b=c"\nT=one \\\\\n two\nN=1\n'
+    assert get(data, "S") == {"Dir": "C:\\\\", "A": {"B": 1, "C": 2}, "Q": "ab=c", "T": "one two", "N": 1}
+
+
+@pytest.mark.parametrize(
+    ("line", "given", "written"),
+    [
+        ("ProjectVersion=1.10", "1.2", "1.2"),
+        ("ProjectVersion=1.9", "1.10", "1.10"),
+        ("Rate=1.50", "1.2", "1.2"),
+        ("Rate=1.5", "2.0", "2.0"),
+        ("Rate=1.5", '"1.10"', "1.10"),
+        ("Rate=1.500000", "1.2", "1.200000"),
+        ("Password=1234", "abc", "abc"),
+        ("Password=1234", "0042", "0042"),
+        ("Password=1234", "true", "true"),
+        ("Password=1234", "", ""),
+        ("Password=True", "12", "12"),
+    ],
+)
+def test_a_whole_line_takes_what_it_is_given(line, given, written):
+    key = line.partition("=")[0]
+    assert edited([f"S.{key}={given}"], f"[S]\n{line}\n".encode()).stdout == f"[S]\n{key}={written}\n"
+
+
+def test_a_version_is_text():
+    data = b"[S]\nProjectVersion = 1.10\n"
+    assert get(data, "S.ProjectVersion") == "1.10"
+    assert run("from-json - -o -", run("to-json -", data).stdout.replace("1.10", "1.2")).stdout.endswith(" = 1.2\n")
+
+
+def test_a_stated_encoding():
+    # Windows has another code for this character than Python has.
+    data = '[S]\nA=(Name="表",N=1)\nB='.encode("cp932") + b"\xfb\xfc\n"
+    ini = config.read_ini(data, encoding="cp932")
+    assert ini.get_at("S") == {"A": {"Name": "表", "N": 1}, "B": "髙"}
+    ini.set_at("S.A.Name", "日本")
+    assert ini.to_bytes() == data.replace(b"\x95\\", b"\x93\xfa\x96{")
+    assert config.read_config(data, "[S]\nC=é".encode("utf-16"), encoding="cp932").get("S", "C") == "é"
+    with pytest.raises(so.DecodeError, match="the text is not utf-8"):
+        config.read_ini(data, encoding="utf-8")
+    with pytest.raises(so.SchemaError, match="unknown encoding"):
+        config.read_ini(b"", encoding="hex")
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("日本語", "cp932"), ("表", "cp932"), ("中", "gbk"), ("Мир", "cp1251")])
+def test_an_unknown_code_page_is_reported_and_never_mixed(text, encoding):
+    data = f"[S]\nName={text}\nN=1\n".encode(encoding)
+    result = edited(["S.N=2"], data)
+    assert result.stdout_bytes == data.replace(b"N=1", b"N=2")
+    assert "unknown code page" in result.stderr
+    assert "only ASCII text can be written" in edited(["--add", "S.New=é"], data, status=1).stderr

@@ -1,4 +1,5 @@
 import enum
+import random
 
 import pytest
 
@@ -213,3 +214,99 @@ def test_where_each_field_is_saved(classes, tmp_path):
     assert (tmp_path / "Game.ini").read_text() == (
         "[Pit Arena]\nRates=(Luck=9,ExpRate=2.000000,DropRate=1.000000)\n\n[/Script/Game.Rules]\nPort=1\n"
     )
+
+
+class Trace(so.Struct):
+    Channel: so.Opaque
+    Range: so.Int32 = 0
+
+
+class Tracer(so.Object, path="/Script/Game.Tracer", config="Game"):
+    Channel: so.Opaque = prop(config=True)
+    One: Trace = prop(config=True)
+    Many: list[Trace] = prop(config=True)
+    Maps: list[str] = prop(config=True)
+    Tags: set[so.Name] = prop(config=True)
+    Prices: dict[str, so.Int32] = prop(config=True)
+
+
+def opened(tmp_path, text, below=""):
+    """An object that is loaded from the text, and a function that saves it there and gives the new text."""
+    heading, target, tracer = "[/Script/Game.Tracer]\n", tmp_path / "DefaultGame.ini", Tracer()
+    target.write_text(heading + text)
+    sources = (heading + below).encode(), target
+    config.load_config(tracer, config.read_config(*sources))
+
+    def save():
+        config.save_config(tracer, config.read_config(*sources), target)
+        config.load_config(again := Tracer(), config.read_config(*sources))
+        assert so.identical(again, tracer)
+        return target.read_text().removeprefix(heading)
+
+    return tracer, save
+
+
+def test_opaque_fields_are_reported_and_their_text_is_kept(tmp_path, recwarn):
+    text = "Channel=ECC_Pawn\nOne=(Channel=A,Range=1)\n"
+    text += "+Many=(Channel=B,Range=2)\n+Many=(Channel=C,Range=2)\n+Many=(Channel=D,Range=3)\n"
+    tracer, save = opened(tmp_path, text)
+    assert "DefaultGame.ini: line 2, column 1: Channel is passed over" in str(recwarn[0].message)
+    tracer.One.Range, tracer.Many[2].Range = 7, 9
+    assert save() == text.replace("=1", "=7").replace("=3", "=9")
+
+
+def test_sets_and_maps_gather_their_lines(tmp_path):
+    text = '+Prices=(("b", 2)) ; two\n+Prices=("c",3)\n+Tags=(A,B)\n+Tags=C, D\n'
+    tracer, save = opened(tmp_path, text, '+Prices=(("a",1))')
+    assert (tracer.Prices, list(tracer.Tags)) == ({"a": 1, "b": 2, "c": 3}, ["A", "B", "C, D"])
+    tracer.Prices["d"] = 4
+    assert save() == text.replace("3)\n", '3)\n+Prices=(("d", 4))\n')
+    del tracer.Prices["a"]
+    assert save().startswith('Prices=(("b", 2),("c", 3),("d", 4)) ; two\n+Tags')
+    assert not opened(tmp_path, "!Tags=ClearArray", "+Tags=A")[0].Tags
+
+
+COMMENTED = "-Maps=Stock\n; one\n+Maps=a\n; two\n+Maps = b\n; three\n+Maps=c\n"
+
+
+@pytest.mark.parametrize(
+    ("maps", "old", "new"),
+    [("zbc", "=a", "=z"), ("azc", "= b", "= z"), ("ac", "+Maps = b\n", ""), ("abzc", "b\n", "b\n+Maps=z\n")],
+)
+@pytest.mark.parametrize("text", [COMMENTED, COMMENTED.replace("-Maps=Stock", "!Maps=Clear")], ids=["minus", "clear"])
+def test_an_array_keeps_its_lines_among_their_comments(tmp_path, text, maps, old, new):
+    tracer, save = opened(tmp_path, text)
+    tracer.Maps = list(maps)
+    assert save() == text.replace(old, new)
+
+
+def test_any_array_is_saved_over_any_lines(tmp_path):
+    choose = random.Random(7)
+    for _ in range(150):
+        text, below = (
+            "".join(f"{choose.choice(['', *'++.-!'])}Maps={choose.choice('abcd')}\n" for _ in range(count))
+            for count in (choose.randrange(6), choose.randrange(4))
+        )
+        tracer, save = opened(tmp_path, text, below)
+        tracer.Maps = choose.choices("abcde", k=choose.randrange(5))
+        assert save() == save()
+
+
+def test_a_class_s_specifiers(tmp_path):
+    class Bot(so.Object, path="/Script/Game.Bot", specifiers=["perObjectConfig", "ConfigDoNotCheckDefaults"]):
+        Skill: so.Int32 = prop(1, config=True)
+        Team: so.Int32 = prop(2, config=True)
+
+    class Sniper(Bot, path="/Script/Game.Sniper"):
+        pass
+
+    below, bot = config.read_config(b"[Ann Sniper]\nSkill=5"), so.new_object(Sniper, "Ann")
+    config.load_config(bot, below)
+    config.save_config(bot, below, tmp_path / "Game.ini")
+    assert (tmp_path / "Game.ini").read_text() == "[Ann Sniper]\nSkill=5\nTeam=2\n"
+
+
+def test_saving_in_the_stated_encoding(classes, tmp_path):
+    below = config.read_config(b"", encoding="cp932")
+    config.save_config(classes[0](motto="日本"), below, tmp_path / "Game.ini")
+    assert (tmp_path / "Game.ini").read_bytes() == b"[/Script/Game.Rules]\nMotto=\x93\xfa\x96{\n"

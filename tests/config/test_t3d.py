@@ -150,3 +150,32 @@ def test_what_is_not_declared_is_refused_unless_lenient():
         config.paste_objects(text[: text.rindex("Begin")])
     [lamp] = config.paste_objects(text, lenient=True)
     assert (lamp.light.watts, lamp.tags) == (40.0, ["Street", "Iron"])
+
+
+class Note(so.Struct):
+    Text: str = ""
+    About: Lamp | None = None
+    Cache: so.Int32 = prop(0, specifiers=["TextExportTransient"])
+    Channel: so.Opaque
+
+
+class Sign(Lamp, path="/Script/Game.Sign"):
+    Id: so.Int32 = prop(0, specifiers=["DuplicateTransient"])
+    Notes: list[Note] = prop()
+
+
+def test_only_references_are_relinked_and_some_fields_are_not_copied():
+    sign, text = so.new_object(Sign, "Sign"), "/Script/Game.Sign'Sign'"
+    sign.Id, sign.label, sign.Notes = 5, text, [Note(Text=text, About=sign, Cache=6, Channel=so.Opaque(b"\1"))]
+    [pasted] = config.paste_objects(config.copy_objects(sign))
+    assert (pasted.Id, pasted.label, pasted.Notes) == (
+        0,
+        text,
+        [Note(Text=text, About=pasted, Channel=so.Opaque(b"\1"))],
+    )
+
+
+def test_the_engine_s_text_for_an_opaque_field_is_passed_over():
+    with pytest.warns(UserWarning, match="line 2, column 1: Channel is passed over"):
+        [sign] = config.paste_objects('Begin Object Class=Sign\nNotes(0)=(Channel=ECC_Pawn,Text="a")\nEnd Object')
+    assert sign.Notes == [Note(Text="a")]
