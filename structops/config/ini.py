@@ -19,6 +19,8 @@ _SPACE = r"[\s\ufeff]*+"
 _IGNORED = re.compile(rf"{_SPACE}(?:;|#|//|\x1a?\Z)")
 _HEADING = re.compile(rf"{_SPACE}\[")
 _KEY = re.compile(rf"{_SPACE}([{re.escape(OPERATORS)}]?)\s*+([^=]*+)(=?)")
+# Bare text has no comment, even if it starts as a number does. With no class to go by, these keys are taken for text.
+_TEXT_KEY = re.compile(r"(?:name|title|description|message|motd|password)\Z", re.IGNORECASE)
 _SLOT = re.compile(r"\[\s*+([0-9]{1,9})\s*+\]\Z")
 _OPENS = re.compile(r'[^=]*+=[ \t]*+(?:[("]|\\\\[ \t]*+\Z)')
 _BRACED = re.compile(r"[^=\r\n]*+=[ \t]*+\{[^{}]*+\}[ \t]*+(?![^\r\n])")
@@ -71,7 +73,11 @@ def parse_line(text: str) -> Line:
     if not found[3] and operator != "!":
         return Line(text, fault=Malformed('expected "=" after a key', found.start(2) + len(key.split()[0])))
     name, index = split_slot(key)
-    return Line(found[0], name=name, index=index, operator=operator).read_value(text[found.end() :])
+    line = Line(found[0], name=name, index=index, operator=operator).read_value(text[found.end() :])
+    if line.suffix.strip() and isinstance(line.value, str) and line.value[:1] != '"' and _TEXT_KEY.search(name):
+        rest = line.suffix.rstrip()
+        line.value, line.suffix = line.value + rest, line.suffix[len(rest) :]
+    return line
 
 
 def split_slot(key: str) -> tuple[str, int | None]:

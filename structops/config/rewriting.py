@@ -99,9 +99,9 @@ def merge(old: Cell, new: Cell) -> None:
 
 
 def _store(old: Cell, new: Cell) -> None:
-    after = value_of(str(new.value))
-    if isinstance(after, str) and isinstance(new.value, str) and old.suffix.strip():
-        new.value = quote_text(after)  # Else the comment that follows would be part of it.
+    is_text = isinstance(value_of(str(new.value)), str) or str(old.value).startswith('"')
+    if is_text and isinstance(new.value, str) and old.suffix.strip():
+        new.value = quote_text(text_of(new))  # Else the comment that follows would be part of it.
     old.store(new.value)
 
 

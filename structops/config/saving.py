@@ -105,8 +105,9 @@ class _Saver:
             new = [line_for(self.name, kind, self.value)]
         written = [str(line) for line in new]
         self._replace(new, merges=True)
-        # A struct's own text form can leave out fields that the old line has.
-        if any("export_text_item" in one.hooks for one in self.schema.reach) and not self._is_up_to_date():
+        # A struct's own text form can leave out fields that the old line has, and a string takes in what follows it.
+        has_own_form = any("export_text_item" in one.hooks for one in self.schema.reach)
+        if (has_own_form or any(line.suffix.strip() for line in self.old)) and not self._is_up_to_date():
             self._replace([parse_line(text) for text in written], merges=False)
         return None
 

@@ -25,7 +25,10 @@ IS_QUOTED = re.compile(QUOTED, re.DOTALL)
 _SPACE = re.compile(r"\s*")
 _NAME = re.compile(rf"""({QUOTED}|[^=,()\[\]"']++)\s*+(?:\[\s*+([0-9]{{1,9}})\s*+\]|\(([0-9]{{1,9}})\))?\s*+=\s*+""")
 _PLAIN = re.compile(r'[^,()"]*')
-_COMMENTED = re.compile(rf"({QUOTED}|(?:{NUMBER}|true|false)(?=\s))\s*+(?:;|#|//)", re.IGNORECASE | re.DOTALL)
+# `1 #2` is a name, and not a number with a comment.
+_COMMENTED = re.compile(
+    rf"({QUOTED}|(?:{NUMBER}|true|false)(?=\s)(?!\s++#[0-9]))\s*+(?:;|#|//)", re.IGNORECASE | re.DOTALL
+)
 _STARTS_A_STRUCT = re.compile(r'[(\s]++"?[\w.]++"?\s*+(?:\[[0-9]++\]\s*+)?=')
 
 

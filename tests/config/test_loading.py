@@ -310,3 +310,19 @@ def test_saving_in_the_stated_encoding(classes, tmp_path):
     below = config.read_config(b"", encoding="cp932")
     config.save_config(classes[0](motto="日本"), below, tmp_path / "Game.ini")
     assert (tmp_path / "Game.ini").read_bytes() == b"[/Script/Game.Rules]\nMotto=\x93\xfa\x96{\n"
+
+
+@pytest.mark.parametrize("line", ["Motto=1 #1 server", "ServerName=1 ; the best", "Password=true // x"])
+def test_text_that_starts_as_a_number_is_the_same_with_no_class(line):
+    key, _, text = line.partition("=")
+    ini = config.read_ini(f"[S]\n{line}\n".encode())
+    assert ini.get_at(f"S.{key}") == config.read_config(ini.to_bytes()).get("S", key) == text
+    ini.set_at(f"S.{key}", 2)
+    assert str(ini) == f"[S]\n{key}=2\n"
+
+
+@pytest.mark.parametrize(("old", "motto", "new"), [("1 #a", "1", "1"), ("1 #a", "2", "2"), ('"a" ; b', "2", '"2" ; b')])
+def test_a_saved_string_takes_in_no_comment(classes, tmp_path, old, motto, new):
+    (target := tmp_path / "Game.ini").write_text(f"[/Script/Game.Rules]\nMotto={old}\n")
+    config.save_config(classes[0](motto=motto), config.read_config(), target)
+    assert target.read_text() == f"[/Script/Game.Rules]\nMotto={new}\n"
