@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from archives.errors import DecodeError
 from archives.memory import Reader, Writer
+from archives.numbers import I32
 from structops.classes.redirects import FullName, Redirects
 from structops.classes.scalar_conversions import converter
 from structops.classes.session import ReportingKind, session_of
@@ -49,11 +50,17 @@ def stored_type(tag: Tag, window: Reader) -> TypeName:
         return _settle_bytes(stated)
     if not any(param.name == "ByteProperty" for param in stated.params):
         return tag.kind.refine(window).type if stated.name == "ArrayProperty" else stated
+    if stated.name == "ArrayProperty" and _is_a_count_of_bytes(window):
+        return _settle_bytes(stated)
     found, value = read_property(Catalog(window.versions).layout(ROOT).tag(tag.fields), skimmer(window, window.pos))
     if type(value) is Opaque or found.kind.holds_nothing(value):
         return stated
     params = zip(stated.params, found.type.params, strict=True)
     return stated.of(*(_settle_bytes(seen) if given.name == "ByteProperty" else given for given, seen in params))
+
+
+def _is_a_count_of_bytes(window: Reader) -> bool:
+    return window.remaining > 4 and I32.unpack(window.data, window.pos) == window.remaining - 4
 
 
 def _settle_bytes(type_name: TypeName) -> TypeName:

@@ -74,6 +74,8 @@ def has_steps(line: CustomVersion) -> bool:
 
 def due_steps(schema: Schema, versions: Versions) -> list[Step]:
     """Oldest first; within one version, a parent's before its child's, and then as they were declared."""
+    if schema.parent is None and not schema.steps:
+        return []
     steps: list[Step] = [step for owner in reversed(schema.lineage) for step in owner.steps]
     for line in {step.line for step in steps}:
         check_chain(line, versions.stored(line))

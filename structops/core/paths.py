@@ -5,6 +5,7 @@ import re
 from typing import Literal, NamedTuple
 
 from archives.errors import Error, SchemaError, member_step, quote
+from archives.guid import Guid
 
 Side = Literal["key", "value"]
 
@@ -72,6 +73,13 @@ def spell_step(step: Step) -> str:
 
 def spell_path(steps: list[Step]) -> str:
     return "".join(map(spell_step, steps)).removeprefix(".")
+
+
+def value_step(key: object, position: int) -> str:
+    """The step to a map's value."""
+    if isinstance(key, str | Guid):
+        return f"[{quote(str(key))}]"
+    return f"[{key}]" if type(key) is int else f"[#{position}].value"
 
 
 def position_of(step: Step, length: int, *, inserting: bool = False) -> int:

@@ -15,6 +15,9 @@ NUMBER = 4
 TEXT = 5
 # A record of numbers. The kind has its `packing` and its `record`.
 RECORD = 6
+# A map with no removed keys, and an array of tagged structs. The loop goes straight on to their elements.
+MAP = 7
+STRUCTS = 8
 # These two are in the tags themselves: a bool's value, and the end of the list.
-BOOL = 7
-END = 8
+BOOL = 9
+END = 10

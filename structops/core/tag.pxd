@@ -6,6 +6,8 @@ cdef class Tag:
     cdef readonly bint is_bool
     cdef readonly object fields, name, slot, kind, usual_type, helper
     cdef readonly dict counted
+    cdef Tag last_read_as
+    cdef bint is_unsteady
     cdef object _policies
     cdef dict _readings
 

@@ -17,7 +17,7 @@ _MOST_COUNTS = 256
 
 
 class Tag:
-    """One property of one struct. Every value with the same tag shares this object, so it never changes."""
+    """One property of one struct. Every value with the same tag shares this object."""
 
     __slots__ = (
         "_policies",
@@ -29,7 +29,9 @@ class Tag:
         "head",
         "helper",
         "is_bool",
+        "is_unsteady",
         "kind",
+        "last_read_as",
         "name",
         "shortcut",
         "sized",
@@ -61,6 +63,9 @@ class Tag:
             self.usual_type, self.helper = kind.for_shortcut()
         self.sized = b"" if kind.size is None else self.head + I32.pack(kind.size) + self.tail
         self.counted: dict[int, bytes] = {}
+        # For a container, this tag as its last value turned out, which the next is taken to be until that fails.
+        self.last_read_as: Tag | None = None
+        self.is_unsteady = False
 
     @property
     def type(self) -> TypeName:

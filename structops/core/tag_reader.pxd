@@ -5,9 +5,9 @@ from structops.core.tag cimport Tag
 from structops.core.trail cimport Guess, Trail
 from structops.core.trial cimport read_property
 
-cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _BOOL, _END, _KEY_SIZE
-cdef object _new, _unpack_size
-cdef bytes _ZEROS
+cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _MAP, _STRUCTS, _BOOL, _END, _KEY_SIZE
+cdef object _new, _pack_size, _unpack_size, _unpack_counts
+cdef bytes _ZEROS, _EMPTY_MAP
 
 @cython.locals(loop=_Loop)
 cpdef read_bag(ar, layout)
@@ -33,11 +33,21 @@ cdef class _Loop:
     @cython.locals(data=bytes, guess=Guess, start=Py_ssize_t)
     cdef Py_ssize_t skip(self, Trail trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
 
-    @cython.locals(pos=Py_ssize_t, key_trail=Trail, value_trail=Trail, _=Py_ssize_t)
-    cdef Py_ssize_t elements(self, Py_ssize_t count, key, value, list keys, list values) except -1
+    @cython.locals(key_trail=Trail, value_trail=Trail, _=Py_ssize_t)
+    cdef Py_ssize_t elements(
+        self, Py_ssize_t count, key, value, list keys, list values, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
+    ) except -1
 
     @cython.locals(stop=Py_ssize_t)
-    cdef Py_ssize_t _element(self, list into, kind, Trail trail, unread, Py_ssize_t pos) except -1
+    cdef Py_ssize_t _element(
+        self, list into, kind, Trail trail, unread, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
+    ) except -1
+
+    @cython.locals(found=Tag)
+    cdef Tag _through_kind(self, list values, Tag tag, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
+
+    @cython.locals(data=bytes, keys=list, values=list, count=Py_ssize_t, inner=bytes)
+    cdef _container(self, Tag tag, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
 
     cdef Trail _trail_of(self, kind)
     cdef _reader_at(self, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth)

@@ -4,6 +4,7 @@ A fault in a value is contained by its tag's size, and leaves that value opaque.
 This module may be compiled; tag_reader.pxd has its C types.
 """
 
+import struct
 from typing import Any
 
 from archives.archive import as_string
@@ -24,10 +25,14 @@ from structops.core.trial import SKIM, Deferred, check_end, read_property, try_a
 
 _STRUCT, _GUID, _BYTES = shortcuts.STRUCT, shortcuts.GUID, shortcuts.BYTES
 _NUMBER, _TEXT, _RECORD = shortcuts.NUMBER, shortcuts.TEXT, shortcuts.RECORD
+_MAP, _STRUCTS = shortcuts.MAP, shortcuts.STRUCTS
 _BOOL, _END = shortcuts.BOOL, shortcuts.END
 _new: Any = object.__new__
 _unpack_size = I32.layout.unpack_from
+_pack_size, _unpack_counts = I32.layout.pack, struct.Struct("<ii").unpack_from
 _ZEROS = bytes(ZERO_GUID)
+_EMPTY_MAP = bytes(8)
+_NO_ENTRIES: tuple[list[Any], list[Any]] = ([], [])
 # Tags are filed under their first bytes. Every tag has at least this many.
 _KEY_SIZE, _MOST_ALIKE = 16, 8
 
@@ -52,7 +57,7 @@ def read_elements(
     """Append an array's elements to `values`, or with a `key` a map's entries. After an error they show its place."""
     loop = _Loop(ar)
     try:
-        ar.pos = loop.elements(count, key, value, keys, values)
+        ar.pos = loop.elements(count, key, value, keys, values, ar.pos, loop.end, loop.depth)
     finally:
         loop.leave()
 
@@ -132,11 +137,8 @@ class _Loop:
                     if total == total:
                         value = guess.record(*numbers)
                 if value is None:
-                    tag, value = read_property(guess.tag, self._reader_at(start, pos, depth + 1))
-                    if tag is not guess.tag:
-                        values.append(value)
-                        trail = trail.after(tag)
-                        continue
+                    trail = trail.after(self._through_kind(values, guess.tag, start, pos, depth + 1))
+                    continue
             values.append(value)
             trail = guess.following
 
@@ -157,41 +159,88 @@ class _Loop:
                 raise _runs_past(guess, start, end)
             trail = guess.following
 
-    def elements(self, count: int, key: Any, value: Any, keys: list[Any], values: list[Any]) -> int:
-        pos = self.ar.pos
+    def elements(
+        self, count: int, key: Any, value: Any, keys: list[Any], values: list[Any], pos: int, end: int, depth: int
+    ) -> int:
         key_trail = None if key is None else self._trail_of(key)
         value_trail = self._trail_of(value)
         unread = None
-        if value_trail is not None and self.end - pos > self.defer_over:
-            unread = UnreadElements(self.ar, value.layout, read_bag)
+        if value_trail is not None and end - pos > self.defer_over:
+            unread = UnreadElements(self._reader_at(pos, end, depth), value.layout, read_bag)
         for _ in range(count):
             if key is not None:
-                pos = self._element(keys, key, key_trail, None, pos)
-            pos = self._element(values, value, value_trail, unread, pos)
+                pos = self._element(keys, key, key_trail, None, pos, end, depth)
+            pos = self._element(values, value, value_trail, unread, pos, end, depth)
         if unread is not None and self.defer_over != SKIM:
             unread.register(values)
         return pos
 
-    def _element(self, into: list[Any], kind: Any, trail: Trail | None, unread: Any, pos: int) -> int:
+    def _element(
+        self, into: list[Any], kind: Any, trail: Trail | None, unread: Any, pos: int, end: int, depth: int
+    ) -> int:
         if trail is None:
-            if kind.shortcut == _GUID and pos + 16 <= self.end:
+            if kind.shortcut == _GUID and pos + 16 <= end:
                 into.append(_guid(self.data[pos : pos + 16]))
                 return pos + 16
-            ar = self._reader_at(pos, self.end, self.depth)
+            ar = self._reader_at(pos, end, depth)
             into.append(kind.read(ar))
             return ar.pos
         try:
             if unread is None:
                 bag = _new(Bag)
-                stop = self.members(bag, trail, pos, self.end, self.depth)
+                stop = self.members(bag, trail, pos, end, depth)
             else:
                 bag = _new(UnreadBag)
-                stop = self.skip(trail, pos, self.end, self.depth)
+                stop = self.skip(trail, pos, end, depth)
                 bag._unread = (unread, pos, stop)
         except DecodeError as error:
-            raise kind.explain(error, self._reader_at(pos, self.end, self.depth)) from None
+            raise kind.explain(error, self._reader_at(pos, end, depth)) from None
         into.append(bag)
         return stop
+
+    def _through_kind(self, values: list[Any], tag: Tag, start: int, stop: int, depth: int) -> Tag:
+        """Append the value, and return its tag as the value has turned out."""
+        if tag.shortcut == _MAP and stop - start == 8 and self.data.startswith(_EMPTY_MAP, start):
+            values.append(tag.helper[2](_NO_ENTRIES, ()))
+            return tag
+        found = tag.last_read_as
+        if found is not None and stop - start > 8:
+            try:
+                value = self._container(found, start, stop, depth)
+            except DecodeError:
+                value = None
+            if value is not None:
+                values.append(value)
+                return found
+            tag.last_read_as, tag.is_unsteady = None, True
+        found, value = read_property(tag, self._reader_at(start, stop, depth))
+        values.append(value)
+        is_guess = found.shortcut == _MAP and found is not tag and found.kind is not tag.kind.proven
+        if found.shortcut in (_MAP, _STRUCTS) and type(value) is found.usual_type and not (is_guess or tag.is_unsteady):
+            tag.last_read_as = found if value else tag.last_read_as
+        return found
+
+    def _container(self, tag: Tag, start: int, stop: int, depth: int) -> Any:
+        """None if it is not as usual."""
+        data = self.data
+        keys: list[Any] = []
+        key, element, last = tag.helper
+        count, second = _unpack_counts(data, start)
+        if tag.shortcut == _MAP:
+            count, start = -1 if count else second, start + 8
+        elif last is None:
+            start += 4
+        elif start + 4 + len(last.blank) <= stop:
+            inner = last.head + _pack_size(stop - start - 4 - len(last.blank)) + last.tail
+            count, start = count if data.startswith(inner, start + 4) else -1, start + 4 + len(inner)
+        else:
+            return None
+        if not 0 <= count <= stop - start or count > self.ar.limits.elements:
+            return None
+        values = keys if key is None else []
+        if self.elements(count, key, element, keys, values, start, stop, depth) != stop:
+            return None
+        return values if key is None else last((keys, values), ())
 
     def _trail_of(self, kind: Any) -> Trail | None:
         return kind.layout.trail if kind.shortcut == _STRUCT and not self.ar.untagged else None

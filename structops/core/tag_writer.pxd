@@ -2,15 +2,15 @@ cimport cython
 
 from structops.core.tag cimport Tag
 
-cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _BOOL, _ENDLESS
+cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _MAP, _STRUCTS, _BOOL, _ENDLESS
 cdef Py_ssize_t _LARGEST
-cdef object _pack_size_into
+cdef object _pack_size, _pack_counts, _pack_size_into
 
 @cython.locals(loop=_Loop)
 cpdef write_tagged(ar, shape, list values)
 
-@cython.locals(loop=_Loop, position=Py_ssize_t)
-cpdef write_elements(ar, key, value, list keys, list values, locate)
+@cython.locals(loop=_Loop)
+cpdef write_elements(ar, key, value, list keys, list values)
 
 @cython.final
 cdef class _Loop:
@@ -24,8 +24,14 @@ cdef class _Loop:
     @cython.locals(buffer=bytearray, position=Py_ssize_t, tag=Tag, shortcut=int, start=Py_ssize_t)
     cdef members(self, tuple tags, list values, Py_ssize_t depth)
 
-    cdef layout_of(self, kind)
-    cdef element(self, kind, layout, value)
+    @cython.locals(position=Py_ssize_t)
+    cdef elements(self, key, kind, list keys, list values, Py_ssize_t depth)
+
+    @cython.locals(keys=list, values=list, buffer=bytearray, start=Py_ssize_t, first=Py_ssize_t)
+    cdef bint _container(self, Tag tag, value, Py_ssize_t depth) except -1
+
+    cdef _layout_of(self, kind)
+    cdef _element(self, kind, layout, value, Py_ssize_t depth)
     cdef bint _numbers(self, Tag tag, value) except -1
 
     @cython.locals(start=Py_ssize_t)

@@ -18,6 +18,7 @@ from structops.core import shortcuts
 from structops.core.bag import Bag, UnreadBag
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
+from structops.core.paths import value_step
 from structops.core.shape import Shape
 from structops.core.tag import Tag, tag_step
 from structops.core.tag_format import END_OF_TAGS
@@ -25,6 +26,8 @@ from structops.core.trial import Deferred
 
 _STRUCT, _GUID, _BYTES = shortcuts.STRUCT, shortcuts.GUID, shortcuts.BYTES
 _NUMBER, _TEXT, _RECORD, _BOOL = shortcuts.NUMBER, shortcuts.TEXT, shortcuts.RECORD, shortcuts.BOOL
+_MAP, _STRUCTS = shortcuts.MAP, shortcuts.STRUCTS
+_pack_size, _pack_counts = I32.layout.pack, struct.Struct("<ii").pack
 _pack_size_into = I32.layout.pack_into
 _LARGEST = I32.highest
 # Past any limit on depth. Compiled code does not count its own calls, and a value may contain itself.
@@ -39,21 +42,11 @@ def write_tagged(ar: Writer, shape: Shape, values: list[Any]) -> None:
         ar.depth = loop.depth
 
 
-def write_elements(
-    ar: Writer, key: Kind[Any] | None, value: Kind[Any], keys: list[Any], values: list[Any], locate: Any
-) -> None:
-    """Write an array's `values`, or with a `key` a map's entries. `locate` spells the step for a position."""
+def write_elements(ar: Writer, key: Kind[Any] | None, value: Kind[Any], keys: list[Any], values: list[Any]) -> None:
+    """Write an array's `values`, or with a `key` a map's entries."""
     loop = _Loop(ar, value.site)
-    key_layout, value_layout = loop.layout_of(key), loop.layout_of(value)
-    position = 0
     try:
-        for item in values:
-            if key is not None:
-                loop.element(key, key_layout, keys[position])
-            loop.element(value, value_layout, item)
-            position += 1
-    except Error as error:
-        raise error.within(locate(keys, position)) from None
+        loop.elements(key, value, keys, values, loop.depth)
     finally:
         ar.depth = loop.depth
 
@@ -111,6 +104,9 @@ class _Loop:
                         buffer += value.encode("ascii")
                         buffer.append(0)
                         continue
+                elif shortcut in (_MAP, _STRUCTS):
+                    if self._container(tag, value, depth + 1):
+                        continue
                 elif self._numbers(tag, value):
                     continue
             self._through_kind(tag, value, depth + 1)
@@ -119,14 +115,52 @@ class _Loop:
         else:
             self.ar.name(END_OF_TAGS)
 
-    def layout_of(self, kind: Any) -> Any:
+    def elements(self, key: Any, kind: Any, keys: list[Any], values: list[Any], depth: int) -> None:
+        key_layout, layout = self._layout_of(key), self._layout_of(kind)
+        position = 0
+        try:
+            for value in values:
+                if key is not None:
+                    self._element(key, key_layout, keys[position], depth)
+                self._element(kind, layout, value, depth)
+                position += 1
+        except Error as error:
+            raise error.within(f"[{position}]" if key is None else value_step(keys[position], position)) from None
+
+    def _container(self, tag: Tag, value: Any, depth: int) -> bool:
+        key, element, inner = tag.helper
+        if key is None:
+            keys, values, counts = value, value, _pack_size(len(value))
+        elif value._lists is None or value._removed or value._kind is not tag.kind:
+            return False
+        else:
+            keys, values = value._lists
+            inner, counts = None, _pack_counts(0, len(keys))
+        buffer = self.buffer
+        buffer += tag.blank
+        start = len(buffer)
+        buffer += counts
+        if inner is not None:
+            buffer += (inner if self.retag is None else self.retag(inner)).blank
+        first = len(buffer)
+        try:
+            if values:
+                self.elements(key, element, keys, values, depth)
+                if inner is not None:
+                    self._put_size(first - inner.after_head, first)
+            self._put_size(start - tag.after_head, start)
+        except Error as error:
+            raise error.within(tag_step(tag)) from None
+        return True
+
+    def _layout_of(self, kind: Any) -> Any:
         return kind.layout if kind is not None and kind.shortcut == _STRUCT and not self.ar.untagged else None
 
-    def element(self, kind: Any, layout: Any, value: Any) -> None:
+    def _element(self, kind: Any, layout: Any, value: Any, depth: int) -> None:
         if type(value) is Bag:
             shape = value._shape
             if shape.layout is layout:
-                self.members(shape.tags, value._values, self.depth)
+                self.members(shape.tags, value._values, depth)
                 return
         elif type(value) is UnreadBag:
             elements, start, stop = value._unread
@@ -136,7 +170,7 @@ class _Loop:
         elif type(value) is Guid and kind.shortcut == _GUID:
             self.buffer += value._stored
             return
-        self.ar.depth = self.depth
+        self.ar.depth = depth
         kind.write(self.ar, value)
 
     def _numbers(self, tag: Tag, value: Any) -> bool:

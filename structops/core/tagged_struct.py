@@ -65,7 +65,7 @@ class TaggedStruct(Kind[Bag]):
         return bags
 
     def write_many(self, ar: Writer, values: Sequence[Bag]) -> None:
-        write_elements(ar, None, self, [], values if type(values) is list else list(values), _element_step)
+        write_elements(ar, None, self, [], values if type(values) is list else list(values))
 
     def write(self, ar: Writer, value: Bag) -> None:
         bag = self.own(value)
@@ -226,10 +226,6 @@ class _Slots(ViewKind):
 
     def remove(self, value: StaticArray, step: Step) -> None:
         del value[_slot(step)]
-
-
-def _element_step(keys: object, position: int) -> str:
-    return f"[{position}]"
 
 
 def _name(step: Step) -> str:

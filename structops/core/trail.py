@@ -96,6 +96,8 @@ class Guess:
             self.value = I32.pack(size - 4)
             if size < (4 if shortcut == shortcuts.BYTES else _SHORTEST_TEXT):
                 self.shortcut = shortcuts.NONE
+        elif shortcut in (shortcuts.MAP, shortcuts.STRUCTS):
+            pass
         elif size != kind.size:
             self.shortcut = shortcuts.NONE
         elif shortcut in (shortcuts.NUMBER, shortcuts.RECORD):

@@ -130,6 +130,11 @@ class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
     def __init__(self, type_name: TypeName, site: Site) -> None:
         ContainerKind.__init__(self, type_name, site)
         [self.element] = self.parts
+        if self.element.shortcut == shortcuts.STRUCT and type(self) in (ArrayKind, InnerTagArrayKind):
+            self.shortcut = shortcuts.STRUCTS
+
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return list, (None, self.element, getattr(self, "inner", None))
 
     @classmethod
     def from_type(cls, type_name: TypeName, site: Site) -> Kind[Any]:

@@ -4,8 +4,8 @@ In JSON a map with text keys is an object. Any other is an array of `{"key": ...
 """
 
 import re
-import struct
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, MutableMapping, Sequence, ValuesView
+from functools import partial
 from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error, quote, suggest
@@ -13,13 +13,14 @@ from archives.guid import Guid
 from archives.json_text import load_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32
+from structops.core import shortcuts
 from structops.core.catalog import Catalog, Site
 from structops.core.cursor import Cursor, bracket
 from structops.core.frozen import freeze
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
-from structops.core.paths import Entry, PathError, Step, position_of
+from structops.core.paths import Entry, PathError, Step, position_of, value_step
 from structops.core.port_flags import PortFlags
 from structops.core.tag_reader import read_elements
 from structops.core.tag_writer import write_elements
@@ -41,9 +42,7 @@ from structops.kinds.keyed import Keyed, of_lists
 
 # JavaScript moves keys that look like indices to the front of an object, and `$` starts our own keys.
 _UNSAFE_KEY = re.compile(r"\$|(0|[1-9][0-9]{0,9})\Z")
-_COUNTS = struct.Struct("<ii")
 _SAMPLED = 24
-_NO_ENTRIES: tuple[list[Any], list[Any]] = ([], [])
 
 
 class Map(Keyed, MutableMapping[Any, Any]):
@@ -66,7 +65,7 @@ class Map(Keyed, MutableMapping[Any, Any]):
             elif value is not entries[stored]:
                 entries[stored] = kind.assign(entries[stored], value)
         except Error as error:
-            raise error.within(_value_step(stored, len(entries))) from None
+            raise error.within(value_step(stored, len(entries))) from None
 
     def __delitem__(self, key: Any) -> None:
         self._discard(self._existing(key))
@@ -113,6 +112,7 @@ class _RepeatedItems(ItemsView[Any, Any]):
 
 class MapKind(ContainerKind[Map], tag="MapProperty"):
     part_names = ("key", "value")
+    shortcut = shortcuts.MAP
 
     def __init__(self, type_name: TypeName, site: Site) -> None:
         super().__init__(type_name, site)
@@ -143,16 +143,12 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
     def holds_nothing(self, value: Map) -> bool:
         return isinstance(value, Map) and not value and not value._removed
 
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return Map, (self.key, self.value, partial(of_lists, Map, self))
+
     def read(self, ar: Reader) -> Map:
-        start = ar.pos
-        gone, count = _COUNTS.unpack_from(ar.data, start) if start + 8 <= ar.end else (1, 0)
-        if not gone and not count:
-            ar.pos = start + 8
-            return of_lists(Map, self, _NO_ENTRIES, ())
-        if not gone and 0 < count <= ar.end - start - 8 and count <= ar.limits.elements:
-            ar.pos, removed = start + 8, ()
-        else:
-            removed, count = in_removed(lambda: self._keys.read(ar)), ar.count()
+        removed = in_removed(lambda: self._keys.read(ar))
+        count = ar.count()
         keys: list[Any] = []
         values: list[Any] = []
         try:
@@ -160,20 +156,17 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         except Error as error:
             position = len(values)
             raise error.within(entry_step(keys, position) if len(keys) > position else f"[#{position}].key") from None
-        return of_lists(Map, self, (keys, values), removed)
+        return of_lists(Map, self, (keys, values), removed or ())
 
     def _read_entries(self, ar: Reader, count: int, keys: list[Any], values: list[Any]) -> None:
         read_elements(ar, count, self.key, self.value, keys, values)
 
     def write(self, ar: Writer, value: Map) -> None:
-        keys, values = value._lists or value._as_lists()
-        if value._removed:
-            in_removed(lambda: self._keys.write(ar, value.removed))
-            ar.i32(len(keys))
-        else:
-            ar.buffer += _COUNTS.pack(0, len(keys))
+        keys, values = value._as_lists()
+        in_removed(lambda: self._keys.write(ar, value._removed))
+        ar.i32(len(keys))
         if keys:
-            write_elements(ar, self.key, self.value, keys, values, entry_step)
+            write_elements(ar, self.key, self.value, keys, values)
 
     def candidates(self, ar: Reader) -> Iterator[Kind[Any]]:
         """Two unnamed structs make hundreds of pairs, and the first entry rules out nearly all of them."""
@@ -263,7 +256,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
 
     def children(self, value: Map) -> Iterator[Child]:
         for position, (key, item) in enumerate(value.items()):
-            step = f"[#{position}].value" if value._has_repeats else _value_step(key, position)
+            step = f"[#{position}].value" if value._has_repeats else value_step(key, position)
             if step.startswith("[#"):
                 yield f"[#{position}].key", self.key, key
             yield step, self.value, item
@@ -336,7 +329,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
             try:
                 values.append(make_value(item))
             except Error as error:
-                raise error.within(_value_step(keys[-1], position)) from None
+                raise error.within(value_step(keys[-1], position)) from None
         return Map(self, self.key, keep_repeats(keys, values), removed)
 
 
@@ -352,10 +345,4 @@ def _end_of(kind: Kind[Any], ar: Reader, start: int) -> int | None:
 
 
 def entry_step(keys: list[Any], position: int) -> str:
-    return _value_step(keys[position], position)
-
-
-def _value_step(key: Any, position: int) -> str:
-    if isinstance(key, str | Guid):
-        return f"[{quote(str(key))}]"
-    return f"[{key}]" if type(key) is int else f"[#{position}].value"
+    return value_step(keys[position], position)
