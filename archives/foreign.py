@@ -31,6 +31,11 @@ _SIGNATURES: tuple[tuple[bytes, str, str | None], ...] = (
 _SAMPLE = 4096
 
 
+class NotASaveError(DecodeError):
+    # Zeros, or the first letters alone, are what a crash leaves of a save.
+    may_have_been_one = False
+
+
 def has_foreign_signature(data: bytes) -> bool:
     return any(data.startswith(signature) for signature, _, _ in _SIGNATURES)
 
@@ -38,7 +43,9 @@ def has_foreign_signature(data: bytes) -> bool:
 def not_a_save(data: bytes) -> DecodeError:
     """The error for data that neither a wrapper nor the save reader knows."""
     found, hint = _identify(data)
-    return DecodeError(f"not an Unreal save game: expected GVAS, found {found}", offset=0, hint=hint)
+    error = NotASaveError(f"not an Unreal save game: expected GVAS, found {found}", offset=0, hint=hint)
+    error.may_have_been_one = bool(data) and (MAGIC.startswith(data) or data.count(0) == len(data))
+    return error
 
 
 def not_a_package(data: bytes, name: str | None) -> DecodeError:

@@ -1,12 +1,14 @@
 """Replacing several files all together or not at all.
 
-1. A *marker* in the first file's folder lists the folders of the run. While it exists, the run has not happened.
+1. A *marker* in the first file's folder lists the folders of the run.
 2. In each folder a *journal* names the marker, and then each file before anything is done to it. The file's new bytes
    and its old ones are put beside it under other names.
-3. When all are on disk, the new files take the old ones' places. Removing the marker then commits the run.
+3. When all are on disk, the new files take the old ones' places. Renaming the marker from `.open` to `.done` then
+   commits the run. The marker is the last thing to be cleared up.
 
-After an error, or in the next run after a kill, the old files are put back if the marker is still there. A journal
-names only files in its own folder, so one that came with somebody else's saves can touch nothing outside them.
+After an error, or in the next run after a kill, the old files are put back if the marker is open. Folders can be moved
+and journals can come with somebody else's saves, so a missing marker decides nothing, and only files that the user has
+named are put back.
 """
 
 import contextlib
@@ -17,17 +19,32 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, NamedTuple, Self
 
 from archives.errors import DecodeError, Error
-from archives.files import _write_then_rename, keep_copy
+from archives.files import FilePath, _write_then_rename, keep_copy
 
 JOURNAL = ".structops-journal"
 _VERSION = 1
+_OPEN, _DONE = ".open", ".done"
 _RUN = re.compile("[0-9a-f]{16}")
 Stamp = tuple[int, int, int] | None
+
+
+class _Journal(NamedTuple):
+    folder: Path
+    run: str
+    # Where the marker was, and what that calls this folder.
+    first: Path
+    listed_as: str
+
+
+class _Replaced(NamedTuple):
+    target: Path
+    old: Path
+    digest: str
 
 
 def stamp(path: Path) -> Stamp:
@@ -60,7 +77,12 @@ class Transaction:
         self._lock.close()
         if self._marker:
             is_undone = self._marker.exists()
-            _settle(self._marker, self._run, list(self._folders))
+            folders = [folder for folder in self._folders if (folder / JOURNAL).exists()]
+            if is_undone:
+                _put_back(_replaced(self._run, folders))
+            _clear_up(self._run, folders)
+            if len(folders) == len(self._folders):
+                (self._marker if is_undone else self._marker.with_suffix(_DONE)).unlink(missing_ok=True)
             for kept in self._backups if is_undone else ():
                 if kept.name not in self._folders[kept.parent]:
                     kept.unlink(missing_ok=True)
@@ -99,81 +121,134 @@ class Transaction:
         _sync(*self._folders)
         if self._marker:
             self._lock.close()
-            self._marker.unlink()
+            os.replace(self._marker, self._marker.with_suffix(_DONE))
             _sync(self._marker.parent)
         return self._backups
 
     def _enter(self, folder: Path) -> None:
         if folder in self._folders:
             return
-        recover(folder)
+        if (folder / JOURNAL).exists():
+            raise _unfinished(folder)
         if self._marker is None:
             self._marker = _marker_in(folder, self._run)
             _lock(self._lock.enter_context(self._marker.open("xb")))
         names = set(os.listdir(folder))
-        _append(self._marker, os.path.relpath(folder, self._marker.parent))
+        _append(self._marker, listed_as := os.path.relpath(folder, self._marker.parent))
         (folder / JOURNAL).touch(exist_ok=False)
         self._folders[folder] = names
         first = os.path.relpath(self._marker.parent, folder)
-        _append(folder / JOURNAL, {"version": _VERSION, "run": self._run, "marker": first})
+        _append(folder / JOURNAL, {"version": _VERSION, "run": self._run, "marker": first, "folder": listed_as})
 
 
-def is_interrupted(folder: Path) -> bool:
-    found = _run_in(folder)
-    return bool(found and found[0].exists())
+def refuse_interrupted(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        if (journal := _journal_in(folder)) and not _marker_in(journal.first, journal.run, _DONE).exists():
+            raise _unfinished(folder)
 
 
-def recover(folder: Path) -> bool:
-    """Undo a run that was interrupted in this folder, in all of its folders. Returns whether there was one."""
-    if (found := _run_in(folder)) is None:
-        if (folder / JOURNAL).exists():
+def warn_if_interrupted(file: FilePath) -> None:
+    """Its files may be partly replaced, and one that is written now can no longer be put back."""
+    try:
+        refuse_interrupted([Path(file).resolve().parent])
+    except (Error, OSError) as error:
+        warnings.warn(str(error), stacklevel=2)
+
+
+def _unfinished(folder: Path) -> Error:
+    return Error(f"a run of replace in {folder} is not finished", hint="`structops replace FOLDER --recover` undoes it")
+
+
+def recover(folders: Collection[Path], named: Collection[Path]) -> bool:
+    """Undo the runs that were interrupted in these folders, if only `named` files have to be put back.
+
+    All paths are resolved. Returns whether there was such a run.
+    """
+    runs: dict[str, list[_Journal]] = {}
+    for folder in folders:
+        if journal := _journal_in(folder):
+            runs.setdefault(journal.run, []).append(journal)
+        elif (folder / JOURNAL).exists():
             (folder / JOURNAL).unlink()
-        return False
-    marker, run = found
-    folders, was_interrupted = [folder], marker.exists()
-    if was_interrupted:
+    return sum(_recover_run(run, journals, folders, named) for run, journals in runs.items()) > 0
+
+
+def _recover_run(run: str, journals: list[_Journal], near: Iterable[Path], named: Collection[Path]) -> bool:
+    places = (*(journal.first for journal in journals), *near)
+    marker = next(filter(Path.exists, (_marker_in(one, run, end) for one in places for end in (_OPEN, _DONE))), None)
+    folders, missing = [journal.folder for journal in journals], []
+    if marker:
         with marker.open("rb") as file:
             _lock(file)
-        folders += [marker.parent / name for name in _lines(marker) if isinstance(name, str)]
-    _settle(marker, run, folders)
-    if was_interrupted:
-        warnings.warn(f"a run in {folder} was interrupted; its files are now as they were before it", stacklevel=2)
-    return was_interrupted
-
-
-def _settle(marker: Path, run: str, folders: list[Path]) -> None:
-    """Put the old files back unless the run was committed, and clear up."""
-    ours = [folder for folder in folders if (found := _run_in(folder)) is None or found[1] == run]
-    entries = [(folder, *entry) for folder in ours for entry in _entries(folder)]
-    if marker.exists():
-        for folder, number, name, digest in entries:
-            _put_back(folder / name, *_beside(folder, run, number), digest)
-        _sync(*filter(Path.is_dir, ours))
+        found = {journal.listed_as for journal in journals}
+        for name in (line for line in _lines(marker) if isinstance(line, str) and "\0" not in line):
+            folder = (marker.parent / name).resolve()
+            if not folder.is_dir():
+                missing += [folder] * (name not in found)
+            elif (journal := _journal_in(folder)) and journal.run == run:
+                folders.append(folder)
+    folders = list(dict.fromkeys(folders))
+    is_undone = marker is None or marker.suffix == _OPEN
+    replaced = _replaced(run, folders) if is_undone else []
+    cause = f"a run in {folders[0]} was interrupted"
+    if replaced and marker is None:
+        hint = (
+            f"name the folder that has it too; or see to the .old files, which are the originals, and delete {JOURNAL}"
+        )
+        raise Error(f"{cause}, and only .structops-{run}{_OPEN} or {_DONE} can say how far it came", hint=hint)
+    if others := [file.target for file in replaced if file.target not in named and file.target.exists()]:
+        hint = f"to undo it, name {' and '.join(sorted({str(file.parent) for file in others}))} too"
+        raise Error(f"{cause} after changing {others[0]}, which is not among the files given", hint=hint)
+    _put_back(replaced)
+    _clear_up(run, folders)
+    if marker and not missing:
         marker.unlink()
-    for folder, number, _, _ in entries:
-        for leftover in _beside(folder, run, number):
-            leftover.unlink(missing_ok=True)
-    for folder in ours:
+    if is_undone:
+        outcome = ", ".join(str(file.target) for file in replaced) or "nothing"
+        warnings.warn(f"{cause}, and has been undone; put back: {outcome}", stacklevel=2)
+        for folder in missing:
+            message = f"{folder} was part of that run, and is gone; if it was moved, recover it along with {folders[0]}"
+            warnings.warn(message, stacklevel=2)
+    return is_undone
+
+
+def _replaced(run: str, folders: list[Path]) -> list[_Replaced]:
+    """The files that have been replaced, and are not back yet."""
+    found = []
+    for folder in folders:
+        for number, name, digest in _entries(folder):
+            new, old = _beside(folder, run, number)
+            if old.exists() and not new.exists():
+                found.append(_Replaced(folder / name, old, digest))
+    return found
+
+
+def _put_back(files: list[_Replaced]) -> None:
+    for target, old, digest in files:
+        if not target.is_file() or hashlib.sha256(target.read_bytes()).hexdigest() != digest:
+            cause = f"a run was interrupted, and {target} has changed since"
+            raise Error(cause, hint=f"{old.name} is the file from before that run: put it in its place, or delete it")
+    for target, old, _ in files:
+        os.replace(old, target)
+    _sync(*{file.target.parent for file in files})
+
+
+def _clear_up(run: str, folders: list[Path]) -> None:
+    for folder in folders:
+        for number, _, _ in _entries(folder):
+            # The old one goes first, since on its own it would mean that the file has been replaced.
+            for leftover in reversed(_beside(folder, run, number)):
+                leftover.unlink(missing_ok=True)
         (folder / JOURNAL).unlink(missing_ok=True)
 
 
-def _put_back(target: Path, new: Path, old: Path, digest: str) -> None:
-    if new.exists() or not old.exists():  # It has not been replaced, or is back already.
-        return
-    if target.exists() and hashlib.sha256(target.read_bytes()).hexdigest() != digest:
-        cause = f"a run was interrupted, and {target} has changed since"
-        raise Error(cause, hint=f"{old.name} is the file from before that run: put it in its place, or delete it")
-    os.replace(old, target)
-
-
-def _run_in(folder: Path) -> tuple[Path, str] | None:
-    """The marker and the name of the run whose journal is here."""
+def _journal_in(folder: Path) -> _Journal | None:
     match _lines(folder / JOURNAL)[:1]:
         case []:
             return None
-        case [{"version": version, "run": str(run), "marker": str(first)}] if version == _VERSION:
-            if _RUN.fullmatch(run) and "\0" not in first:
-                return _marker_in(folder / first, run), run
+        case [{"version": version, "run": str(run), "marker": str(first), "folder": str(listed_as)}]:
+            if version == _VERSION and _RUN.fullmatch(run) and "\0" not in first:
+                return _Journal(folder, run, folder / first, listed_as)
     raise DecodeError(f"{folder / JOURNAL} is not a journal that this release reads")
 
 
@@ -186,8 +261,8 @@ def _entries(folder: Path) -> Iterator[tuple[int, str, str]]:
                 raise DecodeError(f"{folder / JOURNAL} is damaged")
 
 
-def _marker_in(folder: Path, run: str) -> Path:
-    return folder / f".structops-{run}.open"
+def _marker_in(folder: Path, run: str, suffix: str = _OPEN) -> Path:
+    return folder / f".structops-{run}{suffix}"
 
 
 def _beside(folder: Path, run: str, number: int) -> tuple[Path, Path]:

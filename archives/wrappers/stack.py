@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from archives.errors import DecodeError, EncodeError, Error, quote, suggest
 from archives.foreign import not_a_save
+from archives.limits import how_to_raise
 from archives.wrappers.base import REGISTERED, SHIPPED, Wrapper, wrapper_name
 from archives.wrappers.deflate import is_zlib
 from archives.wrappers.game_header import PACKINGS, GameHeader
@@ -33,10 +34,15 @@ def unwrap(data: bytes, is_payload: Callable[[bytes], bool]) -> tuple[tuple[Wrap
 
 
 def unpack(data: bytes) -> tuple[Wrapper | None, bytes]:
-    """For bytes that may be anything: the compression that they are whole and sound in, if any, and its contents."""
+    """For bytes that may be anything: the compression that they are whole and sound in, if any, and its contents.
+
+    Raises DecodeError only if they unpack to more than the limit.
+    """
     try:
         return _first_match(data, PACKINGS) or (None, data)
-    except DecodeError:
+    except DecodeError as error:
+        if error.hint == how_to_raise("unpacked_size"):
+            raise
         return None, data
 
 

@@ -26,6 +26,20 @@ _SINGLE_VALUES = (
     (bytes | bytearray, "ArrayProperty(ByteProperty)"),
     (Guid, "StructProperty(Guid)"),
 )
+# What construct adds to the fields that it has read.
+_ITS_OWN = ("_io", "_flagsenum")
+
+
+def out_of_reach(value: Any) -> list[Any]:
+    """Whatever a construct has given that no path leads to, such as an adapter's own objects."""
+    if isinstance(value, Mapping | list):
+        return [found for _, item in _fields(value) for found in out_of_reach(item)]
+    return [] if value is None or any(isinstance(value, sort) for sort, _ in _SINGLE_VALUES) else [value]
+
+
+def _fields(value: Any) -> Iterator[tuple[Any, Any]]:
+    pairs = value.items() if isinstance(value, Mapping) else enumerate(value)
+    return ((key, item) for key, item in pairs if key not in _ITS_OWN)
 
 
 def array_layout(given: Any) -> ArrayLayout:
@@ -40,8 +54,8 @@ class _ParsedKind(ViewKind):
     """The dicts and lists that a construct gives."""
 
     def children(self, value: Any) -> Iterator[Child]:
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            if not str(key).startswith("_") and (kind := self._kind_of(item)):
+        for key, item in _fields(value):
+            if kind := self._kind_of(item):
                 yield member_step(key) if isinstance(key, str) else f"[{key}]", kind, item
 
     def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
@@ -76,8 +90,8 @@ class _ParsedKind(ViewKind):
     def _key(self, value: Any, step: Step) -> Any:
         if not isinstance(value, Mapping):
             return position_of(step, len(value))
-        if step not in value or str(step).startswith("_"):
-            raise PathError("no such field", hint=suggest(str(step), (key for key in value if key[0] != "_")))
+        if step not in value or step in _ITS_OWN:
+            raise PathError("no such field", hint=suggest(str(step), (key for key, _ in _fields(value))))
         return step
 
     def _kind_of(self, item: object) -> Kind[Any] | None:

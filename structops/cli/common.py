@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
 
 STREAM = "-"
+# Where the context keeps the command line as it was typed.
+ARGUMENTS = "structops.arguments"
 
 
 def _offers() -> list[Offer]:
@@ -167,7 +169,15 @@ def write_output(file: str, data: bytes, *, backup: bool = False) -> None:
 
 
 def write_document(document: Document, file: str, *, backup: bool) -> None:
+    note_interrupted(file)
     _note_backups(document.write(sys.stdout.buffer if file == STREAM else file, backup=backup))
+
+
+def note_interrupted(file: str) -> None:
+    from archives.transaction import warn_if_interrupted
+
+    if file != STREAM:
+        warn_if_interrupted(file)
 
 
 def _note_backups(kept: Iterable[object]) -> None:

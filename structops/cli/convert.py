@@ -4,6 +4,7 @@ import click
 
 from archives.errors import Error, explain
 from archives.files import naming
+from archives.json_text import dump_json
 from structops.cli.common import (
     STREAM,
     backup_option,
@@ -11,7 +12,9 @@ from structops.cli.common import (
     file_options,
     json_option,
     note_doubts,
+    note_interrupted,
     opened,
+    path_steps,
     read_input,
     refuse_same_file,
     say,
@@ -20,6 +23,7 @@ from structops.cli.common import (
     write_output,
 )
 from structops.cli.inspect import problems_to_json, summarize
+from structops.cli.json_lines import placed
 from structops.cli.progress import progress_bar
 from structops.documents.base import Options
 from structops.documents.opening import document_from_json
@@ -27,12 +31,17 @@ from structops.documents.opening import document_from_json
 
 @click.command("to-json")
 @click.argument("file")
+@click.argument("path", default="")
 @click.option("-o", "--output", default=STREAM, metavar="OUT", help="Write here instead of to stdout.")
 @file_options
-def to_json(file: str, output: str, options: Options) -> None:
-    """Write a file as JSON that from-json turns back into the same bytes."""
-    with opened(file, options._replace(lazy=False)) as document:
-        text = document.to_json()
+def to_json(file: str, path: str, output: str, options: Options) -> None:
+    """Write a file as JSON that from-json turns back into the same bytes.
+
+    With PATH, write only that value, as `show --json` prints it. That is for reading; `edit` changes one value.
+    """
+    steps = path_steps(path)
+    with opened(file, options._replace(lazy=bool(steps))) as document:
+        text = dump_json(document.root().find(steps).to_json(), indent=2) + "\n" if steps else document.to_json()
         note_doubts(document)
     refuse_same_file(file, output)
     write_output(output, text.encode())
@@ -45,7 +54,12 @@ def to_json(file: str, output: str, options: Options) -> None:
 def from_json(file: str, output: str, backup: bool) -> None:
     """Build a file from the JSON that to-json wrote, after any edits."""
     with naming(display_name(file)):
-        write_document(document_from_json(read_input(file)), output, backup=backup)
+        text = read_input(file)
+        try:
+            document = document_from_json(text)
+        except Error as error:
+            raise placed(error, display_name(file), text, []) from None
+        write_document(document, output, backup=backup)
 
 
 @click.command()
@@ -78,6 +92,7 @@ def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, options: O
 def _verified(file: str, options: Options) -> tuple[dict[str, object], list[str]]:
     """One file's report, for JSON and as lines."""
     report: dict[str, object] = {"file": display_name(file), "identical": False}
+    note_interrupted(file)
     try:
         with opened(file, options._replace(lazy=False)) as document:
             (difference, faults), problems = document.verify(), document.problems()

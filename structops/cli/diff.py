@@ -15,6 +15,7 @@ from structops.cli.common import (
     display_name,
     export_option,
     file_options,
+    note,
     note_doubts,
     opened,
     read_input,
@@ -85,6 +86,8 @@ def diff(
                 say(line)
             return
         findings = comparison.run(*map(read, files))
+        for pattern in comparison.unused() if findings else ():
+            note(f"the pattern {quote(pattern)} matches nothing that differs")
         if as_json:
             write_output(STREAM, as_patch(findings).to_json().encode())
         for finding in () if as_json else findings:
@@ -116,7 +119,9 @@ def patch(file: str, patch_file: str, output: str | None, dry_run: bool, backup:
     with opened(file, options) as document:
         apply_edits(document.root(), edits)
         note_doubts(document)
-        if not dry_run and (edits or output or file == STREAM):
+        if dry_run:
+            say(f"The patch applies: {counted(len(edits), 'change')}.")
+        elif edits or output or file == STREAM:
             write_document(document, output or file, backup=backup)
 
 

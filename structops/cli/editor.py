@@ -1,6 +1,7 @@
 """The `edit` verb. The user's text is a file beside the one being edited, and stays there until it has been written."""
 
 import contextlib
+import hashlib
 import os
 import re
 import shlex
@@ -12,9 +13,10 @@ from pathlib import Path
 
 import click
 
-from archives.errors import EncodeError, Error, explain, printable
-from archives.json_text import decode_json, load_json
+from archives.errors import Error, explain, printable
+from archives.json_text import load_json
 from structops.cli.common import (
+    ARGUMENTS,
     STREAM,
     Selection,
     backup_option,
@@ -27,13 +29,13 @@ from structops.cli.common import (
     row_option,
     write_document,
 )
-from structops.cli.json_lines import line_of
-from structops.core.paths import Step, parse_path
+from structops.cli.json_lines import placed
+from structops.core.paths import spell_path
 from structops.documents.base import Options
 from structops.tools.editing import fingerprint, is_same_json, text_to_edit, with_text
 
-# A draft's name has the fingerprint of the file that it was made from.
-_DRAFT_NAME = re.compile(r"\.edit-([0-9a-f]{12})-\w+\.json\Z")
+# A draft's name has the fingerprints of the file that it was made from, and of the place in it.
+_DRAFT_NAME = re.compile(r"\.edit-([0-9a-f]{12})-([0-9a-f]{8})-\w+\.json\Z")
 
 
 @click.command()
@@ -65,8 +67,12 @@ def edit(
         steps = Selection(export, row).steps(document) + steps
         original = text_to_edit(document, steps).encode()
         note_doubts(document)
-    draft = Path(resume) if resume else _new_draft(Path(output or file), stamp, original)
+    place = hashlib.sha256(spell_path(steps).encode("utf-8", "surrogatepass")).hexdigest()[:8]
+    draft = Path(resume) if resume else _new_draft(Path(output or file), f"{stamp}-{place}", original)
     own_name = _DRAFT_NAME.search(draft.name)
+    if own_name and own_name[2] != place:
+        hint = "give the PATH, --export and --row that it began with"
+        raise click.UsageError(printable(f"{draft} is the text of another value ({hint})"))
     stamp = own_name[1] if own_name else stamp
     draft.stat()
 
@@ -78,7 +84,7 @@ def edit(
             try:
                 write_document(with_text(document, steps, text), output or file, backup=backup)
             except Error as error:
-                raise _placed(error, draft, text, steps) from None
+                raise placed(error, str(draft), text, steps) from None
 
     is_finished = False
     try:
@@ -99,7 +105,14 @@ def edit(
         if own_name and (is_finished or (not resume and draft.is_file() and draft.read_bytes() == original)):
             draft.unlink(missing_ok=True)
         elif not is_finished and draft.exists():
-            note(f"your text is kept; to go on, repeat the command with --resume {shlex.quote(str(draft))}")
+            note(f"your text is kept; to go on: {_command_again([] if resume else ['--resume', str(draft)])}")
+
+
+def _command_again(more: list[str]) -> str:
+    words = ["structops", *click.get_current_context().meta[ARGUMENTS]]
+    end = words.index("--") if "--" in words else len(words)
+    words[end:end] = more
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def _is_terminal() -> bool:
@@ -146,15 +159,3 @@ def _is_unchanged(text: bytes, original: bytes) -> bool:
     with contextlib.suppress(Error):
         return text == original or is_same_json(load_json(text), load_json(original))
     return False
-
-
-def _placed(error: Error, draft: Path, text: bytes, steps: list[Step]) -> Error:
-    """Name the user's text as the file at fault, with the line of the value that was refused."""
-    error.file = str(draft)
-    if isinstance(error, EncodeError) and (error.path or steps):
-        with contextlib.suppress(Error):
-            inner, source = parse_path(error.path)[len(steps) :], decode_json(text)
-            line = line_of(source, ["properties", *inner]) if not steps and not line_of(source, inner) else None
-            if line := line or line_of(source, inner):
-                error.file += f", line {line}"
-    return error

@@ -1,6 +1,7 @@
 """The `find` verb."""
 
 import contextlib
+import os
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -58,6 +59,8 @@ def find(
     """
     with as_usage_error():
         values = ([] if value is None else _meanings(value)) + ([] if guid is None else [Guid(guid)])
+    if os.path.isdir(file):
+        raise click.UsageError("find reads one file; `replace FOLDER --dry-run` lists the matches in a folder")
     lists_all = name is None and not values
     with opened(file, options) as document:
         note_doubts(document)

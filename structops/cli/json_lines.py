@@ -1,13 +1,28 @@
 """Finding the line of JSON text that a path leads to, so that an error about a value can name it."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator
 
-from structops.core.paths import Entry, Step
+from archives.errors import EncodeError, Error
+from archives.json_text import decode_json
+from structops.core.paths import Entry, Step, parse_path
 
 _BETWEEN = re.compile(r"[\s,:]*")
 _decode = json.JSONDecoder().raw_decode
+
+
+def placed(error: Error, file: str, text: bytes, steps: list[Step]) -> Error:
+    """Name JSON for the value at `steps` as the file at fault, with the line of the value that was refused."""
+    error.file = file
+    if isinstance(error, EncodeError) and (error.path or steps):
+        with contextlib.suppress(Error):
+            inner, source = parse_path(error.path)[len(steps) :], decode_json(text)
+            line = line_of(source, ["properties", *inner]) if not steps and not line_of(source, inner) else None
+            if line := line or line_of(source, inner):
+                error.file += f", line {line}"
+    return error
 
 
 def line_of(text: str, steps: list[Step]) -> int | None:

@@ -10,7 +10,7 @@ import click
 
 from archives.errors import Error, explain, printable
 from archives.limits import limits
-from structops.cli.common import as_usage_error, note
+from structops.cli.common import ARGUMENTS, as_usage_error, note
 from structops.runtime.discovery import GROUP, find_offers
 
 # Each verb's module and function.
@@ -45,12 +45,17 @@ class Program(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         for verb in [name] if name in _VERBS else _VERBS:  # For a wrong one, click suggests from those that it has.
             module, _, function = _VERBS[verb].partition(".")
-            self.add_command(getattr(importlib.import_module(f"structops.cli.{module}"), function))
+            if verb not in self.commands:
+                self.add_command(limit_option(getattr(importlib.import_module(f"structops.cli.{module}"), function)))
         if ctx.resilient_parsing:  # A shell is asking for completions.
             from structops.cli.completion import complete_arguments
 
             complete_arguments(self)
         return super().get_command(ctx, name)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():
@@ -98,6 +103,7 @@ limit_option = click.option(
     "--limit",
     multiple=True,
     metavar="NAME=N",
+    is_eager=True,
     expose_value=False,
     callback=_apply_limits,
     help="Change file_size, unpacked_size, depth or elements, as in unpacked_size=8G.",

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from archives.guid import Guid
-from archives.transaction import recover
+from archives.limits import Limits, current_limits
 from structops.cli.common import (
     STREAM,
     Selection,
@@ -27,9 +27,10 @@ from structops.cli.progress import progress_bar
 from structops.core.node import Node
 from structops.documents.base import Document, Options, counted
 from structops.tools.find import Match
-from structops.tools.replace import Run, folders_of
+from structops.tools.replace import Run, undo_interrupted
 from structops.tools.swaps import swap_for
 
+_REASONS_SHOWN = 3
 _Pair = tuple[str, str] | None
 
 
@@ -72,7 +73,7 @@ def replace(
     if STREAM in paths:
         raise click.UsageError("replace changes files in place, so it cannot read stdin")
     if only_recover:
-        if not sum(map(recover, folders_of(paths))):
+        if not undo_interrupted(paths):
             say("No run was interrupted.")
         return
     with as_usage_error():
@@ -92,6 +93,11 @@ def replace(
         say_json({"dry_run": dry_run, **matches, "to_rename": result.to_rename, "skipped": result.skipped}, indent=2)
     else:
         _report(run, dry_run)
+    under = " (a --limit is in force)" * (current_limits() != Limits())
+    for reason in list(dict.fromkeys(why for done in run.files.values() for why in done.reasons))[:_REASONS_SHOWN]:
+        note(f"matches are left in a value that is not decoded: {reason}{under}")
+    if not any(done.changed or done.left or done.strings for done in run.files.values()):
+        note("nothing matches" + ("" if guid or partial else " as a whole; --partial also looks inside longer text"))
     if run.backups:
         others = len(run.backups) - 1
         note(f"the old file is kept as {run.backups[0].name}" + f", and {others:,} more likewise" * bool(others))
@@ -99,12 +105,15 @@ def replace(
 
 def _report(run: Run, dry_run: bool) -> None:
     for file, done in run.files.items():
-        if done.changed or done.left:
+        if done.changed or done.left or done.strings:
             say(file)
         _counts("  ", done.changed)
         if done.left:
             say("  Left in undecoded bytes:")
             _counts("  ", done.left)
+        if done.strings:
+            say("  Left in text that is not a name (see --string):")
+            _counts("  ", done.strings)
     for path in run.skipped:
         say(f"Not read: {path}")
     for path in run.to_rename:
@@ -112,8 +121,13 @@ def _report(run: Run, dry_run: bool) -> None:
     result = run.result()
     files = counted(len({match.file for match in result.changed}), "file")
     summary = f"{'Would replace' if dry_run else 'Replaced'} {sum(map(_count, result.changed)):,} in {files}"
-    left = sum(map(_count, result.left))
-    say(summary + (f"; {left:,} left in undecoded bytes (see --in-bytes)." if left else "."))
+    if left := sum(_count(match) for done in run.files.values() for _, match in done.left):
+        has_choices = any(done.has_choices for done in run.files.values())
+        summary += f"; {left:,} left in undecoded bytes "
+        summary += "(see --in-bytes)" if has_choices else "that cannot be changed"
+    if strings := sum(len(done.strings) for done in run.files.values()):
+        summary += f"; {strings:,} left in text that is not a name (see --string)"
+    say(f"{summary}.")
 
 
 def _counts(indent: str, matches: list[tuple[str, Match]]) -> None:

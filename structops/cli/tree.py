@@ -10,6 +10,7 @@ from structops.core.opaque import Opaque
 from structops.core.record import Record
 from structops.core.type_name import TypeName
 from structops.documents.base import counted
+from structops.kinds.interior import Allowance
 from structops.tools.sizes import Size
 
 _BYTES_SHOWN = 16
@@ -17,11 +18,18 @@ _INLINE_FIELDS = 6
 _BAR_WIDTH = 20
 
 
-def draw(node: Node, title: str, depth: int | None, limit: int | None, indent: str = "") -> Iterator[str]:
+def draw(node: Node, title: str, depth: int | None, limit: int | None) -> Iterator[str]:
     """The lines for a node: at most `depth` levels below it, and `limit` elements of each container."""
+    return _lines(node, title, depth, limit, "", Allowance())
+
+
+def _lines(
+    node: Node, title: str, depth: int | None, limit: int | None, indent: str, allowance: Allowance
+) -> Iterator[str]:
     value, children = node.value, node.children()
     label = f"{indent}{title}: {_short(node.kind.type)}" if node.steps else title
-    if interior := node.interior():
+    if found := allowance.interior(*node):
+        interior = Node(*found, node.steps)
         label += f", {counted(len(value), 'byte')} holding {interior.value}"
         value, children = interior.value, interior.children()
     if children is None or _fits_one_line(value):
@@ -37,7 +45,7 @@ def draw(node: Node, title: str, depth: int | None, limit: int | None, indent: s
     yield label
     for child in itertools.islice(children, limit if is_container else None):
         step = child.steps.removeprefix(node.steps).removeprefix(".")
-        yield from draw(child, step, depth and depth - 1, limit, indent + "  ")
+        yield from _lines(child, step, depth and depth - 1, limit, indent + "  ", allowance)
     if next(children, None):
         yield f"{indent}  ... (--all shows the rest)"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -62,6 +63,11 @@ class Document(ABC):
     @abstractmethod
     def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
         """Returns the backups."""
+
+    def encoded(self, path: Path) -> dict[Path, bytes]:
+        """Each file that `write` would make for this path, checked as it checks them."""
+        self.write(buffer := io.BytesIO(), backup=False)
+        return {path: buffer.getvalue()}
 
     def resolved(self, steps: list[Step]) -> Node:
         """The node at a path, or the default that the file has for it."""

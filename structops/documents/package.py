@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from archives.files import FilePath
 from archives.package.audit import HASH_FAULT
+from archives.package.pair import uexp_beside
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.paths import Step
@@ -92,6 +93,10 @@ class PackageDocument(Document):
 
     def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
         return self.package.write(target, backup=backup)
+
+    def encoded(self, path: Path) -> dict[Path, bytes]:
+        uasset, uexp = self.package._sealed()
+        return {path: uasset} | ({} if uexp is None else {uexp_beside(path): uexp})
 
     def resolved(self, steps: list[Step]) -> Node:
         is_named = steps[:1] == [EXPORTS] and len(steps) > 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -156,6 +157,7 @@ class ByteArrayKind(ArrayKind):
     """A path's index is one of the bytes, and its name is a member of their interior."""
 
     shortcut = shortcuts.BYTES
+    _has_warned = False
 
     def __init__(self, type_name: TypeName, site: Site) -> None:
         super().__init__(type_name, site)
@@ -208,10 +210,11 @@ class ByteArrayKind(ArrayKind):
         return None
 
     def interior(self, value: Any) -> tuple[Kind[Any], Interior] | None:
-        try:
-            return self._interior(value)
-        except PathError:
-            return None
+        found = look_inside(self.site, value)
+        if found and found.misfit and not self._has_warned:
+            self._has_warned = True
+            warnings.warn(f"{self.site.label}: {found.misfit}; any such array is taken as bytes", stacklevel=2)
+        return (InteriorKind.of(found), found) if found and (found.kind or found.packing) else None
 
     def bag_in(self, value: Any) -> Any:
         found = self.interior(value)
@@ -236,12 +239,11 @@ class ByteArrayKind(ArrayKind):
         return isinstance(step, str) or bool(self.site.hints and self.site.hints.layout)
 
     def _interior(self, value: Any) -> tuple[Kind[Any], Interior]:
-        try:
-            found = look_inside(self.site, value)
-        except DecodeError as error:
-            raise PathError(error.cause) from None
+        found = look_inside(self.site, value)
         if found is None:
             raise PathError(f"these {len(value)} bytes hold no properties", hint="a hint can give them a layout")
+        if found.misfit and not found.packing:
+            raise PathError(found.misfit)
         return InteriorKind.of(found), found
 
     def _edit(self, value: Any, step: Step, edit: Callable[[Kind[Any], Any], None]) -> None:

@@ -10,14 +10,18 @@ import msgspec
 
 from archives.errors import DecodeError, EncodeError
 from archives.header import MAGIC, SaveHeader
+from archives.lengths import find_lengths
+from archives.limits import current_limits, how_to_raise
 from archives.memory import Reader
 from archives.numbers import I32
 from archives.versions import Versions
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
+from archives.wrappers.game_header import GameHeader, Packing
 from structops.core.catalog import Catalog, Site
 from structops.core.json_types import JsonOutput, sized_to_json
 from structops.core.kind import Child, Kind, Maker
+from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_name import TypeName
@@ -28,6 +32,9 @@ _MOST_LEVELS = 8
 _BYTES = "ArrayProperty(ByteProperty)"
 # A tag's type follows its name, and no name is longer than this.
 _TYPE_WITHIN = 2100
+# One or two sizes, of four or eight bytes each, may stand before a stream.
+_SIZES_END_AT = (4, 8, 12, 16)
+_STREAM_STARTS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda", b"\x1f\x8b\x08")
 
 
 class Interior(msgspec.Struct):
@@ -40,6 +47,15 @@ class Interior(msgspec.Struct):
     kind: Kind[Any] | None
     value: Any
     tail: bytearray
+    # The unpacked bytes, as they were read.
+    data: bytes = b""
+    # Why the user's layout is not used.
+    misfit: str = ""
+
+    @property
+    def may_hide_bytes(self) -> bool:
+        """A construct can make anything of its bytes, such as a list of numbers or an object of its own."""
+        return isinstance(self.kind, ViewKind)
 
     def encode(self) -> bytes:
         ar = self.site.catalog.writer()
@@ -55,21 +71,63 @@ class Interior(msgspec.Struct):
         return f"{held}, packed with {self.packing}" if self.packing else held
 
 
+class Allowance:
+    """Opens the arrays of one walk through a file, which may unpack to no more than the limit between them."""
+
+    def __init__(self) -> None:
+        self._unpacked = 0
+
+    def interior(self, kind: Kind[Any], value: Any, steps: str) -> tuple[Kind[Any], Interior] | None:
+        try:
+            found = None if type(value) is Opaque else kind.interior(value)
+            if found and found[1].packing:
+                self._unpacked += len(found[1].data)
+                if self._unpacked > (most := current_limits().unpacked_size):
+                    cause = f"the arrays of bytes up to this one unpack to more than {most:,} bytes"
+                    raise DecodeError(cause, hint=how_to_raise("unpacked_size"))
+        except DecodeError as error:
+            raise error.within(steps.partition("\0")[0]) from None
+        return found
+
+
 def look_inside(site: Site, array: bytes | bytearray) -> Interior | None:
-    """None if nothing is recognised. Raises DecodeError if the bytes do not fit the layout that the user gave."""
+    """None if nothing is recognised. Raises DecodeError past the limit on unpacked size.
+
+    Bytes that do not fit the user's layout are all `tail`, with the `misfit`.
+    """
     layout = site.hints.layout if site.hints else None
     if site.catalog.level >= _MOST_LEVELS or not array:
         return None
     packing, data = stack.unpack(bytes(array))
+    inner = Site(site.catalog.inside(), site.name, site.label, site.hints)
+    found = _read(inner, packing, data, layout(inner) if layout else None)
+    # A layout may describe the sizes and the stream itself.
+    for start in _SIZES_END_AT if (found is None or found.misfit) and not packing else ():
+        if data.startswith(_STREAM_STARTS, start) and (sized := _unpack_after_sizes(data[:start], data[start:])):
+            return _read(inner, *sized, layout(inner) if layout else None)
+    return found
+
+
+def _read(site: Site, packing: Wrapper | None, data: bytes, layout: Kind[Any] | None) -> Interior | None:
     is_counted = bool(packing) and len(data) > 4 and I32.unpack(data) == len(data) - 4
     data = data[4:] if is_counted else data
-    inner = Site(site.catalog.inside(), site.name, site.label, site.hints)
-    found = _as_record(inner, data, layout(inner)) if layout else _as_properties(inner, data)
+    found = _as_record(site, data, layout) if layout else _as_properties(site, data)
     if found is None and packing is None:
         return None
-    found = found or Interior(inner, None, False, b"", None, None, bytearray(data))
-    found.packing, found.is_counted = packing, is_counted
+    found = found or Interior(site, None, False, b"", None, None, bytearray(data))
+    found.packing, found.is_counted, found.data = packing, is_counted, data
     return found
+
+
+def _unpack_after_sizes(header: bytes, stored: bytes) -> tuple[Wrapper, bytes] | None:
+    """Only if each number before the stream is one of its sizes, so that an edit can put them all right."""
+    packing, unpacked = stack.unpack(stored)
+    if not isinstance(packing, Packing):
+        return None
+    lengths = find_lengths(header, {"stored": stored, "unpacked": unpacked}, [len(packing.footer)])
+    known = {field.offset + at for field in lengths for at in range(field.width)}
+    is_explained = all(at in known or not byte for at, byte in enumerate(header))
+    return (GameHeader(header, lengths, packing), unpacked) if is_explained else None
 
 
 def _as_record(site: Site, data: bytes, kind: Kind[Any]) -> Interior:
@@ -79,7 +137,8 @@ def _as_record(site: Site, data: bytes, kind: Kind[Any]) -> Interior:
         if found.encode() != data:
             raise DecodeError("the layout would not write the same bytes back")
     except (DecodeError, EncodeError) as error:
-        raise DecodeError(f"these {len(data)} bytes do not fit their layout: {error}") from None
+        misfit = f"these {len(data)} bytes do not fit their layout: {error}"
+        return Interior(site, None, False, b"", None, None, bytearray(data), misfit=misfit)
     return found
 
 
@@ -146,5 +205,6 @@ class InteriorKind(ViewKind):
 
 def _held(interior: Interior) -> Kind[Any]:
     if interior.kind is None:
-        raise PathError("these bytes unpack to others, which hold no properties", hint=f"they are at .{TAIL}")
+        cause = interior.misfit or "these bytes unpack to others, which hold no properties"
+        raise PathError(cause, hint=f"they are at .{TAIL}")
     return interior.kind

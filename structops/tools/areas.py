@@ -1,27 +1,34 @@
 """What a file holds besides its values: a save's preamble and trailer, an export's class data, and so on."""
 
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import msgspec
+
 from archives.errors import EncodeError
 from archives.header import HEADERLESS
 from archives.package.relocation import PointerFinder
+from archives.wrappers.base import Wrapper
+from archives.wrappers.game_header import GameHeader
 from structops.config.ini_file import Sections
 from structops.config.syntax import Line
 from structops.config.t3d import Begin, lines_of
 from structops.config.t3d_file import Objects
+from structops.core.kind import Kind
 from structops.kinds.interior import Interior
 from structops.packages.export import Export
+from structops.packages.nodes import ExportsKind
 from structops.packages.package import PackageFile
 from structops.saves.save import SaveGame
 
 # Sections of a package's header that are rewritten when its values change.
 _FOLLOWING_THE_VALUES = ("summary", "thumbnail_table", "asset_registry", "preload_dependency", "data_resource")
 _FINDERS: WeakKeyDictionary[PackageFile, PointerFinder] = WeakKeyDictionary()
-WITH_AREAS = (SaveGame, PackageFile, Export, Interior, Sections, Objects)
+WRAPPER, RECORD = "wrapper", "record"
+_WITH_AREAS = (SaveGame, PackageFile, Export, Interior, Sections, Objects)
 
 
 class Area(NamedTuple):
@@ -31,10 +38,16 @@ class Area(NamedTuple):
     store: Callable[[bytes], None] | None = None
 
 
+def has_areas(kind: Kind[Any], value: Any) -> bool:
+    """A package is also the value of its own `$exports`."""
+    return isinstance(value, _WITH_AREAS) and not isinstance(kind, ExportsKind)
+
+
 def searched_areas(value: Any) -> list[Area]:
     if isinstance(value, SaveGame):
         frame = value._envelope.frame
         return [
+            Area(WRAPPER, _kept_by(value.wrappers)),
             Area("header", frame._header_bytes()),
             *(
                 Area(name, getattr(frame, name), partial(store_in_frame, value, name))
@@ -49,7 +62,7 @@ def searched_areas(value: Any) -> list[Area]:
         parts = {"prefix": "prefix", "members": "middle", "class data": "tail"}
         return [Area(name, getattr(contents, part), partial(setattr, contents, part)) for name, part in parts.items()]
     if isinstance(value, Interior):
-        return [Area("header", value.head)]
+        return [Area(WRAPPER, _kept_by([value.packing])), Area("header", value.head)]
     if isinstance(value, Sections | Objects):
         return [Area("other lines", "\n".join(map(str, _other_lines(value))).encode("utf-8", "surrogatepass"))]
     return []
@@ -61,18 +74,44 @@ def compared_areas(value: Any) -> dict[str, bytes | str]:
         frame = value._envelope.frame
         preamble = _masked(frame.preamble, ((field.offset, field.width) for field in frame.preamble_lengths))
         own = {"control": frame.control.rstrip(b"\0"), "preamble": preamble, "trailer": frame.trailer}
+        own[WRAPPER] = games_own(value.wrappers)
         return {"class": frame.header.save_class or "", "versions": _versions(value), **own}
     if isinstance(value, PackageFile):
         container = value._container
         sections = b"".join(data for name, data in container.sections.items() if name not in _FOLLOWING_THE_VALUES)
         versions = f"UE4 {value._versions.ue4}, UE5 {value._versions.ue5}"
         return {"versions": versions, "header": sections, "bulk data": container.after}
+    if isinstance(value, Interior):
+        return {"header": value.head, WRAPPER: games_own([value.packing])}
     if isinstance(value, Sections | Objects):
         return {"malformed lines": "\n".join(str(line) for line in _other_lines(value) if line.fault)}
     areas: dict[str, bytes | str] = {area.name: area.data for area in searched_areas(value)}
     if isinstance(value, Export):
         areas["class data"] = _masked(value._contents().tail, _offsets_in(value))
     return areas
+
+
+def games_own(wrappers: Iterable[Wrapper | None]) -> bytes:
+    """What a game has put before and after packed data, with zeros for the lengths."""
+    parts = []
+    for layer in _layers(wrappers):
+        if isinstance(layer, GameHeader):
+            masked = _masked(layer.header, ((field.offset, field.width) for field in layer.lengths))
+            parts.append(masked if any(masked) else b"")
+        if isinstance(footer := getattr(layer, "footer", None), bytes):
+            parts.append(footer)
+    return b"".join(parts)
+
+
+def _kept_by(wrappers: Iterable[Wrapper | None]) -> bytes:
+    fields = (field for layer in _layers(wrappers) for field in msgspec.structs.astuple(layer))
+    return b"".join(field for field in fields if isinstance(field, bytes))
+
+
+def _layers(wrappers: Iterable[Wrapper | None]) -> Iterator[Wrapper]:
+    for layer in filter(None, wrappers):
+        yield layer
+        yield from _layers([layer.packing] if isinstance(layer, GameHeader) else [])
 
 
 def store_in_frame(save: SaveGame, name: str, data: Any) -> None:

@@ -4,6 +4,7 @@ A place that has no path of its own is an *area* of the nearest one that has. In
 NULs, which a path never holds, and whatever lies below it shares its name.
 """
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -21,6 +22,8 @@ from structops.core.record import RecordKind
 from structops.core.rooted import Rooted
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
+from structops.documents.base import Options
+from structops.documents.opening import open_document
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import REMOVED
 from structops.kinds.interior import TAIL, Interior
@@ -45,8 +48,10 @@ _MEMBERS: WeakKeyDictionary[Shape, dict[Member, str]] = WeakKeyDictionary()
 
 
 def root_of(file: object) -> Node:
+    if isinstance(file, str | os.PathLike):
+        return open_document(file, Options()).root()
     if not isinstance(file, Rooted):
-        raise TypeError(f"expected a file as read_save or read_package gives it, got {type(file).__name__}")
+        raise TypeError(f"expected a path, or a file as read_save or read_package gives it, got {type(file).__name__}")
     return file._node()
 
 

@@ -5,7 +5,9 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from archives.errors import Error, SchemaError, member_step, quote
+from archives.files import FilePath
 from archives.guid import Guid
+from structops.classes.array_layouts import out_of_reach
 from structops.core.bag import Bag
 from structops.core.kind import Child, Kind
 from structops.core.node import Node
@@ -14,11 +16,11 @@ from structops.core.paths import PathError, Step, parse_path, spell_path
 from structops.core.record import Record
 from structops.core.rooted import Rooted
 from structops.kinds.containers import REMOVED
-from structops.kinds.interior import Interior
+from structops.kinds.interior import Allowance, Interior
 from structops.kinds.keyed import Keyed
 from structops.kinds.maps import Map
 from structops.tools.alignment import align
-from structops.tools.areas import WITH_AREAS, compared_areas, searched_areas
+from structops.tools.areas import compared_areas, games_own, has_areas, searched_areas
 from structops.tools.branches import (
     SINGLE,
     Member,
@@ -49,8 +51,8 @@ from structops.tools.patterns import Pattern, patterns
 
 
 def diff(
-    old: Rooted,
-    new: Rooted,
+    old: Rooted | FilePath,
+    new: Rooted | FilePath,
     *,
     ignore: Iterable[str] = (),
     keys: Mapping[str, str] | None = None,
@@ -79,6 +81,8 @@ class Comparison:
         self._ignore_zeros = ignore_zeros
         self._prints = Fingerprints()
         self._depth = 0
+        self._allowances = Allowance(), Allowance()
+        self._used: set[Pattern] = set()
 
     def run(self, old: Node, new: Node) -> list[Finding]:
         """Two roots, or the same export or row of each."""
@@ -87,9 +91,16 @@ class Comparison:
         self._depth = len(parse_path(old.steps))
         return [found for found in self._values(old, new, (old.steps,)) if not self._is_ignored(found)]
 
+    def unused(self) -> list[str]:
+        """The patterns that have had no say in the result."""
+        given = (*self._ignored, *(pattern for pattern, _ in self._keys))
+        return [pattern.text for pattern in given if pattern not in self._used]
+
     def _is_ignored(self, found: Finding) -> bool:
-        places = (located(node.steps) for node in (found.old, found.new) if node)
-        return any(pattern.matches(*place, depth=self._depth) for place in places for pattern in self._ignored)
+        places = [located(node.steps) for node in (found.old, found.new) if node]
+        fitting = {one for one in self._ignored for place in places if one.matches(*place, depth=self._depth)}
+        self._used |= fitting
+        return bool(fitting)
 
     def _values(self, old: Node, new: Node, route: Route) -> Iterator[Finding]:
         if are_equal_unread(old.value, new.value):
@@ -117,13 +128,14 @@ class Comparison:
             if bag_a is not None and bag_b is not None:
                 yield from self._properties(a._replace(value=bag_a), b._replace(value=bag_b), route)
             yield from self._parts(a, b, parts_a, parts_b, route)
-            if isinstance(a.value, WITH_AREAS):
+            if has_areas(a.kind, a.value):
                 yield from _areas(a, b, route)
 
     def _bytes(self, old: Node, new: Node, whole: Finding) -> Iterable[Finding]:
-        a, b = old.interior(), new.interior()
-        if not (a and b and _form(a.value) == _form(b.value)):
+        ours, theirs = self._allowances[0].interior(*old), self._allowances[1].interior(*new)
+        if not (ours and theirs and _form(ours[1]) == _form(theirs[1])):
             return [whole]
+        a, b = Node(*ours, old.steps), Node(*theirs, new.steps)
         found = list(self._values(a, b, whole.route))
         # A layout may leave some of its bytes out of its fields.
         return found if found or a.value.kind is None or isinstance(a.value.value, Bag) else [whole]
@@ -218,8 +230,11 @@ class Comparison:
 
     def _key_field(self, array: Node) -> list[Step] | None:
         path = located(array.steps)[0]
-        fitting = (field for pattern, field in self._keys if pattern.matches(path, exactly=True, depth=self._depth))
-        return next(fitting, None)
+        for pattern, field in self._keys:
+            if pattern.matches(path, exactly=True, depth=self._depth):
+                self._used.add(pattern)
+                return field
+        return None
 
 
 def _areas(old: Node, new: Node, route: Route) -> Iterator[Finding]:
@@ -234,7 +249,10 @@ def _areas(old: Node, new: Node, route: Route) -> Iterator[Finding]:
 
 
 def _form(interior: Interior) -> object:
-    return interior.head, type(interior.kind), interior.is_counted, type(interior.packing)
+    """What two arrays must share to be compared, and patched, by their parts."""
+    hidden = out_of_reach(interior.value) if interior.may_hide_bytes else None
+    packing = type(interior.packing), games_own([interior.packing]), interior.is_counted
+    return interior.head, type(interior.kind), packing, hidden
 
 
 def _tag_step(member: Member, step: str, other_step: str | None) -> str | Selector:

@@ -13,6 +13,7 @@ from archives.errors import EncodeError, Error, describe
 from archives.files import FilePath, naming, read_source
 from archives.json_text import dump_json, load_json
 from archives.package.pair import uexp_beside
+from archives.transaction import warn_if_interrupted
 from structops.core.json_types import JsonOutput, TypeTable, load_table, sized_from_json, sized_to_json
 from structops.core.kind import Kind
 from structops.core.node import Node
@@ -37,9 +38,16 @@ def edit(
 
     Nothing is written if the block raises, or if another program has changed the file meanwhile, which is an error.
     """
-    stamp, document = fingerprint(path), open_document(path, Options(hints or {}, engine, usmap))
+    with editing(path, Options(hints or {}, engine, usmap), backup=backup) as document:
+        yield document.root().value
+
+
+@contextlib.contextmanager
+def editing(path: FilePath, options: Options, *, backup: bool) -> Iterator[Document]:
+    warn_if_interrupted(path)
+    stamp, document = fingerprint(path), open_document(path, options)
     before = _content(document)
-    yield document.root().value
+    yield document
     with naming(os.fspath(path)):
         if _content(document) == before:
             return
@@ -110,11 +118,19 @@ def _apply(root: Node, steps: list[Step], data: object) -> None:
         return
     if not isinstance(data, dict):
         raise EncodeError(f"expected an object, got {describe(data)}").within(node.steps)
+    if interior := node.interior():  # Decoded and encoded once, and not for each member.
+        _apply_members(interior, [], members, data)
+        root.set(steps, lambda kind: bytearray(interior.value.encode()))
+    else:
+        _apply_members(root, steps, members, data)
+
+
+def _apply_members(root: Node, steps: list[Step], members: dict[str, Node], data: dict[str, object]) -> None:
     for key, item in data.items():
         try:
             inner = steps + parse_path(key)
         except Error as error:
-            raise error.within(node.steps) from None
+            raise error.within(root.find(steps).steps) from None
         if key in members:
             _apply(root, inner, item)
         else:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from archives.errors import EncodeError, SchemaError, describe
+from archives.files import FilePath
 from archives.guid import Guid
 from structops.core.kind import Kind
 from structops.core.node import Node
@@ -16,11 +17,11 @@ from structops.core.odd_true import OddTrue
 from structops.core.opaque import Opaque
 from structops.core.paths import parse_path
 from structops.core.rooted import Rooted
-from structops.kinds.interior import TAIL
+from structops.kinds.interior import TAIL, Allowance, Interior
 from structops.packages.export import Export
-from structops.tools.areas import WITH_AREAS, searched_areas
+from structops.tools.areas import RECORD, has_areas, searched_areas
 from structops.tools.branches import area_step, branches, holds_only_numbers, located, root_of, settled
-from structops.tools.spellings import encodings, guid_in_text, guid_texts, offsets_of
+from structops.tools.spellings import as_guid, encodings, guid_in_text, guid_texts, offsets_of
 
 
 class Match(NamedTuple):
@@ -45,12 +46,14 @@ class Hit(NamedTuple):
         return Match(path, self.node.value, self.offsets, area)
 
 
-def find(file: Rooted, name: str | None = None, *, value: Any = None) -> list[Match]:
+def find(file: Rooted | FilePath, name: str | None = None, *, value: Any = None) -> list[Match]:
     """The places that have `name` in their names, or that hold `value`; with both, those values under such names.
 
-    A value is text, a number, a bool, a Guid or bytes. With neither, every single value is listed.
+    A value is text, a number, a bool, a Guid or bytes. Text that spells a GUID finds the Guid too. With neither a name
+    nor a value, every single value is listed.
     """
-    return [hit.match() for hit in Search(name, [] if value is None else [value]).run(root_of(file))]
+    values = [one for one in (value, as_guid(value) if isinstance(value, str) else None) if one is not None]
+    return [hit.match() for hit in Search(name, values).run(root_of(file))]
 
 
 class Search:
@@ -62,6 +65,7 @@ class Search:
                 raise SchemaError(f"only text, numbers, bools, GUIDs and bytes can be found, not {describe(value)}")
         self._name = None if name is None else name.lower()
         self._named: dict[str, bool] = {}
+        self._allowance = Allowance()
         self._has_values = bool(values)
         self._texts = [value.lower() for value in values if isinstance(value, str)]
         self._guids = [value for value in values if isinstance(value, Guid)]
@@ -80,8 +84,9 @@ class Search:
 
     def _walk(self, kind: Kind[Any], value: Any, steps: str, is_named: bool) -> Iterator[Hit]:
         kind, value = settled(kind, value)
-        if isinstance(value, bytes | bytearray) and (interior := kind.interior(value)):
-            kind, value = interior
+        if isinstance(value, bytes | bytearray) and (interior := self._allowance.interior(kind, value, steps)):
+            yield from self._inside(*interior, steps, is_named)
+            return
         lists_all = self._name is None and not self._has_values
         looks_here = is_named or not self._has_values
         if (children := branches(kind, value)) is None:
@@ -105,12 +110,21 @@ class Search:
             yield from self._walk(child_kind, child, steps + step, is_named or has_name)
         if lists_all and is_empty and not isinstance(value, Export) and steps:
             yield Hit(Node(kind, value, steps))
-        for area in searched_areas(value) if looks_here and isinstance(value, WITH_AREAS) else ():
-            node = Node(kind.site.plain("ArrayProperty(ByteProperty)"), area.data, steps + area_step(area.name))
+        for area in searched_areas(value) if looks_here and has_areas(kind, value) else ():
+            node = _area_node(kind, area.data, steps, area.name)
             if offsets := self._offsets(area.data):
                 yield Hit(node, offsets)
             elif lists_all and area.data.strip(b"\0") and area.store:
                 yield Hit(node)
+
+    def _inside(self, kind: Kind[Any], interior: Interior, steps: str, is_named: bool) -> Iterator[Hit]:
+        shown = 0
+        for hit in self._walk(kind, interior, steps, is_named):
+            shown += len(hit.offsets) or 1
+            yield hit
+        is_searched = interior.may_hide_bytes and is_named and self._has_values
+        if is_searched and len(offsets := self._offsets(interior.data)) > shown:
+            yield Hit(_area_node(kind, interior.data, steps, RECORD), offsets)
 
     def _has_name(self, step: str) -> bool:
         if not step.startswith((".", '["')):
@@ -136,6 +150,10 @@ class Search:
         lower = data.lower() if self._in_any_case else b""
         found = {at for needle in self._exact for at in offsets_of(needle, data)}
         return tuple(sorted(found.union(*(offsets_of(needle, lower) for needle in self._in_any_case))))
+
+
+def _area_node(holder: Kind[Any], data: bytes, steps: str, area: str) -> Node:
+    return Node(holder.site.plain("ArrayProperty(ByteProperty)"), data, steps + area_step(area))
 
 
 def _is_stored_as(kind: Kind[Any], number: float, value: float) -> bool:

@@ -1,5 +1,6 @@
 """Applying a patch. Every position in it counts as in the old file, but that of a new element, as in the new one."""
 
+import os
 import warnings
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import UNSET
 
 from archives.errors import EncodeError, Error, member_step, within
+from archives.files import FilePath, naming
 from archives.json_text import bytes_from_json, dump_json
 from structops.config.containers import Container
 from structops.config.tokens import is_raw
@@ -21,6 +23,7 @@ from structops.core.rooted import Rooted
 from structops.core.shape import Shape
 from structops.core.tag_format import END_OF_TAGS
 from structops.core.type_name import TypeName
+from structops.documents.base import Options
 from structops.kinds.containers import REMOVED
 from structops.kinds.interior import TAIL
 from structops.kinds.keyed import Keyed
@@ -28,9 +31,10 @@ from structops.kinds.maps import Map
 from structops.kinds.strings import fold_case
 from structops.packages.nodes import ExportsKind
 from structops.saves.save import SaveGame
-from structops.tools.areas import compared_areas, store_in_frame
+from structops.tools.areas import WRAPPER, compared_areas, store_in_frame
 from structops.tools.branches import OVERRIDDEN, Member, hashable, label, members, settled, split
 from structops.tools.diff import field_of
+from structops.tools.editing import editing
 from structops.tools.likeness import same_type
 from structops.tools.patch_format import (
     Edit,
@@ -57,10 +61,17 @@ class _Job(NamedTuple):
         return _Job(self.steps[taken:], self.edit)
 
 
-def patch(file: Rooted, changes: Patch | str | bytes) -> None:
-    """Apply a Patch, or its JSON. If any old value does not match, an EncodeError is raised and nothing changes."""
+def patch(file: Rooted | FilePath, changes: Patch | str | bytes) -> None:
+    """Apply a Patch, or its JSON. If any old value does not match, an EncodeError is raised and nothing changes.
+
+    A file that is given by its path is written in place, with a backup.
+    """
     edits = changes._edits if isinstance(changes, Patch) else edits_from_json(changes)
-    rehearsed(file, lambda root: apply_edits(root, edits))
+    if isinstance(file, str | os.PathLike):
+        with editing(file, Options(), backup=True) as document, naming(os.fspath(file)):
+            apply_edits(document.root(), edits)
+    else:
+        rehearsed(file, lambda root: apply_edits(root, edits))
 
 
 def apply_edits(root: Node, edits: Iterable[Edit]) -> None:
@@ -80,8 +91,8 @@ def apply_edits(root: Node, edits: Iterable[Edit]) -> None:
 
 def _change_area(root: Node, edit: Edit) -> None:
     save, name = root.value, edit.area
-    if name == "versions":  # They say how the values are stored, which the file goes on doing its own way.
-        warnings.warn("the file keeps its own versions, which a patch does not change", stacklevel=2)
+    if name in ("versions", WRAPPER):  # They say how the values are stored, which the file goes on doing its own way.
+        warnings.warn(f"the file keeps its own {name}, which a patch does not change", stacklevel=2)
         return
     if (
         edit.path
@@ -225,6 +236,7 @@ def _in_keyed(keyed: Keyed, jobs: list[_Job]) -> None:
     for key, edit in additions:
         if _folded(key) in taken:
             raise _mismatch(f"the patch adds the key {_shown(to_compare(key_kind, key))}, but it is there already")
+        taken.add(_folded(key))
         entries[key] = _made(keyed._kind.value, edit, edit.new) if isinstance(keyed, Map) else None
 
 

@@ -1,19 +1,24 @@
 """A patch as JSON, and the values in it. docs/diff.md gives the format."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, overload
+from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec import UNSET
 
-from archives.errors import EncodeError, printable
+from archives.errors import EncodeError, printable, quote, within
 from archives.json_text import Strict, convert, dump_json, load_document
 from structops.core.catalog import Catalog, Layout
+from structops.core.hints import Hints
 from structops.core.json_types import TagSpec, TypeTable, load_table
 from structops.core.kind import Kind
+from structops.core.paths import Step, parse_path
 from structops.core.tag import Tag
+from structops.packages.nodes import EXPORTS
 from structops.tools.branches import plain
 
 FORMAT = "structops-patch"
@@ -23,6 +28,8 @@ _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Stands in a type table for whichever struct a property is added to.
 _ANY_STRUCT = "$patch"
+# For each catalog, how many of its layouts have been looked at, and the hints of those that have any, by label.
+_HINTED: WeakKeyDictionary[Catalog, tuple[int, dict[str, list[Hints]]]] = WeakKeyDictionary()
 
 
 class Selector(Strict):
@@ -102,7 +109,30 @@ def edits_from_json(source: str | bytes) -> list[Edit]:
         if (edit.old is UNSET, edit.new is UNSET) != (edit.op == "add", edit.op == "remove"):
             needed = {"change": '"old" and "new"', "add": '"new" alone', "remove": '"old" alone'}[edit.op]
             raise EncodeError(f'"{edit.op}" needs {needed}').within(f".changes[{position}]")
+        with within(f".changes[{position}]"):
+            if edit.path and edit.at is not None and not _leads_to_its_path(edit, edit.at):
+                raise EncodeError(f'"at" does not lead to the path {quote(edit.path)}')
     return edits
+
+
+def _leads_to_its_path(edit: Edit, at: list[str | Selector]) -> bool:
+    """People read `path` and the change goes by `at`. An addition's positions and export may differ between them."""
+    path, is_new = parse_path(edit.path), edit.op == "add"
+
+    def fits(step: Step | Selector, place: int) -> bool:
+        has_moved = (type(step) is int and type(path[place]) is int) or path[place - 1 : place] == [EXPORTS]
+        return isinstance(step, Selector) or step == path[place] or (is_new and has_moved)
+
+    reached = {0}
+    for piece in at:
+        is_tag = isinstance(piece, Selector) and bool(piece.tag)
+        text = piece if isinstance(piece, str) else piece.tag
+        steps: Sequence[Step | Selector] = parse_path(text) if text else [piece] * isinstance(piece, Selector)
+        for step in steps:
+            onward = {place + 1 for place in reached if place < len(path) and fits(step, place)}
+            # A path leaves out the slot of a property that has only the first.
+            reached = onward | reached if is_tag and step == 0 else onward
+    return len(path) in reached
 
 
 def to_compare(kind: Kind[Any], value: Any) -> object:
@@ -134,7 +164,7 @@ def knowing(catalog: Catalog, table: TypeTable) -> Iterator[None]:
             layout.known = {}
         load_table(table, catalog)
         # Under hints a struct has more layouts, and a new tag may bring yet more.
-        while hinted := [one for one in catalog._layouts.values() if one.label in table and one not in before]:
+        while hinted := [one for one in _hinted(catalog, table) if one not in before]:
             for layout in hinted:
                 before[layout] = layout.known, layout.is_given
                 layout.known = {key: layout.tag(tag.fields) for key, tag in catalog.layout(layout.label).known.items()}
@@ -142,6 +172,16 @@ def knowing(catalog: Catalog, table: TypeTable) -> Iterator[None]:
     finally:
         for layout, (known, is_given) in before.items():
             layout.known, layout.is_given = known, is_given
+
+
+def _hinted(catalog: Catalog, table: TypeTable) -> list[Layout]:
+    """Layouts are only ever added, so each is looked at once, however many edits there are."""
+    seen, by_label = _HINTED.get(catalog, (0, {}))
+    for label, hints in itertools.islice(reversed(catalog._layouts), len(catalog._layouts) - seen):
+        if hints:
+            by_label.setdefault(label, []).append(hints)
+    _HINTED[catalog] = len(catalog._layouts), by_label
+    return [catalog.layout(label, hints) for label in table for hints in by_label.get(label, ())]
 
 
 def tag_from(layout: Layout, name: str, slot: int, spec: str | TagSpec) -> Tag:

@@ -1,24 +1,24 @@
 """Replacing a GUID, a name or a string in a file in memory, or in files and folders, all together or not at all."""
 
-import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from archives.errors import DecodeError, Error, SchemaError, quote
+from archives.errors import SchemaError, quote
 from archives.files import FilePath, naming, read_source
+from archives.foreign import NotASaveError
 from archives.guid import Guid
 from archives.package.entries import PACKAGE_SUFFIXES
 from archives.package.pair import uexp_beside
-from archives.transaction import Transaction, is_interrupted, recover, stamp
+from archives.transaction import Transaction, recover, refuse_interrupted, stamp
 from structops.core.node import Node
 from structops.core.rooted import Rooted
 from structops.documents.base import Document, Options
 from structops.documents.opening import open_document
-from structops.documents.package import PackageDocument
 from structops.tools.find import Match
 from structops.tools.rehearsal import rehearsed
+from structops.tools.spellings import as_guid
 from structops.tools.substitution import Choice, Substitution
 from structops.tools.swaps import Swap, swap_for
 from structops.upgrade.bulk import _OUR_OWN_FILES
@@ -57,7 +57,11 @@ def replace(
 
     With `names`, text is replaced only in names, in any letter case; with `partial`, inside longer text too. Matches in
     undecoded bytes are changed only where a pattern of `in_bytes` says. An error leaves everything as it was.
+
+    Without either, old and new text that both spell GUIDs are taken as Guids.
     """
+    if not (names or partial) and (old_id := as_guid(old)) is not None and (new_id := as_guid(new)) is not None:
+        old, new = old_id, new_id
     run = Run(swap_for(old, new, names=names, partial=partial), in_bytes)
     if isinstance(target, Rooted):
         rehearsed(target, run.in_memory, dry_run=dry_run)
@@ -83,13 +87,14 @@ class Run:
 
     def _check_choices(self) -> None:
         """A pattern that chooses nothing is a mistake, which would leave the old value where it is not wanted."""
+        is_any_left = any(done.left for done in self.files.values())
         for choice in self._choices:
-            if not choice.is_used and choice.text != "**":
+            if not choice.is_used and (is_any_left or choice.text != "**"):
                 raise SchemaError(f"{quote(choice.text)} chooses no match in undecoded bytes that can be changed")
 
     def result(self) -> Replacement:
         changed = [match._replace(file=name) for name, done in self.files.items() for _, match in done.changed]
-        left = [match._replace(file=name) for name, done in self.files.items() for _, match in done.left]
+        left = [match._replace(file=name) for name, done in self.files.items() for _, match in done.left + done.strings]
         return Replacement(changed, left, self.to_rename, self.skipped)
 
     def on_disk(
@@ -101,11 +106,10 @@ class Run:
         backup: bool,
         advance: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
-        for folder in folders_of(paths):
-            if dry_run and is_interrupted(folder):
-                raise Error(f"a run in {folder} is not finished", hint="`structops replace --recover` undoes it")
-            if not dry_run:
-                recover(folder)
+        if dry_run:
+            refuse_interrupted(_reach(paths)[0])
+        else:
+            undo_interrupted(paths)
         files = self._list(paths)
         with Transaction(backup=backup) as transaction:
             for count, (path, is_named) in enumerate(files):
@@ -123,20 +127,13 @@ class Run:
     ) -> dict[Path, bytes]:
         try:
             document, node = open_file(path)
-        except DecodeError as error:
-            if is_named or path.suffix.lower() in _MEANT_TO_BE_READ or not _is_foreign(error):
+        except NotASaveError as error:
+            if is_named or path.suffix.lower() in _MEANT_TO_BE_READ or error.may_have_been_one:
                 raise
             self._skip(path)
             return {}
         done = self.files[str(path)] = Substitution(self._swap, self._choices).run(node)
-        if not done.changed:
-            return {}
-        if isinstance(document, PackageDocument):
-            uasset, uexp = document.package._sealed()
-            return {path: uasset} | ({} if uexp is None else {uexp_beside(path): uexp})
-        buffer = io.BytesIO()
-        document.write(buffer, backup=False)
-        return {path: buffer.getvalue()}
+        return document.encoded(path) if done.changed else {}
 
     def _skip(self, path: Path) -> None:
         """A file of another kind is never changed, but it may hold the value too."""
@@ -161,16 +158,25 @@ class Run:
             self.to_rename += [str(folder)] * self._swap.is_in_name(folder.name)
             packages = {uexp_beside(name).name for name in names if name.lower().endswith(PACKAGE_SUFFIXES)}
             for name in names:
-                if not (_OUR_OWN_FILES.fullmatch(name) or name.startswith(".structops-") or name in packages):
+                if not (_OUR_OWN_FILES.fullmatch(name) or name in packages):
                     yield folder / name
 
 
-def folders_of(paths: Iterable[FilePath]) -> list[Path]:
-    """The folders in which a run on these paths may change files."""
-    folders = []
+def undo_interrupted(paths: Iterable[FilePath]) -> bool:
+    return recover(*_reach(paths))
+
+
+def _reach(paths: Iterable[FilePath]) -> tuple[list[Path], set[Path]]:
+    """The folders and the files that a run on these paths may change, wherever links lead."""
+    folders, files = set(), set()
     for path in map(Path, paths):
-        folders += [folder for folder, _, _ in _walk(path)] if path.is_dir() else [path.resolve().parent]
-    return list(dict.fromkeys(folders))
+        if not path.is_dir():
+            files |= {path.resolve(), uexp_beside(path).resolve()}
+            continue
+        for folder, names, _ in _walk(path):
+            folders.add(folder.resolve())
+            files |= {(folder / name).resolve() for name in names}
+    return sorted(folders | {file.parent for file in files}), files
 
 
 def _walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
@@ -187,8 +193,3 @@ def _walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
 
 def _whole(document: Document) -> tuple[Document, Node]:
     return document, document.root()
-
-
-def _is_foreign(error: DecodeError) -> bool:
-    """Zeros, or the first letters alone, are what a crash leaves of a save."""
-    return "not an Unreal save" in error.cause and not error.cause.endswith(("zero bytes", "letters"))

@@ -1,9 +1,11 @@
 """Where a file's bytes go. Each value is measured by encoding it, and what its parts leave over is listed too."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from archives.errors import SchemaError, describe
+from archives.files import FilePath
 from structops.core.bag import Bag, StaticArray
 from structops.core.kind import Kind
 from structops.core.node import Node
@@ -13,6 +15,7 @@ from structops.core.rooted import Rooted
 from structops.core.tag import Tag
 from structops.core.view import ViewKind
 from structops.engine.instanced import InstancedStruct
+from structops.kinds.interior import Allowance
 from structops.kinds.maps import Map
 from structops.kinds.sets import Set
 from structops.packages.body import kind_of_bag
@@ -21,6 +24,7 @@ from structops.packages.nodes import EXPORTS, ExportKind, ExportsKind
 from structops.packages.package import PackageFile, open_package
 from structops.packages.unversioned import MappedCatalog
 from structops.saves.save import SaveGame
+from structops.tools.branches import root_of
 
 DEFAULT_DEPTH = 2
 _COUNT = 4
@@ -38,22 +42,22 @@ class Size(NamedTuple):
     parts: list["Size"]
 
 
-def sizes(file: SaveGame | PackageFile, path: str = "", *, depth: int = DEFAULT_DEPTH) -> Size:
+def sizes(file: SaveGame | PackageFile | FilePath, path: str = "", *, depth: int = DEFAULT_DEPTH) -> Size:
     """How the bytes of a save's payload, of a package, or of the value at `path` divide, down to `depth` levels."""
-    if not isinstance(file, Rooted):
-        raise SchemaError(f"sizes needs a save or a package that has been read, got {describe(file)}")
+    if not isinstance(file, Rooted | str | os.PathLike):
+        raise SchemaError(f"sizes needs a path, or a save or a package that has been read, got {describe(file)}")
     if isinstance(file, PackageFile) and (files := file.to_files()) != file._original():
         file = open_package(files, file._container.engine, file._mappings, file._file)
-    return measure(file._node().find(parse_path(path)), depth)
+    return measure(root_of(file).find(parse_path(path)), depth)
 
 
 def measure(node: Node, depth: int, progress: Callable[[int, int], None] | None = None) -> Size:
-    total, done = _size_of(node), 0
+    total, done, allowance = _size_of(node), 0, Allowance()
 
     def divide(node: Node, name: str, size: int, depth: int) -> Size:
         nonlocal done
         parts, before = [], done
-        for part, part_size in _parts(node) if depth else ():
+        for part, part_size in _parts(node, allowance) if depth else ():
             step = part.steps.removeprefix(node.steps).removeprefix(".")
             parts.append(divide(part, step, part_size, depth - 1))
         if isinstance(node.value, SaveGame) and depth:
@@ -104,11 +108,12 @@ def _encoded_size(kind: Kind[Any], value: Any) -> int:
     return ar.tell()
 
 
-def _parts(node: Node) -> Iterator[tuple[Node, int]]:
+def _parts(node: Node, allowance: Allowance | None = None) -> Iterator[tuple[Node, int]]:
     kind, value = node.kind, node.value
     if type(value) is Opaque:
         return
-    if interior := node.interior():
+    if found := (allowance or Allowance()).interior(*node):
+        interior = Node(*found, node.steps)
         inside = interior.value
         if not inside.packing:  # What is compressed has no share of the array's bytes.
             yield from _parts(Node(inside.kind, inside.value, node.steps))

@@ -6,6 +6,15 @@ from collections.abc import Iterator
 
 from archives.guid import Guid
 
+_GUID = re.compile(r"[{(]?[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){6}[})]?")
+
+
+def as_guid(value: object) -> Guid | None:
+    """A Guid itself, or the one that text spells in hex digits."""
+    if isinstance(value, str) and _GUID.fullmatch(value):
+        return Guid(value.strip("{}()").replace("-", ""))
+    return value if isinstance(value, Guid) else None
+
 
 def guid_texts(guid: Guid) -> list[str]:
     """EGuidFormats: Digits, DigitsWithHyphens and UniqueObjectGuid. The others put brackets around the second."""

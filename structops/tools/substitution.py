@@ -1,6 +1,7 @@
 """One pass of `replace` over one file's values, which changes them in place."""
 
 import itertools
+import operator
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,11 +15,12 @@ from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.paths import parse_path
 from structops.kinds.containers import REMOVED, keep_repeats
+from structops.kinds.interior import Allowance, Interior
 from structops.kinds.keyed import Keyed
 from structops.kinds.maps import Map
 from structops.kinds.variants import Selector
 from structops.packages.nodes import ExportsKind
-from structops.tools.areas import WITH_AREAS, searched_areas
+from structops.tools.areas import RECORD, has_areas, searched_areas
 from structops.tools.branches import (
     area_step,
     hashable,
@@ -37,6 +39,7 @@ from structops.tools.patterns import Pattern
 from structops.tools.swaps import Spot, Swap
 
 _OFFSET = re.compile(r"@([0-9]{1,12})\Z")
+_offset = operator.attrgetter("offset")
 _NUMBERS = (int, float, bool)
 
 
@@ -58,6 +61,13 @@ class Substitution:
         self._swap, self._choices = swap, list(choices)
         self.changed: list[tuple[str, Match]] = []
         self.left: list[tuple[str, Match]] = []
+        # Text that would have matched as a name.
+        self.strings: list[tuple[str, Match]] = []
+        # Why the opaque values that matches are left in were not decoded.
+        self.reasons: list[str] = []
+        # Whether a Choice could change any match that is left.
+        self.has_choices = False
+        self._allowance = Allowance()
 
     def run(self, node: Node) -> "Substitution":
         self._visit(*node, node.steps)
@@ -70,11 +80,13 @@ class Substitution:
         inner, held = settled(kind, value)
         before = len(self.changed)
         if type(held) is Opaque:
+            left = len(self.left)
             data = self._bytes(held.data, steps, general)
+            self.reasons += [held.reason] * (len(self.left) > left)
             return value if data is None else Opaque(data, held.reason, held.offset)
         if isinstance(held, bytes | bytearray):
-            if interior := inner.interior(held):
-                self._visit(*interior, steps, general)
+            if interior := self._allowance.interior(inner, held, steps):
+                self._inside(*interior, steps, general)
                 data = interior[1].encode() if len(self.changed) > before else None
             else:
                 data = self._bytes(held, steps, general)
@@ -90,18 +102,31 @@ class Substitution:
             if bag is not None:
                 self._properties(bag, steps, general)
             self._parts(Node(inner, held, steps), list(parts), general)
-        for area in searched_areas(held) if isinstance(held, WITH_AREAS) else ():
+        for area in searched_areas(held) if has_areas(inner, held) else ():
             step = area_step(area.name)
             data = self._bytes(area.data, steps + step, general + step, is_fixed=area.store is None)
             if data is not None and area.store:
                 area.store(data)
         return value if held is value or len(self.changed) == before else kind.check(held)
 
+    def _inside(self, kind: Kind[Any], interior: Interior, steps: str, general: str) -> None:
+        lists = self.changed, self.left, self.strings
+        starts = list(map(len, lists))
+        self._visit(kind, interior, steps, general)
+        if interior.may_hide_bytes:
+            noted = (match for found, start in zip(lists, starts, strict=True) for _, match in found[start:])
+            if len(offsets := self._offsets(interior.data)) > sum(len(match.offsets) or 1 for match in noted):
+                step = area_step(RECORD)
+                self.left.append(_noted(steps + step, general + step, interior.data, offsets))
+
     def _single(self, kind: Kind[Any], value: Any, steps: str, general: str) -> Any:
         new = self._swap.in_value(kind, value)
+        if new is None and self._swap.is_not_a_name(value):
+            self.strings.append(_noted(steps, general, value))
         if new is None or new == value or isinstance(kind, Selector):
             return value
         if self._swap.is_doubtful(value) and not self._chosen(steps, [Spot(0, 0, b"")]):
+            self.has_choices = True
             self.left.append(_noted(steps, general, value))
             return value
         self.changed.append(_noted(steps, general, value))
@@ -142,13 +167,22 @@ class Substitution:
 
     def _bytes(self, data: bytes | bytearray, steps: str, general: str, *, is_fixed: bool = False) -> bytes | None:
         """The new bytes, if any match is chosen."""
-        if not data or not (spots := sorted(self._swap.in_bytes(data), key=lambda spot: spot.offset)):
+        if not data or not (offsets := self._offsets(data)):
             return None
-        chosen = [] if is_fixed else self._chosen(steps, [spot for spot in spots if spot.new is not None])
-        for found, some in ((self.changed, chosen), (self.left, sorted({*spots} - {*chosen}, key=lambda one: one[0]))):
+        # A run of zeros can match at every byte, so no Spot is kept unless it may be changed.
+        possible = (spot for spot in self._swap.in_bytes(data) if spot.new is not None and not is_fixed)
+        is_meant = any(choice.pattern.matches(*located(steps)) for choice in self._choices)
+        spots = sorted(possible, key=_offset) if is_meant else list(itertools.islice(possible, 1))
+        chosen = self._chosen(steps, spots)
+        self.has_choices |= len(spots) > len(chosen)
+        taken = set(map(_offset, chosen))
+        for found, some in ((self.changed, sorted(taken)), (self.left, [at for at in offsets if at not in taken])):
             if some:
-                found.append(_noted(steps, general, bytes(data), tuple(spot.offset for spot in some)))
+                found.append(_noted(steps, general, bytes(data), tuple(some)))
         return _at(steps, lambda: _overwritten(data, chosen)) if chosen else None
+
+    def _offsets(self, data: bytes | bytearray) -> tuple[int, ...]:
+        return tuple(at for at, _ in itertools.groupby(sorted(map(_offset, self._swap.in_bytes(data)))))
 
     def _chosen(self, steps: str, spots: list[Spot]) -> list[Spot]:
         offsets: set[int] = set()

@@ -38,6 +38,10 @@ class Swap(ABC):
         """Whether a value may match by accident."""
         return False
 
+    def is_not_a_name(self, value: Any) -> bool:
+        """Whether a value that does not match would, if it were a name."""
+        return False
+
 
 def swap_for(old: Any, new: Any, *, names: bool, partial: bool) -> Swap:
     if isinstance(old, Guid) and isinstance(new, Guid):
@@ -72,7 +76,8 @@ class GuidSwap(Swap):
         return any(character in string.hexdigits for characters in beside for character in characters)
 
     def in_bytes(self, data: bytes | bytearray) -> Iterator[Spot]:
-        yield from (Spot(at, 16, bytes(self._new)) for at in offsets_of(bytes(self._old), data))
+        stored = bytes(self._new)
+        yield from (Spot(at, 16, stored) for at in offsets_of(bytes(self._old), data))
         lower = data.lower()
         for needle, encoding in self._stored:
             for at in offsets_of(needle, lower):
@@ -101,6 +106,10 @@ class TextSwap(Swap):
         if self._partial:
             return self._pattern.sub(lambda _: self._new, value) if self._pattern.search(value) else None
         return self._new if self._pattern.fullmatch(value) else None
+
+    def is_not_a_name(self, value: Any) -> bool:
+        match = self._pattern.search if self._partial else self._pattern.fullmatch
+        return self._names and isinstance(value, str) and bool(match(value))
 
     def in_bytes(self, data: bytes | bytearray) -> Iterator[Spot]:
         searched = data.lower() if self._names else data

@@ -15,10 +15,12 @@ from typing import Any, Literal, NamedTuple
 
 from archives.errors import Error, SchemaError, explain, quote
 from archives.files import FilePath, read_source
+from archives.foreign import NotASaveError
 from archives.limits import Limits, current_limits, limits
 from archives.package.assembly import Files
 from archives.package.entries import PACKAGE_SUFFIXES, is_package
 from archives.package.pair import copy_bulk_files, read_pair, replace_pair
+from archives.transaction import warn_if_interrupted
 from structops.classes.base import Object
 from structops.classes.heap import Heap
 from structops.classes.redirects import FullName, Redirects
@@ -34,7 +36,7 @@ from structops.upgrade.assets import Migration
 from structops.upgrade.modules import import_declarations
 
 Status = Literal["migrated", "unchanged", "skipped", "failed"]
-_OUR_OWN_FILES = re.compile(r".*\.(bak[0-9]*|pending)|\.structops-.*\.tmp")
+_OUR_OWN_FILES = re.compile(r".*\.(bak[0-9]*|pending)|\.structops-.*")
 # These belong to the package beside them.
 _PARTS_OF_A_PACKAGE = (".uexp", ".ubulk", ".uptnl")
 # Small files go to a worker in batches, since sending one costs more than migrating it.
@@ -95,6 +97,8 @@ def migrate(
         import_declarations(to)
     to = to.__name__ if isinstance(to, ModuleType) else to
     files = _find_files([paths] if isinstance(paths, str | os.PathLike) else paths, output)
+    for file in {file.target.parent: file for file in files}.values():
+        warn_if_interrupted(file.target)
     packages = (file.path for file in files if file.path.name.lower().endswith(PACKAGE_SUFFIXES))
     blueprints = Blueprints(packages if to or redirects else (), engine)
     job = _Job(to, engine, dict(types or {}), redirects, lenient, as_mappings(usmap), blueprints, current_limits())
@@ -192,7 +196,7 @@ def _migrate_one(job: _Job, files: Files, is_named: bool, name: str) -> _Result:
     except Error as error:
         error.file = None
         is_other = isinstance(error, OtherClassError) or (
-            not name.lower().endswith(".sav") and "not an Unreal save" in error.cause
+            not name.lower().endswith(".sav") and isinstance(error, NotASaveError)
         )
         return (Outcome("", "skipped", message=str(error)), None) if is_other and not is_named else _failed(str(error))
     except Exception as error:  # A user's step or hook. It must not stop the other files.

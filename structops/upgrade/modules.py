@@ -44,7 +44,8 @@ def import_member(name: str) -> object:
     module_name, _, member = name.rpartition(":")
     members = vars(import_module(module_name))
     if member not in members:
-        raise SchemaError(f"{module_name} has no {quote(member)}", hint=suggest(member, members))
+        own = (key for key, one in members.items() if not key.startswith("_") and not isinstance(one, types.ModuleType))
+        raise SchemaError(f"{module_name} has no {quote(member)}", hint=suggest(member, own))
     return members[member]
 
 

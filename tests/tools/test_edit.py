@@ -122,10 +122,17 @@ def test_text_that_is_refused_is_kept_to_resume_from(run, path, typed, told):
     output = run(f"a.sav {path}", ("1250", typed), status=1)
     [draft] = Path().glob("*.json")
     assert told in output
-    assert f"--resume {draft}" in output
+    assert " ".join(f"structops edit a.sav {path} --resume {draft}".split()) in output
     assert Path("a.sav").read_bytes() == hero()
     run(f"a.sav {path} --resume {draft}", (typed, "9999"))
     assert (Path("a.sav").read_bytes(), files()) == (rich(), ["a.sav", "a.sav.bak"])
+
+
+def test_text_goes_back_only_where_it_came_from(run):
+    run("a.sav Player.Items[0]", ("Sword", 'Sword"'), status=1)
+    [draft] = Path().glob("*.json")
+    assert "another value" in run(f"a.sav Player.Items[1] --resume {draft}", status=2)
+    assert draft.exists()
 
 
 def test_on_a_terminal_it_offers_to_open_the_text_again(run, monkeypatch):

@@ -182,6 +182,34 @@ def test_a_bad_patch_gets_our_error(change, cause):
         so.patch(so.read_save(hero()), json.dumps({"format": "structops-patch", "version": 1, "changes": [change]}))
 
 
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ([{"op": "add", "path": f"BestTimes.{key}", "new": 1} for key in "Xx"], "there already"),
+        ([{"op": "change", "path": "Player.Name", "at": ["Player.Gold"], "old": 1250, "new": 0}], "does not lead"),
+        (
+            [{"op": "change", "path": "Player.Items[1].Count", "at": ["Player.Items[0].Count"], "old": 1, "new": 0}],
+            "lead",
+        ),
+    ],
+)
+def test_a_patch_may_not_contradict_itself(changes, cause):
+    with pytest.raises(so.EncodeError, match=cause):
+        so.patch(so.read_save(hero()), json.dumps({"format": "structops-patch", "version": 1, "changes": changes}))
+
+
+def test_files_by_their_paths():
+    Path("a.sav").write_bytes(hero())
+    run("set a.sav Player.Gold=1 -o b.sav")
+    changes = so.diff("a.sav", Path("b.sav"))
+    assert run("patch a.sav - --dry-run", stdin=changes.to_json()).stdout == "The patch applies: 1 change.\n"
+    assert '"Glod" matches nothing' in run("diff a.sav b.sav --ignore Glod", 1).stderr
+    assert '"Itmes" matches nothing' in run("diff a.sav b.sav --key Itmes=Id", 1).stderr
+    so.patch("a.sav", changes)
+    assert (so.find("a.sav", "gold")[0].value, Path("a.sav.bak").read_bytes()) == (1, hero())
+    assert so.sizes("a.sav").size == len(hero())
+
+
 def test_a_later_version_is_refused():
     with pytest.raises(so.DecodeError, match="version is 2"):
         so.patch(so.read_save(hero()), '{"format": "structops-patch", "version": 2, "changes": []}')

@@ -78,13 +78,40 @@ def test_names_and_parts():
         return ue.save(ue.prop("N", "NameProperty", fstr(name)), ue.str("S", text), blob("R", fstr(raw)))
 
     for options, expected in [
-        ({"in_bytes": ["**"]}, made("sword", "Blade")),
+        ({}, made("sword", "Blade")),
         ({"names": True}, made("Blade", "Sword")),
         ({"partial": True, "in_bytes": ["R"]}, made("sword", "Blade", "Bladefish")),
     ]:
         save = so.read_save(made("sword", "Sword"))
         so.replace(save, "Sword", "Blade", **options)
         assert save.to_bytes() == expected
+
+
+def test_what_is_left_is_explained():
+    Path("s.sav").write_bytes(ue.save(ue.str("S", "Sword"), blob("R", fstr("Swordfish"))))
+    assert run("replace s.sav --name sword Blade").stdout.splitlines()[-3:] == [
+        "  Left in text that is not a name (see --string):",
+        "        1  S",
+        "Replaced 0 in 0 files; 1 left in undecoded bytes that cannot be changed; "
+        "1 left in text that is not a name (see --string).",
+    ]
+    assert "chooses no match" in run("replace s.sav --string Sword Blade --in-bytes '**'", 1).stderr
+    assert "--partial" in run("replace s.sav --string Axe Blade --in-bytes '**'").stderr
+    Path("s.sav").write_bytes(ue.save(ue.struct("A", "A", ue.struct("B", "B", ue.struct("C", "C", ue.str("S", "Bo"))))))
+    assert "2 deep (a --limit is in force)" in run("replace s.sav --limit depth=2 --string Bo Al").stderr
+
+
+def test_a_guid_may_be_given_as_text():
+    save = so.read_save(world())
+    assert so.find(save, value=HOST) == so.find(save, value=IDS[0])
+    so.replace(save, HOST, IDS[1].hyphenated())
+    assert save.to_bytes() == world(OTHER)
+
+
+def test_a_package_has_its_header_once():
+    path = CORPORA / "Content/DT_Items.uasset"
+    assert [match.path for match in so.find(path, value="Sword") if match.area == "header"] == [""]
+    assert [match.path for match in so.replace(path, "Sword", "Axe", dry_run=True).left if match.area] == [""]
 
 
 def test_a_guid_keeps_its_spelling_and_longer_digits_are_left():
@@ -220,9 +247,12 @@ def test_a_kill_at_any_step_is_recovered_from(saves):
         if sum(now[name] != data for name, data in saves.items()) == 1:
             outcomes["mixed"] += 1
             assert "--recover" in run(f"replace saves {SWAP} --dry-run", 1).stderr
-            assert "interrupted" in run("replace saves/Players --recover").stderr
+            assert "not among the files given" in run("replace saves/Players --recover", 1).stderr
+            assert "put back: " in run("replace saves --recover").stderr
         run("replace saves --recover")
-        assert [name for name in contents().keys() - saves.keys() if not name.endswith((".tmp", ".open"))] == []
+        assert [
+            name for name in contents().keys() - saves.keys() if not name.endswith((".tmp", ".open", ".done"))
+        ] == []
         outcomes[restore(saves)] += 1
     assert outcomes.keys() == {"nothing", "mixed", "all"}
 
@@ -257,3 +287,21 @@ def test_the_host_of_the_palworld_save():
 
     renamed = so.replace(after, "Deathsnacks", "Bo")
     assert [match.path.rpartition(".")[2] for match in (*renamed.changed, *renamed.left)] == ["NickName", "RawData"]
+
+
+@needs_corpus
+def test_layouts_move_the_palworld_host_and_rename_it_in_its_guild():
+    from palworld_save_tools.gvas import GvasFile
+    from palworld_save_tools.paltypes import PALWORLD_CUSTOM_PROPERTIES, PALWORLD_TYPE_HINTS
+
+    save = so.read_save(real_save("cheahjs+palworld-save-tools/Level.sav"), hints=HINTS)
+    left = so.replace(save, *IDS, in_bytes=["**.Slots[*].RawData"]).left
+    assert {match.path.partition("]")[2] for match in left} == {".Model.RawData.$tail"}
+    assert so.replace(save, "Deathsnacks", "Björn").left == []
+    assert save.payload().count(guid(OTHER)) == 265
+    theirs = GvasFile.read(save.payload(), PALWORLD_TYPE_HINTS, PALWORLD_CUSTOM_PROPERTIES).properties
+    groups = [one["value"]["RawData"]["value"] for one in theirs["worldSaveData"]["value"]["GroupSaveDataMap"]["value"]]
+    players = [player for group in groups for player in group.get("players", ())]
+    assert (IDS[1].hyphenated(), "Björn") in [
+        (str(one["player_uid"]), one["player_info"]["player_name"]) for one in players
+    ]
