@@ -133,7 +133,7 @@ def _recount(summary: Entry, tables: Tables, names_used: int) -> None:
     if summary["generations"] and count != summary["name_count"]:
         summary["generations"] = [*summary["generations"][:-1], [summary["generations"][-1][0], count]]
     summary |= {"name_count": count, "import_count": len(tables.imports), "soft_path_count": len(tables.soft_paths)}
-    if "names_used_by_exports" in summary:
+    if names_used and "names_used_by_exports" in summary:
         summary["names_used_by_exports"] = max(names_used, summary["names_used_by_exports"])
 
 

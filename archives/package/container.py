@@ -53,7 +53,7 @@ class Container:
 def versions_of(summary: Entry, engine: str | None) -> Versions:
     if not summary["ue4_version"]:
         if engine is None:
-            raise NeedsEngineError("the package does not state its engine version")
+            raise NeedsEngineError("the package does not state its engine version", offset=12)
         return Versions.of_engine(engine)
     ue4, ue5 = summary["ue4_version"], summary.get("ue5_version", 0)
     if ue4 < entries.OLDEST_UE4 or ue4 > 522 or ue5 > entries.NEWEST_UE5:

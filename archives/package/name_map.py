@@ -26,7 +26,10 @@ class NameMap:
     def read(cls, ar: Reader, count: int) -> "NameMap":
         texts, hashes, has_hashes = [], {}, ar.versions.ue4 >= _FIRST_WITH_HASHES
         for index in range(count):
+            start = ar.pos
             texts.append(ar.string())
+            if len(texts[-1]) > _LONGEST_NAME + 1:
+                raise DecodeError(f"a name cannot have {len(texts[-1])} characters", offset=start)
             if has_hashes:
                 hashes[index] = ar.u32()
         return cls(texts, hashes)

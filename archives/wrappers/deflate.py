@@ -34,6 +34,11 @@ def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes,
 
     If the file states the unpacked `size`, no more than that is ever unpacked.
     """
+    data, used = _inflate(memoryview(stream), offset, size)
+    return data, stream[used:]
+
+
+def _inflate(stream: memoryview, offset: int, size: int | None = None) -> tuple[bytes, int]:
     unpacker = zlib.decompressobj(_ZLIB_OR_GZIP)
     try:
         check_unpacked_size(size or 0, offset)
@@ -46,10 +51,10 @@ def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes,
     if size is not None and len(data) != size:
         actual = "more" if len(data) > size else len(data)
         raise DecodeError(f"the compressed data should unpack to {size} bytes, but gives {actual}", offset=offset)
-    return data, stream[used - len(unpacker.unused_data) :]
+    return data, used - len(unpacker.unused_data)
 
 
-def _unpacked(unpacker: Any, stream: bytes, offset: int, size: int | None) -> tuple[bytes, int]:
+def _unpacked(unpacker: Any, stream: memoryview, offset: int, size: int | None) -> tuple[bytes, int]:
     """Piece by piece into one buffer, which takes half the memory. Also returns how much input it has been given."""
     gathered, used, is_counted = io.BytesIO(), 0, size is not None
     while used < len(stream) and not unpacker.eof and (size is None or gathered.tell() <= size):
@@ -64,7 +69,7 @@ def _unpacked(unpacker: Any, stream: bytes, offset: int, size: int | None) -> tu
     return gathered.getvalue(), used
 
 
-def _count_the_rest(unpacker: Any, stream: bytes, used: int, total: int, offset: int) -> None:
+def _count_the_rest(unpacker: Any, stream: memoryview, used: int, total: int, offset: int) -> None:
     """Unpack it and keep none of it, so that a stream which is past the limit never fills the memory."""
     while used < len(stream) and not unpacker.eof:
         total += len(unpacker.decompress(stream[used : used + _PIECE]))
@@ -111,14 +116,14 @@ class Gzip(Wrapper, frozen=True, tag="gzip"):
     def unwrap(cls, data: bytes) -> tuple[Self, bytes] | None:
         if not data.startswith(_GZIP_MAGIC):
             return None
-        payload, footer = inflate(data, 0)
-        members, total = [payload], len(payload)
-        while footer.startswith(_GZIP_MAGIC):
-            payload, footer = inflate(footer, len(data) - len(footer))
+        members, total, end = [], 0, 0
+        while data.startswith(_GZIP_MAGIC, end):
+            payload, used = _inflate(memoryview(data)[end:], end)
             members.append(payload)
+            end += used
             check_unpacked_size(total := total + len(payload), 0)
         level = {2: 9, 4: 1}.get(data[8], DEFAULT_LEVEL)
-        return cls(data[: _gzip_header_size(data)], level, footer), b"".join(members)
+        return cls(data[: _gzip_header_size(data)], level, data[end:]), b"".join(members)
 
     def wrap(self, payload: bytes) -> bytes:
         check = _GZIP_FOOTER.pack(zlib.crc32(payload), len(payload) % 2**32)

@@ -78,9 +78,10 @@ def save_tagged(ar: Writer, binding: Binding, instance: Any, start: Any, merge: 
     # With no default to go by, the engine writes every field. A loaded struct has shown which it leaves out.
     everything = not session.delta or not (merge or loaded)
     layout, tags, values = binding.layout, [], []
+    bound = {(tag.fields.name, tag.fields.slot) for tag in loaded.tags if tag.bound_as} if loaded else set()
     for member, slot, remembered in _plan(binding, loaded):
         if member is None:
-            if loaded and remembered and _is_still_wanted(remembered, binding, loaded, session):
+            if loaded and remembered and _is_still_wanted(remembered, binding, bound, session):
                 tag, value = as_written(remembered, loaded, layout, session)
                 tags.append(tag)
                 values.append(value)
@@ -119,13 +120,9 @@ def _plan(binding: Binding, loaded: Loaded | None) -> list[_Planned]:
     return plan
 
 
-def _is_still_wanted(kept: LoadedTag, binding: Binding, loaded: Loaded, session: Session) -> bool:
+def _is_still_wanted(kept: LoadedTag, binding: Binding, bound: set[tuple[str, int]], session: Session) -> bool:
     """A tag that a filtered load passed over is not, once its field is filtered out or written."""
     member = binding.by_name.get(kept.fields.name.lower())
     if member is None or not member.field.loads(kept.fields.slot):
         return True
-    is_repeat = any(
-        tag.bound_as and (tag.fields.name, tag.fields.slot) == (kept.fields.name, kept.fields.slot)
-        for tag in loaded.tags
-    )
-    return is_repeat and not _skipped(member.field, NOT_SAVED, session)
+    return (kept.fields.name, kept.fields.slot) in bound and not _skipped(member.field, NOT_SAVED, session)

@@ -128,6 +128,10 @@ def _line_to_json(line: Line, dialect: _Dialect, indent: str) -> object:
     # An escape can give half a surrogate pair, which other tools would not keep.
     if line.name is None or line.fault or key.startswith("$") or RAW in text or "\\ud" in text.lower():
         return _as_it_is(line)
+    try:
+        dialect.key_line(indent + key)
+    except EncodeError:
+        return _as_it_is(line)
     value, layout = plain(line, json_of), f"{line.prefix}{blanked(line)}{line.suffix}{line.end}"
     # A tool may write 1.0 as 1, and may sort keys, so only the simplest values can do without a layout.
     is_simple = not isinstance(value, float | dict | list) and not str(value).startswith("(")

@@ -80,7 +80,9 @@ def decode_text(data: bytes, stated: str | None = None) -> tuple[str, TextForm]:
     elif encoding == _ANY_BYTE or (encoding == _ANSI and _FOREIGN.search(data, 3 * bom)):
         form = form._replace(foreign=frozenset(_RUN.findall(data, 3 * bom)))
     if "\0" in text:
-        raise DecodeError("not a text file: it has NUL bytes")
+        before = text[: text.index("\0")]
+        offset = len(TextForm(encoding, bom).encode(before))
+        raise DecodeError("not a text file: it has NUL bytes", offset=offset)
     pairs = text.count("\r\n")
     counts = {"\n": text.count("\n") - pairs, "\r\n": pairs, "\r": text.count("\r") - pairs}
     newline = max(counts, key=counts.__getitem__)

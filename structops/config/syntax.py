@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass, field
 
 from archives.errors import DecodeError, quote
-from archives.limits import MAX_DEPTH
+from archives.limits import current_limits
 from structops.config.encoding import NEWLINE
 from structops.core.cursor import Cursor
 
@@ -171,7 +171,7 @@ class _Parser:
         return Malformed(f"expected {what}, found {found}", self.pos)
 
     def group(self, depth: int) -> Group:
-        if depth > MAX_DEPTH:
+        if depth > current_limits().depth:
             raise Malformed("the value is nested too deeply", self.pos)
         group, nameless = Group(), None
         while True:

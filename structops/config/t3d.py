@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from archives.errors import DecodeError, EncodeError, quote
-from archives.limits import MAX_DEPTH
+from archives.limits import current_limits, how_to_raise
 from structops.config.encoding import NEWLINE, ROW
 from structops.config.syntax import COMMENT, QUOTED, Cell, Line, Malformed, unquoted
 
@@ -73,8 +73,8 @@ def parse_t3d(text: str, newline: str = "\n") -> list[Line | Block]:
             line = parse_begin(row[1], begins.end())
             body.append(block := Block(begins[1], line, Line()))
             opened.append(block)
-            if len(opened) > MAX_DEPTH:
-                raise _error(number, line, "the blocks are nested too deeply")
+            if len(opened) > current_limits().depth:
+                raise _error(number, line, "the blocks are nested too deeply", how_to_raise("depth"))
         elif ends := _END.match(row[1]):
             line = Line(row[1])
             if ends[1].lower() != inside.lower():

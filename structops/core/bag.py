@@ -16,7 +16,7 @@ from archives.memory import Reader
 from archives.numbers import I32
 from archives.versions import Versions
 from structops.core.catalog import ROOT, Catalog, Layout
-from structops.core.frozen import freeze, frozen_error
+from structops.core.frozen import freeze, frozen_error, salted_hash
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError
@@ -30,6 +30,8 @@ from structops.core.type_name import TypeName, struct_type
 _LOOSE = Versions.of_engine("5.3")
 # Elements are many, and putting off their smaller values costs more than it saves.
 _DEFER_IN_ELEMENTS_OVER = 4096
+# Loading a value may copy the shape. With more tags than this, all are loaded at once so that it is copied once.
+_MANY_TAGS = 1000
 
 
 class Bag(MutableMapping[str, Any]):
@@ -174,6 +176,8 @@ class Bag(MutableMapping[str, Any]):
         value = self._values[position]
         if type(value) is Deferred:
             tag, value = value.load()
+            if len(self._values) > _MANY_TAGS and tag is not self._shape.tags[position]:
+                self._load_all()
             self._store(position, tag, value)
         return value
 
@@ -183,8 +187,17 @@ class Bag(MutableMapping[str, Any]):
 
     def _entries(self) -> list[tuple[Tag, Any]]:
         if Deferred in map(type, self._values):
-            return [self._entry_at(position) for position in range(len(self._values))]
+            self._load_all()
         return list(zip(self._shape.tags, self._values, strict=True))
+
+    def _load_all(self) -> None:
+        entries = zip(self._shape.tags, self._values, strict=True)
+        tags, values = zip(
+            *(item.load() if type(item) is Deferred else (tag, item) for tag, item in entries), strict=True
+        )
+        if tags != self._shape.tags:
+            self._shape = Shape(self._shape.layout, tags)
+        self._values[:] = values
 
     def _store(self, position: int, tag: Tag, value: Any) -> None:
         if tag is not self._shape.tags[position]:
@@ -292,15 +305,15 @@ class UnreadElements:
 class FrozenBag(Bag):
     """A bag that is a map's key or a set's element."""
 
-    __slots__ = ()
+    __slots__ = ("_hash",)
     __is_frozen__ = True
+    _hash: int
 
     def __hash__(self) -> int:
-        shape = self._shape
-        if len(shape.positions) == len(shape.tags):  # No name repeats, so that every value counts.
-            return hash(frozenset(self._values))
-        names = ((tag.name, tag.slot) for tag in shape.tags)
-        return hash(frozenset(dict(zip(names, self._values, strict=True)).values()))
+        if not hasattr(self, "_hash"):
+            members = zip(self._shape.tags, self._values, strict=True)
+            self._hash = hash(frozenset({(tag.name, tag.slot): salted_hash(value) for tag, value in members}.items()))
+        return self._hash
 
     def __frozen__(self) -> FrozenBag:
         return self

@@ -41,6 +41,8 @@ class Catalog:
         self._layouts: dict[tuple[str, Hints | None], Layout] = {}
         # How many arrays of bytes this catalog's values are nested in.
         self.level = 0
+        # How many bytes trials have decoded in full under a reading that then failed.
+        self.wasted = 0
         self._inside: Catalog | None = None
         self.unhinted = Site(self, "", "")
         writer = self.writer()

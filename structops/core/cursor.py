@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from archives.errors import DecodeError, printable, quote
-from archives.limits import MAX_DEPTH
+from archives.limits import current_limits, how_to_raise
 
 _SPACE = re.compile(r"\s*")
 _BARE = re.compile(r"[^,()]*")
@@ -86,8 +86,8 @@ class Cursor:
         """Go through `(a,b,c)`, stopping before each item for the caller to read it."""
         self.expect("(")
         self._depth += 1
-        if self._depth > 2 * MAX_DEPTH:
-            raise self.error("the text is nested too deeply")
+        if self._depth > 2 * current_limits().depth:
+            raise self.error("the text is nested too deeply", how_to_raise("depth"))
         index = 0
         while not self.accept(")"):
             yield index

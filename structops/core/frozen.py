@@ -3,6 +3,7 @@
 from typing import Any
 
 from archives.errors import EncodeError
+from structops.core.odd_true import OddTrue
 
 
 def freeze(value: Any) -> Any:
@@ -12,6 +13,15 @@ def freeze(value: Any) -> Any:
     if isinstance(value, bytearray):
         return bytes(value)
     return value.__frozen__() if hasattr(value, "__frozen__") else value
+
+
+def salted_hash(value: Any) -> int:
+    """The hash of a frozen part of a key. Python salts that of text, but a file could make those of numbers collide."""
+    if isinstance(value, float):
+        return hash(hex(int(value)) if value.is_integer() else value.hex() if value == value else value)
+    if isinstance(value, int):
+        return hash(hex(1 if type(value) is OddTrue else value))
+    return hash(tuple(map(salted_hash, value)) if isinstance(value, tuple) else value)
 
 
 def frozen_error() -> EncodeError:

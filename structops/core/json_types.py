@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 _RESERVED_NAME = re.compile(r"^\$|\[[0-9]+\]\Z|#[0-9]+\Z")
 _VARIANT_KEY = re.compile(r"(.+)#([0-9]+)", re.DOTALL)
 _SLOT_KEY = re.compile(r"(.+)\[([0-9]{1,10})\]", re.DOTALL)
+# How many of a name's keys are tried for a tag, before it is given a new one.
+_MOST_TRIED = 16
 
 
 class TagSpec(Strict):
@@ -56,6 +58,8 @@ class JsonOutput:
         self._structs: dict[str, dict[str, Tag]] = {}
         self.settled_keys: dict[Tag, str] = {}
         self._keys_if_empty: dict[Tag, str] = {}
+        # For each name, the highest number that a key has been given.
+        self._highest: dict[str, int] = {}
         # Entries that only empty containers have used, and that a tag which has seen elements may take over.
         self._provisional: set[tuple[str, str]] = set()
 
@@ -72,7 +76,8 @@ class JsonOutput:
         entries = self._structs.setdefault(layout.label, {})
         # In a run of one repeated tag, go on from the last key rather than trying them all again.
         last = _VARIANT_KEY.fullmatch(next(reversed(taken), ""))
-        for number in itertools.count(int(last[2]) if last and last[1] == tag.name else 1):
+        first, highest = int(last[2]) if last and last[1] == tag.name else 1, self._highest.get(tag.name, 0)
+        for number in itertools.chain(range(first, first + _MOST_TRIED), itertools.count(highest + 1)):
             key = tag.name if number == 1 and not _RESERVED_NAME.search(tag.name) else f"{tag.name}#{number}"
             place, entry = (layout.label, key), entries.get(key)
             if key + suffix in taken:
@@ -89,6 +94,7 @@ class JsonOutput:
                 self._provisional.discard(place)
                 self.settled_keys.setdefault(tag, key)
             break
+        self._highest[tag.name] = max(highest, number)
         if empty:
             self._keys_if_empty.setdefault(tag, str(key))
         return f"{key}{suffix}"
@@ -161,7 +167,10 @@ def _shortest(spec: TagSpec) -> str | TagSpec:
 def _same_when_empty(one: Tag, other: Tag) -> bool:
     if one.fields._replace(type=other.fields.type, slot=other.slot) != other.fields:
         return False
-    return one.type.name == other.type.name and _empty_bytes(one) == _empty_bytes(other)
+    try:
+        return one.type.name == other.type.name and _empty_bytes(one) == _empty_bytes(other)
+    except EncodeError:  # The type of an opaque value may be one that nothing can be written as.
+        return False
 
 
 def _empty_bytes(tag: Tag) -> bytes:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from archives.errors import Error, SchemaError, member_step, quote
 from archives.guid import Guid
+from structops.core.tag_format import LONGEST_NAME
 
 Side = Literal["key", "value"]
 
@@ -77,7 +78,8 @@ def spell_path(steps: list[Step]) -> str:
 
 def value_step(key: object, position: int) -> str:
     """The step to a map's value."""
-    if isinstance(key, str | Guid):
+    # A step is repeated in the path of everything below it.
+    if isinstance(key, Guid) or (isinstance(key, str) and len(key) <= LONGEST_NAME):
         return f"[{quote(str(key))}]"
     return f"[{key}]" if type(key) is int else f"[#{position}].value"
 

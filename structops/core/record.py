@@ -15,7 +15,7 @@ from archives.memory import Reader, Writer
 from structops.core import shortcuts
 from structops.core.catalog import Site
 from structops.core.cursor import Cursor, bracket
-from structops.core.frozen import freeze, frozen_error, is_frozen
+from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
 from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import PathError, Step
@@ -34,7 +34,7 @@ class Record(msgspec.Struct):
 
     def __hash__(self) -> int:
         """So that a vector can be written as a dict's key. The keys that the library makes are frozen."""
-        return hash(tuple(map(freeze, self)))
+        return salted_hash(tuple(map(freeze, self)))
 
     def __frozen__(self) -> Self:
         frozen: Self = _frozen_twin(type(self))(*map(freeze, self))
@@ -55,7 +55,7 @@ def _frozen_twin(record: type[Record]) -> Any:
         "__frozen__": lambda self: self,
         "__eq__": equals,
         "__ne__": lambda self, other: not equals(self, other),
-        "__hash__": lambda self: hash(tuple(self)),
+        "__hash__": lambda self: salted_hash(tuple(self)),
     }
     return msgspec.defstruct(record.__name__, [], bases=(record,), namespace=members)
 

@@ -12,6 +12,8 @@ from archives.strings import Spelled, Spelling
 from structops.core.type_name import MAX_TYPE_DEPTH, TypeName
 
 END_OF_TAGS = "None"
+# NAME_SIZE. A longer name would be repeated in the path of everything below it.
+LONGEST_NAME = 1024
 
 # EPropertyTagFlags
 HAS_INDEX = 0x01
@@ -38,14 +40,14 @@ class TagFields(NamedTuple):
 def read_tag(ar: Reader) -> tuple[TagFields, int, int] | None:
     """A tag's fields, the value's size and a bool's value; or None at the end of the list."""
     start = ar.pos
-    stored_name = ar.name()
+    stored_name = _read_name(ar)
     name = str(stored_name)
     if name == END_OF_TAGS:
         return None
     if not name:
         raise DecodeError("expected a property's name, found zeros", offset=start)
     type_start = ar.pos
-    type_name = str(ar.name())
+    type_name = str(_read_name(ar))
     if not type_name.endswith("Property"):
         raise DecodeError(f"expected the type of {quote(name[:80])}, found {quote(type_name[:80])}", offset=type_start)
     read_rest = _read_complete if ar.versions.complete_type_names else _read_classic
@@ -59,9 +61,18 @@ def write_tag(ar: Writer, fields: TagFields, truth: int = 0) -> int:
     """Write a tag with a size of zero, and return the offset of that size."""
     if fields.name in ("", END_OF_TAGS):
         raise EncodeError(f"a property cannot be called {quote(fields.name)}")
+    if len(fields.name) > LONGEST_NAME:
+        raise EncodeError(f"a property's name has at most {LONGEST_NAME} characters")
     ar.name(Spelled.of(fields.name, fields.spelling) if fields.spelling else fields.name)
     ar.name(fields.type.name)
     return (_write_complete if ar.versions.complete_type_names else _write_classic)(ar, fields, truth)
+
+
+def _read_name(ar: Reader) -> str:
+    start, name = ar.pos, ar.name()
+    if len(name) > LONGEST_NAME:
+        raise DecodeError(f"a name has at most {LONGEST_NAME} characters, and this has {len(name)}", offset=start)
+    return name
 
 
 def _read_complete(ar: Reader, name: str, type_name: str) -> tuple[TagFields, int, int]:
@@ -104,7 +115,7 @@ def _read_params(ar: Reader, depth: int) -> tuple[TypeName, ...]:
     count = ar.count()
     if count and depth > MAX_TYPE_DEPTH:
         raise DecodeError(f"a type is nested more than {MAX_TYPE_DEPTH} deep", offset=ar.pos)
-    return tuple([TypeName(str(ar.name()), _read_params(ar, depth + 1)) for _ in range(count)])
+    return tuple([TypeName(str(_read_name(ar)), _read_params(ar, depth + 1)) for _ in range(count)])
 
 
 def _write_params(ar: Writer, type_name: TypeName) -> None:
@@ -117,7 +128,7 @@ def _write_params(ar: Writer, type_name: TypeName) -> None:
 def _read_classic(ar: Reader, name: str, type_name: str) -> tuple[TagFields, int, int]:
     versions = ar.versions
     size, slot = ar.i32(), ar.i32()
-    params = [TypeName(str(ar.name())) for _ in range(_classic_param_count(ar, type_name))]
+    params = [TypeName(str(_read_name(ar))) for _ in range(_classic_param_count(ar, type_name))]
     if type_name in ("ByteProperty", "EnumProperty") and params[0].name == "None":
         params = []
     if type_name == "StructProperty" and versions.struct_guid_in_tag and (struct_guid := ar.guid()):

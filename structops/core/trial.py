@@ -3,7 +3,8 @@
 A classic tag does not name the struct in a map or a set, nor say whether bytes are enum names. A reading is accepted
 only if it ends exactly where the tag's size does. Trials skim: they step over the values of nested tags, so each costs
 one pass over one level. The likeliest reading is decoded in full with no such pass, but only until that has once failed
-for its kind. So nesting cannot multiply the work.
+for its kind, or such failures add up to twice the input: another reading of the same bytes has kinds of its own. So
+nesting cannot multiply the work.
 """
 
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ from structops.core.type_name import CONTAINERS
 SKIM = -1
 # An empty map has this many bytes, under any reading.
 _EMPTY_CONTAINER = 8
+# How many times the input may be decoded in vain, and how many levels may be at that risk at once.
+_MOST_WASTE, _DEEPEST_RISK = 2, 8
 
 
 def read_exactly(kind: Kind[Any], ar: Reader) -> Any:
@@ -46,9 +49,12 @@ def read_property(tag: Tag, ar: Reader) -> tuple[Tag, Any]:
         try:
             return tag.read_as(kind.proven), read_exactly(kind.proven, ar)
         except DecodeError:
-            kind.proven, ar.pos = False, start
+            _disprove(kind, ar, start)
+            ar.pos = start
     try:
         kind = kind.refine(ar)
+        if kind.proven is False and kind.native:
+            read_exactly(kind, skimmer(ar, start))
         return tag if kind is tag.kind else tag.read_as(kind), read_exactly(kind, ar)
     except DecodeError as error:
         failure = error
@@ -59,6 +65,8 @@ def read_property(tag: Tag, ar: Reader) -> tuple[Tag, Any]:
 def try_alternatives(tag: Tag, kind: Kind[Any], ar: Reader, failure: DecodeError) -> tuple[Tag, Any]:
     """As `read_property`, once the value has failed to be read as `kind`."""
     start = ar.pos
+    if _must_skim(kind, ar):
+        kind.proven = False
     for candidate, evidence in _best_first(kind, ar.window(start, ar.end)):
         ar.pos = start
         try:
@@ -66,13 +74,26 @@ def try_alternatives(tag: Tag, kind: Kind[Any], ar: Reader, failure: DecodeError
                 read_exactly(candidate, skimmer(ar, start))
             value = read_exactly(candidate, ar)
         except DecodeError:
-            kind.proven = False
+            _disprove(kind, ar, start)
             continue
         candidate.remember()
         if evidence == LIKELY and kind.proven is None and kind.type.name in CONTAINERS:
             kind.proven = candidate
         return tag.read_as(candidate), value
     return tag.read_as(kind), keep_opaque(ar, start, failure.with_traceback(None))
+
+
+def _must_skim(kind: Kind[Any], ar: Reader) -> bool:
+    # A native struct with tags inside has just decoded those, and its tagged reading would decode them again.
+    if kind.native and kind.holds_tags:
+        return True
+    return ar.depth > _DEEPEST_RISK or kind.site.catalog.wasted > _MOST_WASTE * len(ar.data)
+
+
+def _disprove(kind: Kind[Any], ar: Reader, start: int) -> None:
+    if kind.proven is not False:
+        kind.site.catalog.wasted += ar.end - start
+        kind.proven = False
 
 
 def keep_opaque(ar: Reader, start: int, failure: DecodeError) -> Opaque:

@@ -12,6 +12,7 @@ from structops.core.kind import Child, Kind
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
 from structops.core.record import Record
+from structops.core.tag_format import LONGEST_NAME
 from structops.core.trial import keep_opaque, read_exactly
 from structops.core.type_name import struct_type
 from structops.kinds.structs import CORE, NATIVES, Native
@@ -52,6 +53,8 @@ class InstancedStructKind(Kind[InstancedStruct]):
         contents.descend()
         start, value = contents.pos, None
         try:
+            if len(path) > 2 * LONGEST_NAME:  # A package's name and a struct's.
+                raise DecodeError(f"the struct's path has {len(path)} characters", offset=start)
             value = read_exactly(self._struct_kind(path), contents) if size else None
         except DecodeError as failure:
             value = self._undecodable(contents, start, failure)

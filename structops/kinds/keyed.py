@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 
 from archives.errors import EncodeError, quote
-from structops.core.frozen import freeze, frozen_error, is_frozen
+from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.kinds.containers import Shadowed, keep_repeats
@@ -127,11 +127,21 @@ def _frozen_twin(keyed: type) -> Any:
     def refuse(self: Keyed) -> NoReturn:
         raise frozen_error()
 
+    def hash_entries(self: Keyed) -> int:
+        return hash(frozenset(salted_hash(entry) for entry in self._entries.items() if type(entry[0]) is not Shadowed))
+
+    def equals(self: Keyed, other: Any) -> Any:
+        """A lookup copies its key, which in keys inside keys would be done again at each level."""
+        if type(other) is type(self) and not (self._has_repeats or other._has_repeats):
+            return self._entries == other._entries
+        return cast(Any, keyed).__eq__(self, other)
+
     members = {
+        "__eq__": equals,
         "__slots__": (),
         "_changing": refuse,
         "__is_frozen__": True,
         "__frozen__": lambda self: self,
-        "__hash__": lambda self: hash(frozenset(self)),
+        "__hash__": hash_entries,
     }
     return type(keyed.__name__, (keyed,), members)

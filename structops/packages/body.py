@@ -38,6 +38,8 @@ class Contents:
     data_fault: DecodeError | None = None
     # A damaged file's rows that differ only in case are written back. An edit cannot add any.
     had_twins: bool = False
+    # Where the properties ended, if the export table says otherwise. It is left so until they change in size.
+    unlisted_end: int | None = None
 
     def encode(self, ar: Writer) -> Body:
         ar.buffer += self.prefix
@@ -50,7 +52,7 @@ class Contents:
                 if not self.had_twins and (twins := _twins(value)):
                     cause = f"{quote(twins[0])} and {quote(twins[1])} are one name to the engine, which ignores case"
                     raise EncodeError(cause)
-        return Body(bytes(ar), self.tail, script_end)
+        return Body(bytes(ar), self.tail, None if script_end == self.unlisted_end else script_end)
 
 
 def kind_of_bag(bag: Bag) -> TaggedStruct:
@@ -85,7 +87,7 @@ class BodyReader:
         self._is_cooked = is_cooked
         self._is_default = is_default
 
-    def read(self, class_name: str, own_path: str, script_start: int) -> Contents:
+    def read(self, class_name: str, own_path: str, script_start: int, script_end: int) -> Contents:
         ar, start = self._ar, self._ar.pos
         self._skip_prefix(script_start)
         first, empty = ar.pos, empty_bag(self._catalog, class_name)
@@ -95,6 +97,7 @@ class BodyReader:
         if ar.untagged and not self._is_default and ar.u32() > 1:
             raise DecodeError(f"the bytes do not fit what the mappings give for {class_name}", offset=end)
         contents = Contents(ar.data[start:first], properties, b"", data_bag(self._catalog), ar.data[end : ar.end])
+        contents.unlisted_end = None if script_end in (0, end - start) else end - start
         try:
             ar.pos = end
             self._read_data(contents, class_name, own_path)

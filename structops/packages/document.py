@@ -34,6 +34,7 @@ class _Export(Strict):
     tail: str = ""
     # The objects that it has always referred to, so that only new ones become preload dependencies.
     references: tuple[int, ...] = ()
+    unlisted_end: int | None = None
 
 
 class _Mappings(Strict):
@@ -103,6 +104,7 @@ def _export_to_json(export: Export, out: JsonOutput) -> dict[str, object]:
         "middle": contents.middle.hex(),
         "tail": contents.tail.hex(),
         "references": sorted(export._references) if has_dependencies else None,
+        "unlisted_end": contents.unlisted_end,
     }
     members = {"entry": export._entry, "properties": kind_of_bag(contents.properties).to_json(contents.properties, out)}
     return members | {key: value for key, value in optional.items() if value}
@@ -176,4 +178,5 @@ def _fill(export: Export, given: _Export) -> None:
         if len(data) > 1:
             raise EncodeError("an export has only one of Rows, Entries and Defaults")
     export._decoded = Contents(bytes_from_json(given.prefix), properties, bytes_from_json(given.middle), data, tail)
+    export._decoded.unlisted_end = given.unlisted_end
     export._references = set(given.references)

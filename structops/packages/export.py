@@ -163,7 +163,8 @@ class Export:
             policies = self._package._versions.policies
             policies.objects_used = {}
             try:
-                self._decoded = self._reader().read(self.class_name, self.path, self._entry.get("script_start", 0))
+                script = self._entry.get("script_start", 0), self._entry.get("script_end", 0)
+                self._decoded = self._reader().read(self.class_name, self.path, *script)
             except DecodeError as error:
                 self._decoded = error.with_traceback(None)
             self._references = set(policies.objects_used)

@@ -152,7 +152,11 @@ class PackageFile(Rooted):
             bodies = [self._encoded(export, policies, retag) for export in self.exports]
         except RecursionError:
             raise EncodeError("the values are nested too deeply, or one contains itself") from None
-        return assemble(self._container, policies.tables, bodies, policies.names_used)
+        # A count that a damaged file understates is put right only along with an edit.
+        is_changed = any(
+            body.head + body.tail != bytes(one._body) for body, one in zip(bodies, self.exports, strict=True)
+        )
+        return assemble(self._container, policies.tables, bodies, policies.names_used if is_changed else 0)
 
     def write(self, target: FilePath | BinaryIO, *, backup: bool = False) -> list[Path]:
         """Encode the package, check it, and only then replace the file and its .uexp. Returns any backups."""

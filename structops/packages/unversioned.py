@@ -28,6 +28,7 @@ from structops.packages.struct_fields import StructHead
 
 OTHER_WAY = 0x80
 _MOST = 127
+_MOST_UNSTORED, _UNSTORED_A_BYTE = 1 << 16, 256
 _HAS_ZEROS, _IS_LAST = 0x80, 0x100
 _NEVER_MASKED = {"TextProperty", "MapProperty", "SetProperty", "SoftObjectProperty"}
 # Engine structs with serializers of their own that we have no layout for. Mappings list their fields all the same.
@@ -53,6 +54,8 @@ class MappedCatalog(Catalog):
         self._slots: dict[Layout, Sequence[Tag | None] | DecodeError] = {}
         self._positions: dict[Layout, dict[tuple[str, int], int]] = {}
         self._untaught: list[Layout] = []
+        # Where the outermost struct that is being read starts, and how many values in it have taken no bytes.
+        self._start = self._unstored = 0
 
     def layout(self, label: str, hints: Hints | None = None) -> Layout:
         layout = super().layout(label, hints)
@@ -95,7 +98,10 @@ class MappedCatalog(Catalog):
                 self._positions[layout].setdefault((tag.name.lower(), tag.slot), position)
 
     def read_struct(self, ar: Reader, layout: Layout) -> tuple[Shape, list[Any]]:
+        if not ar.depth:
+            self._start, self._unstored = ar.pos, 0
         if layout.label in _NEVER_STORED:
+            self._count_unstored(1, ar)
             return Shape(layout, ()), []
         start, slots = ar.pos, self._slots_of(layout, ar.pos)
         present = _read_header(ar)
@@ -187,8 +193,15 @@ class MappedCatalog(Catalog):
         if not isinstance(kind, TaggedStruct):
             return kind.zero()
         tags = tuple(filter(None, self._slots_of(kind.layout, ar.pos)))
+        self._count_unstored(len(tags), ar)
         with ar.nested():
             return Bag._of(Shape(kind.layout, tags), [self._zero(tag.kind, ar) for tag in tags])
+
+    def _count_unstored(self, count: int, ar: Reader) -> None:
+        """One bit of a mask can stand for arrays of structs inside arrays of structs, without end."""
+        self._unstored += count
+        if self._unstored > _MOST_UNSTORED + _UNSTORED_A_BYTE * abs(ar.pos - self._start):
+            raise DecodeError(f"the mappings make {self._unstored:,} values out of no bytes", offset=ar.pos)
 
     def _is_zero(self, kind: Kind[Any], value: Any) -> bool:
         if kind.type.name == "EnumProperty":

@@ -14,12 +14,12 @@ from archives.lengths import LengthField, find_lengths
 from archives.memory import Reader
 from structops.core.catalog import ROOT, Catalog
 from structops.core.kind import KINDS
+from structops.core.tag_format import LONGEST_NAME
 from structops.core.tag_reader import read_tagged
 from structops.core.trial import skimmer
 from structops.saves.frame import CONTROL_HAS_OPERATION, PLAIN_TRAILER
 
 _TYPE_NAME = re.compile(rb"[\x0b-\x40]\0\0\0[A-Za-z0-9]{2,55}Property\0")
-_LONGEST_NAME = 1024  # NAME_SIZE
 _MOST_CANDIDATES = 8
 
 
@@ -73,7 +73,7 @@ def is_tag_start(data: bytes, offset: int) -> bool:
 def short_text(data: bytes, offset: int) -> tuple[str, int] | None:
     """The name at `offset`, and the offset after it."""
     ar = Reader(data)
-    ar.pos, ar.end = min(offset, len(data)), min(offset + 2 * _LONGEST_NAME, len(data))
+    ar.pos, ar.end = min(offset, len(data)), min(offset + 2 * LONGEST_NAME, len(data))
     try:
         text = ar.string()
     except DecodeError:
@@ -104,7 +104,7 @@ def _tag_lists(ar: Reader, pos: int) -> Iterator[range]:
 
 
 def _name_before(data: bytes, end: int, limit: int) -> int | None:
-    for size in range(2, min(2 * _LONGEST_NAME, end - limit - 3)):
+    for size in range(2, min(2 * LONGEST_NAME, end - limit - 3)):
         start = end - size - 4
         length = int.from_bytes(data[start : start + 4], "little", signed=True)
         if size in (length, -2 * length) and is_tag_start(data, start):

@@ -124,7 +124,8 @@ class Changes:
         if ar.bit():
             path, theirs = codes.read_text(ar), [ar.u32() for _ in codes.each_listed(ar)]
             if path not in client._declared:
-                raise SchemaError(f"the server has spawned a {quote(path)}, which the client was not given")
+                cause = f"the server has spawned a {quote(path)}, which the client was not given"
+                raise SchemaError(cause, offset=ar.error(cause).offset)
             self.classes[number] = protocol_of(client._declared[path])
             self.classes[number].check_against(theirs)
         protocol = self.classes.get(number) or client._classes.get(number)
