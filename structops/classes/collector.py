@@ -3,8 +3,9 @@
 from collections.abc import Container, Iterable
 from typing import Any
 
+from structops.classes.copying import mapped
 from structops.classes.fields import NO_DEFAULT
-from structops.classes.schema import Schema, mapped
+from structops.classes.schema import Schema
 from structops.core.kind import Kind
 
 # An object, and the attribute of one of its fields.

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from archives.errors import Error, SchemaError, member_step, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
+from structops.classes.copying import copy_plain, with_memory_of
 from structops.classes.fields import NO_DEFAULT, NOT_LOADED, Metadata, PropFlag, Replication
 from structops.classes.redirects import FullName, Redirects
 from structops.classes.spec import DeclaredSite, Spec, catalog_for
@@ -19,7 +20,6 @@ from structops.classes.traits import Hooks, Trait
 from structops.core.catalog import Catalog, Layout
 from structops.core.kind import Kind
 from structops.core.port_flags import STRICT, PortFlags
-from structops.core.record import Record
 from structops.core.tag import Tag
 from structops.core.type_name import TypeName, struct_type
 
@@ -365,36 +365,3 @@ class Schema:
 
 def _is_inside(value: object, outer: object) -> bool:
     return getattr(getattr(value, "__identity__", None), "outer", None) is outer
-
-
-def with_memory_of(source: Any, copied: Any) -> Any:
-    """A copy saves as its original would: with the properties that no field took, and the file's header."""
-    object.__setattr__(copied, "__loaded__", source.__loaded__)
-    object.__setattr__(copied, "__origin__", source.__origin__)
-    return copied
-
-
-def copy_plain(value: Any) -> Any:
-    """Copy what reflection cannot see. Containers and structs are values; anything else is a pointer, and is shared."""
-    if type(value) in (list, tuple, set, bytearray):
-        return type(value)(map(copy_plain, value))
-    if type(value) is dict:
-        return {key: copy_plain(item) for key, item in value.items()}
-    if isinstance(value, Record):
-        return type(value)(*map(copy_plain, value))
-    schema = getattr(type(value), "__schema__", None)
-    return schema.copy(value) if schema and not schema.is_object else value
-
-
-def mapped(value: Any, leaf: Callable[[Any], Any]) -> Any:
-    """A copy of a value, with each single value in it as `leaf` gives it. No hook runs."""
-    schema = getattr(type(value), "__schema__", None)
-    if schema and not schema.is_object:
-        copied = schema.copy_fields(value)
-        vars(copied).update({name: mapped(item, leaf) for name, item in vars(value).items()})
-        return copied
-    if isinstance(value, Record):
-        return type(value)(*(mapped(item, leaf) for item in value))
-    if isinstance(value, dict):
-        return {mapped(key, leaf): mapped(item, leaf) for key, item in value.items()}
-    return type(value)(mapped(item, leaf) for item in value) if isinstance(value, list | set) else leaf(value)

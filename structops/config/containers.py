@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from archives.errors import EncodeError, quote, suggest, within
-from structops.config.places import Container as Container, Key, Leaf, Make, Named, Place, giving
+from structops.config.places import Container, Key, Leaf, Make, Named, Place, giving
 from structops.config.syntax import Cell, Group, Line
 from structops.config.tokens import (
     RAW,

@@ -14,9 +14,9 @@ from archives.bits import BitArchive, BitReader, BitWriter
 from archives.errors import Error
 from archives.numbers import N, Number
 from archives.quantize import OutOfRangeError
+from structops.classes.copying import mapped
 from structops.classes.heap import Weak
 from structops.classes.net_hooks import blank_like, run_net_hook
-from structops.classes.schema import mapped
 from structops.classes.struct_kind import DeclaredStruct
 from structops.core.kind import Kind
 from structops.core.node import Node

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from structops.config.containers import Container
 from structops.config.nodes import TokenKind
+from structops.config.places import Container
 from structops.config.tokens import RAW, Sort
 from structops.core.json_types import JsonOutput, _shortest, _spec, sized_to_json
 from structops.core.node import Node

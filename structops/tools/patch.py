@@ -10,7 +10,7 @@ from msgspec import UNSET
 from archives.errors import EncodeError, Error, member_step, within
 from archives.files import FilePath, naming
 from archives.json_text import bytes_from_json, dump_json
-from structops.config.containers import Container
+from structops.config.places import Container
 from structops.config.tokens import is_raw
 from structops.core.bag import Bag
 from structops.core.frozen import freeze

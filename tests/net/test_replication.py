@@ -176,8 +176,11 @@ def test_a_reference_resolves_when_its_object_arrives_and_clears_when_it_goes():
 
 
 def test_a_static_object_goes_by_its_path():
+    class Landmark(Actor):
+        """Other tests declare classes at Actor's path."""
+
     _, peer, actor, copy = joined()
-    for actor.friend in (so.default_of(Actor), so.External("/Game/Maps/Town.Town:Level.Door")):
+    for actor.friend in (so.default_of(Landmark), so.External("/Game/Maps/Town.Town:Level.Door")):
         peer.sync()
         assert copy.friend == actor.friend
 

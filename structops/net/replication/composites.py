@@ -7,10 +7,10 @@ from typing import Any
 
 from archives.bits import BitArchive, BitReader
 from archives.errors import Error
+from structops.classes.copying import mapped
 from structops.classes.heap import Weak
 from structops.classes.keyed import OrderedSet
 from structops.classes.net_hooks import blank_like
-from structops.classes.schema import mapped
 from structops.core.frozen import freeze
 from structops.kinds.containers import each
 from structops.net.package_map import NetGuid, PackageMap

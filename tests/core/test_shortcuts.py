@@ -1,0 +1,48 @@
+"""The tag loop's shortcuts give exactly what the kinds do."""
+
+import random
+
+import pytest
+
+import structops as so
+from structops.core import shortcuts
+from tests.gvas import UE56, UE427, enum_of, fstr, guid, i32, native, struct_of, tagged
+from tests.samples import hero, oddities
+
+
+def repeating(ue):
+    """Containers take a shortcut only from their second value on."""
+    leaf = tagged(ue.int("Count", 1), ue.native("Id", "Guid", guid()), ue.array("Raw", "ByteProperty", b"a", b"b"))
+    element = tagged(
+        ue.map("Parts", "IntProperty", struct_of("Part"), i32(1) + leaf, i32(2) + leaf),
+        ue.map("Owners", native("Guid"), enum_of("EKind"), guid() + fstr("EKind::A")),
+        ue.map("Nothing", "IntProperty", "IntProperty"),
+        ue.array("List", struct_of("Part"), leaf, leaf),
+    )
+    return ue.save(ue.array("All", struct_of("Element"), element, element, element))
+
+
+def outcome(data):
+    try:
+        save = so.read_save(data, lazy=False)
+    except so.DecodeError as error:
+        return str(error)
+    assert save.payload() == data
+    return so.save_to_json(save), save.problems
+
+
+def every_kind(cls=so.Kind):
+    return [cls, *(inner for subclass in cls.__subclasses__() for inner in every_kind(subclass))]
+
+
+@pytest.mark.parametrize("data", [hero(), oddities(UE427), oddities(UE56), repeating(UE427), repeating(UE56)], ids=len)
+def test_whole_and_damaged_saves_read_and_write_alike(data, monkeypatch):
+    chance, inputs = random.Random(len(data)), [data]
+    for _ in range(60):
+        at = chance.randrange(len(data))
+        inputs.append(data[:at] + bytes([chance.choice([0, 1, 0x80, 0xFF, data[at] ^ 1])]) + data[at + 1 :])
+    with_shortcuts = list(map(outcome, inputs))
+    for cls in every_kind():
+        monkeypatch.setattr(cls, "shortcut", shortcuts.NONE)
+    assert {tag.shortcut for tag in so.read_save(data)._shape.tags} <= {shortcuts.NONE, shortcuts.BOOL}
+    assert list(map(outcome, inputs)) == with_shortcuts
