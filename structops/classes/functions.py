@@ -238,7 +238,8 @@ def _inside(member: Any) -> Any:
     return member.__func__ if isinstance(member, staticmethod | classmethod) else member
 
 
-def _install(cls: type, declared: Function, body: Any) -> None:
+def install_body(cls: type, declared: Function, body: Any) -> None:
+    """Make `body` the class's own implementation of a reflected function."""
     call = _thunk(declared, body)
     setattr(cls, declared.attribute, staticmethod(call) if declared.is_static else call)
 
@@ -256,10 +257,10 @@ def declare_functions(cls: Any, scope: Mapping[str, Any], faults: list[str]) -> 
         if found := [f"{attribute}: {fault}" for fault in known.override_faults(override, is_static=is_static)]:
             faults += found
         elif not _is_thunk(override):
-            _install(cls, known, override)
+            install_body(cls, known, override)
         else:
             again = override.__function__
-            _install(cls, known, override.__wrapped__ if again is known else again.body)
+            install_body(cls, known, override.__wrapped__ if again is known else again.body)
     for base in cls.__mro__:
         for attribute, member in list(vars(base).items()):
             new = getattr(_inside(member), "__function__", None)
@@ -276,7 +277,7 @@ def declare_functions(cls: Any, scope: Mapping[str, Any], faults: list[str]) -> 
                 new.flags |= FunctionFlag.STATIC if isinstance(member, staticmethod) else FunctionFlag.NONE
                 schema.functions[new.name.lower()] = new
                 if not _is_thunk(_inside(member)):  # Another decorator has wrapped it, and so runs where the body does.
-                    _install(cls, new, _inside(member))
+                    install_body(cls, new, _inside(member))
                 faults += (f"{attribute}: {fault}" for fault in new.faults())
 
 

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 
 import click
 
@@ -44,6 +45,8 @@ from structops.upgrade.infer import Inference
 from structops.upgrade.modules import import_declarations, import_module, load_mappings
 from structops.upgrade.snapshot import take_snapshot
 from structops.upgrade.source import module_source
+
+_CPP_SUFFIXES = (".h", ".hpp", ".hh", ".cpp")
 
 redirects_option = click.option(
     "--redirects", "ini_files", multiple=True, metavar="INI", help="Apply this file's CoreRedirects."
@@ -84,7 +87,12 @@ def _files_in(given: str) -> list[str]:
 @click.command()
 @click.argument("sources", nargs=-1, required=True, metavar="MODULE | HEADER...")
 @click.option(
-    "--against", "snapshot", default="structops-schema.json", show_default=True, metavar="JSON", help="The snapshot."
+    "--against",
+    "snapshot",
+    default="structops-schema.json",
+    show_default=True,
+    metavar="PATH",
+    help="The snapshot, or the old version's .py, header or folder.",
 )
 @click.option("--record", is_flag=True, help="Write the snapshot, as at a release, instead of comparing.")
 @click.option("--ignore", multiple=True, metavar="RULE:PATH", help="Accept a finding that has been dealt with.")
@@ -104,23 +112,26 @@ def check(
     as_json: bool,
 ) -> None:
     """Find changes to a Python module's declarations, or to C++ headers or folders of them, that break old saves."""
-    if all(map(_is_cpp, sources)):
-        imported = read_headers(sources, module, defines)
-        declarations = imported.load()
-        if not declared_types(declarations):
-            raise SchemaError("these headers have no UCLASS, USTRUCT or UENUM")
-        if record:
-            print_notes(imported)
-    elif sources[1:] or module or defines:
+    is_source = os.path.isdir(snapshot) or snapshot.lower().endswith((".py", *_CPP_SUFFIXES))
+    if record and is_source:
+        raise click.UsageError(f"--record writes JSON, and {printable(snapshot)} is for source code")
+    is_cpp, was_cpp = all(map(_is_cpp, sources)), is_source and _is_cpp(snapshot)
+    if not is_cpp and (sources[1:] or ((module or defines) and not was_cpp)):
         raise click.UsageError("give one Python module, or else C++ headers and folders that have some")
-    else:
-        declarations = import_module(sources[0])
+    if not record and not os.path.exists(snapshot):
+        raise click.UsageError(f"there is no snapshot {printable(snapshot)}; --record writes one")
+    baseline: str | bytes = snapshot
+    if was_cpp:
+        baseline = take_snapshot(_from_headers((snapshot,), module, defines, with_notes=False)).encode()
+    elif is_source:
+        # In a process of its own, since the old module and those that it imports may have the new ones' names.
+        with worker_pool(1) as pool:
+            baseline = pool.submit(_snapshot_of, snapshot).result()
+    declarations = _from_headers(sources, module, defines, with_notes=record) if is_cpp else import_module(sources[0])
     if record:
         write_output(snapshot, take_snapshot(declarations).encode())
         return
-    if not os.path.exists(snapshot):
-        raise click.UsageError(f"there is no snapshot {printable(snapshot)}; --record writes one")
-    findings = check_schema(declarations, snapshot, redirects=read_redirects(*ini_files), ignore=ignore)
+    findings = check_schema(declarations, baseline, redirects=read_redirects(*ini_files), ignore=ignore)
     if as_json:
         say_json({"findings": [finding._asdict() for finding in findings]}, indent=2)
     else:
@@ -131,9 +142,34 @@ def check(
 
 
 def _is_cpp(source: str) -> bool:
-    """A folder is, unless Python has a package or a module of that name."""
-    is_python = os.path.exists(os.path.join(source, "__init__.py")) or os.path.exists(f"{source}.py")
-    return (os.path.isdir(source) and not is_python) or source.lower().endswith((".h", ".hpp", ".hh", ".cpp"))
+    """A folder is, unless it has no headers and Python has a package or a module of that name."""
+    if not os.path.isdir(source):
+        return source.lower().endswith(_CPP_SUFFIXES)
+    python = next(filter(os.path.exists, (os.path.join(source, "__init__.py"), f"{source}.py")), None)
+    if python is None:
+        return True
+    from structops.headers.importing import has_headers  # Only on use, since every verb would pay for it.
+
+    if is_cpp := has_headers(Path(source)):
+        note(f"reading the C++ headers in {source}, and not {python}")
+    return is_cpp
+
+
+def _from_headers(
+    paths: tuple[str, ...], module: str | None, defines: dict[str, str], *, with_notes: bool
+) -> ModuleType:
+    imported = read_headers(paths, module, defines)
+    declarations = imported.load()
+    if not declared_types(declarations):
+        raise SchemaError(f"the headers in {', '.join(paths)} have no UCLASS, USTRUCT or UENUM")
+    if with_notes:
+        print_notes(imported)
+    return declarations
+
+
+def _snapshot_of(path: str) -> bytes:
+    """Of a .py file, or of a package's folder."""
+    return take_snapshot(import_module(path if path.endswith(".py") else f"{os.path.abspath(path)}.py")).encode()
 
 
 @click.command()

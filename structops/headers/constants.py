@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from structops.headers.syntax import CppType, child, text_of, type_of
-from structops.headers.tokens import MAX_DEPTH
+from structops.headers.tokens import MAX_DEPTH, UNDECODED
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -94,6 +94,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_TEXT_MACROS = ("TEXT", "UTF8TEXT", "WIDETEXT", "TEXTVIEW", "UTF8TEXTVIEW", "WIDETEXTVIEW", "ANSITEXTVIEW")
 _ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
 
@@ -183,7 +184,7 @@ def arithmetic(sign: str, left: Any, right: Any) -> Any:
 def _called(callee: CppType, arguments: tuple[Any, ...]) -> Any:
     if callee.name == "static_cast" and callee.arguments and len(arguments) == 1:
         return cast(callee.arguments[0], arguments[0])
-    if callee.name in ("TEXT", "UTF8TEXT") and len(arguments) == 1:
+    if callee.name in _TEXT_MACROS and len(arguments) == 1:
         return arguments[0]
     if callee.name.startswith("TNumericLimits") and callee.name in _NAMED:
         return _NAMED[callee.name]
@@ -232,6 +233,8 @@ def _number(text: str) -> Any:
 
 def _string(node: Node) -> str:
     if not node.type.endswith("_literal"):  # A macro among the pieces.
+        raise Unknown
+    if UNDECODED in text_of(node):
         raise Unknown
     pieces = (piece for piece in node.named_children if piece.type != "raw_string_delimiter")
     return "".join(_escaped(text_of(one)[1:]) if one.type == "escape_sequence" else text_of(one) for one in pieces)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from structops.headers.constants import Call, Symbol, Unknown, arithmetic, cast, evaluate, number
+from structops.headers.constants import INTEGERS, Call, Entry, Symbol, Unknown, arithmetic, cast, evaluate, number
+from structops.headers.effects import ASSIGNING, Reach, declared_locals, reach, statements_of, tokens_of, written
 from structops.headers.layout import Field, Layouts
 from structops.headers.model import Class, Constructor, Place, excerpt
 from structops.headers.scope import Scope
-from structops.headers.syntax import expression, text_of
+from structops.headers.syntax import Variable, expression, text_of
 from structops.headers.tokens import Token, Tokens, find, spell, split, walk
 from structops.headers.types import OPAQUE, Type, Types
 from structops.headers.values import BLANK, Made, Values
@@ -18,9 +20,9 @@ from structops.headers.values import BLANK, Made, Values
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_ASSIGNING = ("=", "+=", "-=", "*=", "/=", "|=", "&=")
 _ADDING = ("Add", "Emplace", "Push")
-_CONTROL = ("if", "else", "for", "while", "switch", "do", "struct", "{")
+_EMPTYING = ("Empty", "Reset")
+_NOT_KNOWN = Symbol("?")
 # How many constructors one class's defaults may run, and how deep.
 _MOST_RUNS, _DEEPEST = 1000, 6
 
@@ -57,7 +59,8 @@ class Defaults:
             state = Construction(self, declared, is_default=False)
             self._depth += 1
             try:
-                state.run(declared, arguments)
+                is_aggregate = declared.name not in self.scope.found.constructors
+                (state.aggregate if is_aggregate else state.run)(declared, arguments)
             finally:
                 self._depth -= 1
             values = {name: state.values.get(name, BLANK) for name in fields}
@@ -75,6 +78,9 @@ class Construction:
         self._is_default = is_default
         self._fields = defaults.layouts[declared].all_fields
         self._locals: dict[str, Any] = {}
+        # The statements that gave a local a value that is not known.
+        self._sources: dict[str, Tokens] = {}
+        self._calls = 0
         # By each field's C++ name: its value, or else the C++ that gives it one.
         self.values: dict[str, Any] = {}
         self.unknown: dict[str, str] = {}
@@ -86,9 +92,11 @@ class Construction:
         constructor, given = self._choose(owner, arguments)
         layout = self._defaults.layouts[owner]
         place = constructor.place if constructor else owner.place
-        listed = {
-            part[-2].text: part[-1] for part in split(constructor.initializers if constructor else ()) if part[1:]
-        }
+        groups: dict[str, list[Token]] = {}
+        for *_, named, group in (part for part in split(constructor.initializers if constructor else ()) if part[1:]):
+            if not self._is_for_other_build(group, self._fields.get(named.text)):
+                groups.setdefault(named.text, []).append(group)
+        listed = {name: min(all_builds, key=lambda one: one.editor_only) for name, all_builds in groups.items()}
         if layout.parent:
             self.values |= self._defaults.done[layout.parent].values
             self.unknown |= self._defaults.done[layout.parent].unknown
@@ -110,12 +118,37 @@ class Construction:
                 group = listed[variable.name]
                 is_certain = group.condition in ("", field.declared.start.condition)
                 node = _braced(group) if is_certain else None
-                self._initialize(field, node, spell(group.inside), place._replace(line=group.line))
+                text = "; ".join(spell(one.inside) for one in groups[variable.name])
+                self._initialize(field, node, text, place._replace(line=group.line))
             elif variable.value or field.declared.unparsed:
                 text = field.declared.unparsed or text_of(variable.value)
                 self._initialize(field, variable.value, text, field.declared.place)
-        for statement in _statements(constructor.body or () if constructor else ()):
+        self._run_body(constructor.body or () if constructor else (), place)
+
+    def aggregate(self, owner: Class, arguments: tuple[Any, ...]) -> None:
+        """A struct with no constructor takes its members in order, as long as the fields are all of them."""
+        self._defaults.spend()
+        fields = self._defaults.layouts[owner].fields
+        if owner.bases or owner.has_other_members or not len(arguments) <= len(fields) == len(owner.properties):
+            raise Unknown
+        for field, value in zip(fields, arguments, strict=False):
+            # With its braces left out, a nested struct would take the following arguments too.
+            is_elided = field.type.form in ("engine", "struct") and isinstance(value, int | float)
+            if is_elided or field.declared.start.editor_only or field.declared.start.condition != owner.condition:
+                raise Unknown
+            self.values[field.declared.variable.name] = self._converted(value, field)
+        for field in fields[len(arguments) :]:
+            if field.declared.variable.value or field.declared.unparsed:
+                self._initialize(field, field.declared.variable.value, "", field.declared.place)
+
+    def _run_body(self, body: Tokens, place: Place) -> None:
+        for statement in statements_of(body):
             self._execute(statement, place._replace(line=statement[0].line))
+
+    @staticmethod
+    def _is_for_other_build(token: Token, field: Field | None) -> bool:
+        """Defaults are the game's, but for the fields that only the editor has."""
+        return token.editor_only and field is not None and not field.declared.start.editor_only
 
     def _choose(self, owner: Class, arguments: tuple[Any, ...]) -> tuple[Constructor | None, dict[str, Any]]:
         """The one constructor that takes so many arguments, and its parameters' values."""
@@ -137,15 +170,15 @@ class Construction:
                     fitting[0].place, f"{owner.name}'s constructor is not in these files; it may set defaults"
                 )
             return None, {}
-        given = {}
-        declaration = next(one for one in fitting if len(one.parameters) == len(defined[0].parameters))
-        for at, (parameter, declared) in enumerate(zip(defined[0].parameters, declaration.parameters, strict=True)):
+        given, chosen = {}, _for_all_builds(defined)
+        declaration = next(one for one in fitting if len(one.parameters) == len(chosen.parameters))
+        for at, (parameter, declared) in enumerate(zip(chosen.parameters, declaration.parameters, strict=True)):
             try:
                 value = arguments[at] if at < len(arguments) else self._value(declared.value, declaration.place)
                 given[parameter.name] = cast(parameter.type, value)
             except Unknown:
-                given[parameter.name] = Symbol("?")
-        return defined[0], given
+                given[parameter.name] = _NOT_KNOWN
+        return chosen, given
 
     def _value(self, node: Node | None, place: Place) -> Any:
         def lookup(name: str) -> Any:
@@ -174,7 +207,7 @@ class Construction:
             self.unknown.pop(name, None)
         except Unknown:
             self.values.pop(name, None)
-            self.unknown[name] = text
+            self.unknown[name] = self._reach(tokens_of(text), place).describe(text)
             self._give_up(place, f"the default of {self._declared.name}::{name}, {excerpt(text)}, is not carried over")
 
     def _spellable(self, value: Any, of: Type) -> Any:
@@ -184,8 +217,8 @@ class Construction:
 
     def _converted(self, value: Any, field: Field) -> Any:
         if field.type == OPAQUE:
-            empty = (BLANK, Call(field.declared.variable.type.name))
-            if value not in empty:
+            made = Call(field.declared.variable.type.name)
+            if value not in (BLANK, made, Call("", (made,))):
                 raise Unknown
             return BLANK
         converted = self._convert.convert(value, field.type)
@@ -196,21 +229,28 @@ class Construction:
             raise Unknown
         return slots + [BLANK] * (field.dim - len(slots))
 
-    def _execute(self, statement: Tokens, place: Place) -> None:
-        statement = statement[2:] if [token.text for token in statement[:2]] == ["this", "->"] else statement
-        touched = [self._fields[token.text] for token in walk(statement) if token.text in self._fields]
-        if not statement or (statement[0].editor_only and not any(one.declared.start.editor_only for one in touched)):
+    def _execute(self, whole: Tokens, place: Place) -> None:
+        is_member = [token.text for token in whole[:2]] == ["this", "->"]
+        if not (statement := whole[2:] if is_member else whole):
             return
-        first, sign = statement[0], find(statement, *_ASSIGNING)
-        is_local = first.text in self._locals and sign == 1 and spell(statement[2:]) != first.text
-        field = None if is_local else self._fields.get(first.text)
+        first, sign = statement[0], find(statement, *ASSIGNING)
+        field = self._fields.get(first.text) if is_member or first.text not in self._locals else None
+        if self._is_for_other_build(first, field) or (not field and self._call(statement, place)):
+            return
+        touched = [self._fields[token.text] for token in walk(statement) if token.text in self._fields]
+        if first.editor_only and not any(one.declared.start.editor_only for one in touched):
+            return
+        if not field and not is_member and self._set_locals(statement, place):
+            return
         if field and {token.condition for token in walk(statement)} <= {"", field.declared.start.condition}:
             if sign == 1 and statement[1].text == "=":
                 *targets, source = split(statement, "=")  # As in A = B = 1.
                 is_chain = all(len(target) == 1 and target[0].text in self._fields for target in targets)
+                is_chain = is_chain and not any(target[0].text in self._locals for target in targets[1:])
                 text = spell(source if is_chain and targets else statement[2:])
                 for name in [target[0].text for target in targets] if is_chain else [first.text]:
                     self._initialize(self._fields[name], expression(text), text, place)
+                self._forget(tokens_of(text), place, through_calls=False)
                 return
             try:
                 if first.text not in self.unknown:
@@ -218,10 +258,74 @@ class Construction:
                     return
             except Unknown:
                 pass
-        is_changed = field and find(statement, "->") != 1
-        for name in _assigned(statement) & self._fields.keys() | ({first.text} if is_changed else set()):
-            self.unknown[name] = "; ".join(filter(None, (self.unknown.get(name), spell(statement))))[-400:]
+        self._forget(whole, place, {first.text} if field and find(statement, "->") != 1 else set())
         self._skip(place, spell(statement))
+
+    def _call(self, statement: Tokens, place: Place) -> bool:
+        """Run a plain `Init()`, if that is a method of the class whose body is in the files."""
+        if len(statement) != 2 or statement[1].text != "(" or statement[1].inside or self._calls > _DEEPEST:
+            return False
+        by_owner = self._defaults.scope.found.functions.get(statement[0].text, {})
+        # In a constructor, a virtual call does not reach a subclass's override.
+        lineage = self._lineage()
+        visible = lineage[lineage.index(place.scope[-1]) :] if place.scope and place.scope[-1] in lineage else lineage
+        bodies = [
+            one for one in next((by_owner[name] for name in visible if name in by_owner), ()) if not one.parameters
+        ]
+        if not bodies or statement[0].condition or statement[0].editor_only:
+            return False
+        try:
+            self._defaults.spend()
+        except Unknown:
+            return False
+        called, outer = _for_all_builds(bodies), (self._locals, self._sources)
+        self._locals, self._sources, self._calls = {}, {}, self._calls + 1
+        self._run_body(called.body or (), called.place)
+        (self._locals, self._sources), self._calls = outer, self._calls - 1
+        return True
+
+    def _set_locals(self, statement: Tokens, place: Place) -> bool:
+        """Declare a statement's local variables, which hide the members of their names. True if all are known."""
+        declared = declared_locals(statement)
+        for variable in declared:
+            self._locals[variable.name] = _NOT_KNOWN if statement[0].condition else self._local(variable, place)
+            self._sources[variable.name] = statement
+        return bool(declared) and all(self._locals[variable.name] != _NOT_KNOWN for variable in declared)
+
+    def _local(self, variable: Variable, place: Place) -> Any:
+        try:
+            value = cast(variable.type, self._value(variable.value, place))
+        except Unknown:
+            return _NOT_KNOWN
+        is_number = variable.type.name in (*INTEGERS, "bool", "float", "double", "auto")
+        is_plain = isinstance(value, str | Entry) or (is_number and isinstance(value, int | float))
+        return value if is_plain and not variable.is_out and not variable.dims else _NOT_KNOWN
+
+    def _forget(self, code: Tokens, place: Place, also: Iterable[str] = (), *, through_calls: bool = True) -> None:
+        """Code that is not run makes unknown whatever it may change."""
+        changed = set(written(code))
+        if not changed and not through_calls:
+            return
+        reached, flat = self._reach(code, place), [token.text for token in walk(code)]
+        members = {name for before, name in itertools.pairwise(flat) if before == "->"}
+        for name in changed & self._locals.keys():
+            # The digest stands for all that went before, so that a long run of edits stays linear.
+            self._locals[name], self._sources[name] = _NOT_KNOWN, [Token(reached.describe(spell(code)), 0)]
+        changed = {name for name in changed if name not in self._locals or name in members} | reached.written
+        for name in changed.union(also) & self._fields.keys():
+            if not self._is_for_other_build(code[0], self._fields[name]):
+                self.unknown[name] = reached.describe("; ".join(filter(None, (self.unknown.get(name), spell(code)))))
+
+    def _lineage(self) -> list[str]:
+        lineage = [self._declared]
+        while parent := self._defaults.layouts[lineage[-1]].parent:
+            lineage.append(parent)
+        return [one.name for one in lineage]
+
+    def _reach(self, code: Tokens, place: Place) -> Reach:
+        if not self._is_default:
+            raise Unknown
+        return reach(self._defaults.scope.found, code, place, self._lineage(), self._sources)
 
     def _edited(self, field: Field, statement: Tokens, sign: int, place: Place) -> Any:
         """The field's value after `Field.Member[1] += 2` or `Field.Add(3)`."""
@@ -236,7 +340,11 @@ class Construction:
                 return self._spellable(self._convert.convert(new, of), of)
 
             return self._at(current, field.type, statement[1:sign], assign, place)
-        if len(statement) < 4 or statement[-1].text != "(" or statement[-2].text not in _ADDING or field.dim:
+        if len(statement) < 4 or statement[-1].text != "(" or statement[-3].text != "." or field.dim:
+            raise Unknown
+        if statement[-2].text in _EMPTYING:
+            return self._at(current, field.type, statement[1:-3], _emptied, place)
+        if statement[-2].text not in _ADDING:
             raise Unknown
         given = self._value(_braced(statement[-1]), place)
 
@@ -284,18 +392,18 @@ def _braced(group: Token) -> Node | None:
     return expression(f"{{{spell(group.inside)}}}")
 
 
-def _assigned(statement: Tokens) -> set[str]:
-    return {name.text for name, sign in itertools.pairwise(walk(statement)) if sign.text in _ASSIGNING}
+def _emptied(old: Any, of: Type) -> Any:
+    if not of.is_container and of.of != "FString":
+        raise Unknown
+    return BLANK
 
 
-def _statements(body: Tokens) -> list[Tokens]:
-    """All that follows a `return` may not run, so it is one statement with it."""
-    found: list[list[Token]] = [[]]
-    for token in body:
-        found[-1] += [] if token.text == ";" else [token]
-        if token.text == ";" or (token.text == "{" and found[-1][0].text in _CONTROL):
-            found.append([])
-    returns = next((at for at, one in enumerate(found) if any(token.text == "return" for token in walk(one))), None)
-    if returns is not None:
-        found[returns:] = [[token for one in found[returns:] for token in one]]
-    return [one for one in found if one]
+def _for_all_builds(defined: list[Constructor]) -> Constructor:
+    """The game's definition, joined by those for other builds. Their tokens say which build each statement is for."""
+    first, *others = sorted(defined, key=lambda one: one.editor_only)
+    for other in others:
+        if (other.editor_only or other.condition) and len(other.parameters) == len(first.parameters):
+            initializers = [*first.initializers, Token(",", 0), *other.initializers]
+            body = [*(first.body or ()), Token(";", 0), *(other.body or ())]
+            first = dataclasses.replace(first, initializers=initializers, body=body)
+    return first

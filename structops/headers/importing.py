@@ -73,10 +73,9 @@ class _Folders:
             yield path
             yield from self._source_of(path)
             return
-        files = _cpp_files(path)
-        if all(file.suffix.lower() == _SOURCE for file in files):
+        if not has_headers(path):
             raise Error(f"{path} has no C++ headers")
-        for file in files:
+        for file in _cpp_files(path):
             yield file
             yield from self._source_of(file)
 
@@ -100,6 +99,10 @@ class _Folders:
             if self._modules[folder]:
                 return self._modules[folder]
         return None
+
+
+def has_headers(folder: Path) -> bool:
+    return any(file.suffix.lower() != _SOURCE for file in _cpp_files(folder))
 
 
 def _cpp_files(folder: Path) -> list[Path]:

@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 from structops.headers.constants import Unknown, evaluate
 from structops.headers.model import Class, Place, Property
+from structops.headers.parents import EMPTY_PARENTS, PLAY_HOOKS, runtime_class
 from structops.headers.scope import Scope
 from structops.headers.syntax import CppType, text_of
 from structops.headers.types import OPAQUE, Type, Types, UnknownType
 from structops.upgrade.python_text import RESERVED, attribute_name, unique
 
 # What a class body must leave visible.
-MODULE_NAMES = ("net", "self", "staticmethod", "tuple")
+MODULE_NAMES = ("net", "self", "staticmethod", "tuple", "typing")
 VALIDATE = "_validate"
-# The engine's classes that have no properties to inherit.
-_EMPTY_PARENTS = ("UObject", "USaveGame", "UInterface", "UBlueprintFunctionLibrary", "FTableRowBase")
 _DEPRECATED = "_DEPRECATED"
 _LONGEST_ARRAY = 65535
 _DEEPEST = 40
@@ -50,6 +49,8 @@ class Layout:
     all_fields: dict[str, Field]
     # How many parents and structs deep it goes.
     depth: int
+    # The nearest ancestor that is not in the headers, if it may have properties.
+    unknown_parent: str = ""
     fields: list[Field] = field(default_factory=list)
 
     def new_attribute(self, name: str) -> str:
@@ -108,15 +109,19 @@ class Layouts(dict[Class, Layout]):
         parent = self._parent(declared)
         above = self.get(parent) if parent else None
         if above and above.depth < _DEEPEST:
-            layout = Layout(parent, set(above.taken), dict(above.all_fields), above.depth + 1)
+            layout = Layout(parent, set(above.taken), dict(above.all_fields), above.depth + 1, above.unknown_parent)
         else:
-            layout = Layout(None, set(RESERVED), {}, 0)
-            if declared.bases and declared.bases[0] not in _EMPTY_PARENTS:
+            layout = Layout(None, {*RESERVED, *(PLAY_HOOKS if declared.is_object else ())}, {}, 0)
+            if declared.bases and declared.bases[0] not in EMPTY_PARENTS:
+                layout.unknown_parent = declared.bases[0]
                 why = "cannot be declared before it" if parent else "is not in these headers"
                 self._note(
                     declared.place, f"{declared.name}'s parent {declared.bases[0]} {why}, so its fields are left out"
                 )
         names = {"none": "", **{one.name.lower(): one.declared.variable.name for one in layout.all_fields.values()}}
+        if declared.is_object and (base := runtime_class(layout.unknown_parent)):
+            layout.taken |= {*dir(base), *base.__attributes__}
+            names |= {one.name.lower(): one.name for one in base.__schema__.fields}
         current = {one.variable.name.lower() for one in declared.properties}
         for one in declared.properties:
             cpp_name = one.variable.name

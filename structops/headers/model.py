@@ -77,11 +77,15 @@ class Function:
 
 @dataclass
 class Constructor:
+    """A constructor, or with no initializers, any other function that has a body."""
+
     parameters: list[Variable]
     place: Place
     initializers: Tokens = ()
     # None where it is only declared.
     body: Tokens | None = None
+    editor_only: bool = False
+    condition: str = ""
 
 
 @dataclass(eq=False)
@@ -95,6 +99,8 @@ class Class:
     condition: str
     properties: list[Property] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
+    # Whether it has data members that are not among its properties.
+    has_other_members: bool = False
 
 
 @dataclass(eq=False)
@@ -136,6 +142,8 @@ class Declarations:
     aliases: dict[str, CppType] = field(default_factory=dict)
     # The property type of each dynamic delegate.
     delegates: dict[str, str] = field(default_factory=dict)
+    # By name, and then by the class or namespace around them.
+    functions: dict[str, dict[str, list[Constructor]]] = field(default_factory=dict)
     # These are by the name of their class.
     constructors: dict[str, list[Constructor]] = field(default_factory=dict)
     traits: dict[str, Traits] = field(default_factory=dict)

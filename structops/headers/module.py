@@ -11,11 +11,13 @@ from structops.headers.defaults import Construction, Defaults
 from structops.headers.layout import MODULE_NAMES, Field, Layouts
 from structops.headers.methods import Methods
 from structops.headers.model import Class, Declarations, Enum, Specifiers
+from structops.headers.parents import CONFIG_NAMES, runtime_class
 from structops.headers.scope import Scope
 from structops.headers.traits import traits_of
-from structops.headers.types import OPAQUE, Types, engine_name, member_name, number_property
+from structops.headers.types import OPAQUE, Types, engine_name, member_name, number_property, object_name
 from structops.headers.values import BLANK
 from structops.upgrade.python_text import ModuleNames, call, comment, literal, mapping
+from structops.upgrade.snapshot import CPP_PARENT, CPP_TARGET
 
 _INDENT = "    "
 _FLAGS = {"Transient": "transient", "SkipSerialization": "skip_serialization"}
@@ -38,6 +40,9 @@ class ModuleWriter:
         self._layouts = Layouts(self._scope, self._types)
         self._defaults = Defaults(self._scope, self._types, self._layouts)
         self._methods = Methods(self._defaults)
+        self._configured: set[Class] = set()
+        self._with_config_fields: set[Class] = set()
+        self._uses_runtime = False
 
     def text(self) -> str:
         enums = ["\n".join(self._enum(enum)) for enum in self._types.entries]
@@ -48,8 +53,11 @@ class ModuleWriter:
         notes = (note._replace(file=PurePath(note.file).name) for note in sorted(self._found.notes))
         head = [_HEAD, *(["# Not carried over:", *map(comment, map(str, notes)), ""] if self._found.notes else [])]
         head += ["from __future__ import annotations", ""]
-        head += ["from typing import Annotated", ""] if self._names.alias_lines else []
+        standard = ["import typing"] * any("typing.cast(" in one for one in classes)
+        standard += ["from typing import Annotated"] if self._names.alias_lines else []
+        head += [*standard, ""] if standard else []
         imported = ["net"] * self._methods.has_rpcs + ["prop"] * any(one.fields for one in self._layouts.values())
+        imported += ["runtime"] * self._uses_runtime
         head += ["import structops as so", *([f"from structops import {', '.join(imported)}"] if imported else [])]
         head += ["", *self._names.alias_lines] if self._names.alias_lines else []
         return "\n\n\n".join(["\n".join(head), *enums, *classes]) + "\n"
@@ -81,15 +89,30 @@ class ModuleWriter:
     def _heading(self, declared: Class, traits: Trait, unported: str | None) -> Iterator[str]:
         parent, specifiers = self._layouts[declared].parent, declared.specifiers
         base = self._types.python_names[parent] if parent else "so.Object" if declared.is_object else "so.Struct"
+        if not parent and (unknown := self._layouts[declared].unknown_parent):
+            specifiers.meta[CPP_PARENT] = object_name(unknown)
+            if declared.is_object and (known := runtime_class(unknown)):
+                base, self._uses_runtime = f"runtime.{known.__name__}", True
         arguments = [base, *self._path(declared)]
         arguments += [f"traits={' | '.join(f'so.Trait.{flag.name}' for flag in traits)}"] if traits else []
         arguments += [f"unported={literal(unported)}"] if unported else []
         arguments += ["frozen=True"] * (declared in self._layouts.keys_in_use)
-        if declared.is_object and (config := specifiers.take_value("config")):
+        if declared.is_object and (config := self._config(declared)):
             arguments.append(f"config={literal(config)}")
         if declared.bases[1:]:
             specifiers.meta["Interfaces"] = ",".join(declared.bases[1:])
         return call(f"class {self._types.python_names[declared]}(", [*arguments, *_metadata(specifiers)], "):", "")
+
+    def _config(self, declared: Class) -> str | None:
+        """Its own Config=, or else the one that its config properties need from a parent that is not in the headers."""
+        layout, name = self._layouts[declared], declared.specifiers.take_value("config")
+        if not name and layout.parent not in self._configured and declared in self._with_config_fields:
+            name = CONFIG_NAMES.get(layout.unknown_parent)
+            outcome = f"{layout.unknown_parent}'s is taken to be {name}" if name else "no ini file applies to them"
+            self._found.note(declared.place, f"{declared.name} has config properties but no Config= here; {outcome}")
+        if name or layout.parent in self._configured:
+            self._configured.add(declared)
+        return name
 
     def _body(self, declared: Class) -> tuple[tuple[Trait, str | None], list[str]]:
         layout, (traits, unported) = self._layouts[declared], traits_of(declared, self._scope, self._layouts)
@@ -107,6 +130,8 @@ class ModuleWriter:
         methods = self._methods.of(declared)
         lines = [line for field in layout.fields for line in self._field(declared, field, state)]
         for name, field in self._layouts[layout.parent].all_fields.items() if layout.parent else ():
+            if layout.parent and state.unknown.get(name) != self._defaults.done[layout.parent].unknown.get(name):
+                declared.specifiers.meta[f"{CPP_DEFAULT}.{field.name}"] = state.unknown.get(name, "")
             value = state.values.get(name, BLANK)
             if value != inherited.get(name, BLANK) and (name in state.values or name not in state.unknown):
                 try:
@@ -135,12 +160,18 @@ class ModuleWriter:
         arguments += [] if field.attribute == field.name else [f"name={literal(field.name)}"]
         arguments += [f"dim={field.dim}"] if field.dim else []
         flags = [flag for word, flag in _FLAGS.items() if specifiers.take(word)]
+        if {"config", "global_config"} & {*flags}:
+            self._with_config_fields.add(owner)
         # Where it could have no effect, SaveGame stays a mere specifier.
         flags += ["save_game"] * (not {"transient", "skip_serialization"} & {*flags} and specifiers.take("SaveGame"))
         flags += ["deprecated"] * field.is_deprecated + ["editor_only"] * field.declared.start.editor_only
         arguments += [f"{flag}=True" for flag in flags]
         arguments += self._replication(owner, field)
         specifiers.meta |= {CPP_TYPE: field.cpp_type} if field.type == OPAQUE else {}
+        if field.type != OPAQUE and (
+            targets := ",".join(self._types.targets(field.declared.variable.type, field.declared.place))
+        ):
+            specifiers.meta[CPP_TARGET] = targets
         specifiers.meta |= {CPP_DEFAULT: state.unknown[cpp_name]} if cpp_name in state.unknown else {}
         arguments += _metadata(specifiers)
         return call(f"{field.attribute}: {field.type.annotation} = prop(", arguments, ")", _INDENT)

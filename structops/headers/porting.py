@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from archives.errors import SchemaError, quote, suggest
-from structops.classes.functions import FunctionFlag, _install
+from structops.classes.functions import FunctionFlag, install_body
 from structops.classes.traits import HOOKS
+from structops.headers.parents import PLAY_HOOKS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def port(cls: type) -> Callable[[F], F]:
-    """Make a function the hook, reflected function or validator of its name in `cls`."""
+    """Make a function the hook, reflected function, validator or engine loop's method of its name in `cls`."""
     schema = getattr(cls, "__schema__", None)
     if schema is None:
         raise SchemaError(f"only a Struct or an Object has methods to port, not {cls!r}")
@@ -28,8 +29,8 @@ def port(cls: type) -> Callable[[F], F]:
         elif declared:
             for fault in declared.override_faults(method, is_static=FunctionFlag.STATIC in declared.flags):
                 raise SchemaError(f"{name}: {fault}")
-            _install(cls, declared, method)
-        elif name.endswith("_validate") and hasattr(cls, name):
+            install_body(cls, declared, method)
+        elif (name.endswith("_validate") and hasattr(cls, name)) or (schema.is_object and _is_for_loop(cls, name)):
             setattr(cls, name, method)
         else:
             hooks = (hook for hook, needs in HOOKS.items() if schema.traits & needs.traits)
@@ -39,6 +40,11 @@ def port(cls: type) -> Callable[[F], F]:
         return method
 
     return supply
+
+
+def _is_for_loop(cls: type, name: str) -> bool:
+    bases = (base for base in cls.__mro__ if base.__module__.startswith("structops.runtime."))
+    return name in PLAY_HOOKS or any(inspect.isfunction(vars(base).get(name)) for base in bases)
 
 
 def _subclasses(cls: Any) -> Iterator[type]:

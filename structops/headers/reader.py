@@ -58,6 +58,8 @@ class FileReader:
                 self._found.note(place, f"this {start.text} is not before a declaration that it can reflect; left out")
             elif not is_type:
                 self._plain(statement.tokens, place)
+                if owner and not owner.is_object and _is_data_member(statement.tokens):
+                    owner.has_other_members = True
 
     def _type(self, statement: Statement, place: Place) -> bool:
         tokens = statement.tokens
@@ -163,6 +165,7 @@ class FileReader:
             found = syntax.variables(tokens[:equals]) or syntax.variables(unmasked) or named
         if not found or not all(variable.name for variable in found):
             self._found.note(place, f"the property {excerpt(spell(tokens))} cannot be read; left out")
+            owner.has_other_members = True
             return
         owner.properties += (Property(one, place, statement.specifiers, tokens[0], unparsed) for one in found)
 
@@ -180,6 +183,7 @@ class FileReader:
         marked = _marked_by_reference(tokens[opening].inside, parameters)
         function = Function(result[0], parameters, place, statement.specifiers, is_static, is_const, marked)
         owner.functions.append(function)
+        self._definition(tokens, opening, place)
 
     def _plain(self, tokens: Tokens, place: Place) -> None:
         """What is not reflected may still bear on what is: a constant, an alias, a delegate or a constructor."""
@@ -200,6 +204,8 @@ class FileReader:
             self._constructor(tokens[opening:], place._replace(scope=(*place.scope, words[-1])))
         elif is_call and words[-1:] == ["GetLifetimeReplicatedProps"]:
             self._lifetimes(words[-3] if "::" in words[1:] else "".join(place.scope[-1:]), tokens[-1].inside, place)
+        elif is_call and words and tokens[-1].text == "{":
+            self._definition(tokens, opening, place)
         elif ("const" in words or "constexpr" in words) and opening < len(tokens):
             self._named_constant(tokens, opening, place)
 
@@ -224,8 +230,22 @@ class FileReader:
             return
         parameters = [one for one in parameters if one.type.name != "FObjectInitializer"]
         body = tokens[-1].inside if tokens[-1].text == "{" else () if tokens[-1].text == "default" else None
-        constructor = Constructor(parameters, place, tokens[find(tokens, ":") + 1 : -1], body)
+        constructor = Constructor(
+            parameters, place, tokens[find(tokens, ":") + 1 : -1], body, tokens[0].editor_only, tokens[0].condition
+        )
         self._found.constructors.setdefault(place.scope[-1], []).append(constructor)
+
+    def _definition(self, tokens: Tokens, opening: int, place: Place) -> None:
+        """A constructor may call any function. Its parameters are only counted, which spares parsing them."""
+        if tokens[-1].text != "{":
+            return
+        if opening > 2 and tokens[opening - 2].text == "::":
+            place = place._replace(scope=(*place.scope, tokens[opening - 3].text))
+        group = tokens[opening]
+        parameters = [Variable("", CppType(text)) for text in map(spell, split(group.inside)) if text != "void"]
+        defined = Constructor(parameters, place, (), tokens[-1].inside, group.editor_only, group.condition)
+        by_owner = self._found.functions.setdefault(tokens[opening - 1].text, {})
+        by_owner.setdefault("".join(place.scope[-1:]), []).append(defined)
 
     def _lifetimes(self, owner: str, body: Tokens, place: Place) -> None:
         for macro, group in itertools.pairwise(walk(body)):
@@ -235,6 +255,13 @@ class FileReader:
                     place._replace(line=macro.line),
                     arguments[2:],
                 )
+
+
+def _is_data_member(tokens: Tokens) -> bool:
+    if find(tokens, "static", "using", "typedef", "friend", "template", "operator") < len(tokens):
+        return False
+    heading = tokens[: find(tokens, "=", "{")]
+    return find(heading, "(") == len(heading) or any(one.name for one in syntax.variables(heading))
 
 
 def _marked_by_reference(tokens: Tokens, parameters: list[Variable]) -> set[str]:

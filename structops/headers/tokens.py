@@ -15,6 +15,8 @@ from archives.errors import DecodeError
 TYPE_MACROS = frozenset({"UCLASS", "USTRUCT", "UENUM", "UINTERFACE"})
 MEMBER_MACROS = frozenset({"UPROPERTY", "UFUNCTION"})
 MAX_DEPTH = 64
+# Stands, with its value in hex, for a byte in an encoding that cannot be told.
+UNDECODED = "\ufffd"
 
 _TOKEN = re.compile(
     r"""(?P<newline>\n)
@@ -47,7 +49,7 @@ Tokens = Sequence[Token]
 
 
 def decode(data: bytes) -> str:
-    """A legacy encoding shows only in comments and strings, so Latin-1 will do for the structure."""
+    """A legacy encoding shows only in comments and strings, so its bytes are marked and not guessed at."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", "replace")
     elif data[1:4:2] == b"\0\0" or data[0:3:2] == b"\0\0":
@@ -63,8 +65,9 @@ def _decode_line(line: bytes) -> str:
     try:
         return line.decode()
     except UnicodeDecodeError:
-        # In Shift-JIS and GBK, a comment's last character can end in the byte of a backslash.
-        return re.sub(r"(?<=[\x80-\xff])\\$", "", line.decode("latin-1"))
+        # In Shift-JIS and GBK, a character can end in the byte of a backslash.
+        legacy = re.compile(r"[\x80-\xff]\\?")
+        return legacy.sub(lambda match: UNDECODED + match[0].encode("latin-1").hex(), line.decode("latin-1"))
 
 
 def logical_lines(text: str) -> Iterator[list[Token]]:

@@ -65,8 +65,13 @@ class UnknownType(Exception):
 
 def engine_name(declared: Class | Enum) -> str:
     """The name on disk, which has no prefix."""
-    prefix = r"^[AU](DEPRECATED_|(?=[^a-z]))" if isinstance(declared, Class) and declared.is_object else r"^F(?=[^a-z])"
-    return declared.name if isinstance(declared, Enum) else re.sub(prefix, "", declared.name) or declared.name
+    if isinstance(declared, Enum):
+        return declared.name
+    return object_name(declared.name) if declared.is_object else re.sub(r"^F(?=[^a-z])", "", declared.name)
+
+
+def object_name(name: str) -> str:
+    return re.sub(r"^[AU](DEPRECATED_|(?=[^a-z]))", "", name) or name
 
 
 def member_name(entry: str) -> str:
@@ -146,6 +151,18 @@ class Types:
         if name.startswith("F") and name[1:] in NATIVES and not name.endswith("Input"):
             return Type(self._names.native(name[1:]), "engine", name)
         raise UnknownType(f"{name} is not in these headers")
+
+    def targets(self, cpp: CppType, place: Place, depth: int = 0) -> Iterator[str]:
+        """What each pointer in a type may point to, by its name on disk: `Texture`, or `Class<Actor>`."""
+        cpp = self._scope.unaliased(cpp, place)
+        if cpp.name in _CONTAINERS and not depth:
+            for one in cpp.arguments[: 1 + (cpp.name == "TMap")]:
+                yield from self.targets(one, place, 1)
+        elif cpp.pointers or (cpp.arguments and cpp.name in (*_POINTERS, "TWeakObjectPtr")):
+            target = cpp if cpp.pointers else self._scope.unaliased(cpp.arguments[0], place)
+            name = object_name(target.name.rpartition("::")[2])
+            is_class = cpp.name in ("TSubclassOf", "TSoftClassPtr", "TAssetSubclassOf")
+            yield f"Class<{name}>" if is_class else "Class<Object>" if name == "Class" else name
 
     def _reference(self, target: CppType) -> Type:
         declared = self._scope.declared(target.name)

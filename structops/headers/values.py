@@ -48,6 +48,7 @@ _IN_ORDER = {
     "Timespan",
     "FrameNumber",
 }
+_TEMPLATES = {"list": "TArray", "set": "TSet", "dict": "TMap", "optional": "TOptional"}
 _ONE_FOR_ALL = ("Vector", "Vector2D", "Rotator", "IntPoint", "IntVector", "IntVector4")
 
 
@@ -82,6 +83,8 @@ class Values:
             if to.form == "struct":
                 self._construct(to.of, ())  # A struct's own defaults cannot hold one of it.
             return BLANK
+        if _is_copy(value, to):
+            return self.convert(value.arguments[0], to)
         match to.form:
             case "number":
                 return cast(CppType(to.of), value)
@@ -142,8 +145,6 @@ class Values:
         if owner not in ("", to.of):
             raise Unknown
         given = list(value.arguments if isinstance(value, Call) and not constant else _named(record, constant, count))
-        if len(given) == 1 and isinstance(given[0], Symbol | Call | Made):
-            return self.convert(given[0], to)
         given = given * count if len(given) == 1 and record in _ONE_FOR_ALL else given
         given += [{"Color": 255, "LinearColor": 1}[record]] if len(given) == 3 and "Color" in record else []
         if len(given) != count:
@@ -183,7 +184,11 @@ class Values:
     def _container(self, value: list[Any], of: Type) -> str:
         if of.form == "dict":
             return f"{{{', '.join(': '.join(map(self.spell, pair, of.parts)) for pair in value)}}}"
-        listed = ", ".join(self.spell(one, of.parts[0]) for one in value)
+        spelt = [self.spell(one, of.parts[0]) for one in value]
+        if of.form == "set" and len(distinct := dict.fromkeys(spelt)) > 1:
+            # Python's own set would lose the order, which a field keeps when its default is a list.
+            return f"typing.cast({literal(of.annotation)}, [{', '.join(distinct)}])"
+        listed = ", ".join(spelt)
         if of.form == "list":
             return f"bytes([{listed}])" if of.annotation == "bytes" else f"[{listed}]"
         return listed if of.form == "optional" else f"{{{listed}}}" if value else "set()"
@@ -224,6 +229,19 @@ def _makes_nothing(value: Call | Symbol, to: Type) -> bool:
     )
 
 
+def _is_copy(value: Any, to: Type) -> bool:
+    """Whether it only wraps a value of the same type, as `Id(FGuid())` in an initializer list does."""
+    own = to.of.name if to.form == "struct" else to.of if to.form == "engine" else _TEMPLATES.get(to.form)
+    if not own or not isinstance(value, Call) or value.name not in ("", own) or len(value.arguments) != 1:
+        return False
+    inner = value.arguments[0]
+    return (
+        isinstance(inner, Symbol | Call | Made)
+        if to.form == "engine"
+        else isinstance(inner, Call) and inner.name == own
+    )
+
+
 def _unwrapped(value: Any, *names: str) -> Any:
     while isinstance(value, Call) and value.name in ("", *names) and len(value.arguments) == 1:
         value = value.arguments[0]
@@ -232,7 +250,7 @@ def _unwrapped(value: Any, *names: str) -> Any:
 
 def _string(value: Any, to: Type) -> Any:
     value = _unwrapped(
-        value, "FString", "FName", "FSoftObjectPath", "FSoftClassPath", "TSoftObjectPtr", "TSoftClassPtr"
+        value, "FString", "FStringView", "FName", "FSoftObjectPath", "FSoftClassPath", "TSoftObjectPtr", "TSoftClassPtr"
     )
     is_hard = to.form == "reference" or to.of in ("ObjectProperty", "InterfaceProperty")
     if value == BLANK or (to.form != "string" and (value is None or (value == 0 and is_hard))):

@@ -15,7 +15,7 @@ from archives.memory import Reader, Writer
 from archives.versions import NEWEST, newest_with
 from structops.classes.conversion import MismatchedTag, changed_leaves, takes_mismatched_tags
 from structops.classes.enums import DeclaredEnumKind, entry_name, options_of
-from structops.classes.fields import NOT_LOADED, NOT_SAVED
+from structops.classes.fields import NOT_LOADED, NOT_SAVED, PropFlag
 from structops.classes.heap import Heap
 from structops.classes.operations import to_bytes
 from structops.classes.redirects import FullName, Redirects
@@ -35,10 +35,22 @@ from structops.core.tag_reader import read_tagged
 from structops.core.tag_writer import write_tagged
 from structops.core.trial import skimmer
 from structops.core.type_name import TypeName
-from structops.upgrade.snapshot import ClassRecord, OldTypes, Snapshot, enum_path, read_snapshot, unread_cpp
+from structops.upgrade.snapshot import (
+    CPP_PARENT,
+    CPP_TARGET,
+    ClassRecord,
+    FieldRecord,
+    OldTypes,
+    Snapshot,
+    class_meta,
+    enum_path,
+    read_snapshot,
+    unread_cpp,
+)
 
 _UNTAGGED = ANY_SERIALIZER | Trait.IMMUTABLE
 _STEP = "raise the version and add a migration step"
+_SEE = "see that old saves still load, then ignore this"
 
 
 class Finding(NamedTuple):
@@ -80,6 +92,10 @@ def _hollowed(whole: bytes, old: Schema) -> bytes:
     hollow(bag, old)
     write_tagged(ar, bag._shape, bag._values)
     return bytes(ar)
+
+
+def _ancestry(schema: Schema) -> set[str]:
+    return {name.lower() for name in (*(one.name for one in schema.lineage), class_meta(schema, CPP_PARENT)) if name}
 
 
 class Comparison:
@@ -132,6 +148,9 @@ class Comparison:
 
     def _of_class(self, path: str, record: ClassRecord, schema: Schema) -> Iterator[Finding]:
         raised = False
+        if record.unknown_parent and self._renamed(record.unknown_parent) not in _ancestry(schema):
+            problem = f"its parent {record.unknown_parent}, whose fields are not known, is no longer seen to be one"
+            yield Finding("unknown-change", path, problem, _SEE)
         for guid in record.versions.keys() - {str(line.guid) for line in schema.version_lines}:
             yield Finding("version", path, f"its custom version {guid} is gone", "put it back")
         for line in schema.version_lines:
@@ -174,6 +193,7 @@ class Comparison:
         stored |= {field.name: (TypeName.parse(field.type), (field.dim or 1) - 1) for field in unbuilt}
         taken: dict[str, str] = {}
         unread = {field.name: field.cpp for field in record.fields}
+        records = {field.name: field for field in record.fields}
         for name, (old_type, last_slot) in stored.items():
             where = f"{path}.{name}"
             member = schema.binding(catalog_for()).by_name.get(schema.current_name(name, self.redirects).lower())
@@ -184,14 +204,44 @@ class Comparison:
                 yield Finding("removed-field", where, "the static array is shorter", f"keep its length, or {_STEP}")
             elif taken.setdefault(member.field.name, name) != name:
                 yield Finding("removed-field", where, f"{taken[member.field.name]} loads into the same field", _STEP)
-            elif (before := unread.get(name)) != (now := unread_cpp(member.field)):
+            elif name in records and (lost := next(self._of_reach(where, records[name], member), None)):
+                yield lost
+            elif (before := unread.get(name)) != (now := unread_cpp(schema, member.field)):
                 was, is_now = (f"`{text}`" if text else "all known" for text in (before, now))
                 problem = f"C++ that could not be imported has changed: it was {was}, and is {is_now}"
-                yield Finding("unknown-change", where, problem, "see that old saves still load, then ignore this")
+                yield Finding("unknown-change", where, problem, _SEE)
             elif old_type != ANY_TYPE:
                 yield from list(self._of_type(where, old_type, member)) or self._of_default(
                     where, member, written, left_out
                 )
+
+    def _of_reach(self, where: str, old: FieldRecord, member: Member) -> Iterator[Finding]:
+        """Whether the field still loads in every build and archive that it did, and can point to all that it could."""
+        flags = member.field.flags
+        if PropFlag.EDITOR_ONLY in flags and "EDITOR_ONLY" not in old.flags:
+            yield Finding("removed-field", where, "it is editor-only now, so no game loads it", "keep it in the game")
+        if PropFlag.SAVE_GAME not in flags and "SAVE_GAME" in old.flags:
+            problem = "it is no longer marked SaveGame, so an archive that takes only those skips it"
+            yield Finding("removed-field", where, problem, "put the specifier back")
+        target = member.field.metadata.meta.get(CPP_TARGET)
+        if old.target and target and not all(map(self._still_fits, old.target.split(","), target.split(","))):
+            problem = f"it pointed to {old.target}, and now to {target}, which is not known to include that"
+            yield Finding("unknown-change", where, problem, _SEE)
+
+    def _still_fits(self, old: str, new: str) -> bool:
+        """Each is a class's name, for an object of it, or `Class<Name>`."""
+        if old == new or new == "Object" or old.endswith(">") != new.endswith(">"):
+            return new in (old, "Object")
+        old, new = (name.removeprefix("Class<").removesuffix(">") for name in (old, new))
+        old = self._renamed(old)
+        schemas = (cls.__schema__ for cls in self.classes.values())
+        declared = next((one for one in schemas if one.is_object and one.name.lower() == old), None)
+        return new.lower() in (old, "object", *(_ancestry(declared) if declared else ()))
+
+    def _renamed(self, name: str) -> str:
+        """What the class of that name is called now, in lower case."""
+        path = next((path for path in self.snapshot.classes if path.endswith(f".{name}")), name)
+        return self.redirects.resolve("class", FullName.parse(path)).name.lower()
 
     def _of_type(self, where: str, old_type: TypeName, member: Member) -> Iterator[Finding]:
         change = f"{old_type} has become {member.site.spec.type}"

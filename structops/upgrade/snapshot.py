@@ -28,6 +28,8 @@ from structops.kinds.structs import NATIVES
 
 FORMAT = "structops-schema"
 VERSION = 1
+# The metadata in which the header tool names what a field's pointers point to, and a parent that it does not have.
+CPP_TARGET, CPP_PARENT = "CppTarget", "CppParent"
 
 
 class FieldRecord(Strict):
@@ -38,6 +40,7 @@ class FieldRecord(Strict):
     flags: tuple[str, ...] = ()
     # What a header says of it that the type and the default here do not.
     cpp: str | None = None
+    target: str | None = None
 
     @property
     def is_saved(self) -> bool:
@@ -51,6 +54,7 @@ class ClassRecord(Strict):
     guid: str | None = None
     # The custom versions of the class and its parents, by GUID.
     versions: dict[str, int] = msgspec.field(default_factory=dict)
+    unknown_parent: str | None = None
 
 
 class EnumRecord(Strict):
@@ -82,21 +86,33 @@ def take_snapshot(module: types.ModuleType) -> str:
 def _class_record(schema: Schema) -> ClassRecord:
     return ClassRecord(
         kind="object" if schema.is_object else "struct",
-        fields=[_field_record(field, kind, getattr(schema.cdo, field.attribute)) for field, kind, _ in schema.members],
+        fields=[_field_record(schema, field, kind) for field, kind, _ in schema.members],
         traits=_names(schema.traits),
         guid=str(schema.guid) if schema.guid else None,
         versions={str(owner.version.guid): owner.version.latest for owner in schema.lineage if owner.version},
+        unknown_parent=class_meta(schema, CPP_PARENT),
     )
 
 
-def _field_record(field: Field, kind: Kind[Any], default: Any) -> FieldRecord:
-    as_json = kind.to_json(kind.own(default), JsonOutput())
-    return FieldRecord(field.name, str(field.spec.type), as_json, field.dim, _names(field.flags), unread_cpp(field))
+def _field_record(schema: Schema, field: Field, kind: Kind[Any]) -> FieldRecord:
+    as_json = kind.to_json(kind.own(getattr(schema.cdo, field.attribute)), JsonOutput())
+    cpp, target = unread_cpp(schema, field), field.metadata.meta.get(CPP_TARGET)
+    return FieldRecord(field.name, str(field.spec.type), as_json, field.dim, _names(field.flags), cpp, target)
 
 
-def unread_cpp(field: Field) -> str | None:
-    meta = field.metadata.meta
-    return " = ".join(meta[key] for key in (CPP_TYPE, CPP_DEFAULT) if key in meta) or None
+def class_meta(schema: Schema | None, key: str) -> str | None:
+    """From the class, or else from the nearest parent that has it."""
+    while schema and key not in schema.metadata.meta:
+        schema = schema.parent
+    return schema.metadata.meta[key] if schema else None
+
+
+def unread_cpp(schema: Schema, field: Field) -> str | None:
+    """A subclass's constructor may replace an inherited field's default, with one that is known or not."""
+    meta, replaced = field.metadata.meta, class_meta(schema, f"{CPP_DEFAULT}.{field.name}")
+    return (
+        " = ".join(filter(None, (meta.get(CPP_TYPE), meta.get(CPP_DEFAULT) if replaced is None else replaced))) or None
+    )
 
 
 def _enum_record(cls: type[enum.Enum]) -> EnumRecord:

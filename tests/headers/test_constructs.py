@@ -69,7 +69,10 @@ def test_a_player_with_each_kind_of_blueprint_function(tmp_path):
     module, notes = imported(tmp_path, header)
     info, flag = so.reflect(module.RpgPlayer), FunctionFlag
     assert [one.flags for one in info.functions] == [flag.CALLABLE, flag.CALLABLE | flag.PURE, flag.NATIVE_EVENT]
-    assert (module.RpgPlayer().player_hp, info.meta) == (2.0, {"IsBlueprintBase": "false"})
+    assert (module.RpgPlayer().player_hp, info.meta) == (
+        2.0,
+        {"IsBlueprintBase": "false", "CppParent": "RpgGameCharacter"},
+    )
     assert "RPGGAME_API" in notes[1][1]
     assert so.reflect(imported(tmp_path, header, module="RpgGame")[0].RpgPlayer).path == "/Script/RpgGame.RpgPlayer"
 
