@@ -6,25 +6,25 @@ It goes on past a fault, and keeps the first input for each place that raises on
 import argparse
 import importlib
 import logging
+import multiprocessing
+import os
 import pkgutil
 import random
-import subprocess
 import sys
 import tempfile
 import traceback
 from pathlib import Path
 
+import atheris
+
 
 def fuzz(name, seconds, folder):
-    import atheris
-
-    with atheris.instrument_imports(include=["archives", "structops"], enable_loader_override=False):
-        _import_the_parsers()
     import structops as so
     from tests.fuzz.mutations import mutate
     from tests.fuzz.targets import TARGETS
 
     logging.disable()
+    os.dup2(os.open(folder / f"{name}.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o644), 2)
     target, inputs, places = TARGETS[name], folder / name, set()
     inputs.mkdir(parents=True, exist_ok=True)
     with so.Heap():
@@ -38,7 +38,7 @@ def fuzz(name, seconds, folder):
             frame = traceback.extract_tb((error.__cause__ or error).__traceback__)[-1]
             if (place := f"{Path(frame.filename).stem}-{frame.lineno}") not in places:
                 places.add(place)
-                (kept := folder / f"fault-{name}-{place}").write_bytes(data)
+                (kept := folder / f"fault-{name}.{place}").write_bytes(data)
                 print(f"{kept}: {error!r:.200}", flush=True)
 
     def mutator(data, most, seed):
@@ -46,7 +46,7 @@ def fuzz(name, seconds, folder):
 
     options = f"-max_total_time={seconds} -timeout=5 -rss_limit_mb=1024 -max_len=8192 -print_final_stats=1".split()
     atheris.Setup(
-        [name, str(inputs), f"-artifact_prefix={folder}/fault-{name}-", *options], attempt, custom_mutator=mutator
+        [name, str(inputs), f"-artifact_prefix={folder}/fault-{name}.", *options], attempt, custom_mutator=mutator
     )
     atheris.Fuzz()
 
@@ -67,23 +67,26 @@ def main():
     parser.add_argument("targets", nargs="*", help="all of them by default")
     parser.add_argument("--seconds", type=int, default=60, help="for each target")
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "structops-fuzz"))
-    parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.child:
-        return fuzz(options.targets[0], options.seconds, options.folder)
+    with atheris.instrument_imports(include=["archives", "structops"], enable_loader_override=False):
+        _import_the_parsers()
     from tests.fuzz.targets import TARGETS
 
     if unknown := set(options.targets) - set(TARGETS):
         parser.error(f"no target {', '.join(unknown)}; there are {', '.join(TARGETS)}")
+    options.folder.mkdir(parents=True, exist_ok=True)
     failed = False
     for name in options.targets or TARGETS:
+        for old in options.folder.glob(f"fault-{name}.*"):
+            old.unlink()
         # libFuzzer ends its process, so each target has its own.
-        command = ["-m", "tests.fuzz", name, "--child", f"--seconds={options.seconds}", f"--folder={options.folder}"]
-        done = subprocess.run([sys.executable, *command], capture_output=True, text=True, errors="replace")
-        runs = done.stderr.partition("number_of_executed_units:")[2].split()[:1] or ["no"]
-        print(f"{name}: {runs[0]} inputs\n{done.stdout}{done.stderr[-3000:] if done.returncode else ''}", end="")
-        sys.stdout.flush()
-        failed |= bool(done.returncode or done.stdout)
+        child = multiprocessing.get_context("fork").Process(target=fuzz, args=(name, options.seconds, options.folder))
+        child.start()
+        child.join()
+        log = (options.folder / f"{name}.log").read_text(errors="replace")
+        runs = log.partition("number_of_executed_units:")[2].split()[:1] or ["no"]
+        print(f"{name}: {runs[0]} inputs", *[log[-3000:]] * bool(child.exitcode), sep="\n", flush=True)
+        failed |= bool(child.exitcode) or any(options.folder.glob(f"fault-{name}.*"))
     return int(failed)
 
 
