@@ -48,7 +48,7 @@ class Spec(NamedTuple):
             if not stated.params and not (ours.params and stated.reading == "byte"):
                 return bool(ours.params) or not holds_names
             return bool(ours.params) and holds_names and _alike(ours.param(0).name, stated.param(0).name)
-        if not _alike(ours.name, stated.name):
+        if stated.name not in KINDS or not _alike(ours.name, stated.name):
             return False
         if ours.name in _NAMED:
             return not stated.params or _alike(ours.param(0).name, stated.param(0).name)

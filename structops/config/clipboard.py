@@ -52,7 +52,7 @@ def paste_objects(text: str, *, outer: Object | None = None, lenient: bool = Fal
         if line.fault:
             raise line.error(LENIENT_HINT)
     if not objects_in([body]):
-        raise DecodeError('not T3D text: it has no "Begin Object"')
+        raise DecodeError('not T3D text: it has no "Begin Object"', offset=0)
     with Heap.current() if outer is None else identity_of(outer).heap as heap:
         paster = _Paster(heap, lenient)
         try:

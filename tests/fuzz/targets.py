@@ -156,7 +156,11 @@ def packets(to_client):
 
     def check(body):
         sender, receiver = exchange(to_client)
-        receiver.receive(body + _checksum(body, to_client, 0, sender._sequencer.next, sender._sequencer.latest))
+        try:
+            receiver.receive(body + _checksum(body, to_client, 0, sender._sequencer.next, sender._sequencer.latest))
+        except so.Error as error:
+            if not error.cause.startswith("the peer has closed"):  # That is a sound packet.
+                raise
         receiver.send()
 
     return Target(check, lambda: [exchange(to_client)[0].send()[:-CHECKSUM_SIZE]])

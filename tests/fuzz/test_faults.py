@@ -9,7 +9,7 @@ import structops as so
 from structops import config
 from structops.core import bag
 from tests.fuzz import checks, crafted
-from tests.fuzz.declared import Part
+from tests.fuzz.declared import Everything, Part
 from tests.fuzz.targets import byte_array
 from tests.gvas import UE427 as ue, i32, pack, struct_of, tagged
 from tests.packages.samples import items
@@ -28,6 +28,17 @@ def test_a_nul_in_text_is_placed(text, offset):
     with pytest.raises(so.DecodeError, match="NUL") as caught:
         config.read_ini(text)
     assert caught.value.offset == offset
+
+
+def test_a_type_in_the_wrong_case_is_not_taken_for_the_declared_one():
+    data = so.to_bytes(Everything(blob=b"ab"), engine="4.27").replace(b"ByteProperty", b"ByTeProperty")
+    with pytest.raises(so.DecodeError, match="ByTeProperty"):
+        so.from_bytes(Everything, data, engine="4.27")
+
+
+def test_text_with_no_object_is_refused_with_an_offset():
+    with pytest.raises(so.DecodeError, match="at byte 0x0: not T3D"):
+        config.paste_objects("; nothing")
 
 
 def test_a_t3d_key_that_starts_like_the_end_of_a_block_goes_through_json():
