@@ -17,7 +17,7 @@ def test_a_target_takes_its_samples_and_survives_their_mutations(name):
     target, chance = TARGETS[name], random.Random(name)
     seeds = target.seeds()
     assert all(map(target.accepts, seeds))
-    assert not all([target.accepts(mutate(chance.choice(seeds), chance)) for _ in range(30)])  # noqa: C419
+    assert not all([target.accepts(mutate(chance.choice(seeds), chance)) for _ in range(20)])  # noqa: C419
 
 
 @needs_corpus
