@@ -20,6 +20,29 @@ PINNED = Path(__file__).with_name("public_surface.txt")
 DOCS = "".join(page.read_text(encoding="utf-8") for page in (PINNED.parents[1] / "docs").glob("*.md"))
 WORDS_IN_CODE = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", DOCS, re.DOTALL))))
 
+CONSTRUCTED = set(re.findall(r"\b([A-Z]\w+)\(", DOCS)) - {"Guid", "IniFile", "Map", "Set", "T3dFile"}
+# Members that are the library's own, though the docs use the same word for something else.
+NOT_PUBLIC = {
+    "Kind": {
+        "code",
+        "complete",
+        "explain",
+        "infer",
+        "load",
+        "native",
+        "own",
+        "remove",
+        "save",
+        "site",
+        "size",
+        "sample",
+    },
+    "Redirects": {"entry", "resolve"},
+    "SaveHeader": {"check", "serialize"},
+    "StaticArray": {"entry"},
+}
+EVERYWHERE = {"of", "number", "attribute", "element", "entry", "field", "root"}
+
 
 def parameters(function):
     """Without annotations or the values of defaults, whose spelling differs between Python versions."""
@@ -36,25 +59,42 @@ def parameters(function):
 
 
 def members(cls):
-    """Those that the docs name."""
+    """All the fields of a value and all the methods of an archive; of any other class, those that the docs name."""
     if issubclass(cls, enum.Enum):
         return dict.fromkeys(cls.__members__, "")
-    own = [base for base in cls.__mro__ if base.__module__.partition(".")[0] in ("structops", "archives")]
-    found = {
-        name: vars(base).get(name) for base in reversed(own) for name in (*vars(base), *inspect.get_annotations(base))
-    }
-    return {
-        name: parameters(getattr(cls, name)) if inspect.isroutine(value) and callable(getattr(cls, name)) else ""
-        for name, value in found.items()
-        if not name.startswith("_") and name in WORDS_IN_CODE
-    }
+    found = dict.fromkeys(getattr(cls, "_fields", ()) or getattr(cls, "__struct_fields__", ()), "")
+    found |= dict.fromkeys((field.attribute for field in getattr(getattr(cls, "__schema__", None), "fields", ())), "")
+    for base in (base for base in cls.__mro__ if base.__module__.partition(".")[0] in ("structops", "archives")):
+        stored = getattr(vars(base).get("__init__"), "__code__", None)
+        assigned = (
+            re.findall(r"self\.(\w+)(?=(?:: .*?)?(?:, self\.\w+)* = )", inspect.getsource(stored))
+            if stored and stored.co_filename.endswith(".py") and Path(stored.co_filename).is_absolute()
+            else []
+        )
+        for name in (*vars(base), *inspect.get_annotations(base), *assigned):
+            is_scalar = base.__name__ == "Scalars"
+            if (
+                name[0] != "_"
+                and (is_scalar or name in WORDS_IN_CODE)
+                and name not in NOT_PUBLIC.get(base.__name__, set()) | EVERYWHERE
+            ):
+                found.setdefault(
+                    name,
+                    parameters(getattr(cls, name))
+                    if inspect.isroutine(vars(base).get(name)) and callable(getattr(cls, name))
+                    else "",
+                )
+    return {name: rest for name, rest in found.items() if name[0] != "_"}
 
 
 def surface():
     for module in MODULES:
         for name in module.__all__:
             value, full = getattr(module, name), f"{module.__name__}.{name}"
-            yield full + (parameters(value) if inspect.isfunction(value) else "")
+            is_called = inspect.isfunction(value) or (
+                isinstance(value, type) and name in CONSTRUCTED and inspect.isfunction(value.__init__)
+            )
+            yield full + (parameters(value.__init__ if isinstance(value, type) else value) if is_called else "")
             if isinstance(value, type):
                 yield from (f"{full}.{member}{rest}" for member, rest in sorted(members(value).items()))
     context = click.Context(main)

@@ -17,6 +17,7 @@ from structops.classes.references import ReferenceKind, WeakReferenceKind
 from structops.classes.spec import ANY_TYPE, Spec, catalog_for
 from structops.classes.struct_kind import struct_spec
 from structops.core.opaque import Opaque
+from structops.core.rooted import Rooted
 from structops.core.type_name import TypeName, struct_type
 from structops.kinds.arrays import ArrayKind
 from structops.kinds.delegates import Delegate
@@ -64,6 +65,8 @@ def spec_of(annotation: Any) -> Spec:
     if isinstance(annotation, type) and (spec := _of_class(annotation)):
         return spec
     hint = next((hint for cls, hint in _HINTS.items() if cls is (origin or annotation)), None)
+    if isinstance(annotation, type) and issubclass(annotation, Rooted):
+        hint = "a whole file has methods of its own, such as to_bytes; save_to_json and package_to_json give its JSON"
     raise SchemaError(f"{_spell(annotation)} is not a property type", hint=hint)
 
 

@@ -39,6 +39,12 @@ _VERBS = {
 
 
 class Program(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """click would cut each summary off at one line."""
+        verbs = ((name, self.get_command(ctx, name)) for name in _VERBS)
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, verb.get_short_help_str(limit=200)) for name, verb in verbs if verb])
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_VERBS)
 

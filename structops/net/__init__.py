@@ -15,7 +15,7 @@ from structops.net.quantize import (
     rotator,
 )
 from structops.net.remote import rpc
-from structops.net.replay import FastArray, ReplayArray, fast_array, field_checksum, replay_array, replay_stream
+from structops.net.replay import FastArray, ReplayArray, field_checksum, replay_array, replay_fast_array, replay_stream
 from structops.net.replication.client import Client
 from structops.net.replication.errors import CallError, ClosedError, HandlerError, QueueFullError, Refusal
 from structops.net.replication.link import Link
@@ -46,7 +46,6 @@ __all__ = [
     "VectorNetQuantize100",
     "VectorNetQuantizeNormal",
     "explain",
-    "fast_array",
     "fast_array_delta",
     "field_checksum",
     "fixed_float",
@@ -58,6 +57,7 @@ __all__ = [
     "properties",
     "quantized_vector",
     "replay_array",
+    "replay_fast_array",
     "replay_stream",
     "rotator",
     "rpc",

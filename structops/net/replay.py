@@ -54,7 +54,7 @@ class FastArray(NamedTuple):
     supports_struct_delta: bool = True
 
 
-def fast_array(ar: BitArchive, value: FastArray | None = None, *, lead_bit: bool = False) -> FastArray:
+def replay_fast_array(ar: BitArchive, value: FastArray | None = None, *, lead_bit: bool = False) -> FastArray:
     """A fast array's delta in a replay. Whether each item starts with a `lead_bit` depends on the array's type."""
     head, changed_count = fast_array_header(ar, value := value or FastArray(), len(value.changed))
     items = value.changed if ar.saving else ((0, ()) for _ in range(changed_count))

@@ -44,7 +44,7 @@ def replace(
     old: Guid | str,
     new: Guid | str,
     *,
-    names: bool = False,
+    as_name: bool = False,
     partial: bool = False,
     in_bytes: Iterable[str] = (),
     dry_run: bool = False,
@@ -55,14 +55,14 @@ def replace(
 ) -> Replacement:
     """Replace a Guid or text, in keys too, in a file that has been read or in files and folders on disk.
 
-    With `names`, text is replaced only in names, in any letter case; with `partial`, inside longer text too. Matches in
+    With `as_name`, only names are replaced, in any letter case; with `partial`, inside longer text too. Matches in
     undecoded bytes are changed only where a pattern of `in_bytes` says. An error leaves everything as it was.
 
     Without either, old and new text that both spell GUIDs are taken as Guids.
     """
-    if not (names or partial) and (old_id := as_guid(old)) is not None and (new_id := as_guid(new)) is not None:
+    if not (as_name or partial) and (old_id := as_guid(old)) is not None and (new_id := as_guid(new)) is not None:
         old, new = old_id, new_id
-    run = Run(swap_for(old, new, names=names, partial=partial), in_bytes)
+    run = Run(swap_for(old, new, names=as_name, partial=partial), in_bytes)
     if isinstance(target, Rooted):
         rehearsed(target, run.in_memory, dry_run=dry_run)
     else:

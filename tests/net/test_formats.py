@@ -116,7 +116,7 @@ def test_any_bits_give_a_value_or_our_error(data, version):
         net.guid_export,
         net.replay_stream,
         net.replay_array,
-        net.fast_array,
+        net.replay_fast_array,
     ):
         try:
             load(BitReader(data, net_version=version))

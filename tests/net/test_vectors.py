@@ -77,7 +77,7 @@ def case(kind, params, stored):
             )
         case "fast_array":
             changed = [(item["id"], fields(item["fields"])) for item in stored["changed"]]
-            return partial(net.fast_array, lead_bit=params["item_lead_bit"]), net.FastArray(
+            return partial(net.replay_fast_array, lead_bit=params["item_lead_bit"]), net.FastArray(
                 **stored | {"changed": changed}
             )
         case "fast_array_header":

@@ -79,7 +79,7 @@ def test_names_and_parts():
 
     for options, expected in [
         ({}, made("sword", "Blade")),
-        ({"names": True}, made("Blade", "Sword")),
+        ({"as_name": True}, made("Blade", "Sword")),
         ({"partial": True, "in_bytes": ["R"]}, made("sword", "Blade", "Bladefish")),
     ]:
         save = so.read_save(made("sword", "Sword"))
