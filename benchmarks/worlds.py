@@ -68,6 +68,21 @@ def decode(side: str, file: Path) -> Case:
     return Case(lambda: read_save(payload, lazy=False), _our_properties)
 
 
+def _maps_in(value: Any, found: list[Map]) -> list[Map]:
+    found += [value] if isinstance(value, Map) else []
+    if isinstance(value, Map | Bag | list):
+        for item in (
+            value._as_lists()[1] if isinstance(value, Map) else value._values if isinstance(value, Bag) else value
+        ):
+            _maps_in(item, found)
+    return found
+
+
+def hash_keys(side: str, file: Path) -> Case:
+    maps = _maps_in(read_save(_payload(file), lazy=False), [])
+    return Case(lambda: [len(one.values()) for one in maps], sum)
+
+
 def encode(side: str, file: Path) -> Case:
     if side == "peer":
         theirs = _theirs(_payload(file))
@@ -77,6 +92,15 @@ def encode(side: str, file: Path) -> Case:
         tree = ours._node().to_json()
         return Case(lambda: msgspec.msgpack.encode(tree), lambda packed: None)
     return Case(ours.payload, _digest)
+
+
+def encode_used(side: str, file: Path) -> Case:
+    if side == "peer":
+        return encode(side, file)
+    save = read_save(_payload(file), lazy=False)
+    for one in _maps_in(save, []):
+        one.values()
+    return Case(save.payload, _digest)
 
 
 def edit(side: str, file: Path) -> Case:

@@ -27,7 +27,7 @@ DEFAULT_PACKAGE = "/Script/Game"
 # What `infer` writes where a classic tag gives no package, or no name either.
 UNKNOWN_PACKAGE = "/Script/Unknown"
 
-_MOST_TAGS = 1000
+_MOST_TAGS, _MOST_STEPS = 1000, 2000
 # Held while any CDO is built, since one may need others.
 _building = threading.RLock()
 _serials = itertools.count()
@@ -114,9 +114,10 @@ class Binding:
     @property
     def layout(self) -> Layout:
         """The tags that this class has been read and written with. It starts afresh before files can make it large."""
-        if self._layout is None or self._layout.size > _MOST_TAGS + 4 * len(self.members):
-            self._layout = Catalog(self.catalog.versions).layout(self.schema.name)
-        return self._layout
+        layout, allowed = self._layout, 4 * len(self.members)
+        if layout is None or layout.size > _MOST_TAGS + allowed or layout.trail_size > _MOST_STEPS + allowed:
+            layout = self._layout = Catalog(self.catalog.versions).layout(self.schema.name)
+        return layout
 
 
 class Schema:

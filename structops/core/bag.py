@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import contextlib
 import reprlib
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from functools import partial
 from typing import Any, Self
 
 from archives.errors import EncodeError, Error, describe, member_step, quote, suggest
-from archives.memory import Reader
 from archives.numbers import I32
 from archives.versions import Versions
 from structops.core.catalog import ROOT, Catalog, Layout
@@ -23,13 +22,11 @@ from structops.core.paths import PathError
 from structops.core.shape import Shape
 from structops.core.tag import Tag
 from structops.core.tag_format import END_OF_TAGS
-from structops.core.trial import Deferred
+from structops.core.trial import DECODING, Deferred
 from structops.core.type_name import TypeName, struct_type
 
 # For a bag that belongs to no file yet: the last engine whose tags need no packages, and whose vectors lose no digits.
 _LOOSE = Versions.of_engine("5.3")
-# Elements are many, and putting off their smaller values costs more than it saves.
-_DEFER_IN_ELEMENTS_OVER = 4096
 # Loading a value may copy the shape. With more tags than this, all are loaded at once so that it is copied once.
 _MANY_TAGS = 1000
 
@@ -43,7 +40,7 @@ class Bag(MutableMapping[str, Any]):
     __slots__ = ("_shape", "_unread", "_values", "_views")
     _shape: Shape
     # Set only in an UnreadBag: its container's elements, and where its bytes start and stop.
-    _unread: tuple[UnreadElements, int, int]
+    _unread: tuple[Any, int, int]
     # Set only once a static array has been asked for.
     _views: dict[str, StaticArray]
     _values: list[Any]
@@ -135,6 +132,9 @@ class Bag(MutableMapping[str, Any]):
     def __deepcopy__(self, memo: object) -> Bag:
         return self.copy()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a Bag belongs to its file, so pickle the whole save")
+
     def __frozen__(self) -> FrozenBag:
         values = [freeze(value) for _, value in self._entries()]
         return FrozenBag._of(self._shape, values)
@@ -175,10 +175,13 @@ class Bag(MutableMapping[str, Any]):
     def _value_at(self, position: int) -> Any:
         value = self._values[position]
         if type(value) is Deferred:
-            tag, value = value.load()
-            if len(self._values) > _MANY_TAGS and tag is not self._shape.tags[position]:
-                self._load_all()
-            self._store(position, tag, value)
+            with DECODING:
+                tag, loaded = value.load()
+                if len(self._values) > _MANY_TAGS and tag is not self._shape.tags[position]:
+                    self._load_all()
+                if self._values[position] is value:
+                    self._store(position, tag, loaded)
+            return self._values[position]
         return value
 
     def _entry_at(self, position: int) -> tuple[Tag, Any]:
@@ -191,13 +194,13 @@ class Bag(MutableMapping[str, Any]):
         return list(zip(self._shape.tags, self._values, strict=True))
 
     def _load_all(self) -> None:
-        entries = zip(self._shape.tags, self._values, strict=True)
-        tags, values = zip(
-            *(item.load() if type(item) is Deferred else (tag, item) for tag, item in entries), strict=True
-        )
-        if tags != self._shape.tags:
-            self._shape = Shape(self._shape.layout, tags)
-        self._values[:] = values
+        with DECODING:
+            tags = list(self._shape.tags)
+            for position, item in enumerate(self._values):
+                if type(item) is Deferred:
+                    tags[position], self._values[position] = item.load()
+            if tuple(tags) != self._shape.tags:
+                self._shape = Shape(self._shape.layout, tuple(tags))
 
     def _store(self, position: int, tag: Tag, value: Any) -> None:
         if tag is not self._shape.tags[position]:
@@ -262,44 +265,6 @@ class Bag(MutableMapping[str, Any]):
 
     def _before_change(self) -> None:
         pass
-
-
-class UnreadBag(Bag):
-    """An element of a large container, whose tags have been checked. Any use of it decodes it, into a plain Bag."""
-
-    __slots__ = ()
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("_shape", "_values"):
-            raise AttributeError(f"'Bag' object has no attribute {name!r}")
-        elements, start, stop = self._unread
-        bag = elements.read(start, stop)
-        self._shape, self._values = bag._shape, bag._values
-        self.__class__ = Bag  # type: ignore[assignment]
-        return getattr(self, name)
-
-
-class UnreadElements:
-    """What the unread bags of one container share."""
-
-    def __init__(self, ar: Reader, layout: Layout, read_bag: Callable[[Reader, Layout], Bag]) -> None:
-        self.data = ar.data
-        self.layout = layout
-        self._reader = ar.window(ar.pos, ar.end)
-        self._reader.defer_over = max(ar.defer_over, _DEFER_IN_ELEMENTS_OVER) if ar.defer_over >= 0 else ar.defer_over
-        self._read_bag = read_bag
-        self._bags: list[Bag] = []
-
-    def read(self, start: int, stop: int) -> Bag:
-        return self._read_bag(self._reader.window(start, stop), self.layout)
-
-    def register(self, bags: list[Bag]) -> None:
-        self._bags = list(bags)
-        self.layout.catalog.deferred.append(self)
-
-    def load(self) -> None:
-        for bag in self._bags:
-            len(bag)
 
 
 class FrozenBag(Bag):

@@ -6,6 +6,7 @@ names into kinds. All of it is built as tags are met, and none of it is shared b
 
 from __future__ import annotations
 
+import weakref
 from typing import Any, Protocol
 
 from archives.archive import Policy, as_string
@@ -35,7 +36,8 @@ class Catalog:
         self.objects = objects
         # Each struct and enum whose tag gave a package, by its short name: the type's parameters in full.
         self.full_names: dict[str, tuple[TypeName, ...]] = {}
-        self.deferred: list[Undecoded] = []
+        # Held weakly, so that the input goes with the last value that needs it and not at the next collection.
+        self.deferred: list[weakref.ref[Undecoded]] = []
         # For the catalog of a package's declared kinds: each class's members, which go when the package does.
         self.bindings: dict[Any, Any] = {}
         self._layouts: dict[tuple[str, Hints | None], Layout] = {}
@@ -67,10 +69,14 @@ class Catalog:
             self._layouts[key] = Layout(self, *key)
         return self._layouts[key]
 
+    def put_off(self, undecoded: Undecoded) -> None:
+        self.deferred.append(weakref.ref(undecoded))
+
     def meet_every_tag(self) -> None:
         """Decode whatever was put off, so that the layouts know every property in the file."""
         while self.deferred:
-            self.deferred.pop().load()
+            if undecoded := self.deferred.pop()():
+                undecoded.load()
 
     def infer(self, value: object) -> TypeName:
         """The natural type for a new property that holds `value`."""
@@ -109,6 +115,8 @@ class Layout:
         self.hints = hints
         self.type: TypeName | None = None
         self.trail = Trail(self)
+        # How many steps and guesses the trail has gained.
+        self.trail_size = 0
         # The tags that have been read, by their first bytes.
         self.alike: dict[bytes, tuple[Tag, ...]] = {}
         # A tag for each property, by its name, or in JSON by its key.

@@ -13,7 +13,7 @@ from archives.guid import ZERO_GUID, Guid
 from archives.memory import Reader
 from archives.numbers import I32
 from structops.core import shortcuts
-from structops.core.bag import Bag, UnreadBag, UnreadElements
+from structops.core.bag import Bag
 from structops.core.catalog import Layout
 from structops.core.kind import Kind
 from structops.core.odd_true import OddTrue
@@ -22,6 +22,7 @@ from structops.core.tag import Tag, tag_step
 from structops.core.tag_format import read_tag
 from structops.core.trail import Guess, Trail
 from structops.core.trial import SKIM, Deferred, check_end, read_property, try_alternatives
+from structops.core.unread import UnreadBag, UnreadElements
 
 _STRUCT, _GUID, _BYTES = shortcuts.STRUCT, shortcuts.GUID, shortcuts.BYTES
 _NUMBER, _TEXT, _RECORD = shortcuts.NUMBER, shortcuts.TEXT, shortcuts.RECORD
@@ -172,7 +173,7 @@ class _Loop:
                 pos = self._element(keys, key, key_trail, None, pos, end, depth)
             pos = self._element(values, value, value_trail, unread, pos, end, depth)
         if unread is not None and self.defer_over != SKIM:
-            unread.register(values)
+            value.layout.catalog.put_off(unread)
         return pos
 
     def _element(
@@ -193,6 +194,7 @@ class _Loop:
                 bag = _new(UnreadBag)
                 stop = self.skip(trail, pos, end, depth)
                 bag._unread = (unread, pos, stop)
+                unread.starts.append(pos)
         except DecodeError as error:
             raise kind.explain(error, self._reader_at(pos, end, depth)) from None
         into.append(bag)

@@ -15,7 +15,7 @@ from archives.guid import Guid
 from archives.memory import Writer
 from archives.numbers import I32
 from structops.core import shortcuts
-from structops.core.bag import Bag, UnreadBag
+from structops.core.bag import Bag, FrozenBag
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
 from structops.core.paths import value_step
@@ -23,6 +23,7 @@ from structops.core.shape import Shape
 from structops.core.tag import Tag, tag_step
 from structops.core.tag_format import END_OF_TAGS
 from structops.core.trial import Deferred
+from structops.core.unread import UnreadBag
 
 _STRUCT, _GUID, _BYTES = shortcuts.STRUCT, shortcuts.GUID, shortcuts.BYTES
 _NUMBER, _TEXT, _RECORD, _BOOL = shortcuts.NUMBER, shortcuts.TEXT, shortcuts.RECORD, shortcuts.BOOL
@@ -131,10 +132,10 @@ class _Loop:
         key, element, inner = tag.helper
         if key is None:
             keys, values, counts = value, value, _pack_size(len(value))
-        elif value._lists is None or value._removed or value._kind is not tag.kind:
+        elif value._removed or value._kind is not tag.kind:
             return False
         else:
-            keys, values = value._lists
+            keys, values = value._lists or value._as_lists()
             inner, counts = None, _pack_counts(0, len(keys))
         buffer = self.buffer
         buffer += tag.blank
@@ -157,7 +158,7 @@ class _Loop:
         return kind.layout if kind is not None and kind.shortcut == _STRUCT and not self.ar.untagged else None
 
     def _element(self, kind: Any, layout: Any, value: Any, depth: int) -> None:
-        if type(value) is Bag:
+        if type(value) is Bag or type(value) is FrozenBag:
             shape = value._shape
             if shape.layout is layout:
                 self.members(shape.tags, value._values, depth)

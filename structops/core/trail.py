@@ -38,6 +38,7 @@ class Trail:
         following = self._next.get(tag)
         if following is None:
             following = self._next[tag] = Trail(self.layout, self, tag)
+            self.layout.trail_size += 1
         return following
 
     def shape(self) -> Shape:
@@ -62,6 +63,7 @@ class Trail:
             guess = Guess(self, stored, tag, size, truth)
             if self.guesses is not None and len(self.guesses) < _MOST_GUESSES:
                 self.guesses[stored] = guess
+                self.layout.trail_size += 1
         self.guess = guess
         return guess
 

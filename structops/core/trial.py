@@ -7,6 +7,7 @@ for its kind, or such failures add up to twice the input: another reading of the
 nesting cannot multiply the work.
 """
 
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,8 @@ from structops.core.type_name import CONTAINERS
 
 # As a reader's `defer_over`: decode no tagged value, and give the range of its bytes instead.
 SKIM = -1
+# Held while something that was put off takes its place, so that a thread which only reads cannot undo an edit.
+DECODING = threading.RLock()
 # An empty map has this many bytes, under any reading.
 _EMPTY_CONTAINER = 8
 # How many times the input may be decoded in vain, and how many levels may be at that risk at once.
@@ -128,7 +131,7 @@ def _best_first(kind: Kind[Any], ar: Reader) -> Iterator[tuple[Kind[Any], float]
 class Deferred:
     """A large value that has not been decoded yet. If it never is, writing copies its bytes."""
 
-    __slots__ = ("_layout", "_loaded", "_reader", "_start", "_tag")
+    __slots__ = ("__weakref__", "_layout", "_loaded", "_reader", "_start", "_tag")
 
     def __init__(self, layout: Layout, tag: Tag, reader: Reader) -> None:
         self._layout = layout
@@ -136,14 +139,15 @@ class Deferred:
         self._reader = reader
         self._start = reader.pos
         self._loaded: tuple[Tag, Any] | None = None
-        layout.catalog.deferred.append(self)
+        layout.catalog.put_off(self)
 
     @property
     def span(self) -> tuple[bytes, int, int]:
         return self._reader.data, self._start, self._reader.end
 
     def load(self) -> tuple[Tag, Any]:
-        if self._loaded is None:
-            self._loaded = read_property(self._tag, self._reader.window(self._start, self._reader.end))
-            self._layout.learn(self._loaded[0])
-        return self._loaded
+        with DECODING:
+            if self._loaded is None:
+                self._loaded = read_property(self._tag, self._reader.window(self._start, self._reader.end))
+                self._layout.learn(self._loaded[0])
+            return self._loaded

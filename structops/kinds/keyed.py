@@ -9,6 +9,7 @@ from archives.errors import EncodeError, quote
 from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
+from structops.core.trial import DECODING
 from structops.kinds.containers import Shadowed, keep_repeats
 
 K = TypeVar("K", bound="Keyed")
@@ -41,18 +42,22 @@ class Keyed:
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            if name not in ("_entries", "_has_repeats") or self._lists is None:
-                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-            keys, values = self._lists
-            self._entries = keep_repeats(list(map(freeze, keys)), values)
-            self._has_repeats, self._lists = Shadowed in map(type, self._entries), None
-            return getattr(self, name)
+            with DECODING:
+                if name in ("_entries", "_has_repeats") and self._lists is not None:
+                    keys, values = self._lists
+                    entries = keep_repeats(list(map(freeze, keys)), values)
+                    self._has_repeats, self._lists, self._entries = Shadowed in map(type, entries), None, entries
+            return object.__getattribute__(self, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError(f"a {type(self).__name__} belongs to its file, so pickle the whole save")
 
     def __iter__(self) -> Iterator[Any]:
         return (key.key if type(key) is Shadowed else key for key in self._entries)
 
     def __len__(self) -> int:
-        return len(self._lists[0] if self._lists else self._entries)
+        lists = self._lists
+        return len(lists[0] if lists else self._entries)
 
     def __contains__(self, key: object) -> bool:
         return self._stored_key(key) in self._entries

@@ -89,7 +89,7 @@ class Map(Keyed, MutableMapping[Any, Any]):
         return f"Map({{{entries}}}{f', removed={self.removed!r}' if self.removed else ''})"
 
     def _as_lists(self) -> tuple[list[Any], list[Any]]:
-        return self._lists or (list(self), list(self.values()))
+        return self._lists or (list(self if self._has_repeats else self._entries), list(self._entries.values()))
 
     def _existing(self, key: Any) -> Any:
         stored = self._stored_key(key)

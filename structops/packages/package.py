@@ -51,10 +51,11 @@ class Import(NamedTuple):
     class_path: str
 
 
-class _Undecoded(NamedTuple):
+class _Undecoded:
     """Lets the catalog have the exports decoded, when it looks for a type that they may state."""
 
-    package: PackageFile
+    def __init__(self, package: PackageFile) -> None:
+        self.package = package
 
     def load(self) -> None:
         for export in self.package.exports:
@@ -79,7 +80,8 @@ class PackageFile(Rooted):
         self.exports = [
             Export(self, at, view[one["offset"] : one["offset"] + one["size"]]) for at, one in enumerate(entries)
         ]
-        self._catalog.deferred.append(_Undecoded(self))
+        self._undecoded = _Undecoded(self)
+        self._catalog.put_off(self._undecoded)
 
     @property
     def name(self) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from archives.errors import Error
-from structops.core.bag import Bag, UnreadBag
+from structops.core.bag import Bag
 from structops.core.catalog import Layout
 from structops.core.kind import Kind
 from structops.core.node import Node
@@ -11,6 +11,7 @@ from structops.core.opaque import Opaque
 from structops.core.record import Record
 from structops.core.trial import Deferred
 from structops.core.type_name import TypeName
+from structops.core.unread import UnreadBag
 from structops.engine.instanced import InstancedStruct
 from structops.kinds.arrays import ByteArrayKind
 from structops.kinds.containers import ContainerKind

@@ -36,7 +36,7 @@ class Generated:
         return self._save(ar, instances, start, merge, session.delta, session.canonical)  # type: ignore[no-any-return]
 
     def _serves(self, ar: Archive, count: int) -> bool:
-        self._uses += count
+        self._uses = max(self._uses + 1, count)
         if self._uses <= WORTHWHILE_AFTER or not self._is_possible:
             return False
         session = session_of(ar)

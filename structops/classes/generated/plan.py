@@ -37,8 +37,15 @@ def can_generate(binding: Binding) -> bool:
     fields = [member.field for member in binding.members]
     are_names = all(one.attribute.isascii() and one.attribute.isidentifier() for one in fields)
     are_simple = not any(keyword.iskeyword(one.attribute) or one.dim or one.spec.type == ANY_TYPE for one in fields)
+    has_descriptors = any(hasattr(binding.schema.cls, one.attribute) for one in fields)
     try:
-        return are_names and are_simple and not binding.catalog.versions.policies and bool(plan(Source(""), binding))
+        return (
+            are_names
+            and not has_descriptors
+            and are_simple
+            and not binding.catalog.versions.policies
+            and bool(plan(Source(""), binding))
+        )
     except Error:
         return False
 

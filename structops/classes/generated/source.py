@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import linecache
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -42,4 +43,5 @@ class Source:
         """With its lines kept for tracebacks."""
         linecache.cache[self._file] = 0, None, self._lines, self._file
         exec(compile("".join(self._lines), self._file, "exec"), self._names)
+        weakref.finalize(self._names[function], linecache.cache.pop, self._file, None)
         return self._names[function]
