@@ -88,7 +88,7 @@ def nested_trials_with_new_kinds_each_time(size):
     two_lists = tagged(ue.str("Pad", "x" * 8)) + NONE  # Or the 64 bytes of a matrix.
     assert len(two_lists) == 64
     value = ue.int("Leaf", 1)
-    for _ in range(size // 200):
+    for _ in range(size // 100):
         proof = ue.map("M", ROW, ROW, tagged(ue.int("A", 1)) * 2)
         value = proof + ue.map("M", ROW, ROW, NONE + two_lists, tagged(value) + b"\xff" * 64)
     return ue.save(value)
