@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -9,6 +11,12 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, report_multiple_bugs=False
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Thousands of collected tests would otherwise be gone over at each collection of garbage."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

@@ -10,6 +10,7 @@ import os
 import shlex
 import shutil
 import signal
+import sys
 import warnings
 from pathlib import Path
 
@@ -61,6 +62,7 @@ def contents(name):
 
 def run_with(command, before_step):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "dont_write_bytecode", True)  # Or a verb's first import would count as steps.
         for name in ("open", "fsync", "chmod", "replace", "unlink"):
             real = getattr(os, name)
             patch.setattr(

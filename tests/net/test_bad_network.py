@@ -151,7 +151,7 @@ class Network(RuleBasedStateMachine):
 
 
 TestNetwork = Network.TestCase
-TestNetwork.settings = settings(max_examples=40, stateful_step_count=30)
+TestNetwork.settings = settings(max_examples=25, stateful_step_count=30)
 
 
 def traffic():

@@ -114,8 +114,8 @@ def test_each_movement_update_takes_the_engines_number_of_bits(trace, version):
         assert len(net.to_bits(movement, net_version=version)) == bits
 
 
-@pytest.mark.parametrize("trace", ["TRACE.csv", "TRACE_UE5.csv"])
-@pytest.mark.parametrize(("lag", "share"), [(1, 0.46), (3, 0.63)])
+# The closest case for each lag. benchmarks/movement.py has all four.
+@pytest.mark.parametrize(("trace", "lag", "share"), [("TRACE_UE5.csv", 1, 0.46), ("TRACE_UE5.csv", 3, 0.63)])
 def test_our_movement_updates_are_smaller_than_the_engines(trace, lag, share):
     rows = read_trace(NET / trace)
     assert update_bits(rows, lag) <= share * sum(row.bits for row in rows)

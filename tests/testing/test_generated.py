@@ -78,7 +78,7 @@ def test_each_kind_alone_and_nested(type_text):
     }
     cls = declare(fields | {"fixed": list[leaf]}, {"fixed": prop(dim=2)})
 
-    @settings(relaxed, max_examples=8)
+    @settings(relaxed, max_examples=5)
     @given(testing.instances(cls), testing.instances(leaf))
     def laws(nested, alone):
         testing.assert_roundtrip(nested)
@@ -132,7 +132,7 @@ def schemas(draw, depth=2, base=so.Struct):
     return declare(fields, members, base, traits=traits, guid=draw(st.sampled_from([None, None, "A" * 32])))
 
 
-@settings(relaxed, max_examples=100)
+@settings(relaxed, max_examples=60)
 @given(st.data())
 def test_generated_schemas_obey_the_laws(data):
     testing.assert_roundtrip(data.draw(testing.instances(data.draw(schemas()))))

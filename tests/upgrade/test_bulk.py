@@ -1,3 +1,4 @@
+import itertools
 import json
 import shlex
 import subprocess
@@ -101,9 +102,12 @@ def test_a_wrong_call(arguments, message):
 
 
 def test_a_killed_run_leaves_every_file_whole_and_the_next_finishes():
-    before = many(1000)
+    first = list(many(10).values())
     so.migrate("saves", TO, output="expected")
-    expected = contents("expected")
+    before = {f"{number:04}.sav": first[number % 10] for number in range(1000)}
+    expected = dict(zip(before, itertools.cycle(contents("expected").values()), strict=False))
+    for name, data in before.items():
+        Path("saves", name).write_bytes(data)
     with subprocess.Popen([sys.executable, "-m", "structops", "migrate", "saves", "--to", TO]) as process:
         while process.poll() is None and not Path("saves/0100.sav.bak").exists():
             time.sleep(0.001)
