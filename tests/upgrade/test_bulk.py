@@ -1,4 +1,3 @@
-import itertools
 import json
 import shlex
 import subprocess
@@ -102,10 +101,12 @@ def test_a_wrong_call(arguments, message):
 
 
 def test_a_killed_run_leaves_every_file_whole_and_the_next_finishes():
-    first = list(many(10).values())
+    first = many(10)
     so.migrate("saves", TO, output="expected")
-    before = {f"{number:04}.sav": first[number % 10] for number in range(1000)}
-    expected = dict(zip(before, itertools.cycle(contents("expected").values()), strict=False))
+    before, expected = (
+        {f"{number:04}.sav": ten[f"{number % 10:04}.sav"] for number in range(1000)}
+        for ten in (first, contents("expected"))
+    )
     for name, data in before.items():
         Path("saves", name).write_bytes(data)
     with subprocess.Popen([sys.executable, "-m", "structops", "migrate", "saves", "--to", TO]) as process:
