@@ -12,6 +12,7 @@ from operator import index as as_index
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from archives.archive import Archive
+from archives.bit_source import BitSource
 from archives.bit_trace import BitTrace
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe
 from archives.names import join_name, split_name
@@ -30,7 +31,6 @@ _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _PACKED_GROUPS = 5
 # Bits pass through an integer, which is quick only while it is short.
 _WINDOW = 640
-_MASKS = [(1 << count) - 1 for count in range(_WINDOW + 1)]
 _UE4 = Versions.of_engine("4.27")
 # The engine sends its built-in names by index. Only these have been seen in real bits; another reads as `EName(7)`.
 _BUILT_IN_NAMES = {0: "None", 102: "Actor"}
@@ -161,7 +161,7 @@ class BitArchive(Archive):
             raise self.error(error.cause) from None
 
 
-class BitReader(BitArchive):
+class BitReader(BitSource, BitArchive):
     """Loads from a `bitstring.Bits`, or from the first `size` bits of bytes in the engine's order."""
 
     loading = True
@@ -174,52 +174,29 @@ class BitReader(BitArchive):
         net_version: int = DEFAULT_NET_VERSION,
         package_map: Any = None,
     ) -> None:
-        super().__init__(net_version, package_map)
+        BitArchive.__init__(self, net_version, package_map)
         is_bytes = isinstance(data, bytes | bytearray | memoryview)
-        self._data = (
+        stored = (
             bytes(data) if isinstance(data, bytes | bytearray | memoryview) else data.to_bytes().translate(_MIRRORED)
         )
         available = 8 * len(data) if is_bytes else len(data)
-        self._size = available if size is None else size
-        self._window = self._window_start = self._window_stop = 0
-        if not 0 <= self._size <= available:
+        if size is not None and not 0 <= size <= available:
             raise DecodeError(f"a payload of {size} bits does not fit in {available}", offset=0)
-
-    @property
-    def remaining(self) -> int:
-        """The number of bits not yet read."""
-        return self._size - self.position
+        BitSource.__init__(self, stored, available if size is None else size)
 
     def exactly(self, size: int, serialize: Callable[..., T], *arguments: Any) -> T:
         """Call `serialize(self, *arguments)`, which must read the next `size` bits and no others."""
-        if size > self.remaining:
+        if not 0 <= size <= self.remaining:
             raise self.error(f"the value needs {size} bits, {self.remaining} are left")
-        whole, self._size = self._size, self.position + size
-        self._window_stop = min(self._window_stop, self._size)
+        whole = self._size
+        self._end_at(self.position + size)
         try:
             value = serialize(self, *arguments)
             if self.remaining:
                 raise self.error(f"{self.remaining} of the value's {size} bits are left unread")
         finally:
-            self._size = whole
+            self._end_at(whole)
         return value
-
-    def bits(self, count: int, value: int = 0) -> int:
-        start = self.position
-        stop = self.position = start + count
-        if self._window_start <= start <= stop <= self._window_stop:
-            return self._window >> start - self._window_start & _MASKS[count]
-        self.position = start
-        return self._bits_outside_window(start, stop)
-
-    def _bits_outside_window(self, start: int, stop: int) -> int:
-        if not start <= stop <= self._size:
-            raise self.error(f"the value needs {stop - start} bits, {self.remaining} are left")
-        first, last = start & ~7, stop + _WINDOW + 7 >> 3
-        window = int.from_bytes(self._data[first >> 3 : last], "little")
-        self._window_start, self._window_stop = stop, min(stop + _WINDOW, self._size)
-        self._window, self.position = window >> stop - first, stop
-        return window >> start - first & (1 << stop - start) - 1
 
     def count(self, value: int = 0) -> int:
         count = self.i32()
