@@ -42,6 +42,11 @@ class _Cache(dict[Any, Any]):
         return made
 
 
+def starts_with(source: Source, stored: bytes) -> str:
+    """The first byte is the length of the name, which rules out most other tags at a fraction of the call's cost."""
+    return f"data[pos] == {stored[0]} and data.startswith({source.name(stored)}, pos)"
+
+
 class Inline:
     """A field whose kind is `kind`, in the variable `v`."""
 
@@ -53,7 +58,7 @@ class Inline:
         self.width = len(tag.blank)
 
     def is_here(self) -> str:
-        return f"data.startswith({self.source.name(self.tag.sized or self.tag.head)}, pos)"
+        return starts_with(self.source, self.tag.sized or self.tag.head)
 
     def load(self) -> None:
         raise NotImplementedError
@@ -85,8 +90,7 @@ class Inline:
 
 class _Bool(Inline):
     def is_here(self) -> str:
-        true, false = self.source.name(self.tag.true), self.source.name(self.tag.blank)
-        return f"({self.v} := data.startswith({true}, pos)) or data.startswith({false}, pos)"
+        return f"({self.v} := {starts_with(self.source, self.tag.true)}) or {starts_with(self.source, self.tag.blank)}"
 
     def load(self) -> None:
         self.source.add(f"pos += {self.width}")

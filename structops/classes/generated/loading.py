@@ -10,6 +10,7 @@ from typing import Any
 from archives.errors import DecodeError
 from archives.memory import Reader
 from structops.classes.field_io import load_field
+from structops.classes.generated.fields import starts_with
 from structops.classes.generated.plan import SURPRISES, Planned, plan
 from structops.classes.generated.source import Source
 from structops.classes.loaded import Loaded, LoadedTag
@@ -78,7 +79,7 @@ def _scan(source: Source, binding: Binding, planned: list[Planned], *, from_defa
     source.add("absent = 0")
     for one in planned:
         tag, inline = one.tag, one.inline
-        with source.block(f"if {inline.is_here() if inline else f'data.startswith({source.name(tag.head)}, pos)'}"):
+        with source.block(f"if {inline.is_here() if inline else starts_with(source, tag.head)}"):
             if inline:
                 inline.load()
             else:
