@@ -14,6 +14,7 @@ from typing import Any, Self
 from archives.errors import EncodeError, Error, describe, member_step, quote, suggest
 from archives.numbers import I32
 from archives.versions import Versions
+from structops.core.bag_parts import BagParts
 from structops.core.catalog import ROOT, Catalog, Layout
 from structops.core.frozen import freeze, frozen_error, salted_hash
 from structops.core.kind import Kind, Maker
@@ -31,19 +32,15 @@ _LOOSE = Versions.of_engine("5.3")
 _MANY_TAGS = 1000
 
 
-class Bag(MutableMapping[str, Any]):
+class Bag(BagParts, MutableMapping[str, Any]):
     """The properties of a struct or an object, by name and in file order.
 
     `Bag({"Count": 3}, struct="Item")` makes a new one, for a new property of that struct type.
     """
 
-    __slots__ = ("_shape", "_unread", "_values", "_views")
-    _shape: Shape
-    # Set only in an UnreadBag: its container's elements, and where its bytes start and stop.
-    _unread: tuple[Any, int, int]
+    __slots__ = ("_views",)
     # Set only once a static array has been asked for.
     _views: dict[str, StaticArray]
-    _values: list[Any]
 
     def __init__(self, values: Mapping[str, Any] | None = None, *, struct: str = "") -> None:
         layout = Catalog(_LOOSE).layout(struct or ROOT)
@@ -136,8 +133,9 @@ class Bag(MutableMapping[str, Any]):
         raise TypeError("a Bag belongs to its file, so pickle the whole save")
 
     def __frozen__(self) -> FrozenBag:
-        values = [freeze(value) for _, value in self._entries()]
-        return FrozenBag._of(self._shape, values)
+        if Deferred in map(type, self._values):
+            self._load_all()
+        return FrozenBag._of(self._shape, list(map(freeze, self._values)))
 
     @reprlib.recursive_repr()
     def __repr__(self) -> str:
@@ -276,8 +274,8 @@ class FrozenBag(Bag):
 
     def __hash__(self) -> int:
         if not hasattr(self, "_hash"):
-            members = zip(self._shape.tags, self._values, strict=True)
-            self._hash = hash(frozenset({(tag.name, tag.slot): salted_hash(value) for tag, value in members}.items()))
+            members = dict(zip(self._shape.names_and_slots, map(salted_hash, self._values), strict=True))
+            self._hash = hash(frozenset(members.items()))
         return self._hash
 
     def __frozen__(self) -> FrozenBag:

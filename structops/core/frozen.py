@@ -3,11 +3,17 @@
 from typing import Any
 
 from archives.errors import EncodeError
+from archives.guid import Guid
 from structops.core.odd_true import OddTrue
+
+# The commonest parts of keys.
+_PLAIN = frozenset({str, Guid})
 
 
 def freeze(value: Any) -> Any:
     """A hashable, unchangeable equal of `value`. A kind's `check` gives a changeable copy of it again."""
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, list):
         return tuple(map(freeze, value))
     if isinstance(value, bytearray):
@@ -17,6 +23,8 @@ def freeze(value: Any) -> Any:
 
 def salted_hash(value: Any) -> int:
     """The hash of a frozen part of a key. Python salts that of text, but a file could make those of numbers collide."""
+    if type(value) in _PLAIN:
+        return hash(value)
     if isinstance(value, float):
         return hash(hex(int(value)) if value.is_integer() else value.hex() if value == value else value)
     if isinstance(value, int):

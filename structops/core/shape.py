@@ -29,6 +29,10 @@ class Shape:
         return {name: found[0] if found.keys() == {0} else found for name, found in slots.items()}
 
     @cached_property
+    def names_and_slots(self) -> list[tuple[str, int]]:
+        return [(tag.name, tag.slot) for tag in self.tags]
+
+    @cached_property
     def static_arrays(self) -> frozenset[str]:
         return frozenset(tag.name for tag in self.tags if tag.slot)
 

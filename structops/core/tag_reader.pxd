@@ -1,6 +1,7 @@
 cimport cython
 
 from archives.guid cimport Guid
+from structops.core.bag_parts cimport BagParts
 from structops.core.tag cimport Tag
 from structops.core.trail cimport Guess, Trail
 from structops.core.trial cimport read_property
@@ -28,7 +29,7 @@ cdef class _Loop:
         data=bytes, defer_over=Py_ssize_t, values=list, guess=Guess, shortcut=int,
         start=Py_ssize_t, size=Py_ssize_t, stop=Py_ssize_t,
     )
-    cdef Py_ssize_t members(self, bag, Trail trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+    cdef Py_ssize_t members(self, BagParts bag, Trail trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
 
     @cython.locals(data=bytes, guess=Guess, start=Py_ssize_t)
     cdef Py_ssize_t skip(self, Trail trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
@@ -38,8 +39,11 @@ cdef class _Loop:
         self, Py_ssize_t count, key, value, list keys, list values, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
     ) except -1
 
-    @cython.locals(stop=Py_ssize_t)
-    cdef Py_ssize_t _element(
+    @cython.locals(data=bytes, shortcut=int, stop=Py_ssize_t)
+    cdef Py_ssize_t _untagged(self, list into, kind, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+
+    @cython.locals(bag=BagParts, stop=Py_ssize_t)
+    cdef Py_ssize_t _struct(
         self, list into, kind, Trail trail, unread, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
     ) except -1
 

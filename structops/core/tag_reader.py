@@ -14,6 +14,7 @@ from archives.memory import Reader
 from archives.numbers import I32
 from structops.core import shortcuts
 from structops.core.bag import Bag
+from structops.core.bag_parts import BagParts
 from structops.core.catalog import Layout
 from structops.core.kind import Kind
 from structops.core.odd_true import OddTrue
@@ -28,7 +29,7 @@ _STRUCT, _GUID, _BYTES = shortcuts.STRUCT, shortcuts.GUID, shortcuts.BYTES
 _NUMBER, _TEXT, _RECORD = shortcuts.NUMBER, shortcuts.TEXT, shortcuts.RECORD
 _MAP, _STRUCTS = shortcuts.MAP, shortcuts.STRUCTS
 _BOOL, _END = shortcuts.BOOL, shortcuts.END
-_new: Any = object.__new__
+_new: Any = BagParts.__new__
 _unpack_size = I32.layout.unpack_from
 _pack_size, _unpack_counts = I32.layout.pack, struct.Struct("<ii").unpack_from
 _ZEROS = bytes(ZERO_GUID)
@@ -169,23 +170,41 @@ class _Loop:
         if value_trail is not None and end - pos > self.defer_over:
             unread = UnreadElements(self._reader_at(pos, end, depth), value.layout, read_bag)
         for _ in range(count):
-            if key is not None:
-                pos = self._element(keys, key, key_trail, None, pos, end, depth)
-            pos = self._element(values, value, value_trail, unread, pos, end, depth)
+            if key_trail is not None:
+                pos = self._struct(keys, key, key_trail, None, pos, end, depth)
+            elif key is not None:
+                pos = self._untagged(keys, key, pos, end, depth)
+            if value_trail is not None:
+                pos = self._struct(values, value, value_trail, unread, pos, end, depth)
+            else:
+                pos = self._untagged(values, value, pos, end, depth)
         if unread is not None and self.defer_over != SKIM:
             value.layout.catalog.put_off(unread)
         return pos
 
-    def _element(
-        self, into: list[Any], kind: Any, trail: Trail | None, unread: Any, pos: int, end: int, depth: int
-    ) -> int:
-        if trail is None:
-            if kind.shortcut == _GUID and pos + 16 <= end:
-                into.append(_guid(self.data[pos : pos + 16]))
-                return pos + 16
-            ar = self._reader_at(pos, end, depth)
-            into.append(kind.read(ar))
-            return ar.pos
+    def _untagged(self, into: list[Any], kind: Any, pos: int, end: int, depth: int) -> int:
+        data = self.data
+        shortcut = kind.shortcut
+        if shortcut == _GUID and pos + 16 <= end:
+            into.append(_guid(data[pos : pos + 16]))
+            return pos + 16
+        if shortcut == _TEXT and self.has_plain_text and pos + 4 <= end:
+            stop: int = pos + 4 + _unpack_size(data, pos)[0]
+            if pos + 5 < stop <= end and data[stop - 1] == 0:
+                value = data[pos + 4 : stop - 1].decode("latin-1")
+                if value.isascii():
+                    into.append(value)
+                    return stop
+        elif shortcut == _NUMBER and pos + kind.size <= end:
+            number = kind.packing.unpack_from(data, pos)[0]
+            if number == number:
+                into.append(number)
+                return pos + kind.size  # type: ignore[no-any-return]
+        ar = self._reader_at(pos, end, depth)
+        into.append(kind.read(ar))
+        return ar.pos
+
+    def _struct(self, into: list[Any], kind: Any, trail: Trail, unread: Any, pos: int, end: int, depth: int) -> int:
         try:
             if unread is None:
                 bag = _new(Bag)

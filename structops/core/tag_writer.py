@@ -77,19 +77,21 @@ class _Loop:
             shortcut = tag.shortcut
             if type(value) is tag.usual_type:
                 if shortcut == _STRUCT:
-                    shape = value._shape
+                    bag = value
+                    shape = bag._shape
                     if shape.layout is tag.helper:
                         buffer += tag.blank
                         start = len(buffer)
                         try:
-                            self.members(shape.tags, value._values, depth + 1)
+                            self.members(shape.tags, bag._values, depth + 1)
                             self._put_size(start - tag.after_head, start)
                         except Error as error:
                             raise error.within(tag_step(tag)) from None
                         continue
                 elif shortcut == _GUID:
                     buffer += tag.sized
-                    buffer += value._stored
+                    guid = value
+                    buffer += guid._stored
                     continue
                 elif shortcut == _BYTES:
                     if len(value) < _LARGEST - 4:
@@ -159,9 +161,10 @@ class _Loop:
 
     def _element(self, kind: Any, layout: Any, value: Any, depth: int) -> None:
         if type(value) is Bag or type(value) is FrozenBag:
-            shape = value._shape
+            bag = value
+            shape = bag._shape
             if shape.layout is layout:
-                self.members(shape.tags, value._values, depth)
+                self.members(shape.tags, bag._values, depth)
                 return
         elif type(value) is UnreadBag:
             elements, start, stop = value._unread

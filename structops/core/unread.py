@@ -5,6 +5,7 @@ from typing import Any
 
 from archives.memory import NEVER, Reader
 from structops.core.bag import Bag
+from structops.core.bag_parts import BagParts
 from structops.core.catalog import Layout
 from structops.core.trial import DECODING
 
@@ -12,21 +13,29 @@ from structops.core.trial import DECODING
 _DEFER_OVER = 4096
 
 
+def _decoded_on_use(name: str) -> Any:
+    part = getattr(BagParts, name)
+    return property(lambda bag: part.__get__(_decoded(bag)), lambda bag, value: part.__set__(_decoded(bag), value))
+
+
+def _decoded(bag: Any) -> Any:
+    with DECODING:
+        if type(bag) is UnreadBag:
+            elements, start, stop = bag._unread
+            read = elements.read(start, stop)
+            # The class changes last, so that another thread never meets a Bag with no parts.
+            for name in ("_shape", "_values"):
+                getattr(BagParts, name).__set__(bag, getattr(read, name))
+            bag.__class__ = Bag  # type: ignore[assignment]
+    return bag
+
+
 class UnreadBag(Bag):
     """Its tags have been checked. Any use of it decodes it, into a plain Bag."""
 
     __slots__ = ()
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("_shape", "_values"):
-            raise AttributeError(f"'Bag' object has no attribute {name!r}")
-        with DECODING:
-            if type(self) is UnreadBag:
-                elements, start, stop = self._unread
-                bag = elements.read(start, stop)
-                self._shape, self._values = bag._shape, bag._values
-                self.__class__ = Bag  # type: ignore[assignment]
-        return getattr(self, name)
+    _shape = _decoded_on_use("_shape")
+    _values = _decoded_on_use("_values")
 
 
 class UnreadElements:

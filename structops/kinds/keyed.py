@@ -45,7 +45,7 @@ class Keyed:
             with DECODING:
                 if name in ("_entries", "_has_repeats") and self._lists is not None:
                     keys, values = self._lists
-                    entries = keep_repeats(list(map(freeze, keys)), values)
+                    entries = keep_repeats(list(map(freeze, keys)), values) if keys else {}
                     self._has_repeats, self._lists, self._entries = Shadowed in map(type, entries), None, entries
             return object.__getattribute__(self, name)
 

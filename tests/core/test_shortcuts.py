@@ -6,7 +6,7 @@ import pytest
 
 import structops as so
 from structops.core import shortcuts
-from tests.gvas import UE56, UE427, enum_of, fstr, guid, i32, native, struct_of, tagged
+from tests.gvas import UE56, UE427, enum_of, fstr, guid, i32, native, pack, struct_of, tagged, wide
 from tests.samples import hero, oddities
 
 
@@ -22,6 +22,16 @@ def repeating(ue):
     return ue.save(ue.array("All", struct_of("Element"), element, element, element))
 
 
+def scalars(ue):
+    """In a map, the usual strings and numbers beside those that only their kinds can keep."""
+    texts = fstr("Plain"), fstr("a"), i32(0), i32(1) + b"\0", wide("wide"), i32(2) + b"\xe9\0"
+    floats = pack("f", 1.5), i32(0x7FA00001), pack("f", -0.0)
+    return ue.save(
+        ue.map("Speeds", "StrProperty", "FloatProperty", *map(bytes.__add__, texts, floats * 2)),
+        ue.map("Names", "Int64Property", "NameProperty", *(pack("q", -at) + text for at, text in enumerate(texts))),
+    )
+
+
 def outcome(data):
     try:
         save = so.read_save(data, lazy=False)
@@ -35,7 +45,9 @@ def every_kind(cls=so.Kind):
     return [cls, *(inner for subclass in cls.__subclasses__() for inner in every_kind(subclass))]
 
 
-@pytest.mark.parametrize("data", [hero(), oddities(UE427), oddities(UE56), repeating(UE427), repeating(UE56)], ids=len)
+@pytest.mark.parametrize(
+    "data", [hero(), *(make(ue) for make in (oddities, repeating, scalars) for ue in (UE427, UE56))], ids=len
+)
 def test_whole_and_damaged_saves_read_and_write_alike(data, monkeypatch):
     chance, inputs = random.Random(len(data)), [data]
     for _ in range(60):
