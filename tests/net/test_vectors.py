@@ -11,6 +11,7 @@ from benchmarks.movement import read_trace, update_bits
 from structops import net
 from structops.net.replay import fast_array_header
 from tests.corpus import ROOT, needs_corpus
+from tests.slow import slow
 
 NET = ROOT.parent / "net"
 NO_HEADER = net.FastArray(), 0
@@ -115,7 +116,7 @@ def test_each_movement_update_takes_the_engines_number_of_bits(trace, version):
 
 
 # The closest case for each lag. benchmarks/movement.py has all four.
-@pytest.mark.parametrize(("trace", "lag", "share"), [("TRACE_UE5.csv", 1, 0.46), ("TRACE_UE5.csv", 3, 0.63)])
+@pytest.mark.parametrize(("trace", "lag", "share"), [("TRACE_UE5.csv", 1, 0.46), slow("TRACE_UE5.csv", 3, 0.63)])
 def test_our_movement_updates_are_smaller_than_the_engines(trace, lag, share):
     rows = read_trace(NET / trace)
     assert update_bits(rows, lag) <= share * sum(row.bits for row in rows)

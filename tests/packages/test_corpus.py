@@ -8,6 +8,7 @@ import structops as so
 from archives.package.audit import audit
 from tests.checks import through_doubles
 from tests.corpus import EXPECTED_OF_PACKAGES, PACKAGES, needs_corpus, real_package
+from tests.slow import sampled
 
 pytestmark = needs_corpus
 
@@ -83,7 +84,7 @@ def lengthen_something(package):
     return None
 
 
-@pytest.mark.parametrize("name", PACKAGES)
+@pytest.mark.parametrize("name", sampled(PACKAGES, 3))
 def test_an_edit_that_changes_sizes_leaves_a_sound_package(name):
     package = real_package(name)
     before, is_tagged = package._node().to_json(), PACKAGES[name]["properties"] == "tagged"

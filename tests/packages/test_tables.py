@@ -8,6 +8,7 @@ import structops as so
 from tests.corpus import EXPECTED_OF_PACKAGES, needs_corpus, real_package
 from tests.packages.samples import ITEMS, items
 from tests.packages.test_editing import opened
+from tests.slow import sampled
 
 CSV = """---,Title,Price,Weight,Rarity
 Sword,"Long sword","150","3.500000","Rare"
@@ -76,7 +77,9 @@ def test_text_stays_text(title):
 
 
 @needs_corpus
-@pytest.mark.parametrize("name", [name for name, entry in EXPECTED_OF_PACKAGES.items() if entry.get("datatable")])
+@pytest.mark.parametrize(
+    "name", sampled([name for name, entry in EXPECTED_OF_PACKAGES.items() if entry.get("datatable")], 3)
+)
 @pytest.mark.parametrize("form", ["csv", "json"])
 def test_real_tables_come_back(name, form):
     package = real_package(name)

@@ -9,6 +9,7 @@ import pytest
 import structops as so
 from tests.gvas import UE54, UE56, UE427, i32, pack, struct_of, tagged
 from tests.samples import headerless, hero, oddities, wrapped
+from tests.slow import slow
 
 
 def zipped(data):
@@ -67,9 +68,10 @@ def test_a_zero_filled_save_is_refused():
 
 
 @pytest.mark.parametrize("data", [hero(), oddities(UE427), oddities(UE56), wrapped(), headerless()], ids=len)
-def test_a_damaged_save_is_refused_or_written_back_as_given(data):
+@pytest.mark.parametrize("count", [100, slow(400)])
+def test_a_damaged_save_is_refused_or_written_back_as_given(data, count):
     generator = random.Random(len(data))
-    for _ in range(400):
+    for _ in range(count):
         damaged = bytearray(data)
         damaged[generator.randrange(len(data))] = generator.choice([0, 1, 2, 0x7F, 0xFF, generator.randrange(256)])
         try:

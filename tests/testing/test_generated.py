@@ -15,6 +15,7 @@ from structops.core.kind import KINDS
 from structops.core.type_name import CONTAINERS
 from structops.kinds.structs import NATIVES
 from tests.kinds.test_outside_kind import GuidText
+from tests.slow import slow
 
 test_the_engines_declared_structs = testing.laws_for("structops.classes.common")
 relaxed = settings(suppress_health_check=list(HealthCheck))
@@ -66,7 +67,8 @@ def declare(annotations, members=None, base=so.Struct, **keywords):
 
 
 @pytest.mark.parametrize("type_text", TYPES)
-def test_each_kind_alone_and_nested(type_text):
+@pytest.mark.parametrize("examples", [3, slow(10)])
+def test_each_kind_alone_and_nested(type_text, examples):
     leaf = Annotated[Any, so.As(type_text)]
     inner = declare({"value": leaf})
     fields = {
@@ -78,7 +80,7 @@ def test_each_kind_alone_and_nested(type_text):
     }
     cls = declare(fields | {"fixed": list[leaf]}, {"fixed": prop(dim=2)})
 
-    @settings(relaxed, max_examples=5)
+    @settings(relaxed, max_examples=examples)
     @given(testing.instances(cls), testing.instances(leaf))
     def laws(nested, alone):
         testing.assert_roundtrip(nested)

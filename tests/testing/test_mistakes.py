@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import structops as so
 from structops import Float, Int32, Name, Trait, prop, testing
+from tests.slow import slow
 
 
 class WrongOrder(so.Struct, traits=Trait.SERIALIZER):
@@ -95,7 +96,7 @@ class NarrowSerializer(so.Struct, traits=Trait.SERIALIZER):
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
-@pytest.mark.parametrize("nested", [False, True])
+@pytest.mark.parametrize("nested", [slow(False), True])
 def test_a_mistake_is_caught(cls, law, field, smallest, nested):
     class Owner(so.Object):
         unrelated: Float = 0.0

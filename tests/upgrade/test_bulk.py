@@ -12,6 +12,7 @@ from distributed import LocalCluster
 import structops as so
 from structops.cli import main
 from tests.samples import CORPORA, hero
+from tests.slow import slow
 from tests.upgrade.modules import EXAMPLE
 
 TO = f"{EXAMPLE / 'game_v3.py'}:Save"
@@ -100,22 +101,23 @@ def test_a_wrong_call(arguments, message):
     assert message in run(f"migrate saves {arguments}", 2).stderr
 
 
-def test_a_killed_run_leaves_every_file_whole_and_the_next_finishes():
+@pytest.mark.parametrize("count", [200, slow(1000)])
+def test_a_killed_run_leaves_every_file_whole_and_the_next_finishes(count):
     first = many(10)
     so.migrate("saves", TO, output="expected")
     before, expected = (
-        {f"{number:04}.sav": ten[f"{number % 10:04}.sav"] for number in range(1000)}
+        {f"{number:04}.sav": ten[f"{number % 10:04}.sav"] for number in range(count)}
         for ten in (first, contents("expected"))
     )
     for name, data in before.items():
         Path("saves", name).write_bytes(data)
     with subprocess.Popen([sys.executable, "-m", "structops", "migrate", "saves", "--to", TO]) as process:
-        while process.poll() is None and not Path("saves/0100.sav.bak").exists():
+        while process.poll() is None and not Path(f"saves/{count // 10:04}.sav.bak").exists():
             time.sleep(0.001)
         process.kill()
     midway = contents("saves")
     assert all(midway[name] in (before[name], expected[name]) for name in before)
-    assert 0 < sum(midway[name] == expected[name] for name in before) < 1000
+    assert 0 < sum(midway[name] == expected[name] for name in before) < count
     run(f"migrate saves --to {TO} --jobs 2")
     finished = {name: data for name, data in contents("saves").items() if not name.endswith(".tmp")}
     assert finished == expected | {f"{name}.bak": data for name, data in before.items()}

@@ -11,6 +11,7 @@ from structops.upgrade.source import module_source
 from tests.corpus import MANIFEST, needs_corpus, real_save
 from tests.gvas import SOME_GUID, UE54, UE56, UE427, enum_of, fstr, guid, native, struct_of, tagged
 from tests.samples import headerless, hero, oddities
+from tests.slow import slow
 from tests.upgrade.modules import module_from
 
 EVIL = '"""\n\\\'; raise SystemExit # \u202e\ud800'
@@ -43,7 +44,9 @@ def awkward(ue):
 
 
 @needs_corpus
-@pytest.mark.parametrize("name", MANIFEST)
+@pytest.mark.parametrize(
+    "name", [slow(name) if int(row["payload_bytes"]) > 1e6 else name for name, row in MANIFEST.items()]
+)
 def test_the_module_for_a_real_save_loads_it_and_saves_it_back(name):
     source = inferred(real_save(name).read_bytes())
     assert source.count(" = prop(") >= len(so.read_save(real_save(name)))
