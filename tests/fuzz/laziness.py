@@ -46,6 +46,8 @@ def compare(data, chance, edits):
 
 
 if __name__ == "__main__":
+    if not MANIFEST:
+        sys.exit("the corpus of real files is absent; set STRUCTOPS_CORPUS")
     for name in MANIFEST:
         print(name, file=sys.stderr)
         compare(real_save(name).read_bytes(), random.Random(name), 12)

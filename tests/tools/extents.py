@@ -96,6 +96,8 @@ def compare_after_cut(data, share=0.9):
 
 
 if __name__ == "__main__":
+    if not MANIFEST:
+        raise SystemExit("the corpus of real files is absent; set STRUCTOPS_CORPUS")
     totals = Counter()
     for name in MANIFEST:
         counts, missing, invented = compare_after_cut(real_save(name).read_bytes())
