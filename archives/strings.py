@@ -13,7 +13,7 @@ from typing import Self
 from archives.errors import DecodeError, EncodeError, describe, quote, suggest
 from archives.numbers import I32
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
 _pack_length, _unpack_length = I32.layout.pack, I32.layout.unpack_from
 
 
@@ -90,7 +90,7 @@ def decode_string(data: bytes, offset: int, limit: int, *, utf8: bool = False) -
 
 def string_to_json(text: str) -> object:
     """The text itself; or an object, for a `Spelled` or for half a surrogate pair, which many tools refuse."""
-    halved = not text.isascii() and _SURROGATE.search(text)
+    halved = not text.isascii() and SURROGATE.search(text)
     members = {"$escaped": quote(text)[1:-1]} if halved else {"$text": str(text)}
     if isinstance(text, Spelled):
         return members | {"$spelling": text.spelling.value}

@@ -14,13 +14,11 @@ from archives.wrappers.base import REGISTERED, Wrapper
 from archives.wrappers.chunked import SIGNATURES, Chunked
 from archives.wrappers.damaged_chunks import CHUNK_START, HEADER_WITH_ONE_BLOCK, chunked_remains
 from archives.wrappers.damaged_streams import Remains, inflate_remains, oodle_remains
-from archives.wrappers.deflate import Gzip, Zlib, is_zlib, level_of, peek
+from archives.wrappers.deflate import GZIP_MAGIC, Gzip, Zlib, is_zlib, level_of, peek
 from archives.wrappers.game_header import MAX_HEADER, PACKINGS, GameHeader, Packing
-from archives.wrappers.palworld import HEADER_SIZE, Form, Palworld
+from archives.wrappers.palworld import FORMS, HEADER_SIZE, Form, Palworld
+from archives.wrappers.stack import MAX_LAYERS
 
-_MAX_LAYERS = 8
-_FORMS: tuple[Form, ...] = ("PlZ1", "PlZ2", "PlM1")
-_GZIP_MAGIC = b"\x1f\x8b\x08"
 _PACKING_START = re.compile(
     rb"(?=(?P<deflate>[\x08-\x78].|\x1f\x8b\x08)|.{8}Pl(?:Z[12]|M1)|\xc1\x83\x2a\x9e)", re.DOTALL
 )
@@ -78,7 +76,7 @@ def guess_lengths(
 def unwrap_damaged(data: bytes, is_payload: Callable[[bytes], bool], fits: Callable[[bytes], bool]) -> Unwrapped:
     """The payload is whatever is left once no wrapper is recognised. `fits` says whether a file's sizes add up."""
     found = Unwrapped(data)
-    while len(found.wrappers) < _MAX_LAYERS:
+    while len(found.wrappers) < MAX_LAYERS:
         data = found.payload
         own = [wrapper for wrapper in REGISTERED.values() if wrapper not in map(type, found.wrappers)]
         layer = next((layer for wrapper in own if (layer := wrapper.unwrap(data))), None)
@@ -157,7 +155,7 @@ def _damaged(found: Unwrapped, fits: Callable[[bytes], bool]) -> tuple[Wrapper, 
 
 
 def _holds_a_save(stream: bytes, *, is_first: bool) -> bool:
-    if not (is_zlib(stream) or stream.startswith(_GZIP_MAGIC)):
+    if not (is_zlib(stream) or stream.startswith(GZIP_MAGIC)):
         return False
     return bool(peek(stream, 4)) if is_first else MAGIC in inflate_remains(stream, 0).data[:MAX_HEADER]
 
@@ -165,10 +163,9 @@ def _holds_a_save(stream: bytes, *, is_first: bool) -> bool:
 def _packing(data: bytes, offset: int, fits: Callable[[bytes], bool]) -> tuple[Packing, Remains, list[range]] | None:
     if data.startswith(SIGNATURES):
         return chunked_remains(data, fits)
-    for form in _FORMS:
-        if data[8:HEADER_SIZE] == form.encode():
-            return *_palworld(data, form, offset + HEADER_SIZE), []
-    if data.startswith(_GZIP_MAGIC):
+    if form := FORMS.get(data[8:HEADER_SIZE]):
+        return *_palworld(data, form, offset + HEADER_SIZE), []
+    if data.startswith(GZIP_MAGIC):
         return *_gzip(data, offset), []
     if is_zlib(data):
         remains = inflate_remains(data, offset)
@@ -188,10 +185,10 @@ def _palworld(data: bytes, form: Form, offset: int) -> tuple[Palworld, Remains]:
 
 def _gzip(data: bytes, offset: int) -> tuple[Gzip, Remains]:
     members = [inflate_remains(data, offset)]
-    while (rest := members[-1].rest) and rest.startswith(_GZIP_MAGIC) and len(members) < MAX_HEADER:
+    while (rest := members[-1].rest) and rest.startswith(GZIP_MAGIC) and len(members) < MAX_HEADER:
         members.append(inflate_remains(rest, offset))
     before = sum(len(member.data) for member in members[:-1])
     filler = tuple(range(before + run.start, before + run.stop) for run in members[-1].from_filler)
     remains = members[-1]._replace(data=b"".join(member.data for member in members), from_filler=filler)
     # The header is made anew with no name or other optional field, since those may be damaged.
-    return Gzip(_GZIP_MAGIC + b"\0" + data[4:10].ljust(6, b"\0")), remains
+    return Gzip(GZIP_MAGIC + b"\0" + data[4:10].ljust(6, b"\0")), remains

@@ -16,7 +16,6 @@ from archives.wrappers import oodle
 _PIECE = 16 << 10
 _FILL = re.compile(rb"\0{16,}|\xff{16,}")
 _ZERO_TAIL = 64
-_OODLE_BLOCK = 256 << 10
 _OODLE_STORED, _OODLE_CHECKSUMS, _OODLE_ONE_BYTE = 0x40, 0x80, 0x3FFFF
 
 
@@ -74,7 +73,7 @@ def oodle_remains(stream: bytes, size: int, offset: int) -> Remains:
     count = len(ends)
     while good < count < bad:
         try:
-            data, good = oodle.unpack([(stream[: ends[count - 1]], min(size, count * _OODLE_BLOCK))], offset), count
+            data, good = oodle.unpack([(stream[: ends[count - 1]], min(size, count * oodle.BLOCK))], offset), count
         except DecodeError as error:
             if error.hint:  # Not the data's fault: pyooz is missing.
                 raise
@@ -86,7 +85,7 @@ def oodle_remains(stream: bytes, size: int, offset: int) -> Remains:
         return Remains(data + stored_part)
     with contextlib.suppress(DecodeError):
         if shortened := _with_half_a_block(stream, ends[good - 1] if good else 0):
-            data = oodle.unpack([(shortened, min(size, len(data) + _OODLE_BLOCK // 2))], offset)
+            data = oodle.unpack([(shortened, min(size, len(data) + oodle.BLOCK // 2))], offset)
     return Remains(data)
 
 
@@ -96,7 +95,7 @@ def _with_half_a_block(stream: bytes, start: int) -> bytes | None:
     if len(head) < 8 or head[0] & _OODLE_STORED or head[1] & _OODLE_CHECKSUMS or not head[5] & 0x80:
         return None
     end = start + 8 + (int.from_bytes(head[5:]) & 0x7FFFF)
-    if end > len(stream) or end - start > _OODLE_BLOCK:
+    if end > len(stream) or end - start > oodle.BLOCK:
         return None
     return stream[: start + 2] + (end - start - 6).to_bytes(3) + stream[start + 5 : end]
 
@@ -105,12 +104,12 @@ def _oodle_blocks(stream: bytes, size: int) -> tuple[list[int], bytes]:
     """Where each whole block ends, and what there is of a stored block that is cut off."""
     ends: list[int] = []
     pos = 0
-    while (left := size - len(ends) * _OODLE_BLOCK) > 0 and len(head := stream[pos : pos + 5]) == 5:
+    while (left := size - len(ends) * oodle.BLOCK) > 0 and len(head := stream[pos : pos + 5]) == 5:
         if head[0] & 0x3F != 0x0C:
             break
         stated = int.from_bytes(head[2:]) & _OODLE_ONE_BYTE
         if head[0] & _OODLE_STORED:
-            end = pos + 2 + min(left, _OODLE_BLOCK)
+            end = pos + 2 + min(left, oodle.BLOCK)
         else:
             end = pos + 6 + (0 if stated == _OODLE_ONE_BYTE else stated + 3 * bool(head[1] & _OODLE_CHECKSUMS))
         if end > len(stream):

@@ -15,7 +15,7 @@ Level = Annotated[int, msgspec.Meta(ge=0, le=9)]
 DEFAULT_LEVEL = 6
 # FLEVEL in a zlib header says only roughly how hard the packer tried.
 _LEVELS = (1, 5, DEFAULT_LEVEL, 9)
-_GZIP_MAGIC = b"\x1f\x8b\x08"
+GZIP_MAGIC = b"\x1f\x8b\x08"
 _GZIP_FOOTER = struct.Struct("<II")
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 _UNCOUNTED, _PIECE = 64 << 20, 16 << 10
@@ -114,10 +114,10 @@ class Gzip(Wrapper, frozen=True, tag="gzip"):
 
     @classmethod
     def unwrap(cls, data: bytes) -> tuple[Self, bytes] | None:
-        if not data.startswith(_GZIP_MAGIC):
+        if not data.startswith(GZIP_MAGIC):
             return None
         members, total, end = [], 0, 0
-        while data.startswith(_GZIP_MAGIC, end):
+        while data.startswith(GZIP_MAGIC, end):
             payload, used = _inflate(memoryview(data)[end:], end)
             members.append(payload)
             end += used

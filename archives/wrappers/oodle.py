@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from archives.errors import DecodeError
 from archives.limits import check_unpacked_size
 
-_BLOCK = 256 * 1024
+BLOCK = 256 * 1024
 _STORED = b"\xcc\x0a"
 _SECONDS_TO_START = 30
 _BYTES_A_SECOND = 10_000_000
@@ -23,7 +23,7 @@ def is_oodle(stream: bytes) -> bool:
 
 
 def store(data: bytes) -> bytes:
-    return b"".join(_STORED + data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
+    return b"".join(_STORED + data[start : start + BLOCK] for start in range(0, len(data), BLOCK))
 
 
 def unpack(streams: Sequence[tuple[bytes, int]], offset: int) -> bytes:
@@ -36,7 +36,7 @@ def unpack(streams: Sequence[tuple[bytes, int]], offset: int) -> bytes:
         raise DecodeError("the data is packed with Oodle, which needs the pyooz package", offset=offset, hint=hint)
     damaged = DecodeError("the Oodle data that starts here is damaged", offset=offset)
     # Each block has a header, which bounds what a stream can claim to hold.
-    if any(not is_oodle(stream) or size > len(stream) * _BLOCK // 2 for stream, size in streams):
+    if any(not is_oodle(stream) or size > len(stream) * BLOCK // 2 for stream, size in streams):
         raise damaged
     total = sum(size for _, size in streams)
     check_unpacked_size(total, offset)

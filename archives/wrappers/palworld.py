@@ -11,7 +11,7 @@ from archives.wrappers.base import RepackWarning, Wrapper
 from archives.wrappers.deflate import DEFAULT_LEVEL, Level, inflate, level_of
 
 Form = Literal["PlZ1", "PlZ2", "PlM1"]
-_FORMS: dict[bytes, Form] = {b"PlZ1": "PlZ1", b"PlZ2": "PlZ2", b"PlM1": "PlM1"}
+FORMS: dict[bytes, Form] = {b"PlZ1": "PlZ1", b"PlZ2": "PlZ2", b"PlM1": "PlM1"}
 HEADER_SIZE = 12
 # Unpacked and packed. Importing construct for these would take longer than reading a world does.
 _SIZES = struct.Struct("<II")
@@ -24,7 +24,7 @@ class Palworld(Wrapper, frozen=True, tag="palworld"):
 
     @classmethod
     def unwrap(cls, data: bytes) -> tuple[Self, bytes] | None:
-        form = _FORMS.get(data[8:HEADER_SIZE])
+        form = FORMS.get(data[8:HEADER_SIZE])
         if form is None:
             return None
         raw_size, packed_size = _SIZES.unpack_from(data)

@@ -11,14 +11,14 @@ from archives.wrappers.deflate import is_zlib
 from archives.wrappers.game_header import PACKINGS, GameHeader
 
 _BUILT_IN: tuple[type[Wrapper], ...] = (*PACKINGS, GameHeader)
-_MAX_LAYERS = 8
+MAX_LAYERS = 8
 
 
 def unwrap(data: bytes, is_payload: Callable[[bytes], bool]) -> tuple[tuple[Wrapper, ...], bytes]:
     """The wrappers around a payload, outermost first, and the payload."""
     layers: list[Wrapper] = []
     try:
-        while len(layers) <= _MAX_LAYERS:
+        while len(layers) <= MAX_LAYERS:
             # A user's wrapper sees the data even if it looks like a payload, which may be scrambled further in.
             found = _first_match(data, [own for own in REGISTERED.values() if own not in map(type, layers)])
             if not found and is_payload(data):
@@ -28,7 +28,7 @@ def unwrap(data: bytes, is_payload: Callable[[bytes], bool]) -> tuple[tuple[Wrap
                 raise not_a_save(data)
             layer, data = found
             layers.append(layer)
-        raise DecodeError(f"there are more than {_MAX_LAYERS} wrappers, one inside another", offset=0)
+        raise DecodeError(f"there are more than {MAX_LAYERS} wrappers, one inside another", offset=0)
     except DecodeError as error:
         raise inside(layers, error) from None
 

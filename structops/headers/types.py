@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from structops.classes import common
 from structops.classes.enums import can_be_member, entry_name
 from structops.classes.reflection import declared_types
+from structops.classes.schema import DEFAULT_PACKAGE
 from structops.classes.spec import catalog_for
 from structops.core.type_name import TypeName, struct_type
 from structops.headers.constants import INTEGERS, Unknown, number
@@ -189,7 +190,7 @@ class Types:
     def _enum(self, enum: Enum) -> Type:
         if enum in self.entries:
             return Type(self.python_names[enum], "enum", enum)
-        named = TypeName(enum.name, (TypeName(enum.package or "/Script/Game"),))
+        named = TypeName(enum.name, (TypeName(enum.package or DEFAULT_PACKAGE),))
         underlying = TypeName(number_property(enum.underlying if enum.underlying in INTEGERS else "uint8"))
         stored = TypeName("EnumProperty", (named, underlying)) if enum.is_class else TypeName("ByteProperty", (named,))
         return Type(self._names.alias(enum.name, "str", stored), "enum", enum)

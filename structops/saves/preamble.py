@@ -19,7 +19,7 @@ from structops.core.tag_reader import read_tagged
 from structops.core.trial import skimmer
 from structops.saves.frame import CONTROL_HAS_OPERATION, PLAIN_TRAILER
 
-_TYPE_NAME = re.compile(rb"[\x0b-\x40]\0\0\0[A-Za-z0-9]{2,55}Property\0")
+TYPE_NAME = re.compile(rb"[\x0b-\x40]\0\0\0[A-Za-z0-9]{2,55}Property\0")
 _MOST_CANDIDATES = 8
 
 
@@ -67,7 +67,7 @@ def preamble_lengths(data: bytes, after_header: int, start: Start, trailer: int)
 
 def is_tag_start(data: bytes, offset: int) -> bool:
     found = short_text(data, offset)
-    return found is not None and _TYPE_NAME.match(data, found[1]) is not None
+    return found is not None and TYPE_NAME.match(data, found[1]) is not None
 
 
 def short_text(data: bytes, offset: int) -> tuple[str, int] | None:
@@ -92,7 +92,7 @@ def _with_control(ar: Reader, tags: int) -> Start | None:
 def _tag_lists(ar: Reader, pos: int) -> Iterator[range]:
     """Each list of tags from `pos` on. A list that does not end properly is an error."""
     catalog = Catalog(ar.versions)
-    while match := _TYPE_NAME.search(ar.data, pos):
+    while match := TYPE_NAME.search(ar.data, pos):
         start = _name_before(ar.data, match.start(), pos)
         if start is None or match[0][4:-1].decode() not in KINDS:
             pos = match.end()

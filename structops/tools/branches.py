@@ -76,7 +76,7 @@ def members(shape: Shape) -> dict[Member, str]:
         pairs = []
         for tag in reversed(shape.tags):
             earlier = later[tag.name, tag.slot] = later.get((tag.name, tag.slot), -1) + 1
-            step = member_step(tag.name) + ("" if isinstance(shape.positions[tag.name], int) else f"[{tag.slot}]")
+            step = member_step(tag.name) + (f"[{tag.slot}]" if tag.name in shape.static_arrays else "")
             pairs.append((Member(tag.name, tag.slot, earlier), step + area_step(OVERRIDDEN) * bool(earlier)))
         found = _MEMBERS[shape] = dict(reversed(pairs))
     return found

@@ -20,11 +20,11 @@ from structops.core.type_name import struct_type
 from structops.engine.instanced import InstancedStructKind
 from structops.kinds.containers import ContainerKind
 from structops.kinds.optional import OptionalKind
-from structops.saves.preamble import short_text
+from structops.saves.preamble import TYPE_NAME, short_text
 from structops.tools.damage import Account, Damage, Verdict, judge
 from structops.tools.elements import Span
 from structops.tools.mending_containers import ContainerMender
-from structops.tools.survey import TYPE_NAME, Found, Run, Survey
+from structops.tools.survey import Found, Run, Survey
 
 # Values of these types always decode, unless they are damaged.
 _PLAIN = re.compile(r"(Str|Name|Enum|\w*Delegate)Property")

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from archives.errors import quote
 from archives.numbers import I32
 from structops.kinds.arrays import ByteArrayKind, InnerTagArrayKind
 from structops.kinds.sets import SetKind
 from structops.tools.elements import ElementFinder, Entry, Head, Span, width_of
-
-if TYPE_CHECKING:
-    pass
 
 # Containers of only these always decode, unless they are damaged.
 _PLAIN = re.compile(r"(Str|Name|Enum|Bool|Byte|Float|Double|U?Int\d*)Property")

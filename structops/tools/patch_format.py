@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, overload
 from weakref import WeakKeyDictionary
@@ -12,6 +11,7 @@ from msgspec import UNSET
 
 from archives.errors import EncodeError, printable, quote, within
 from archives.json_text import Strict, convert, dump_json, load_document
+from archives.strings import SURROGATE
 from structops.core.catalog import Catalog, Layout
 from structops.core.hints import Hints
 from structops.core.json_types import TagSpec, TypeTable, load_table
@@ -25,7 +25,6 @@ FORMAT = "structops-patch"
 VERSION = 1
 Operation = Literal["change", "add", "remove"]
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
-_SURROGATE = re.compile("[\ud800-\udfff]")
 # Stands in a type table for whichever struct a property is added to.
 _ANY_STRUCT = "$patch"
 # For each catalog, how many of its layouts have been looked at, and the hints of those that have any, by label.
@@ -145,7 +144,7 @@ def _escaped(data: Any) -> Any:
         return {_escaped(key): _escaped(item) for key, item in data.items()}
     if isinstance(data, list):
         return list(map(_escaped, data))
-    return _SURROGATE.sub(lambda half: printable(half[0]), str(data)) if isinstance(data, str) else data
+    return SURROGATE.sub(lambda half: printable(half[0]), str(data)) if isinstance(data, str) else data
 
 
 def tag_style(catalog: Catalog) -> Literal["classic", "complete"]:

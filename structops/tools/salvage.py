@@ -18,12 +18,12 @@ from structops.core.catalog import ROOT
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import CONTROL_HAS_OPERATION, PLAIN_TRAILER, Frame
 from structops.saves.payload import HEADERLESS_ENGINES, headerless_start, is_payload, read_payload
-from structops.saves.preamble import Start, find_start, preamble_lengths
+from structops.saves.preamble import TYPE_NAME, Start, find_start, preamble_lengths
 from structops.saves.save import SaveGame, read_save
 from structops.tools.damage import Account, Damage
 from structops.tools.elements import Span
 from structops.tools.mending import Mender
-from structops.tools.survey import FILLER, TYPE_NAME, Survey
+from structops.tools.survey import FILLER, Survey
 
 Progress = Callable[[int, int], None]
 # How far after filler in a compressed stream its nonsense may first show.

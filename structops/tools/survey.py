@@ -17,13 +17,12 @@ from archives.versions import Versions
 from structops.core.catalog import ROOT, Catalog
 from structops.core.kind import Kind
 from structops.core.tag import Tag
-from structops.core.tag_format import read_tag
+from structops.core.tag_format import LONGEST_NAME, read_tag
 from structops.core.trial import skimmer
+from structops.saves.preamble import TYPE_NAME
 
-TYPE_NAME = re.compile(rb"[\x0b-\x40]\0\0\0[A-Za-z0-9]{2,55}Property\0")
 # So many equal bytes could hide a whole tag.
 FILLER = re.compile(rb"\0{24}|\xff{24}")
-_LONGEST_NAME = 1024
 _LONGEST_TAG = 4096
 _LARGEST_SLOT = 1 << 20
 # Reads that come to nothing may cover the payload this many times, which keeps the work linear on any bytes.
@@ -104,7 +103,7 @@ class Survey:
         if not 0 <= pos <= self.size - 4:
             return None
         length = I32.unpack(self.data, pos)
-        return pos + 4 + (length if length > 0 else -2 * length) if 1 < abs(length) <= _LONGEST_NAME else None
+        return pos + 4 + (length if length > 0 else -2 * length) if 1 < abs(length) <= LONGEST_NAME else None
 
     def lands(self, pos: int, limit: int) -> bool:
         """Whether a value can end here."""
@@ -203,7 +202,7 @@ class Survey:
         for match in self._anchor.finditer(self.data, pos):
             if match[0] == self.none:
                 return match.start()
-            for size in range(2, min(2 * _LONGEST_NAME, match.start() - pos - 3)):
+            for size in range(2, min(2 * LONGEST_NAME, match.start() - pos - 3)):
                 start = match.start() - size - 4
                 if self.name_end(start) == match.start() and self.tag_at(start):
                     return start
