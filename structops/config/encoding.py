@@ -55,10 +55,10 @@ class TextForm(NamedTuple):
             raise EncodeError("the file's encoding is not known, so only ASCII text can be written", hint=_STATE_IT)
         return (_mark(self.encoding) if self.bom else b"") + data
 
-    def warn_if_foreign(self, name: str | None) -> None:
+    def warn_if_foreign(self, name: str | None, stacklevel: int = 3) -> None:
         if self.foreign:
             cause = f"the text is in an unknown code page, and is garbled when read as {self.encoding} ({_STATE_IT})"
-            warnings.warn(printable(f"{name}: {cause}" if name else cause), stacklevel=3)
+            warnings.warn(printable(f"{name}: {cause}" if name else cause), stacklevel=stacklevel)
 
     def _lacks(self, character: str) -> EncodeError:
         cause = f"the file's encoding, {self.encoding}, has no {quote(character)}"

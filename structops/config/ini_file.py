@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from archives.errors import EncodeError, quote
-from archives.files import Source, naming, read_source
+from archives.files import Source
 from structops.config.containers import Elements, assign
-from structops.config.encoding import NEWLINE, decode_text
+from structops.config.encoding import NEWLINE
 from structops.config.ini import SETTERS, Held, Part, parse_heading, parse_ini, parse_line, text_of
 from structops.config.places import Key, Make, Named, Place
 from structops.config.syntax import Cell, Line
@@ -35,11 +35,7 @@ def read_ini(source: Source, *, encoding: str | None = None) -> IniFile:
 
     `encoding` is that of a file with no BOM, such as "cp932".
     """
-    data, name = read_source(source)
-    with naming(name):
-        text, form = decode_text(data, encoding)
-        form.warn_if_foreign(name)
-        return IniFile(text, form)
+    return IniFile._read(source, encoding)
 
 
 def key_line(key: str, equals: str = "=") -> Line:

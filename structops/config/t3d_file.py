@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from archives.errors import EncodeError, quote
-from archives.files import Source, naming, read_source
+from archives.files import Source
 from structops.config.containers import Elements, assign
-from structops.config.encoding import decode_text
 from structops.config.places import Container, Key, Make, Named, Place, giving
 from structops.config.syntax import Cell, Line
 from structops.config.t3d import CUSTOM, Begin, Block, is_custom, key_line, lines_of, parse_t3d
@@ -42,11 +41,7 @@ def read_t3d(source: Source, *, encoding: str | None = None) -> T3dFile:
 
     `encoding` is that of a file with no BOM, such as "cp932".
     """
-    data, name = read_source(source)
-    with naming(name):
-        text, form = decode_text(data, encoding)
-        form.warn_if_foreign(name)
-        return T3dFile(text, form)
+    return T3dFile._read(source, encoding)
 
 
 def objects_in(bodies: list[Body]) -> list[list[Block]]:

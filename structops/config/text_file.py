@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
-from archives.files import FilePath, name_of, naming, write_target
+from archives.files import FilePath, Source, name_of, naming, read_source, write_target
 from structops.config.containers import Fields
-from structops.config.encoding import TextForm
+from structops.config.encoding import TextForm, decode_text
 from structops.config.nodes import child_of
 from structops.config.places import Container
 from structops.config.syntax import Cell, Line
@@ -21,6 +21,14 @@ class TextFile(Rooted):
     def __init__(self, text: str = "", form: TextForm = TextForm()) -> None:  # noqa: B008
         self._form = form
         self._parse(text)
+
+    @classmethod
+    def _read(cls, source: Source, encoding: str | None) -> Self:
+        data, name = read_source(source)
+        with naming(name):
+            text, form = decode_text(data, encoding)
+            form.warn_if_foreign(name, stacklevel=4)
+            return cls(text, form)
 
     @abstractmethod
     def _parse(self, text: str) -> None: ...

@@ -66,9 +66,6 @@ class ObjectKind(
         policies = self.site.catalog.versions.policies
         return whole if policies and whole.startswith("/") and policies.tables.find_object(path) is None else path
 
-    def for_shortcut(self) -> tuple[Any, Any]:
-        return str, None
-
     def assign(self, old: str, new: Any) -> str:
         path = self.check(new)
         if self.site.catalog.versions.policies and path != old:

@@ -35,6 +35,9 @@ class TextualKind(Kind[str]):
             raise self.needs("text", value)
         return value
 
+    def for_shortcut(self) -> tuple[Any, Any]:
+        return str, None
+
     def to_json(self, value: str, out: JsonOutput) -> object:
         return value if out.plain else string_to_json(value)
 
@@ -72,9 +75,6 @@ class StrKind(TextualKind, tag="StrProperty"):
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.builds(str.__add__, super().strategy(st, depth), st.sampled_from(["", "", "", "\ud83d"]))
-
-    def for_shortcut(self) -> tuple[Any, Any]:
-        return str, None
 
     def read(self, ar: Reader) -> str:
         return ar.string()
@@ -121,9 +121,6 @@ class NameKind(NullableKind, tag="NameProperty"):
 
     def import_text(self, cursor: Cursor, current: str | None, flags: PortFlags) -> str:
         return super().import_text(cursor, current, flags) or "None"
-
-    def for_shortcut(self) -> tuple[Any, Any]:
-        return str, None
 
     def read(self, ar: Reader) -> str:
         return ar.name()

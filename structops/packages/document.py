@@ -64,7 +64,7 @@ class _Document(Strict):
 def package_to_json(package: PackageFile) -> str:
     """The whole package, its .uexp included, as JSON text that `package_from_json` turns back into the same files."""
     if (files := package.to_files()) != package._original():
-        package = open_package(files, package._container.engine, package._mappings, package._file)
+        package = package._reopened(files)
     out, container, tables = JsonOutput(), package._container, package._tables
     exports = [_export_to_json(export, out) for export in package.exports]
     texts = tables.names.texts

@@ -205,6 +205,10 @@ class PackageFile(Rooted):
             raise PathError("the package has no exports")
         return max(self.exports, key=rank)
 
+    def _reopened(self, files: Files) -> PackageFile:
+        """Other bytes, opened as this package was."""
+        return open_package(files, self._container.engine, self._mappings, self._file)
+
     def _original(self) -> Files:
         size = self._container.summary["header_size"]
         return Files(self._data[:size], self._data[size:]) if self._container.has_uexp else Files(self._data)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from structops.core.node import Node
 from structops.core.rooted import Rooted
-from structops.packages.package import PackageFile, open_package
+from structops.packages.package import PackageFile
 from structops.saves.save import SaveGame
 from structops.tools.branches import root_of
 
@@ -16,11 +16,7 @@ T = TypeVar("T")
 def rehearsed(file: Rooted, edit: Callable[[Node], T], *, dry_run: bool = False) -> T:
     """The file is edited only if its copy could be, and could then be encoded."""
     root_of(file)
-    twin: Rooted
-    if isinstance(file, PackageFile):
-        twin = open_package(file.to_files(), file._container.engine, file._mappings, file._file)
-    else:
-        twin = copy.deepcopy(file)
+    twin: Rooted = file._reopened(file.to_files()) if isinstance(file, PackageFile) else copy.deepcopy(file)
     result = edit(twin._node())
     if isinstance(twin, PackageFile):
         twin.to_files()

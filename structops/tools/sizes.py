@@ -21,7 +21,7 @@ from structops.kinds.sets import Set
 from structops.packages.body import kind_of_bag
 from structops.packages.export import Export
 from structops.packages.nodes import EXPORTS, ExportKind, ExportsKind
-from structops.packages.package import PackageFile, open_package
+from structops.packages.package import PackageFile
 from structops.packages.unversioned import MappedCatalog
 from structops.saves.save import SaveGame
 from structops.tools.branches import root_of
@@ -47,7 +47,7 @@ def sizes(file: SaveGame | PackageFile | FilePath, path: str = "", *, depth: int
     if not isinstance(file, Rooted | str | os.PathLike):
         raise SchemaError(f"sizes needs a path, or a save or a package that has been read, got {describe(file)}")
     if isinstance(file, PackageFile) and (files := file.to_files()) != file._original():
-        file = open_package(files, file._container.engine, file._mappings, file._file)
+        file = file._reopened(files)
     return measure(root_of(file).find(parse_path(path)), depth)
 
 
