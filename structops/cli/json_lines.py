@@ -19,8 +19,7 @@ def placed(error: Error, file: str, text: bytes, steps: list[Step]) -> Error:
     if isinstance(error, EncodeError) and (error.path or steps):
         with contextlib.suppress(Error):
             inner, source = parse_path(error.path)[len(steps) :], decode_json(text)
-            line = line_of(source, ["properties", *inner]) if not steps and not line_of(source, inner) else None
-            if line := line or line_of(source, inner):
+            if line := line_of(source, inner) or (None if steps else line_of(source, ["properties", *inner])):
                 error.file += f", line {line}"
     return error
 

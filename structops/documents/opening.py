@@ -49,18 +49,18 @@ def _text(data: bytes, name: str | None) -> Document | None:
 
 
 def document_from_json(data: bytes) -> Document:
-    from structops.config.document import ini_from_json, t3d_from_json
-    from structops.documents.package import PackageDocument
-    from structops.documents.text import TextDocument
-    from structops.packages.document import package_from_json
+    stated = None if is_payload(data) else _FORMAT.search(decode_json(data))
+    kind = stated[1] if stated else "save"
+    if kind == "package":
+        from structops.documents.package import PackageDocument
+        from structops.packages.document import package_from_json
+
+        return PackageDocument(package_from_json(data))
+    if kind in ("ini", "t3d"):
+        from structops.config.document import ini_from_json, t3d_from_json
+        from structops.documents.text import TextDocument
+
+        return TextDocument(ini_from_json(data) if kind == "ini" else t3d_from_json(data))
     from structops.saves.document import save_from_json
 
-    stated = None if is_payload(data) else _FORMAT.search(decode_json(data))
-    match stated and stated[1]:
-        case "package":
-            return PackageDocument(package_from_json(data))
-        case "ini":
-            return TextDocument(ini_from_json(data))
-        case "t3d":
-            return TextDocument(t3d_from_json(data))
     return SaveDocument(save_from_json(data))

@@ -73,9 +73,10 @@ class _Folders:
             yield path
             yield from self._source_of(path)
             return
-        if not has_headers(path):
+        found = _cpp_files(path)
+        if not any(map(_is_header, found)):
             raise Error(f"{path} has no C++ headers")
-        for file in _cpp_files(path):
+        for file in found:
             yield file
             yield from self._source_of(file)
 
@@ -102,7 +103,11 @@ class _Folders:
 
 
 def has_headers(folder: Path) -> bool:
-    return any(file.suffix.lower() != _SOURCE for file in _cpp_files(folder))
+    return any(map(_is_header, _cpp_files(folder)))
+
+
+def _is_header(file: Path) -> bool:
+    return file.suffix.lower() != _SOURCE
 
 
 def _cpp_files(folder: Path) -> list[Path]:
