@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import structops as so
-from structops.upgrade.modules import import_module
+from structops.tools.schema.user_modules import import_module
 
 FILES, ITEMS, RUNS = 1000, 20, 3
 GAME = Path(__file__).parent.parent / "examples" / "migration"

@@ -11,8 +11,8 @@ import pytest
 
 import structops as so
 from structops import Int32, Int64, Trait, prop, testing
-from structops.tools.salvage import salvage
-from tests.archives.test_wrappers import Xor, chunks, palworld
+from structops.tools.salvage.recover import salvage
+from tests.archives.wrappers.test_wrappers import Xor, chunks, palworld
 from tests.checks import read_exactly, through_doubles
 from tests.gvas import SOME_GUID, UE54, UE54_EARLY, UE56, UE427, fstr, guid, i32, native, pack, struct_of, tagged, wide
 from tests.kinds.test_text import CASES

@@ -36,13 +36,13 @@ class Chunked(Wrapper, frozen=True, tag="chunked"):
     def unwrap(cls, data: bytes) -> tuple[Self, bytes] | None:
         if not data.startswith(SIGNATURES):
             return None
-        from archives.wrappers import layouts
+        from archives.wrappers import chunk_header
 
         stream = io.BytesIO(data)
         chunks = []
         blocks: list[tuple[int, bytes, int]] = []
         while data.startswith(SIGNATURES, start := stream.tell()):
-            chunk = layouts.parse(layouts.CHUNK, _WHAT, stream)
+            chunk = chunk_header.parse(chunk_header.CHUNK, _WHAT, stream)
             sums = sum(block.packed for block in chunk.blocks), sum(block.raw for block in chunk.blocks)
             if sums != (chunk.total.packed, chunk.total.raw) or not 0 < chunk.block_size < 2**31:
                 raise DecodeError(f"the sizes in {_WHAT} do not add up", offset=start)
@@ -78,14 +78,14 @@ class Chunked(Wrapper, frozen=True, tag="chunked"):
         return f"chunked-v{self.version}-{self.codec}"
 
     def _chunk(self, data: bytes) -> bytes:
-        from archives.wrappers import layouts
+        from archives.wrappers import chunk_header
 
         raw = _split(data, self.block_size)
         packed = [oodle.store(block) if self.codec == "oodle" else zlib.compress(block, self.level) for block in raw]
-        header = layouts.build(
-            layouts.CHUNK,
+        header = chunk_header.build(
+            chunk_header.CHUNK,
             _WHAT,
-            marker=layouts.CHUNK_V2 if self.version == 2 else 0,
+            marker=chunk_header.CHUNK_V2 if self.version == 2 else 0,
             block_size=self.block_size,
             codec=_CODEC_BYTES[self.codec],
             total={"packed": sum(map(len, packed)), "raw": len(data)},

@@ -1,19 +1,19 @@
 """A short header of a game's own, before a payload that is plain or packed in a way we know.
 
 The header's layout is unknown. It ends where the payload is seen to start, and is kept as it is but for the lengths in
-it (see `archives.lengths`).
+it (see `archives.wrappers.length_fields`).
 """
 
 import re
 from typing import Self
 
 from archives.errors import DecodeError
-from archives.foreign import has_foreign_signature
-from archives.header import MAGIC, USUAL_END
-from archives.lengths import LengthField, find_lengths, update_lengths
+from archives.io.file_types import has_foreign_signature
+from archives.save_header import MAGIC, USUAL_END
 from archives.wrappers.base import Wrapper
 from archives.wrappers.chunked import SIGNATURES, Chunked
 from archives.wrappers.deflate import Gzip, Zlib, peek
+from archives.wrappers.length_fields import LengthField, find_lengths, update_lengths
 from archives.wrappers.palworld import HEADER_SIZE, Palworld
 
 MAX_HEADER = 4096

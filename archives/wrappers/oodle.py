@@ -42,7 +42,7 @@ def unpack(streams: Sequence[tuple[bytes, int]], offset: int) -> bytes:
     check_unpacked_size(total, offset)
     try:
         child = subprocess.run(
-            [sys.executable, "-P", os.path.join(os.path.dirname(__file__), "oodle_child.py")],
+            [sys.executable, "-P", os.path.join(os.path.dirname(__file__), "oodle_worker.py")],
             input=marshal.dumps((sys.path, list(streams))),
             capture_output=True,
             timeout=_SECONDS_TO_START + total / _BYTES_A_SECOND,

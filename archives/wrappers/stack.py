@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 
 from archives.errors import DecodeError, EncodeError, Error, quote, suggest
-from archives.foreign import not_a_save
+from archives.io.file_types import not_a_save
 from archives.limits import how_to_raise
 from archives.wrappers.base import REGISTERED, SHIPPED, Wrapper, wrapper_name
 from archives.wrappers.deflate import is_zlib

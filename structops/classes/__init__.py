@@ -3,4 +3,4 @@
 # These register the kinds, the native structs, and the engine's own declared structs.
 import structops.engine
 
-import structops.classes.common  # noqa: F401  # isort: skip
+import structops.classes.engine_structs  # noqa: F401  # isort: skip

@@ -7,23 +7,23 @@ from functools import partial
 from typing import Annotated, Any
 
 from archives.errors import SchemaError
-from structops.classes.enums import enum_spec
-from structops.classes.fields import As
-from structops.classes.heap import Weak
 from structops.classes.instanced import DeclaredInstancedKind
-from structops.classes.keyed import DictKind, OrderedSetKind
-from structops.classes.plain import BytesKind, FixedKind, OpaqueKind
-from structops.classes.references import ReferenceKind, WeakReferenceKind
-from structops.classes.spec import ANY_TYPE, Spec, catalog_for
 from structops.classes.struct_kind import struct_spec
 from structops.core.opaque import Opaque
-from structops.core.rooted import Rooted
+from structops.core.path_access import Rooted
 from structops.core.type_name import TypeName, struct_type
 from structops.kinds.arrays import ArrayKind
 from structops.kinds.delegates import Delegate
 from structops.kinds.references import FieldPath
 from structops.kinds.structs import NATIVES
 from structops.kinds.text_values import Text
+from structops.reflection.fields import As
+from structops.reflection.heap import Weak
+from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
+from structops.reflection.kinds.enums import enum_spec
+from structops.reflection.kinds.raw import BytesKind, FixedKind, OpaqueKind
+from structops.reflection.kinds.references import ReferenceKind, WeakReferenceKind
+from structops.reflection.spec import ANY_TYPE, Spec, catalog_for
 
 _PLAIN: dict[Any, str] = {
     bool: "BoolProperty",

@@ -10,13 +10,13 @@ from archives.errors import EncodeError
 from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.declare import ClassOptions, declare
-from structops.classes.fields import NO_META, Metadata
-from structops.classes.heap import Heap, Identity, identity_of
-from structops.classes.redirects import Redirects
-from structops.classes.schema import Schema
-from structops.classes.traits import OWN_EQUALITY, Trait
 from structops.core.port_flags import PortFlags
 from structops.core.record import Record
+from structops.redirects import Redirects
+from structops.reflection.fields import NO_META, Metadata
+from structops.reflection.heap import Heap, Identity, identity_of
+from structops.reflection.schema import Schema
+from structops.traits.flags import OWN_EQUALITY, Trait
 
 
 class _Declared:

@@ -11,13 +11,14 @@ from archives.errors import Error, SchemaError, quote, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.annotations import spec_of, static_array_spec
-from structops.classes.fields import NO_DEFAULT, NOT_LOADED, Condition, Metadata, Options, PropFlag
-from structops.classes.functions import declare_functions
-from structops.classes.redirects import Redirects
-from structops.classes.schema import DECLARED, Field, Schema, register
-from structops.classes.spec import DeclaredSite, Spec, catalog_for
-from structops.classes.traits import HOOKS, Hooks, Trait
+from structops.classes.functions.function import declare_functions
 from structops.core.port_flags import PortFlags
+from structops.redirects import Redirects
+from structops.reflection.fields import NO_DEFAULT, NOT_LOADED, Condition, Metadata, Options, PropFlag
+from structops.reflection.schema import DECLARED, Field, Schema, register
+from structops.reflection.spec import DeclaredSite, Spec, catalog_for
+from structops.traits.flags import Trait
+from structops.traits.hooks import HOOKS, Hooks
 
 
 class DeclarationError(SchemaError):

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from archives.bits import BitArchive
+from archives.bits.archive import BitArchive
 from archives.errors import DecodeError
 from archives.memory import Reader
-from structops.classes.plain import OpaqueKind
-from structops.classes.redirects import FullName
-from structops.classes.schema import schema_at
-from structops.classes.session import session_of
-from structops.classes.spec import DeclaredSite
 from structops.classes.struct_kind import struct_spec
-from structops.core.cursor import Cursor
 from structops.core.kind import Kind, Strategies
 from structops.core.opaque import Opaque
 from structops.core.port_flags import PortFlags
+from structops.core.text_cursor import Cursor
 from structops.engine.geometry import Vector
 from structops.engine.instanced import InstancedStruct, InstancedStructKind
 from structops.kinds.structs import CORE
+from structops.redirects import FullName
+from structops.reflection.kinds.raw import OpaqueKind
+from structops.reflection.schema import schema_at
+from structops.reflection.session import session_of
+from structops.reflection.spec import DeclaredSite
 
 
 class DeclaredInstancedKind(InstancedStructKind):

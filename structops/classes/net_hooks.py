@@ -3,11 +3,11 @@
 import types
 from typing import Any
 
-from archives.bit_trace import BitTrace
-from archives.bits import BitArchive
+from archives.bits.archive import BitArchive
+from archives.bits.trace import BitTrace
 from archives.errors import Error, member_step
-from structops.classes.fields import PropFlag
-from structops.classes.schema import Schema
+from structops.reflection.fields import PropFlag
+from structops.reflection.schema import Schema
 
 
 def blank_like(schema: Schema, current: Any) -> Any:

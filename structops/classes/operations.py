@@ -8,24 +8,24 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack, cast, overload
 
 from archives.archive import Archive
-from archives.bits import BitArchive
+from archives.bits.archive import BitArchive
 from archives.errors import DecodeError, EncodeError, Error, SchemaError
-from archives.json_formatter import JsonReader, JsonWriter
 from archives.memory import Reader, Writer
-from archives.structured import Slot
+from archives.structured.json_formatter import JsonReader, JsonWriter
+from archives.structured.slots import Slot
 from archives.versions import NEWEST, Versions
 from structops.classes.annotations import spec_of, whole_spec
 from structops.classes.base import Object, Struct
-from structops.classes.heap import Heap, identity_of
-from structops.classes.redirects import Redirects
-from structops.classes.session import Change, Session
-from structops.classes.spec import DeclaredSite, catalog_for
 from structops.classes.struct_kind import DeclaredStruct
 from structops.core.bag import Bag
-from structops.core.cursor import Cursor
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
+from structops.core.text_cursor import Cursor
+from structops.core.type_table import JsonOutput
+from structops.redirects import Redirects
+from structops.reflection.heap import Heap, identity_of
+from structops.reflection.session import Change, Session
+from structops.reflection.spec import DeclaredSite, catalog_for
 
 T = TypeVar("T")
 D = TypeVar("D", bound=Struct | Object)

@@ -6,31 +6,31 @@ from functools import cached_property
 from operator import length_hint
 from typing import Any
 
-from archives.binary_formatter import BinaryFormatter
-from archives.bits import BitArchive
+from archives.bits.archive import BitArchive
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, member_step, suggest, within
 from archives.guid import Guid
-from archives.json_formatter import JsonReader, JsonWriter
-from archives.json_text import bytes_from_json
+from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32
+from archives.structured.binary_formatter import BinaryFormatter
+from archives.structured.json_formatter import JsonReader, JsonWriter
 from archives.versions import NEWEST, Versions, newest_with
-from structops.classes.fields import NOT_EXPORTED, NOT_LOADED, NOT_SAVED, PropFlag
-from structops.classes.generated.dispatch import generated_for
 from structops.classes.net_hooks import blank_like, run_net_hook
-from structops.classes.schema import Binding, Member, Schema
-from structops.classes.session import ReportingKind, session_of
-from structops.classes.spec import Spec
-from structops.classes.steps import due_steps
-from structops.classes.tagged import load_tagged, save_tagged
-from structops.classes.traits import ANY_SERIALIZER, Trait
 from structops.core.catalog import Site
-from structops.core.cursor import Cursor, bracket, field_name
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import Step
 from structops.core.port_flags import STRICT, PortFlags
+from structops.core.text_cursor import Cursor, bracket, field_name
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
+from structops.delta.codegen.dispatch import generated_for
+from structops.delta.tagged import load_tagged, save_tagged
+from structops.migrations.steps import due_steps
+from structops.reflection.fields import NOT_EXPORTED, NOT_LOADED, NOT_SAVED, PropFlag
+from structops.reflection.schema import Binding, Member, Schema
+from structops.reflection.session import ReportingKind, session_of
+from structops.reflection.spec import Spec
+from structops.traits.flags import ANY_SERIALIZER, Trait
 
 # In JSON, the bytes that a plain serializer wrote, and the custom versions that it followed.
 _DATA, _VERSIONS = "$data", "$versions"

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from archives.errors import Error, printable
-from archives.files import naming, read_source, write_target
-from archives.json_text import dump_json
+from archives.io.files import naming, read_source, write_target
+from archives.io.json_text import dump_json
 from archives.versions import Versions
 from structops.core.paths import Step, parse_path
 from structops.documents.base import Document, Options
@@ -67,7 +67,7 @@ def _parse_hints(ctx: click.Context, param: click.Parameter, given: tuple[str, .
 
 
 def _layout_named(name: str) -> object:
-    from structops.upgrade.modules import import_member
+    from structops.tools.schema.user_modules import import_member
 
     with as_usage_error():
         return import_member(name)
@@ -97,7 +97,7 @@ def _check_engine(ctx: click.Context, param: click.Parameter, engine: str | None
 def _load_mappings(ctx: click.Context, param: click.Parameter, name: str | None) -> object:
     if name is None:
         return None
-    from structops.upgrade.modules import load_mappings
+    from structops.tools.schema.user_modules import load_mappings
 
     return load_mappings(name)
 
@@ -174,7 +174,7 @@ def write_document(document: Document, file: str, *, backup: bool) -> None:
 
 
 def note_interrupted(file: str) -> None:
-    from archives.transaction import warn_if_interrupted
+    from archives.io.transaction import warn_if_interrupted
 
     if file != STREAM:
         warn_if_interrupted(file)

@@ -16,8 +16,8 @@ from structops.core.node import Node
 from structops.core.paths import parse_path
 from structops.documents.base import Options
 from structops.documents.opening import open_document
-from structops.packages.nodes import EXPORTS
 from structops.packages.package import PackageFile
+from structops.packages.path_kinds import EXPORTS
 
 _VARIABLE = "_STRUCTOPS_COMPLETE"
 _PATH_NAMES = ("path", "assignments", "add", "remove", "ignore")

@@ -3,8 +3,8 @@
 import click
 
 from archives.errors import Error, explain
-from archives.files import naming
-from archives.json_text import dump_json
+from archives.io.files import naming
+from archives.io.json_text import dump_json
 from structops.cli.common import (
     STREAM,
     backup_option,
@@ -22,8 +22,8 @@ from structops.cli.common import (
     write_document,
     write_output,
 )
-from structops.cli.inspect import problems_to_json, summarize
-from structops.cli.json_lines import placed
+from structops.cli.info_get import problems_to_json, summarize
+from structops.cli.json_location import placed
 from structops.cli.progress import progress_bar
 from structops.documents.base import Options
 from structops.documents.opening import document_from_json

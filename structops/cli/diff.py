@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import click
 
 from archives.errors import Error, SchemaError, explain, quote
-from archives.files import naming
-from archives.json_text import dump_json
+from archives.io.files import naming
+from archives.io.json_text import dump_json
 from structops.cli.common import (
     STREAM,
     Selection,
@@ -28,12 +28,12 @@ from structops.cli.find import shown
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.documents.base import Options, counted, first_difference
-from structops.tools.branches import label, located
-from structops.tools.diff import Comparison
-from structops.tools.find import Search
-from structops.tools.findings import Finding, as_patch
-from structops.tools.patch import apply_edits
-from structops.tools.patch_format import edits_from_json
+from structops.tools.diff.changes import Finding, as_patch
+from structops.tools.diff.compare import Comparison
+from structops.tools.diff.patch import apply_edits
+from structops.tools.diff.patch_format import edits_from_json
+from structops.tools.search.find import Search
+from structops.tools.walk import label, located
 
 _BYTES_SHOWN = 16
 # What git gives for the missing side of a file that is added or deleted, on every system.

@@ -1,112 +1,161 @@
-"""The `set` verb: checked edits by path. Either all of them are written, or none."""
+"""The `edit` verb. The user's text is a file beside the one being edited, and stays there until it has been written."""
 
+import contextlib
+import hashlib
+import os
 import re
-from typing import Any, NamedTuple
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import click
 
-from archives.errors import DecodeError, EncodeError, SchemaError, quote
-from archives.json_text import load_json
+from archives.errors import Error, explain, printable
+from archives.io.json_text import load_json
 from structops.cli.common import (
+    ARGUMENTS,
+    STREAM,
     Selection,
-    as_usage_error,
     backup_option,
     export_option,
     file_options,
+    note,
     note_doubts,
     opened,
     path_steps,
     row_option,
     write_document,
 )
-from structops.core.json_types import sized_from_json
-from structops.core.kind import Kind
-from structops.core.paths import PathError, Step, spell_path, split_path
-from structops.core.type_name import TypeName
+from structops.cli.json_location import placed
+from structops.core.paths import spell_path
 from structops.documents.base import Options
+from structops.tools.edit import fingerprint, is_same_json, text_to_edit, with_text
 
-_PYTHON_BOOLS = {"True": "true", "False": "false"}
-_BARE_POINT = re.compile(r"^(-?)\.(?=[0-9])")
-
-
-class _Assignment(NamedTuple):
-    steps: list[Step]
-    type: TypeName | None
-    text: str
-
-    @classmethod
-    def parse(cls, argument: str, *, adding: bool) -> "_Assignment":
-        with as_usage_error():
-            if any("\udc80" <= character <= "\udcff" for character in argument):
-                raise SchemaError(f"{quote(argument)} is not in the terminal's encoding")
-            steps, rest = split_path(argument)
-            type_text, equals, text = rest.partition("=")
-            if not steps or not equals or (type_text and not adding):
-                raise SchemaError(f"expected {'PATH[:TYPE]' if adding else 'PATH'}=VALUE, got {quote(argument)}")
-            return cls(steps, TypeName.parse(type_text[1:]) if type_text else None, text)
-
-    def value_for(self, kind: Kind[Any]) -> Any:
-        """The text as JSON; or, so that strings need no quotes, as itself."""
-        try:
-            data = load_json(_PYTHON_BOOLS.get(self.text) or _BARE_POINT.sub(r"\g<1>0.", self.text))
-        except DecodeError as not_json:
-            try:
-                return kind.from_json(self.text)
-            except EncodeError:
-                if self.text.lstrip().startswith(("{", "[")):
-                    raise EncodeError(not_json.cause) from None
-                raise
-        try:
-            return sized_from_json(kind, data)
-        except EncodeError as as_json:
-            try:
-                return kind.from_json(self.text)
-            except EncodeError:
-                raise as_json from None
+# A draft's name has the fingerprints of the file that it was made from, and of the place in it.
+_DRAFT_NAME = re.compile(r"\.edit-([0-9a-f]{12})-([0-9a-f]{8})-\w+\.json\Z")
 
 
-@click.command("set")
+@click.command()
 @click.argument("file")
-@click.argument("assignments", nargs=-1, metavar="PATH=VALUE...")
-@click.option("--add", multiple=True, metavar="PATH[:TYPE]=VALUE", help="Add a property, a key or an element.")
-@click.option("--remove", multiple=True, metavar="PATH", help="Remove a property, an entry or an element.")
+@click.argument("path", default="")
+@click.option("--resume", metavar="JSON", help="Go on from the text that an earlier edit left in this file.")
+@click.option("--force", is_flag=True, help="Write even though FILE has changed since the edit began.")
 @click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
 @backup_option
 @export_option
 @row_option
 @file_options
-def set_(
+def edit(
     file: str,
-    assignments: tuple[str, ...],
-    add: tuple[str, ...],
-    remove: tuple[str, ...],
+    path: str,
+    resume: str | None,
+    force: bool,
     output: str | None,
     backup: bool,
     export: str | None,
     row: str | None,
     options: Options,
 ) -> None:
-    """Change values, in place unless -o is given.
-
-    A VALUE is JSON, but text needs no quotes. Changes are made first, then removals, then additions. All
-    the removals count positions as they were before the first.
-    """
-    changes = [_Assignment.parse(argument, adding=False) for argument in assignments]
-    additions = [_Assignment.parse(argument, adding=True) for argument in add]
-    removals = [path_steps(path) for path in remove]
-    if not (changes or additions or removals):
-        raise click.UsageError("nothing to do: give PATH=VALUE, --add or --remove")
+    """Edit a file as JSON, or only the value at PATH, in $VISUAL or $EDITOR."""
+    if STREAM in (file, output, resume):
+        raise click.UsageError("the editor needs the terminal, so - cannot be used here; see to-json and from-json")
+    editor, steps, stamp = _editor(), path_steps(path), fingerprint(file)
     with opened(file, options) as document:
-        root, prefix = document.root(), Selection(export, row).steps(document)
-        for change in changes:
-            try:
-                root.set(prefix + change.steps, change.value_for)
-            except PathError as error:
-                if error.path == spell_path(prefix + change.steps):
-                    error.hint = f"{error.hint} - or use --add" if error.hint else "--add makes a new one"
-                raise
-        root.remove_all([prefix + steps for steps in removals])
-        for addition in additions:
-            root.add(prefix + addition.steps, addition.value_for, addition.type)
+        steps = Selection(export, row).steps(document) + steps
+        original = text_to_edit(document, steps).encode()
         note_doubts(document)
-        write_document(document, output or file, backup=backup)
+    place = hashlib.sha256(spell_path(steps).encode("utf-8", "surrogatepass")).hexdigest()[:8]
+    draft = Path(resume) if resume else _new_draft(Path(output or file), f"{stamp}-{place}", original)
+    own_name = _DRAFT_NAME.search(draft.name)
+    if own_name and own_name[2] != place:
+        hint = "give the PATH, --export and --row that it began with"
+        raise click.UsageError(printable(f"{draft} is the text of another value ({hint})"))
+    stamp = own_name[1] if own_name else stamp
+    draft.stat()
+
+    def write(text: bytes) -> None:
+        if not force and not output and fingerprint(file) != stamp:
+            hint = "--force writes over those changes, and -o writes to another file"
+            raise click.ClickException(printable(f"{file} has changed since the edit began ({hint})"))
+        with opened(file, options) as document:
+            try:
+                write_document(with_text(document, steps, text), output or file, backup=backup)
+            except Error as error:
+                raise placed(error, str(draft), text, steps) from None
+
+    is_finished = False
+    try:
+        while not is_finished:
+            _run(editor, draft)
+            try:
+                if _is_unchanged(text := draft.read_bytes(), original):
+                    note("nothing was changed, so nothing is written")
+                else:
+                    write(text)
+                is_finished = True
+            except Error as error:
+                if not _is_terminal():
+                    raise
+                click.echo(f"Error: {explain(error)}", err=True)
+                click.confirm("Open it again?", default=True, abort=True, err=True)
+    finally:
+        if own_name and (is_finished or (not resume and draft.is_file() and draft.read_bytes() == original)):
+            draft.unlink(missing_ok=True)
+        elif not is_finished and draft.exists():
+            note(f"your text is kept; to go on: {_command_again([] if resume else ['--resume', str(draft)])}")
+
+
+def _command_again(more: list[str]) -> str:
+    words = ["structops", *click.get_current_context().meta[ARGUMENTS]]
+    end = words.index("--") if "--" in words else len(words)
+    words[end:end] = more
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _is_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _editor() -> list[str]:
+    command = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    if not command or os.path.isfile(command):  # A path with spaces in it needs no quotes.
+        return [command or ("notepad" if os.name == "nt" else "vi")]
+    try:
+        return (
+            [word.strip('"') for word in shlex.split(command, posix=False)] if os.name == "nt" else shlex.split(command)
+        )
+    except ValueError as error:
+        raise click.UsageError(printable(f"the editor's command {command} cannot be read: {error}")) from None
+
+
+def _new_draft(beside: Path, stamp: str, text: bytes) -> Path:
+    handle, name = tempfile.mkstemp(".json", f"{beside.name[:100]}.edit-{stamp}-", beside.parent)
+    draft = beside.with_name(Path(name).name)
+    try:
+        with open(handle, "wb") as file:
+            file.write(text)
+    except OSError:
+        draft.unlink()
+        raise
+    return draft
+
+
+def _run(editor: list[str], draft: Path) -> None:
+    try:
+        status = subprocess.run(
+            [shutil.which(editor[0]) or editor[0], *editor[1:], draft.absolute()], check=False
+        ).returncode
+    except OSError as error:
+        raise click.ClickException(f"the editor did not start: {explain(error)} (set VISUAL or EDITOR)") from None
+    if status:
+        raise click.ClickException(f"the editor ended with status {status}, so nothing is written")
+
+
+def _is_unchanged(text: bytes, original: bytes) -> bool:
+    """An editor may have changed the line ends, the indentation or the encoding."""
+    with contextlib.suppress(Error):
+        return text == original or is_same_json(load_json(text), load_json(original))
+    return False

@@ -10,7 +10,7 @@ import click
 
 from archives.errors import Error
 from archives.guid import Guid
-from archives.json_text import dump_json
+from archives.io.json_text import dump_json
 from structops.cli.common import (
     Selection,
     as_usage_error,
@@ -26,8 +26,8 @@ from structops.cli.common import (
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.documents.base import Options, counted
-from structops.tools.branches import label, located
-from structops.tools.find import Hit, Search
+from structops.tools.search.find import Hit, Search
+from structops.tools.walk import label, located
 
 _WIDTH = 100
 _OFFSETS_SHOWN = 8

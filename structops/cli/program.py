@@ -15,11 +15,11 @@ from structops.runtime.discovery import GROUP, find_offers
 
 # Each verb's module and function.
 _VERBS = {
-    "info": "inspect.info",
+    "info": "info_get.info",
     "show": "show.show",
-    "get": "inspect.get",
-    "set": "edit.set_",
-    "edit": "editor.edit",
+    "get": "info_get.get",
+    "set": "set.set_",
+    "edit": "edit.edit",
     "find": "find.find",
     "replace": "replace.replace",
     "diff": "diff.diff",
@@ -98,9 +98,9 @@ def _say_version(ctx: click.Context, param: click.Parameter, is_asked: bool) -> 
     if is_asked and not ctx.resilient_parsing:
         from importlib.metadata import version
 
-        from structops.core import tag_reader
+        from structops.core.tags import reader
 
-        build = "pure Python" if tag_reader.__file__.endswith((".py", ".pyc")) else "compiled"
+        build = "pure Python" if reader.__file__.endswith((".py", ".pyc")) else "compiled"
         click.echo(f"structops {version('structops')} ({build})")
         ctx.exit()
 

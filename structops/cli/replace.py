@@ -26,9 +26,9 @@ from structops.cli.find import at_offsets
 from structops.cli.progress import progress_bar
 from structops.core.node import Node
 from structops.documents.base import Document, Options, counted
-from structops.tools.find import Match
-from structops.tools.replace import Run, undo_interrupted
-from structops.tools.swaps import swap_for
+from structops.tools.search.find import Match
+from structops.tools.search.replace import Run, undo_interrupted
+from structops.tools.search.replacers import swap_for
 
 _REASONS_SHOWN = 3
 _Pair = tuple[str, str] | None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from archives.files import naming
+from archives.io.files import naming
 from structops.cli.common import (
     STREAM,
     display_name,
@@ -20,7 +20,7 @@ from structops.cli.common import (
 from structops.cli.progress import progress_bar
 from structops.documents.base import counted
 from structops.documents.save import SaveDocument
-from structops.tools import salvage as tool
+from structops.tools.salvage import recover as tool
 
 _DOUBTS_SHOWN = 10
 

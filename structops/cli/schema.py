@@ -11,10 +11,9 @@ from types import ModuleType
 import click
 
 from archives.errors import SchemaError, printable
-from archives.files import naming
-from archives.package.entries import PACKAGE_SUFFIXES
+from archives.io.files import naming
 from archives.versions import Versions
-from structops.classes.reflection import declared_types
+from structops.classes.introspection import declared_types
 from structops.cli.common import (
     STREAM,
     as_usage_error,
@@ -36,15 +35,16 @@ from structops.config.core_redirects import project_ini_files, read_redirects
 from structops.documents.base import Options, counted
 from structops.documents.package import PackageDocument
 from structops.documents.save import SaveDocument
-from structops.packages.usmap import is_usmap, read_usmap
+from structops.packages.linker.summary import PACKAGE_SUFFIXES
+from structops.packages.unversioned.usmap import is_usmap, read_usmap
 from structops.runtime.installed import start_worker
-from structops.upgrade import bulk
-from structops.upgrade.check import check_schema
-from structops.upgrade.from_mappings import add_mappings
-from structops.upgrade.infer import Inference
-from structops.upgrade.modules import import_declarations, import_module, load_mappings
-from structops.upgrade.snapshot import take_snapshot
-from structops.upgrade.source import module_source
+from structops.tools.migrate import batch
+from structops.tools.schema.check import check_schema
+from structops.tools.schema.infer import Inference
+from structops.tools.schema.infer_mappings import add_mappings
+from structops.tools.schema.infer_module import module_source
+from structops.tools.schema.snapshot import take_snapshot
+from structops.tools.schema.user_modules import import_declarations, import_module, load_mappings
 
 _CPP_SUFFIXES = (".h", ".hpp", ".hh", ".cpp")
 
@@ -220,7 +220,7 @@ def migrate(
         if to:
             import_declarations(to)
     with _executor(jobs, scheduler) as executor, progress_bar() as progress:
-        outcomes = bulk.migrate(
+        outcomes = batch.migrate(
             paths,
             to,
             output=output,
@@ -248,7 +248,7 @@ def migrate(
     ctx.exit(1 if totals["failed"] or found_nothing else 0)
 
 
-def _print_outcomes(outcomes: list[bulk.Outcome], in_full: bool) -> None:
+def _print_outcomes(outcomes: list[batch.Outcome], in_full: bool) -> None:
     for outcome in outcomes:
         # What a run has lost is always shown. The rest is for a dry run.
         changes = [

@@ -5,8 +5,7 @@ from typing import Literal
 import click
 
 from archives.errors import Error
-from archives.files import naming
-from archives.package.entries import PACKAGE_SUFFIXES
+from archives.io.files import naming
 from structops.cli.common import (
     STREAM,
     Selection,
@@ -23,8 +22,9 @@ from structops.cli.common import (
 )
 from structops.documents.base import Document, Options
 from structops.documents.package import PackageDocument
-from structops.packages import table
+from structops.packages.datatable import table
 from structops.packages.export import Export
+from structops.packages.linker.summary import PACKAGE_SUFFIXES
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 

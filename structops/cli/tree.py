@@ -3,14 +3,14 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sized
 
-from archives.json_text import dump_json
+from archives.io.json_text import dump_json
 from structops.core.bag import Bag
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.record import Record
 from structops.core.type_name import TypeName
 from structops.documents.base import counted
-from structops.kinds.interior import Allowance
+from structops.kinds.embedded import Allowance
 from structops.tools.sizes import Size
 
 _BYTES_SHOWN = 16

@@ -1,15 +1,15 @@
 """The engine's ini files and its clipboard text (T3D)."""
 
-from archives.lazy import lazy_names
+from archives._lazy import lazy_names
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
     {
-        "structops.config.clipboard": "copy_objects paste_objects",
+        "structops.t3d.clipboard": "copy_objects paste_objects",
         "structops.config.ini_file": "IniFile read_ini",
         "structops.config.layers": "Config find_layers read_config",
         "structops.config.loading": "load_config",
         "structops.config.saving": "save_config",
-        "structops.config.t3d_file": "T3dFile read_t3d",
+        "structops.t3d.t3d_file": "T3dFile read_t3d",
     },
 )

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from archives.errors import DecodeError
-from archives.files import FilePath, Source, naming
-from structops.classes.redirects import KINDS_OF_REDIRECT, Redirects, What
-from structops.config.importing import reading
-from structops.config.ini import text_of
+from archives.io.files import FilePath, Source, naming
 from structops.config.layers import read_config, stack_of
-from structops.core.cursor import Cursor
+from structops.core.text_cursor import Cursor
+from structops.redirects import KINDS_OF_REDIRECT, Redirects, What
+from structops.textfiles.syntax import text_of
+from structops.textfiles.typed_import import reading
 
 
 def read_redirects(*sources: Source, properties: bool = True) -> Redirects:

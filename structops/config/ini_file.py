@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from archives.errors import EncodeError, quote
-from archives.files import Source
-from structops.config.containers import Elements, assign
-from structops.config.encoding import NEWLINE
-from structops.config.ini import SETTERS, Held, Part, parse_heading, parse_ini, parse_line, text_of
-from structops.config.places import Key, Make, Named, Place
-from structops.config.syntax import Cell, Line
-from structops.config.text_file import LineFields, TextFile
+from archives.io.files import Source
+from structops.config.ini_syntax import SETTERS, Held, Part, parse_heading, parse_ini, parse_line
 from structops.core.paths import PathError, Step
+from structops.textfiles.containers import Elements, assign
+from structops.textfiles.lookup import Key, Make, Named, Place
+from structops.textfiles.syntax import Cell, Line, text_of
+from structops.textfiles.text_file import LineFields, TextFile
+from structops.textfiles.text_form import NEWLINE
 
 _SPACING = re.compile(r"[ \t]*=[ \t]*\Z")
 

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from archives.errors import SchemaError
-from archives.files import FilePath, Source, naming, read_source
-from structops.config.encoding import decode_text
-from structops.config.ini import Held, Part, parse_ini, split_slot, text_of
-from structops.config.syntax import Line
+from archives.io.files import FilePath, Source, naming, read_source
+from structops.config.ini_syntax import Held, Part, parse_ini, split_slot
+from structops.textfiles.syntax import Line, text_of
+from structops.textfiles.text_form import decode_text
+from structops.textfiles.typed_import import LENIENT_HINT
 
-LENIENT_HINT = "be lenient to pass over it, as the engine does"
 Slots = dict[int | None, list[Line]]
 
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from archives.errors import DecodeError, SchemaError, within
-from archives.files import naming
+from archives.io.files import naming
 from structops.classes.base import Object
-from structops.classes.fields import PropFlag
-from structops.classes.heap import identity_of
-from structops.classes.schema import Member, Schema
-from structops.config.importing import import_element, import_entries, import_line, opaque_fields, warn_of_opaque
 from structops.config.layers import Config, Slots, Stack, stack_of
-from structops.config.syntax import Group
-from structops.config.typed_cells import has_specifier, is_opaque
 from structops.kinds.arrays import ArrayKind
 from structops.kinds.maps import MapKind
 from structops.kinds.sets import SetKind
+from structops.reflection.fields import PropFlag
+from structops.reflection.heap import identity_of
+from structops.reflection.schema import Member, Schema
+from structops.textfiles.syntax import Group
+from structops.textfiles.typed_cells import has_specifier, is_opaque
+from structops.textfiles.typed_import import import_element, import_entries, import_line, opaque_fields, warn_of_opaque
 
 
 def load_config(

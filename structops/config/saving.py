@@ -8,24 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from archives.errors import DecodeError, within
-from archives.files import FilePath
+from archives.io.files import FilePath
 from structops.classes.base import Object
-from structops.classes.fields import NO_DEFAULT, PropFlag
-from structops.classes.schema import Member, Schema
-from structops.classes.traits import Trait
-from structops.config.importing import import_entries, import_line
-from structops.config.ini import SETTERS, Part, parse_line, text_of
 from structops.config.ini_file import IniFile, Section, heading_line, key_line, read_ini
+from structops.config.ini_merge import has_more, line_for, merge, rewrite, spelled
+from structops.config.ini_syntax import SETTERS, Part, parse_line
 from structops.config.layers import Config, Stack, stack_of
 from structops.config.loading import config_members, configured, is_specified, object_of
-from structops.config.rewriting import has_more, line_for, merge, rewrite, spelled
-from structops.config.syntax import Group, Line
-from structops.config.typed_cells import is_opaque
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.kinds.arrays import ArrayKind
 from structops.kinds.maps import MapKind
 from structops.kinds.sets import SetKind
+from structops.reflection.fields import NO_DEFAULT, PropFlag
+from structops.reflection.schema import Member, Schema
+from structops.textfiles.syntax import Group, Line, text_of
+from structops.textfiles.typed_cells import is_opaque
+from structops.textfiles.typed_import import import_entries, import_line
+from structops.traits.flags import Trait
 
 _SAME = PortFlags.CASE_SENSITIVE
 

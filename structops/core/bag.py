@@ -14,16 +14,16 @@ from typing import Any, Self
 from archives.errors import EncodeError, Error, describe, member_step, quote, suggest
 from archives.numbers import I32
 from archives.versions import Versions
-from structops.core.bag_parts import BagParts
+from structops.core.bag_base import BagParts
 from structops.core.catalog import ROOT, Catalog, Layout
 from structops.core.frozen import freeze, frozen_error, salted_hash
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError
 from structops.core.shape import Shape
-from structops.core.tag import Tag
-from structops.core.tag_format import END_OF_TAGS
-from structops.core.trial import DECODING, Deferred
+from structops.core.tags.format import END_OF_TAGS
+from structops.core.tags.guessing import DECODING, Deferred
+from structops.core.tags.tag import Tag
 from structops.core.type_name import TypeName, struct_type
 
 # For a bag that belongs to no file yet: the last engine whose tags need no packages, and whose vectors lose no digits.

@@ -15,9 +15,9 @@ from archives.memory import Writer
 from archives.versions import Versions
 from structops.core.hints import Hints
 from structops.core.kind import KINDS, Kind, UnknownKind
-from structops.core.tag import Tag
-from structops.core.tag_format import END_OF_TAGS, NATIVE, TagFields
-from structops.core.trail import Trail
+from structops.core.tags.format import END_OF_TAGS, NATIVE, TagFields
+from structops.core.tags.prediction import Trail
+from structops.core.tags.tag import Tag
 from structops.core.type_name import TypeName
 
 ROOT = "$root"

@@ -12,19 +12,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe
-from archives.json_text import dump_json, load_json
+from archives.io.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
-from structops.core import shortcuts
-from structops.core.cursor import Cursor, quote_text
-from structops.core.json_types import JsonOutput
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
+from structops.core.tags import fast_paths
+from structops.core.text_cursor import Cursor, quote_text
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-    from archives.bits import BitArchive
+    from archives.bits.archive import BitArchive
     from structops.core.catalog import Catalog, Site
 
 T = TypeVar("T")
@@ -58,7 +58,7 @@ class Kind(ABC, Generic[T]):
     # Whether `net` rounds values.
     is_quantized = False
     # How the tag loop may read and write the usual values by itself. A class that has its own way inherits none.
-    shortcut = shortcuts.NONE
+    shortcut = fast_paths.NONE
     # The alternative that a trial has shown to be right, which later values are tried as first; or False once a
     # reading that looked right was not.
     proven: Kind[Any] | Literal[False] | None = None
@@ -70,7 +70,7 @@ class Kind(ABC, Generic[T]):
     def __init_subclass__(cls, tag: str | Iterable[str] = ()) -> None:
         super().__init_subclass__()
         if vars(cls).keys() & {"read", "write"} and "shortcut" not in vars(cls):
-            cls.shortcut = shortcuts.NONE
+            cls.shortcut = fast_paths.NONE
         names = [tag] if isinstance(tag, str) else list(tag)
         for taken in (KINDS[name] for name in names if name in KINDS):
             if taken.__module__.startswith("structops."):
@@ -209,7 +209,7 @@ class Kind(ABC, Generic[T]):
             raise ar.error(f"{self.type} leaves {reader.remaining} of its bytes unread")
         return value
 
-    # Working out what a classic tag leaves unsaid (see `structops.core.trial`)
+    # Working out what a classic tag leaves unsaid (see `structops.core.tags.guessing`)
 
     def refine(self, ar: Reader) -> Kind[Any]:
         """This kind, completed by any type information that stands inside the value. Does not move the reader."""

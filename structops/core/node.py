@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from archives.errors import EncodeError, Error
 from structops.core.bag import assigned
 from structops.core.frozen import is_frozen
-from structops.core.json_types import JsonOutput, sized_to_json
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque, Problem
 from structops.core.paths import Entry, PathError, Step, position_of, spell_step
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput, sized_to_json
 
 _Edit = Callable[[Kind[Any], Any, Step], None]
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from archives.errors import Error, SchemaError, member_step, quote
 from archives.guid import Guid
-from structops.core.tag_format import LONGEST_NAME
+from structops.core.tags.format import LONGEST_NAME
 
 Side = Literal["key", "value"]
 

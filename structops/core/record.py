@@ -12,18 +12,18 @@ import msgspec
 
 from archives.errors import EncodeError, Error, member_step, suggest
 from archives.memory import Reader, Writer
-from structops.core import shortcuts
 from structops.core.catalog import Site
-from structops.core.cursor import Cursor, bracket
 from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
+from structops.core.tags import fast_paths
+from structops.core.text_cursor import Cursor, bracket
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
 
 if TYPE_CHECKING:
-    from archives.bits import BitArchive
+    from archives.bits.archive import BitArchive
 
 
 class Record(msgspec.Struct):
@@ -72,7 +72,7 @@ def engine_name(attribute: str) -> str:
 class RecordKind(Kind[R], Generic[R]):
     """A record whose `fields` are stored one after another. Those that are left out must hold their defaults."""
 
-    shortcut = shortcuts.RECORD
+    shortcut = fast_paths.RECORD
 
     def __init__(self, type_name: TypeName, site: Site, record: type[R], fields: Mapping[str, Kind[Any]]) -> None:
         super().__init__(type_name, site)
@@ -86,7 +86,7 @@ class RecordKind(Kind[R], Generic[R]):
         codes = [kind.code for kind in fields.values() if kind.code]
         whole = len(codes) == len(fields) and tuple(fields) == record.__struct_fields__
         self.packing = struct.Struct("<" + "".join(codes)) if whole else None
-        self.shortcut = self.shortcut if whole else shortcuts.NONE
+        self.shortcut = self.shortcut if whole else fast_paths.NONE
 
     def zero(self) -> R:
         return self.record(**{name: kind.zero() for name, kind in self.fields.items()})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from structops.core.catalog import Layout
-    from structops.core.tag import Tag
+    from structops.core.tags.tag import Tag
 
 
 class Shape:

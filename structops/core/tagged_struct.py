@@ -7,29 +7,29 @@ from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error, member_step, suggest, within
 from archives.memory import Reader, Writer
-from structops.core import shortcuts
 from structops.core.bag import Bag, StaticArray, bag_from, checked
 from structops.core.catalog import Layout, Site
-from structops.core.cursor import Cursor, bracket, field_name
-from structops.core.json_types import JsonOutput, sized_from_json, sized_to_json, tag_for_key
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
 from structops.core.shape import Shape
-from structops.core.tag import Tag, tag_step
-from structops.core.tag_json import bag_to_json
-from structops.core.tag_reader import read_bag, read_elements
-from structops.core.tag_writer import write_elements, write_tagged
+from structops.core.tags import fast_paths
+from structops.core.tags.reader import read_bag, read_elements
+from structops.core.tags.tag import Tag, tag_step
+from structops.core.tags.to_json import bag_to_json
+from structops.core.tags.writer import write_elements, write_tagged
+from structops.core.text_cursor import Cursor, bracket, field_name
 from structops.core.type_name import TypeName
-from structops.core.view import ViewKind
+from structops.core.type_table import JsonOutput, sized_from_json, sized_to_json, tag_for_key
+from structops.core.virtual_kind import ViewKind
 
 BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
 
 
 class TaggedStruct(Kind[Bag]):
     holds_tags = True
-    shortcut = shortcuts.STRUCT
+    shortcut = fast_paths.STRUCT
 
     def __init__(self, type_name: TypeName, site: Site, layout: Layout) -> None:
         super().__init__(type_name, site)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
-from archives.files import FilePath
+from archives.io.files import FilePath
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.paths import Step

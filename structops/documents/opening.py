@@ -3,8 +3,8 @@
 import os
 import re
 
-from archives.files import Source, naming, read_source
-from archives.json_text import decode_json
+from archives.io.files import Source, naming, read_source
+from archives.io.json_text import decode_json
 from structops.documents.base import Document, Options
 from structops.documents.save import SaveDocument
 from structops.saves.payload import is_payload
@@ -21,16 +21,16 @@ def open_document(source: Source, options: Options) -> Document:
 
 
 def _package(source: Source, data: bytes, name: str | None, options: Options) -> Document | None:
-    from archives.foreign import not_a_package
-    from archives.package.entries import PACKAGE_SUFFIXES, is_package
+    from archives.io.file_types import not_a_package
+    from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
 
     if not is_package(data):
         if (name or "").lower().endswith((*PACKAGE_SUFFIXES, ".ucas")):
             raise not_a_package(data, name)
         return None
-    from archives.package.assembly import Files
-    from archives.package.pair import read_pair
     from structops.documents.package import PackageDocument
+    from structops.packages.linker.files import read_pair
+    from structops.packages.linker.writer import Files
     from structops.packages.package import open_package
 
     files = read_pair(source, data) if isinstance(source, str | os.PathLike) else Files(data)
@@ -41,7 +41,7 @@ def _text(data: bytes, name: str | None) -> Document | None:
     # A compressed save has a NUL and starts with no mark. So may UTF-16, but that has a NUL beside each letter.
     if b"\0" in data[:16] and not re.match(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){2}|(?:\0[^\0]){2}", data):
         return None
-    from structops.config.telling import open_text
+    from structops.documents.detect_text import open_text
     from structops.documents.text import TextDocument
 
     text = open_text(data, name)
@@ -53,14 +53,14 @@ def document_from_json(data: bytes) -> Document:
     kind = stated[1] if stated else "save"
     if kind == "package":
         from structops.documents.package import PackageDocument
-        from structops.packages.document import package_from_json
+        from structops.packages.json_format import package_from_json
 
         return PackageDocument(package_from_json(data))
     if kind in ("ini", "t3d"):
-        from structops.config.document import ini_from_json, t3d_from_json
         from structops.documents.text import TextDocument
+        from structops.documents.text_json import ini_from_json, t3d_from_json
 
         return TextDocument(ini_from_json(data) if kind == "ini" else t3d_from_json(data))
-    from structops.saves.document import save_from_json
+    from structops.saves.json_format import save_from_json
 
     return SaveDocument(save_from_json(data))

@@ -4,18 +4,18 @@ import warnings
 from pathlib import Path
 from typing import BinaryIO
 
-from archives.files import FilePath
-from archives.package.audit import HASH_FAULT
-from archives.package.pair import uexp_beside
+from archives.io.files import FilePath
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.paths import Step
 from structops.documents.base import Document, Fact, Verdict, counted, first_difference
-from structops.packages.body import Contents, class_bytes
-from structops.packages.document import package_to_json
 from structops.packages.export import Export
-from structops.packages.nodes import EXPORTS
+from structops.packages.export_body import Contents, class_bytes
+from structops.packages.json_format import package_to_json
+from structops.packages.linker.files import uexp_beside
+from structops.packages.linker.validate import HASH_FAULT
 from structops.packages.package import PackageFile
+from structops.packages.path_kinds import EXPORTS
 
 _MORE_THAN_A_TRAILER = 64
 

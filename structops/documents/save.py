@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, BinaryIO
 
-from archives.files import FilePath
-from archives.header import HEADERLESS
+from archives.io.files import FilePath
+from archives.save_header import HEADERLESS
 from archives.wrappers.stack import describe_layers
 from structops.core.node import Node
 from structops.core.opaque import Problem
@@ -67,7 +67,7 @@ class SaveDocument(Document):
         return Verdict(first_difference(self._original.payload, self.save.payload()), [])
 
     def to_json(self) -> str:
-        from structops.saves.document import save_to_json
+        from structops.saves.json_format import save_to_json
 
         return save_to_json(self.save)
 

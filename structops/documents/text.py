@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import BinaryIO
 
-from archives.files import FilePath
-from structops.config.document import ini_from_json, t3d_from_json, text_to_json
+from archives.io.files import FilePath
 from structops.config.ini_file import IniFile
-from structops.config.t3d_file import Body, T3dFile, objects_in
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.documents.base import Document, Fact, Verdict, counted, first_difference
+from structops.documents.text_json import ini_from_json, t3d_from_json, text_to_json
+from structops.t3d.t3d_file import Body, T3dFile, objects_in
 
 _NOTES_SHOWN = 10
 

@@ -1,5 +1,23 @@
 """The engine's structs that have serializers of their own. Importing a file registers its layouts."""
 
-from structops.engine import assets, content, geometry, guesses, instanced, misc, sequencer, time
+from structops.engine import (
+    asset_structs,
+    content_structs,
+    geometry,
+    heuristics,
+    ids_and_keys,
+    instanced,
+    sequencer,
+    time,
+)
 
-__all__ = ["assets", "content", "geometry", "guesses", "instanced", "misc", "sequencer", "time"]
+__all__ = [
+    "asset_structs",
+    "content_structs",
+    "geometry",
+    "heuristics",
+    "ids_and_keys",
+    "instanced",
+    "sequencer",
+    "time",
+]

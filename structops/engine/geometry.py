@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from archives.quantize import OutOfRangeError, packed_angles
+from archives.bits.quantize import OutOfRangeError, packed_angles
 from structops.core.record import Record, RecordKind
 from structops.engine.register import REAL, native_record
 
 if TYPE_CHECKING:
-    from archives.bits import BitArchive
+    from archives.bits.archive import BitArchive
 
 
 class Vector(Record):

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error, member_step, suggest
-from archives.json_text import bytes_from_json
+from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from structops.core.bag import checked
-from structops.core.json_types import JsonOutput, sized_from_json, sized_to_json
 from structops.core.kind import Child, Kind
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
 from structops.core.record import Record
-from structops.core.tag_format import LONGEST_NAME
-from structops.core.trial import keep_opaque, read_exactly
+from structops.core.tags.format import LONGEST_NAME
+from structops.core.tags.guessing import keep_opaque, read_exactly
 from structops.core.type_name import struct_type
+from structops.core.type_table import JsonOutput, sized_from_json, sized_to_json
 from structops.kinds.structs import CORE, NATIVES, Native
 
 _LEGACY_MARK = b"\xab\xab\xab\xab"

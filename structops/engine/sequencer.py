@@ -7,7 +7,7 @@ from archives.memory import Reader, Writer
 from structops.core.kind import Strategies
 from structops.core.opaque import Opaque
 from structops.engine.instanced import InstancedStruct, InstancedStructKind
-from structops.engine.layouts import (
+from structops.engine.versioned import (
     BOOL,
     BYTE,
     FLOAT,

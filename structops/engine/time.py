@@ -5,9 +5,9 @@ import re
 from typing import Any, Self
 
 from archives.errors import EncodeError
-from structops.core.json_types import JsonOutput
 from structops.core.port_flags import EVERY_DIGIT, PortFlags
 from structops.core.record import Record, RecordKind
+from structops.core.type_table import JsonOutput
 from structops.engine.register import native_record
 
 _EPOCH = datetime.datetime(1, 1, 1)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archives.errors import Error, quote
-from archives.files import FilePath, naming
+from archives.io.files import FilePath, naming
 from structops.headers.model import Declarations, Note
 from structops.headers.module import ModuleWriter
 from structops.headers.reader import FileReader

@@ -12,7 +12,7 @@ from structops.headers.parents import EMPTY_PARENTS, PLAY_HOOKS, runtime_class
 from structops.headers.scope import Scope
 from structops.headers.syntax import CppType, text_of
 from structops.headers.types import OPAQUE, Type, Types, UnknownType
-from structops.upgrade.python_text import RESERVED, attribute_name, unique
+from structops.tools.schema.python_source import RESERVED, attribute_name, unique
 
 # What a class body must leave visible.
 MODULE_NAMES = ("net", "self", "staticmethod", "tuple", "typing")

@@ -9,7 +9,7 @@ from structops.headers.layout import MODULE_NAMES, VALIDATE
 from structops.headers.model import Class, Function, excerpt
 from structops.headers.syntax import CppType, Variable, text_of
 from structops.headers.types import OPAQUE, Type, UnknownType
-from structops.upgrade.python_text import RESERVED, attribute_name, call, literal, mapping, unique
+from structops.tools.schema.python_source import RESERVED, attribute_name, call, literal, mapping, unique
 
 _INDENT = "    "
 _RUNS_ON = {"Server": "server", "Client": "client", "NetMulticast": "multicast"}

@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from structops.classes.fields import CPP_DEFAULT, CPP_TYPE
-from structops.classes.schema import DEFAULT_PACKAGE
-from structops.classes.traits import Trait
 from structops.headers.constants import INTEGERS, Unknown
 from structops.headers.defaults import Construction, Defaults
 from structops.headers.layout import MODULE_NAMES, Field, Layouts
@@ -16,8 +13,11 @@ from structops.headers.scope import Scope
 from structops.headers.traits import traits_of
 from structops.headers.types import OPAQUE, Types, engine_name, member_name, number_property, object_name
 from structops.headers.values import BLANK
-from structops.upgrade.python_text import ModuleNames, call, comment, literal, mapping
-from structops.upgrade.snapshot import CPP_PARENT, CPP_TARGET
+from structops.reflection.fields import CPP_DEFAULT, CPP_TYPE
+from structops.reflection.schema import DEFAULT_PACKAGE
+from structops.tools.schema.python_source import ModuleNames, call, comment, literal, mapping
+from structops.tools.schema.snapshot import CPP_PARENT, CPP_TARGET
+from structops.traits.flags import Trait
 
 _INDENT = "    "
 _FLAGS = {"Transient": "transient", "SkipSerialization": "skip_serialization"}

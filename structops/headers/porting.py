@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from archives.errors import SchemaError, quote, suggest
-from structops.classes.functions import FunctionFlag, install_body
-from structops.classes.traits import HOOKS
+from structops.classes.functions.function import FunctionFlag, install_body
 from structops.headers.parents import PLAY_HOOKS
+from structops.traits.hooks import HOOKS
 
 F = TypeVar("F", bound=Callable[..., Any])
 

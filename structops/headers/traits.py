@@ -2,12 +2,13 @@
 
 from pathlib import PurePath
 
-from structops.classes.traits import HOOKS, OWN_EQUALITY, Trait
 from structops.headers.constants import Unknown, number
 from structops.headers.layout import Layouts
 from structops.headers.model import Class, Traits
 from structops.headers.scope import Scope
-from structops.upgrade.python_text import attribute_name
+from structops.tools.schema.python_source import attribute_name
+from structops.traits.flags import OWN_EQUALITY, Trait
+from structops.traits.hooks import HOOKS
 
 # About C++'s own construction and destruction, which leave no mark on any file.
 _NO_EFFECT = ("WithNoInitConstructor", "WithNoDestructor", "WithPureVirtual")

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from structops.classes import common
-from structops.classes.enums import can_be_member, entry_name
-from structops.classes.reflection import declared_types
-from structops.classes.schema import DEFAULT_PACKAGE
-from structops.classes.spec import catalog_for
+from structops.classes import engine_structs
+from structops.classes.introspection import declared_types
 from structops.core.type_name import TypeName, struct_type
 from structops.headers.constants import INTEGERS, Unknown, number
 from structops.headers.model import Class, Enum, Place
 from structops.headers.scope import Scope
 from structops.headers.syntax import CppType
 from structops.kinds.structs import NATIVES
-from structops.upgrade.python_text import ModuleNames, class_name
+from structops.reflection.kinds.enums import can_be_member, entry_name
+from structops.reflection.schema import DEFAULT_PACKAGE
+from structops.reflection.spec import catalog_for
+from structops.tools.schema.python_source import ModuleNames, class_name
 
 Container = Literal["list", "set", "dict", "optional"]
 Form = Literal["number", "string", "text", "enum", "struct", "engine", "reference", "path", "other"] | Container
@@ -37,7 +37,7 @@ _POINTERS: dict[str, tuple[Form, str]] = {
     "TLazyObjectPtr": ("other", "LazyObjectProperty"),
     "TFieldPath": ("other", "FieldPathProperty"),
 }
-_COMMON: dict[str, Any] = {f"F{cls.__name__}": cls for cls in declared_types(common)}
+_COMMON: dict[str, Any] = {f"F{cls.__name__}": cls for cls in declared_types(engine_structs)}
 
 
 class Type(NamedTuple):

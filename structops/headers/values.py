@@ -11,7 +11,7 @@ from structops.headers.model import Class
 from structops.headers.syntax import CppType
 from structops.headers.types import Type, Types, engine_value, member_name
 from structops.kinds.text_values import CULTURE_INVARIANT
-from structops.upgrade.python_text import literal
+from structops.tools.schema.python_source import literal
 
 # A value as its type starts out, which needs no default in Python.
 BLANK = Call("")

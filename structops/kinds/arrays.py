@@ -6,28 +6,28 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from archives.bits.quantize import OutOfRangeError
 from archives.errors import DecodeError, EncodeError
-from archives.json_text import bytes_from_json
+from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32, U16
-from archives.quantize import OutOfRangeError
-from structops.core import shortcuts
 from structops.core.catalog import Catalog, Site
-from structops.core.cursor import Cursor, bracket
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Maker, Strategies
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step, position_of
 from structops.core.port_flags import PortFlags
-from structops.core.tag import Tag
-from structops.core.tag_format import TagFields, read_tag
+from structops.core.tags import fast_paths
+from structops.core.tags.format import TagFields, read_tag
+from structops.core.tags.tag import Tag
+from structops.core.text_cursor import Cursor, bracket
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
 from structops.kinds.containers import ContainerKind, each, import_each, infer_shared, is_collection, max_elements
-from structops.kinds.interior import Interior, InteriorKind, look_inside
+from structops.kinds.embedded import Interior, InteriorKind, look_inside
 from structops.kinds.numbers import UInt8Kind
 
 if TYPE_CHECKING:
-    from archives.bits import BitArchive
+    from archives.bits.archive import BitArchive
 
 _pack_size = I32.layout.pack
 
@@ -131,8 +131,8 @@ class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
     def __init__(self, type_name: TypeName, site: Site) -> None:
         ContainerKind.__init__(self, type_name, site)
         [self.element] = self.parts
-        if self.element.shortcut == shortcuts.STRUCT and type(self) in (ArrayKind, InnerTagArrayKind):
-            self.shortcut = shortcuts.STRUCTS
+        if self.element.shortcut == fast_paths.STRUCT and type(self) in (ArrayKind, InnerTagArrayKind):
+            self.shortcut = fast_paths.STRUCTS
 
     def for_shortcut(self) -> tuple[Any, Any]:
         return list, (None, self.element, getattr(self, "inner", None))
@@ -156,7 +156,7 @@ class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
 class ByteArrayKind(ArrayKind):
     """A path's index is one of the bytes, and its name is a member of their interior."""
 
-    shortcut = shortcuts.BYTES
+    shortcut = fast_paths.BYTES
     _has_warned = False
 
     def __init__(self, type_name: TypeName, site: Site) -> None:

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, TypeVar
 
 from archives.errors import EncodeError, Error, SchemaError
 from structops.core.catalog import Catalog, Site
-from structops.core.cursor import Cursor
 from structops.core.kind import Kind, UnknownKind
+from structops.core.text_cursor import Cursor
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.kinds.untyped import UntypedKind
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from archives.errors import SchemaError, quote
 from archives.memory import Reader
-from structops.core import shortcuts
 from structops.core.catalog import Catalog, Site
-from structops.core.cursor import Cursor, quote_text
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
+from structops.core.tags import fast_paths
+from structops.core.text_cursor import Cursor, quote_text
 from structops.core.type_name import TypeName
 from structops.kinds.numbers import UInt8Kind
 from structops.kinds.strings import NameKind
@@ -19,7 +19,7 @@ _AS_NAME, _AS_NUMBER = "name", "byte"
 
 
 class EnumKind(NameKind, tag="EnumProperty"):
-    shortcut = shortcuts.TEXT
+    shortcut = fast_paths.TEXT
 
     @classmethod
     def complete(cls, type_name: TypeName, catalog: Catalog) -> TypeName:

@@ -10,22 +10,22 @@ from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error, quote, suggest
 from archives.guid import Guid
-from archives.json_text import load_json
+from archives.io.json_text import load_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32
-from structops.core import shortcuts
 from structops.core.catalog import Catalog, Site
-from structops.core.cursor import Cursor, bracket
 from structops.core.frozen import freeze
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import Entry, PathError, Step, position_of, value_step
 from structops.core.port_flags import PortFlags
-from structops.core.tag_reader import read_elements
-from structops.core.tag_writer import write_elements
-from structops.core.trial import skimmer
+from structops.core.tags import fast_paths
+from structops.core.tags.guessing import skimmer
+from structops.core.tags.reader import read_elements
+from structops.core.tags.writer import write_elements
+from structops.core.text_cursor import Cursor, bracket
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import (
     REMOVED,
@@ -38,7 +38,7 @@ from structops.kinds.containers import (
     keep_repeats,
     split_removed,
 )
-from structops.kinds.keyed import Keyed, of_lists
+from structops.kinds.keyed_base import Keyed, of_lists
 
 # JavaScript moves keys that look like indices to the front of an object, and `$` starts our own keys.
 _UNSAFE_KEY = re.compile(r"\$|(0|[1-9][0-9]{0,9})\Z")
@@ -112,7 +112,7 @@ class _RepeatedItems(ItemsView[Any, Any]):
 
 class MapKind(ContainerKind[Map], tag="MapProperty"):
     part_names = ("key", "value")
-    shortcut = shortcuts.MAP
+    shortcut = fast_paths.MAP
 
     def __init__(self, type_name: TypeName, site: Site) -> None:
         super().__init__(type_name, site)

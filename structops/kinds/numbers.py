@@ -11,23 +11,23 @@ from archives import numbers
 from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from archives.numbers import Number
-from structops.core import shortcuts
 from structops.core.catalog import Catalog, Site
-from structops.core.cursor import Cursor
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind, Strategies
 from structops.core.odd_true import OddTrue
 from structops.core.port_flags import EVERY_DIGIT, PortFlags
+from structops.core.tags import fast_paths
+from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
 
 if TYPE_CHECKING:
-    from archives.bits import BitArchive
+    from archives.bits.archive import BitArchive
 
 
 class NumberKind(Kind[Any]):
     number: ClassVar[Number[Any]]
 
-    shortcut = shortcuts.NUMBER
+    shortcut = fast_paths.NUMBER
 
     def __init__(self, type_name: TypeName, site: Site) -> None:
         super().__init__(type_name, site)

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from archives.memory import Reader, Writer
 from structops.core.catalog import Site
-from structops.core.cursor import Cursor
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Maker, Strategies
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
+from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
 from structops.kinds.containers import ContainerKind, max_elements
 
 if TYPE_CHECKING:
-    from archives.bits import BitArchive
+    from archives.bits.archive import BitArchive
 
 
 class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):

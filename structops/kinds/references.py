@@ -11,18 +11,18 @@ from archives.guid import Guid
 from archives.memory import Reader, Writer
 from archives.soft_path import join_soft_path, refuse_package, split_soft_path
 from archives.strings import Spelled, string_from_json, string_to_json
-from structops.core import shortcuts
 from structops.core.catalog import Site
-from structops.core.cursor import Cursor
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.record import Record, RecordKind
+from structops.core.tags import fast_paths
+from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
 from structops.kinds.strings import NullableKind
 
 if TYPE_CHECKING:
-    from archives.bits import BitArchive
+    from archives.bits.archive import BitArchive
 
 _CLASS_AND_PATH = re.compile(r"""[^\s'",()]+'"?([^'"]*)"?'""")
 _SAMPLE_PATHS = ["None", "/Game/Maps/Town.Town", "/Game/Maps/Town.Town:PersistentLevel.Door_2", "/Script/Gäme.Héro"]
@@ -55,7 +55,7 @@ class PathKind(NullableKind):
 class ObjectKind(
     PathKind, tag=("ObjectProperty", "ClassProperty", "WeakObjectProperty", "InterfaceProperty", "ObjectPtrProperty")
 ):
-    shortcut = shortcuts.TEXT
+    shortcut = fast_paths.TEXT
 
     def zero(self) -> str:
         versions = self.site.catalog.versions
@@ -88,7 +88,7 @@ class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
 
     size = 16
 
-    shortcut = shortcuts.GUID
+    shortcut = fast_paths.GUID
 
     def zero(self) -> Guid:
         return Guid()

@@ -5,13 +5,13 @@ from typing import Any
 
 from archives.memory import Reader, Writer
 from structops.core.catalog import Catalog, Site
-from structops.core.cursor import Cursor
 from structops.core.frozen import freeze
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Maker
 from structops.core.paths import Step, position_of
 from structops.core.port_flags import PortFlags
+from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import (
     REMOVED,
@@ -22,7 +22,7 @@ from structops.kinds.containers import (
     keep_repeats,
     split_removed,
 )
-from structops.kinds.keyed import Keyed
+from structops.kinds.keyed_base import Keyed
 
 
 class Set(Keyed, MutableSet[Any]):

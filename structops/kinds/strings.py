@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from archives.memory import Reader, Writer
 from archives.strings import string_from_json, string_to_json
-from structops.core import shortcuts
 from structops.core.catalog import Catalog
-from structops.core.cursor import Cursor, quote_text
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import PortFlags
+from structops.core.tags import fast_paths
+from structops.core.text_cursor import Cursor, quote_text
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
 
 if TYPE_CHECKING:
-    from archives.bits import BitArchive
+    from archives.bits.archive import BitArchive
 
 _LOWER = {letter: letter + 32 for letter in range(ord("A"), ord("Z") + 1)}
 
@@ -67,7 +67,7 @@ class TextualKind(Kind[str]):
 
 
 class StrKind(TextualKind, tag="StrProperty"):
-    shortcut = shortcuts.TEXT
+    shortcut = fast_paths.TEXT
 
     @classmethod
     def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
@@ -111,7 +111,7 @@ class NullableKind(TextualKind):
 
 
 class NameKind(NullableKind, tag="NameProperty"):
-    shortcut = shortcuts.TEXT
+    shortcut = fast_paths.TEXT
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         return super().strategy(st, depth).map(lambda name: name or "None")

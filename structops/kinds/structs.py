@@ -11,12 +11,12 @@ from archives.errors import DecodeError, EncodeError, SchemaError, quote, sugges
 from archives.memory import Reader, Writer
 from structops.core.bag import Bag
 from structops.core.catalog import Catalog, Site
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Maker
 from structops.core.paths import Step
-from structops.core.tag_format import read_tag
 from structops.core.tagged_struct import TaggedStruct
+from structops.core.tags.format import read_tag
 from structops.core.type_name import TypeName, struct_type
+from structops.core.type_table import JsonOutput
 
 TAGGED_HINT = "tagged"
 CORE = "/Script/CoreUObject"

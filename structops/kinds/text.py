@@ -7,10 +7,10 @@ import msgspec
 
 from archives.memory import Reader
 from structops.core.catalog import Catalog, Site
-from structops.core.cursor import Cursor
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.core.record import RecordKind
+from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
 from structops.kinds.arrays import ListKind
 from structops.kinds.numbers import Bool32Kind

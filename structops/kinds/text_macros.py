@@ -1,7 +1,7 @@
 """An FText in property text: the macro that would rebuild it, such as `NSLOCTEXT("ns", "key", "source")`."""
 
 from archives.numbers import F32
-from structops.core.cursor import Cursor, quote_text
+from structops.core.text_cursor import Cursor, quote_text
 from structops.kinds.text_values import CULTURE_INVARIANT, FormatArgument, Text
 
 _TRANSFORMS = ("LOCGEN_TOLOWER", "LOCGEN_TOUPPER")

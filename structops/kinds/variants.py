@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Generic
 from archives.errors import DecodeError, EncodeError, describe, suggest
 from archives.memory import Reader, Writer
 from structops.core.catalog import Site
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import Step
 from structops.core.port_flags import PortFlags
 from structops.core.record import R, RecordKind, engine_name
 from structops.core.type_name import TypeName
+from structops.core.type_table import JsonOutput
 from structops.kinds.strings import TextualKind
 
 

@@ -1,8 +1,7 @@
 """The engine's network formats, and replication and RPC on top of them. Nothing here does any I/O."""
 
-from archives.quantize import fixed_float
+from archives.bits.quantize import fixed_float
 from structops.net.explanation import Explanation, explain
-from structops.net.layout import Handle, handles
 from structops.net.movement import HitResult, RepMovement
 from structops.net.package_map import GuidExport, NetGuid, PackageMap, guid_export
 from structops.net.quantize import (
@@ -14,12 +13,20 @@ from structops.net.quantize import (
     quantized_vector,
     rotator,
 )
-from structops.net.remote import rpc
-from structops.net.replay import FastArray, ReplayArray, field_checksum, replay_array, replay_fast_array, replay_stream
+from structops.net.rep_layout import Handle, handles
+from structops.net.replay_streams import (
+    FastArray,
+    ReplayArray,
+    field_checksum,
+    replay_array,
+    replay_fast_array,
+    replay_stream,
+)
 from structops.net.replication.client import Client
 from structops.net.replication.errors import CallError, ClosedError, HandlerError, QueueFullError, Refusal
 from structops.net.replication.link import Link
 from structops.net.replication.server import Server
+from structops.net.rpcs import rpc
 from structops.net.streams import fast_array_delta, parameters, properties
 from structops.net.values import from_bits, to_bits
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import enum
 from typing import Any, NamedTuple
 
-from archives.bit_trace import BitTrace, Span
-from archives.bits import DEFAULT_NET_VERSION, BitReader
+from archives.bits.archive import DEFAULT_NET_VERSION, BitReader
+from archives.bits.trace import BitTrace, Span
 from archives.errors import DecodeError, printable
 from structops.net.package_map import PackageMap
 from structops.net.values import serialize_whole, to_bits

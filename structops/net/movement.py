@@ -7,14 +7,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from archives.bits import BitArchive
-from archives.quantize import OutOfRangeError
+from archives.bits.archive import BitArchive
+from archives.bits.quantize import OutOfRangeError
 from structops.classes.base import Object, Struct
-from structops.classes.fields import Float, Int32, Name, UInt8, UInt32, prop
-from structops.classes.traits import Trait
 from structops.engine.geometry import Rotator, Vector
 from structops.net.package_map import package_map_of
 from structops.net.quantize import normal, quantized_vector, rotator
+from structops.reflection.fields import Float, Int32, Name, UInt8, UInt32, prop
+from structops.traits.flags import Trait
 
 T = TypeVar("T")
 _MAX_BITS = {1: 24, 10: 27, 100: 30}

@@ -7,10 +7,10 @@ by its path once an export record has told it that. 1 has its record straight af
 import re
 from typing import Any, NamedTuple, Self
 
-from archives.bits import BitArchive
+from archives.bits.archive import BitArchive
 from archives.errors import EncodeError
 from archives.names import join_object_path
-from structops.classes.heap import TRANSIENT, External, Heap, identity_of
+from structops.reflection.heap import TRANSIENT, External, Heap, identity_of
 
 _INLINE = 1
 _HAS_PATH, _HAS_CHECKSUM = 1, 4

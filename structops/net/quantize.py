@@ -6,15 +6,15 @@ Saving returns the value unrounded.
 from functools import partial
 from typing import Annotated, Any
 
-from archives.bits import BitArchive
-from archives.quantize import fixed_float, packed_angles, packed_vector
-from structops.classes.spec import Spec
+from archives.bits.archive import BitArchive
+from archives.bits.quantize import fixed_float, packed_angles, packed_vector
 from structops.core.catalog import Site
 from structops.core.kind import Strategies
 from structops.core.record import RecordKind
 from structops.core.type_name import TypeName, struct_type
 from structops.engine.geometry import Rotator, Vector
 from structops.kinds.structs import CORE
+from structops.reflection.spec import Spec
 
 # For each scale of FVector_NetQuantize.
 _MAX_BITS = {1: 20, 10: 24, 100: 30}

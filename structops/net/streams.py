@@ -3,19 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from archives.bits import BitArchive, BitReader, BitWriter
+from archives.bits.archive import BitArchive, BitReader, BitWriter
 from archives.errors import SchemaError, describe, member_step, suggest
 from archives.numbers import U16
 from structops.classes.annotations import spec_of
-from structops.classes.functions import find_function
+from structops.classes.functions.function import find_function
 from structops.classes.operations import kind_of, rooted
-from structops.classes.spec import DeclaredSite, catalog_for
 from structops.core.kind import Kind
 from structops.core.port_flags import STRICT
 from structops.kinds.arrays import net_count
-from structops.net.layout import Command, commands_of, flatten, walk
 from structops.net.package_map import package_map_of
-from structops.net.replay import FastArray, fast_array_header, no_checksums
+from structops.net.rep_layout import Command, commands_of, flatten, walk
+from structops.net.replay_streams import FastArray, fast_array_header, no_checksums
+from structops.reflection.spec import DeclaredSite, catalog_for
 
 T = TypeVar("T")
 # A new length costs a few bits however large it is, so what one stream may add to arrays has a limit.

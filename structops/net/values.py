@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from archives.bit_trace import BitTrace
-from archives.bits import DEFAULT_NET_VERSION, BitArchive, BitReader, BitWriter
+from archives.bits.archive import DEFAULT_NET_VERSION, BitArchive, BitReader, BitWriter
+from archives.bits.trace import BitTrace
 from archives.errors import EncodeError, Error
 from structops.classes.net_hooks import blank_like, run_net_hook
 from structops.classes.operations import kind_of, rooted

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from archives.errors import DecodeError, Error, quote
-from archives.files import naming
-from archives.package.entries import Entry
-from structops.classes.redirects import Redirects
-from structops.classes.session import Change
+from archives.io.files import naming
 from structops.core.bag import Bag
 from structops.core.node import Node
 from structops.core.paths import PathError, Step, parse_path
 from structops.kinds.maps import Map
 from structops.packages import typed
-from structops.packages.body import DEFAULTS, ENTRIES, ROWS, BodyReader, Contents, kind_of_bag
+from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS, BodyReader, Contents, kind_of_bag
+from structops.packages.linker.summary import Entry
 from structops.packages.struct_fields import Member, StructHead
+from structops.redirects import Redirects
+from structops.reflection.session import Change
 
 if TYPE_CHECKING:
     from structops.packages.package import PackageFile

@@ -13,29 +13,29 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, quote, suggest, within
-from archives.files import FilePath, Source, name_of, naming, read_source, write_target
-from archives.foreign import not_a_package
 from archives.guid import Guid
+from archives.io.file_types import not_a_package
+from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
 from archives.memory import Reader, Writer
-from archives.package.assembly import Body, Files, assemble, noting_hash
-from archives.package.audit import HASH_FAULT, audit
-from archives.package.container import Container, read_container
-from archives.package.entries import MAGIC
-from archives.package.pair import read_pair, replace_pair
-from archives.package.policies import LastingPolicies, PackagePolicies
 from structops.core.catalog import Catalog
 from structops.core.node import Node
 from structops.core.opaque import Problem
+from structops.core.path_access import Rooted
 from structops.core.paths import PathError
-from structops.core.rooted import Rooted
-from structops.core.tag import Tag
+from structops.core.tags.tag import Tag
 from structops.core.type_name import TypeName
-from structops.packages.body import Contents
 from structops.packages.export import Export
-from structops.packages.mappings import Mappings
-from structops.packages.nodes import PackageKind
-from structops.packages.unversioned import MappedCatalog
-from structops.packages.usmap import read_usmap
+from structops.packages.export_body import Contents
+from structops.packages.linker.files import read_pair, replace_pair
+from structops.packages.linker.policies import LastingPolicies, PackagePolicies
+from structops.packages.linker.reader import Container, read_container
+from structops.packages.linker.summary import MAGIC
+from structops.packages.linker.validate import HASH_FAULT, audit
+from structops.packages.linker.writer import Body, Files, assemble, noting_hash
+from structops.packages.path_kinds import PackageKind
+from structops.packages.unversioned.mappings import Mappings
+from structops.packages.unversioned.properties import MappedCatalog
+from structops.packages.unversioned.usmap import read_usmap
 
 MappingsSource = Mappings | types.ModuleType | Source
 

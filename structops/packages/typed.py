@@ -8,15 +8,15 @@ from archives.errors import EncodeError, Error, SchemaError
 from archives.guid import Guid
 from archives.memory import Reader
 from structops.classes.operations import kind_of, new_object, rooted
-from structops.classes.redirects import Redirects
-from structops.classes.schema import Schema
-from structops.classes.session import Change, Session
-from structops.classes.steps import has_steps
-from structops.classes.traits import ANY_SERIALIZER, Trait
 from structops.core.bag import Bag
 from structops.core.catalog import Layout
-from structops.core.tag_reader import read_tagged
-from structops.core.tag_writer import write_tagged
+from structops.core.tags.reader import read_tagged
+from structops.core.tags.writer import write_tagged
+from structops.migrations.steps import has_steps
+from structops.redirects import Redirects
+from structops.reflection.schema import Schema
+from structops.reflection.session import Change, Session
+from structops.traits.flags import ANY_SERIALIZER, Trait
 
 if TYPE_CHECKING:
     from structops.packages.export import Export

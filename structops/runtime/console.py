@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from archives.errors import DecodeError, Error, SchemaError, member_step, quote, suggest, within
-from structops.classes.functions import Function, FunctionFlag, process_event
-from structops.classes.signature import Parameter
-from structops.core.cursor import Cursor
+from structops.classes.functions.function import Function, FunctionFlag, process_event
+from structops.classes.functions.signature import Parameter
 from structops.core.port_flags import PortFlags
+from structops.core.text_cursor import Cursor
 
 _WORD = re.compile(r"\S+")
 

@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from structops.classes.fields import PropFlag
-from structops.classes.schema import Schema, schemas
 from structops.config.layers import Config
 from structops.config.loading import load_config
+from structops.reflection.fields import PropFlag
+from structops.reflection.schema import Schema, schemas
 
 # UObject's own, for a class that names none.
 ENGINE_INI = "Engine"

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, overload
 
 from archives.errors import SchemaError
-from archives.files import FilePath, Source, naming, read_source
+from archives.io.files import FilePath, Source, naming, read_source
 from structops.classes.base import Object
-from structops.classes.fields import prop, unreflected
-from structops.classes.heap import Heap, identity_of
 from structops.classes.operations import new_object
+from structops.reflection.fields import prop, unreflected
+from structops.reflection.heap import Heap, identity_of
 from structops.runtime import console
 from structops.runtime.world import World
 from structops.saves import graph

@@ -15,16 +15,16 @@ from pathlib import Path
 from typing import Any, Self
 
 from archives.errors import SchemaError, describe, quote, suggest
-from archives.files import FilePath, naming
+from archives.io.files import FilePath, naming
 from structops.classes.base import Object
-from structops.classes.heap import Heap
 from structops.classes.operations import new_object
-from structops.classes.schema import schema_at, schemas
 from structops.config.layers import Config, find_layers, read_config, stack_of
-from structops.config.syntax import path_in
+from structops.reflection.heap import Heap
+from structops.reflection.schema import schema_at, schemas
 from structops.runtime.defaults import ENGINE_INI
 from structops.runtime.game import GameEngine, GameInstance
 from structops.runtime.modules import LoadingPhase, Module, ModuleManager, other_defaults
+from structops.textfiles.syntax import path_in
 
 _ENGINE = "/Script/Engine.Engine"
 _MAPS = "/Script/EngineSettings.GameMapsSettings"

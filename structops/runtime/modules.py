@@ -16,7 +16,7 @@ from typing import Any, ClassVar, Self, TypeVar, overload
 
 from archives.errors import Error, SchemaError, describe, quote, suggest
 from archives.wrappers.base import REGISTERED, SHIPPED, Wrapper, register_wrapper, wrapper_name
-from structops.classes.reflection import declared_types
+from structops.classes.introspection import declared_types
 from structops.config.layers import Config
 from structops.runtime.defaults import Defaults
 from structops.runtime.hints import shipped_hints

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from archives.errors import SchemaError
 from structops.classes.base import Object
-from structops.classes.fields import Double, prop, unreflected
-from structops.classes.heap import identity_of, stop_replicating
+from structops.reflection.fields import Double, prop, unreflected
+from structops.reflection.heap import identity_of, stop_replicating
 
 if TYPE_CHECKING:
     from structops.runtime.game import GameEngine

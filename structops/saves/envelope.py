@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from archives.errors import EncodeError, Error
-from archives.header import SaveHeader
-from archives.stock_header import is_stock_version, stock_header
+from archives.save_header import SaveHeader
+from archives.stock_save_header import is_stock_version, stock_header
 from archives.versions import Versions
 from archives.wrappers import stack
 from archives.wrappers.base import RepackWarning, Wrapper

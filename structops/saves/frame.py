@@ -3,16 +3,15 @@
 from typing import NamedTuple
 
 from archives.errors import EncodeError
-from archives.header import HEADERLESS, SaveHeader
-from archives.lengths import LengthField, update_lengths
 from archives.memory import Writer
+from archives.save_header import HEADERLESS, SaveHeader
+from archives.wrappers.length_fields import LengthField, update_lengths
 from structops.core.opaque import Problem
+from structops.core.tags.format import CONTROL_HAS_OPERATION
 
 # UObject::Serialize ends with a bool that says whether the object's GUID follows.
 PLAIN_TRAILER = bytes(4)
 _GUID_TRAILER = b"\1\0\0\0"
-# EClassSerializationControlExtension::OverridableSerializationInformation, which adds an operation byte.
-CONTROL_HAS_OPERATION = 0x02
 
 
 class Frame(NamedTuple):

@@ -9,15 +9,15 @@ from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 from archives.archive import Archive
 from archives.errors import DecodeError, SchemaError, quote, suggest
-from archives.files import FilePath, Source, naming, read_source, write_target
 from archives.guid import ZERO_GUID
+from archives.io.files import FilePath, Source, naming, read_source, write_target
 from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions
 from structops.classes.base import Object, Package
-from structops.classes.heap import External, Heap, identity_of
-from structops.classes.redirects import FullName
-from structops.classes.schema import schema_at, schemas
-from structops.classes.session import Session
+from structops.redirects import FullName
+from structops.reflection.heap import External, Heap, identity_of
+from structops.reflection.schema import schema_at, schemas
+from structops.reflection.session import Session
 from structops.saves.typed import serialize_object
 
 O = TypeVar("O", bound=Object)  # noqa: E741

@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 from archives.errors import DecodeError
-from archives.header import MAGIC, USUAL_END, SaveHeader
 from archives.memory import NEVER, Reader
+from archives.save_header import MAGIC, USUAL_END, SaveHeader
 from archives.versions import Versions
 from structops.core.bag import Bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
-from structops.core.tag_reader import read_tagged
 from structops.core.tagged_struct import TaggedStruct
+from structops.core.tags.reader import read_tagged
 from structops.core.type_name import TypeName
 from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.preamble import find_start, is_tag_start, preamble_lengths, short_text

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from archives.errors import DecodeError, quote
-from archives.header import USUAL_END
-from archives.lengths import LengthField, find_lengths
 from archives.memory import Reader
+from archives.save_header import USUAL_END
+from archives.wrappers.length_fields import LengthField, find_lengths
 from structops.core.catalog import ROOT, Catalog
 from structops.core.kind import KINDS
-from structops.core.tag_format import LONGEST_NAME
-from structops.core.tag_reader import read_tagged
-from structops.core.trial import skimmer
-from structops.saves.frame import CONTROL_HAS_OPERATION, PLAIN_TRAILER
+from structops.core.tags.format import CONTROL_HAS_OPERATION, LONGEST_NAME
+from structops.core.tags.guessing import skimmer
+from structops.core.tags.reader import read_tagged
+from structops.saves.frame import PLAIN_TRAILER
 
 TYPE_NAME = re.compile(rb"[\x0b-\x40]\0\0\0[A-Za-z0-9]{2,55}Property\0")
 _MOST_CANDIDATES = 8

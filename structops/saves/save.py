@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from archives.errors import DecodeError, EncodeError
-from archives.files import FilePath, Source, name_of, naming, read_source, write_target
-from archives.header import SaveHeader
-from archives.stock_header import FIRST_WITH_CLASS_PATH
+from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
+from archives.save_header import SaveHeader
+from archives.stock_save_header import FIRST_WITH_CLASS_PATH
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from structops.core.bag import Bag
@@ -17,14 +17,14 @@ from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
 from structops.core.opaque import Problem
-from structops.core.rooted import Rooted
+from structops.core.path_access import Rooted
 from structops.saves.envelope import Envelope, Original
 from structops.saves.payload import is_payload, read_payload, root_kind
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from structops.classes.session import Change
+    from structops.reflection.session import Change
 
 
 class SaveGame(Bag, Rooted):
@@ -100,8 +100,8 @@ class SaveGame(Bag, Rooted):
         that are wanted. Doubles that would lose digits as floats are refused unless `lenient`, and then added
         to `report`.
         """
-        from structops.classes.session import Change
-        from structops.engine.rewrite import ROUNDING, Rewriter
+        from structops.migrations.engine_version import ROUNDING, Rewriter
+        from structops.reflection.session import Change
 
         types, stated = types or {}, self.header.save_class or ""
         envelope = self._envelope.for_engine(engine, types.get(stated))
@@ -154,6 +154,6 @@ def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | N
 
 
 def _hint_tree(hints: Mapping[str, Any]) -> Hints:
-    from structops.classes.array_layouts import array_layout
+    from structops.classes.byte_layouts import array_layout
 
     return Hints.of({path: hint if isinstance(hint, str) else array_layout(hint) for path, hint in hints.items()})

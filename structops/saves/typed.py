@@ -8,24 +8,24 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 from archives.errors import DecodeError, EncodeError, SchemaError, quote
-from archives.files import FilePath, Source, name_of, naming, read_source, write_target
 from archives.guid import Guid
-from archives.header import HEADERLESS, SaveHeader
+from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
 from archives.memory import Reader, Writer
-from archives.stock_header import stock_header
+from archives.save_header import HEADERLESS, SaveHeader
+from archives.stock_save_header import stock_header
 from archives.versions import NEWEST, CustomVersion, Versions
 from archives.wrappers import stack
 from structops.classes.base import Object
-from structops.classes.heap import identity_of
 from structops.classes.operations import baseline_for, kind_of, new_object, rooted
-from structops.classes.redirects import FullName, Redirects
-from structops.classes.schema import UNKNOWN_PACKAGE, Schema, schemas
-from structops.classes.session import Change, Session
-from structops.classes.steps import check_chain
 from structops.core.node import Node
 from structops.core.record import RecordKind
-from structops.engine.rewrite import ROUNDING
 from structops.kinds.optional import OptionalKind
+from structops.migrations.engine_version import ROUNDING
+from structops.migrations.steps import check_chain
+from structops.redirects import FullName, Redirects
+from structops.reflection.heap import identity_of
+from structops.reflection.schema import UNKNOWN_PACKAGE, Schema, schemas
+from structops.reflection.session import Change, Session
 from structops.saves.envelope import Envelope
 from structops.saves.save import SaveGame, read_save
 

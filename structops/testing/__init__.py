@@ -1,7 +1,7 @@
 """Round-trip testing for declared types. It needs the `testing` extra."""
 
 from structops.testing.laws import LawBroken, assert_roundtrip
-from structops.testing.old_data import check_migrations
+from structops.testing.migration_laws import check_migrations
 from structops.testing.strategies import instances, register_strategy
 from structops.testing.suite import check_laws, laws_for
 

@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from structops.classes.fields import PropFlag
-from structops.classes.keyed import DictKind, OrderedSetKind
-from structops.classes.references import ReferenceKind
 from structops.classes.struct_kind import DeclaredStruct
 from structops.core.frozen import is_frozen
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.port_flags import PortFlags
 from structops.kinds.optional import OptionalKind
+from structops.reflection.fields import PropFlag
+from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
+from structops.reflection.kinds.references import ReferenceKind
 
 _SIX_DECIMALS = 1e-6
 

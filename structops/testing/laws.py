@@ -9,18 +9,18 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from archives.errors import Error
-from archives.json_text import dump_json, load_json
+from archives.io.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions, newest_with
-from structops.classes.fields import NOT_EXPORTED, NOT_SAVED, PropFlag
 from structops.classes.operations import kind_of
-from structops.classes.session import Session
 from structops.classes.struct_kind import DeclaredStruct
-from structops.core.cursor import Cursor
-from structops.core.json_types import JsonOutput
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.port_flags import PortFlags
+from structops.core.text_cursor import Cursor
+from structops.core.type_table import JsonOutput
+from structops.reflection.fields import NOT_EXPORTED, NOT_SAVED, PropFlag
+from structops.reflection.session import Session
 from structops.testing.compare import Comparison, shared_part, without_optional
 from structops.testing.net_laws import net_faults
 

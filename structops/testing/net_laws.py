@@ -9,21 +9,21 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from archives.bit_trace import BitTrace
-from archives.bits import BitArchive, BitReader, BitWriter
+from archives.bits.archive import BitArchive, BitReader, BitWriter
+from archives.bits.quantize import OutOfRangeError
+from archives.bits.trace import BitTrace
 from archives.errors import Error
 from archives.numbers import N, Number
-from archives.quantize import OutOfRangeError
-from structops.classes.copying import mapped
-from structops.classes.heap import Weak
 from structops.classes.net_hooks import blank_like, run_net_hook
 from structops.classes.struct_kind import DeclaredStruct
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.net.package_map import PackageMap
-from structops.net.replication.codes import Fragment
 from structops.net.replication.protocol import coder_for
 from structops.net.replication.references import References
+from structops.net.replication.varints import Fragment
+from structops.reflection.copying import mapped
+from structops.reflection.heap import Weak
 from structops.testing.compare import Comparison, Difference
 
 _ON_THE_WIRE = Comparison(on_the_wire=True)

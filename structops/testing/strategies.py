@@ -6,7 +6,7 @@ from typing import Any, TypeVar, overload
 
 from archives.errors import SchemaError, quote, suggest
 from structops.classes.operations import kind_of
-from structops.classes.schema import Schema
+from structops.reflection.schema import Schema
 
 try:
     from hypothesis import strategies as st

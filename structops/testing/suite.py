@@ -8,7 +8,7 @@ from typing import Any
 from hypothesis import HealthCheck, given, settings
 
 from archives.errors import SchemaError
-from structops.classes.reflection import declared_types
+from structops.classes.introspection import declared_types
 from structops.testing.laws import ENGINES, assert_roundtrip
 from structops.testing.strategies import instances
 

@@ -9,20 +9,20 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from archives.errors import EncodeError
-from archives.header import HEADERLESS
-from archives.package.relocation import PointerFinder
+from archives.save_header import HEADERLESS
 from archives.wrappers.base import Wrapper
 from archives.wrappers.game_header import GameHeader
 from structops.config.ini_file import Sections
-from structops.config.syntax import Line
-from structops.config.t3d import Begin, lines_of
-from structops.config.t3d_file import Objects
 from structops.core.kind import Kind
-from structops.kinds.interior import Interior
+from structops.kinds.embedded import Interior
 from structops.packages.export import Export
-from structops.packages.nodes import ExportsKind
+from structops.packages.linker.relocation import PointerFinder
 from structops.packages.package import PackageFile
+from structops.packages.path_kinds import ExportsKind
 from structops.saves.save import SaveGame
+from structops.t3d.syntax import Begin, lines_of
+from structops.t3d.t3d_file import Objects
+from structops.textfiles.syntax import Line
 
 # Sections of a package's header that are rewritten when its values change.
 _FOLLOWING_THE_VALUES = ("summary", "thumbnail_table", "asset_registry", "preload_dependency", "data_resource")

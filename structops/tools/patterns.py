@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from archives.errors import SchemaError, quote
 from structops.core.paths import Entry, parse_path
-from structops.packages.nodes import EXPORTS
+from structops.packages.path_kinds import EXPORTS
 
 _ANY_STEP = re.compile(r'("(?:[^"\\]|\\.)*")|\[\*\]')
 _AREA = re.compile(r"(?:^| )(\([a-z ]+\))\Z")

@@ -5,26 +5,26 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from archives.errors import SchemaError, describe
-from archives.files import FilePath
+from archives.io.files import FilePath
 from structops.core.bag import Bag, StaticArray
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.opaque import Opaque
+from structops.core.path_access import Rooted
 from structops.core.paths import parse_path
-from structops.core.rooted import Rooted
-from structops.core.tag import Tag
-from structops.core.view import ViewKind
+from structops.core.tags.tag import Tag
+from structops.core.virtual_kind import ViewKind
 from structops.engine.instanced import InstancedStruct
-from structops.kinds.interior import Allowance
+from structops.kinds.embedded import Allowance
 from structops.kinds.maps import Map
 from structops.kinds.sets import Set
-from structops.packages.body import kind_of_bag
 from structops.packages.export import Export
-from structops.packages.nodes import EXPORTS, ExportKind, ExportsKind
+from structops.packages.export_body import kind_of_bag
 from structops.packages.package import PackageFile
-from structops.packages.unversioned import MappedCatalog
+from structops.packages.path_kinds import EXPORTS, ExportKind, ExportsKind
+from structops.packages.unversioned.properties import MappedCatalog
 from structops.saves.save import SaveGame
-from structops.tools.branches import root_of
+from structops.tools.walk import root_of
 
 DEFAULT_DEPTH = 2
 _COUNT = 4

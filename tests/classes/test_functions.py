@@ -2,7 +2,7 @@ import pytest
 
 import structops as so
 from structops import Float, FunctionFlag as Flag, Int32, Name, net
-from structops.classes.functions import find_function
+from structops.classes.functions.function import find_function
 
 
 class Player(so.Object):

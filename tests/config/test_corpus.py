@@ -4,8 +4,8 @@ import pytest
 
 import structops as so
 from structops import config
-from tests.config.verbs import as_other_tools_write, get, run
 from tests.corpus import ROOT, needs_corpus
+from tests.verbs import as_other_tools_write, get, run
 
 FILES = ROOT.parent / "text" / "files"
 pytestmark = needs_corpus

@@ -6,8 +6,8 @@ from hypothesis import given, strategies as st
 
 import structops as so
 from structops import config
-from structops.config.document import ini_from_json, text_to_json
-from tests.config.verbs import INI, TEXT, as_other_tools_write, changes, get, run
+from structops.documents.text_json import ini_from_json, text_to_json
+from tests.verbs import INI, TEXT, as_other_tools_write, changes, get, run
 
 RULES = '["/Script/Game.Rules"]'
 RATES = 'Rates=(ExpRate=1.000000,Difficulty=Normal,Greeting="Hello, \\"you\\"",Platforms=(Steam,Xbox),Banned=)'

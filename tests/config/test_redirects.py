@@ -4,7 +4,7 @@ import pytest
 
 import structops as so
 from structops import config
-from structops.classes.redirects import FullName
+from structops.redirects import FullName
 from tests.corpus import ROOT, needs_corpus
 
 INI = """;METADATA=(Diff=true)

@@ -14,7 +14,7 @@ from tests import samples
 from tests.fuzz import checks
 from tests.fuzz.declared import Everything, Holder, everything, holder
 from tests.gvas import UE56, UE411, UE427, i32, struct_of, tagged
-from tests.net.peers import Actor, Item, joined
+from tests.net.replication.peers import Actor, Item, joined
 from tests.packages import samples as packages
 from tests.samples import CORPORA
 

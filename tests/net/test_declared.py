@@ -6,7 +6,7 @@ from bitstring import Bits
 import structops as so
 from archives import BitReader, BitWriter
 from structops import Float, Int32, Name, Trait, UInt8, net, prop, testing
-from tests.net.peers import Actor, Bag, Item, Team
+from tests.net.replication.peers import Actor, Bag, Item, Team
 
 
 def bits(*fields):

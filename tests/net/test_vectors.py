@@ -9,7 +9,7 @@ import structops as so
 from archives import BitReader, BitWriter
 from benchmarks.movement import read_trace, update_bits
 from structops import net
-from structops.net.replay import fast_array_header
+from structops.net.replay_streams import fast_array_header
 from tests.corpus import ROOT, needs_corpus
 from tests.slow import slow
 

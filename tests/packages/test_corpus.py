@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 import structops as so
-from archives.package.audit import audit
+from structops.packages.linker.validate import audit
 from tests.checks import through_doubles
 from tests.corpus import EXPECTED_OF_PACKAGES, PACKAGES, needs_corpus, real_package
 from tests.slow import sampled

@@ -6,8 +6,8 @@ import struct
 import pytest
 
 import structops as so
-from archives.package import pair
-from archives.package.audit import audit
+from structops.packages.linker import files as pair
+from structops.packages.linker.validate import audit
 from tests.gvas import i32, pack
 from tests.packages.samples import ITEMS, SAMPLES, chest, golden_json, items, read_sample
 from tests.uasset import NO_GUID, VERSIONS, Package

@@ -11,8 +11,8 @@ import structops as so
 from tests.cli.test_verbs import run
 from tests.corpus import ASSETS, PACKAGES, needs_corpus
 from tests.packages.samples import CORPORA, ITEMS, STRUCTS, items
+from tests.tools.user_modules import module_from
 from tests.uasset import usmap
-from tests.upgrade.modules import module_from
 
 COOKED = "Cooked/DT_Items.uasset --engine 5.6 --usmap Cooked/Game.usmap"
 PRICES = """

@@ -5,7 +5,7 @@ import io
 import pytest
 
 import structops as so
-from archives.stock_header import stock_header
+from archives.stock_save_header import stock_header
 from structops import Double, Float, Int32, Name, prop
 from tests.corpus import MANIFEST, needs_corpus, real_save
 

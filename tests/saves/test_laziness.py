@@ -7,7 +7,7 @@ import threading
 import weakref
 
 import structops as so
-from structops.classes.spec import catalog_for
+from structops.reflection.spec import catalog_for
 from tests.gvas import UE427, i32, struct_of, tagged
 
 ELEMENT = tagged(UE427.int("Hp", 1), UE427.map("Bag", "IntProperty", "IntProperty", *(i32(n, n) for n in range(30))))

@@ -17,7 +17,7 @@ from structops.kinds.structs import NATIVES
 from tests.kinds.test_outside_kind import GuidText
 from tests.slow import slow
 
-test_the_engines_declared_structs = testing.laws_for("structops.classes.common")
+test_the_engines_declared_structs = testing.laws_for("structops.classes.engine_structs")
 relaxed = settings(suppress_health_check=list(HealthCheck))
 
 

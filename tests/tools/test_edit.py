@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 import structops as so
-from structops.cli import editor, main
-from structops.tools.editing import edit
+from structops.cli import edit as editor, main
+from structops.tools.edit import edit
 from tests.gvas import UE56, UE427, i32, narrow, pack, tagged, wide
 from tests.samples import CORPORA, hero, oddities
 

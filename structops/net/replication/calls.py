@@ -9,17 +9,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from archives.bits import BitArchive, BitWriter
+from archives.bits.archive import BitArchive, BitWriter
 from archives.errors import EncodeError, Error
-from structops.classes.functions import Function, FunctionFlag
-from structops.net.replication import codes
-from structops.net.replication.coder import write_id
-from structops.net.replication.codes import Fragment
-from structops.net.replication.draft import Draft, Section
+from structops.classes.functions.function import Function, FunctionFlag
+from structops.net.replication import varints
+from structops.net.replication.coders.scalars import write_id
 from structops.net.replication.errors import QueueFullError
+from structops.net.replication.packet_builder import Draft, Section
 from structops.net.replication.protocol import Protocol
 from structops.net.replication.references import References
 from structops.net.replication.reliable import MOST_BITS, Outbox
+from structops.net.replication.varints import Fragment
 
 # What one connection holds back for its peer, of reliable calls and again of unreliable ones.
 MOST_CALLS, MOST_BYTES = 4096, 8 << 20
@@ -39,7 +39,7 @@ def encode_call(
 ) -> bytes:
     ar, coder = BitWriter(), protocol.arguments(function)
     write_id(ar, guid)
-    codes.write_count(ar, protocol.locators[function], 2)
+    varints.write_count(ar, protocol.locators[function], 2)
     try:
         coder.write(ar, coder.quantize(arguments, references.afresh()), coder.zero)
         if ar.position > MOST_BITS:
@@ -139,5 +139,5 @@ def _goes_in_parts(call: Call, part_size: int) -> bool:
 
 def _write_unreliable(ar: BitArchive, data: bytes, after: int | None) -> None:
     if ar.bit(after is not None):
-        codes.write_count(ar, after or 0, 4)
-    codes.write_blob(ar, data)
+        varints.write_count(ar, after or 0, 4)
+    varints.write_blob(ar, data)

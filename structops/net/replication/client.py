@@ -6,23 +6,23 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from archives.bits import BitReader
+from archives.bits.archive import BitReader
 from archives.errors import SchemaError, suggest
 from structops.classes.base import Object
-from structops.classes.functions import Function, FunctionFlag
-from structops.classes.heap import Heap, identity_of
-from structops.classes.reflection import declared_types
+from structops.classes.functions.function import Function, FunctionFlag
+from structops.classes.introspection import declared_types
 from structops.core.paths import PathError
-from structops.net.replication import codes
+from structops.net.replication import varints
 from structops.net.replication.calls import Call, encode_call
-from structops.net.replication.coder import read_id
+from structops.net.replication.client_object import Assignment, Changes, Replica
+from structops.net.replication.coders.scalars import read_id
 from structops.net.replication.connection import Connection
 from structops.net.replication.errors import CallError
 from structops.net.replication.packets import Header
 from structops.net.replication.protocol import Protocol, protocol_of
 from structops.net.replication.references import References
 from structops.net.replication.reliable import Inbox
-from structops.net.replication.replica import Assignment, Changes, Replica
+from structops.reflection.heap import Heap, identity_of
 
 O = TypeVar("O", bound=Object)  # noqa: E741
 
@@ -102,14 +102,14 @@ class Client(Connection):
         changes = Changes(self)
         self._arriving = changes.spawned
         try:
-            for _ in codes.each_listed(ar):
+            for _ in varints.each_listed(ar):
                 ar.labelled("update", changes.read_update, header.sequence, header.heard)
             parts = self._read_parts(ar, "part of a large update", None)
             changes.large, messages = self._large.taking(parts, ar.tell())
             for _, message in messages:
                 inner = BitReader(message, package_map=self._references)
-                changes.read_update(inner, codes.read_count(inner, 8), 0)
-            changes.destroyed = [ar.labelled("destroy", read_id) for _ in codes.each_listed(ar)]
+                changes.read_update(inner, varints.read_count(inner, 8), 0)
+            changes.destroyed = [ar.labelled("destroy", read_id) for _ in varints.each_listed(ar)]
             going = self._replicas.keys() & changes.destroyed
             if len(self._replicas) + len(changes.spawned) - len(going) > self._most_objects:
                 raise ar.error(f"the server has spawned more than {self._most_objects} objects")

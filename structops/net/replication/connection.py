@@ -12,17 +12,16 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from archives.bit_trace import BitTrace
-from archives.bits import BitReader, BitWriter
+from archives.bits.archive import BitReader, BitWriter
+from archives.bits.trace import BitTrace
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, printable
-from structops.classes.functions import NET, Function
+from structops.classes.functions.function import NET, Function
 from structops.net.explanation import Explanation
-from structops.net.replication import codes
+from structops.net.replication import varints
 from structops.net.replication.calls import Call, CallQueue
-from structops.net.replication.coder import read_id
-from structops.net.replication.codes import Fragment
-from structops.net.replication.draft import Draft, Section
+from structops.net.replication.coders.scalars import read_id
 from structops.net.replication.errors import ClosedError, HandlerError, Refusal
+from structops.net.replication.packet_builder import Draft, Section
 from structops.net.replication.packets import (
     CHECKSUM_SIZE,
     LARGEST_PACKET,
@@ -34,6 +33,7 @@ from structops.net.replication.packets import (
 )
 from structops.net.replication.references import References
 from structops.net.replication.reliable import Inbox, Part
+from structops.net.replication.varints import Fragment
 
 LOG = logging.getLogger("structops.net")
 _MOST_REFUSALS = 256
@@ -196,7 +196,7 @@ class Connection(ABC):
         if not has_content and not self._owes_ack:
             return b""
         for fragments in sections[0 if self._is_server else Section.RELIABLE_CALLS :]:
-            codes.write_list(ar, fragments)
+            varints.write_list(ar, fragments)
         packet = self._sequencer.seal(bytes(ar), token)
         for forgotten in self._sequencer.sent(draft if has_content else None):
             self._settle(forgotten, arrived=False)
@@ -242,7 +242,7 @@ class Connection(ABC):
             return b""
         ar, (token, _) = self._begin_packet(is_farewell=True)
         ar.bit(isinstance(ending, SchemaError))
-        codes.write_text(ar, printable(ending.cause).encode()[: self._part_size].decode(errors="ignore"))
+        varints.write_text(ar, printable(ending.cause).encode()[: self._part_size].decode(errors="ignore"))
         packet, self._owes_farewell = self._sequencer.seal(bytes(ar), token), False
         self._sequencer.next += 1
         return packet
@@ -267,7 +267,7 @@ class Connection(ABC):
         """None for a packet that a later one has overtaken, unless all that matters in it is reliable."""
         if ar.bit():
             kind = SchemaError if ar.bit() else ClosedError
-            return Incoming(header, farewell=kind(f"the peer has closed the connection: {codes.read_text(ar)}"))
+            return Incoming(header, farewell=kind(f"the peer has closed the connection: {varints.read_text(ar)}"))
         is_late, start = header.sequence < self._sequencer.latest, ar.position
         if is_late and not self._is_server and ar.bits(Section.RELIABLE_CALLS):
             return None
@@ -276,7 +276,7 @@ class Connection(ABC):
             parts = self._read_parts(ar, "reliable call", self._trace_call)
             inbox, messages = self._inbox.taking(parts, ar.tell())
             ranked: list[tuple[float, bytes]] = list(messages)
-            unreliable = [ar.labelled("unreliable call", self._read_unreliable) for _ in codes.each_listed(ar)]
+            unreliable = [ar.labelled("unreliable call", self._read_unreliable) for _ in varints.each_listed(ar)]
         if ar.remaining >= 8 or ar.bits(ar.remaining):
             raise ar.error("the packet goes on after its last section")
         for after, data in () if is_late else unreliable:
@@ -296,12 +296,12 @@ class Connection(ABC):
                 trace(ar, part.data)
 
         parts: list[Part] = []
-        for _ in codes.each_listed(ar):
+        for _ in varints.each_listed(ar):
             ar.labelled(label, read)
         return parts
 
     def _read_unreliable(self, ar: BitReader) -> tuple[int | None, bytes]:
-        after, data = codes.read_count(ar, 4) if ar.bit() else None, codes.read_blob(ar)
+        after, data = varints.read_count(ar, 4) if ar.bit() else None, varints.read_blob(ar)
         self._trace_call(ar, data)
         return after, data
 
@@ -346,7 +346,7 @@ class Connection(ABC):
             self._failures.append((name, error))
 
     def _locate(self, ar: BitReader) -> tuple[Any, Function]:
-        guid, locator = read_id(ar), codes.read_count(ar, 2)
+        guid, locator = read_id(ar), varints.read_count(ar, 2)
         replica = self._replica(guid)
         if replica is None:
             raise Error(f"there is no object {guid}")

@@ -9,20 +9,20 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
-from archives.bits import BitArchive, BitWriter
+from archives.bits.archive import BitArchive, BitWriter
 from archives.errors import EncodeError, Error
-from structops.classes.functions import Function, FunctionFlag
-from structops.net.replication import codes
+from structops.classes.functions.function import Function, FunctionFlag
+from structops.net.replication import varints
 from structops.net.replication.calls import Call
-from structops.net.replication.coder import write_id
-from structops.net.replication.codes import Fragment
+from structops.net.replication.coders.scalars import write_id
 from structops.net.replication.connection import Connection
-from structops.net.replication.draft import Draft, Section
+from structops.net.replication.packet_builder import Draft, Section
 from structops.net.replication.packets import Greeting
 from structops.net.replication.protocol import Protocol, State, Update
-from structops.net.replication.record import Record
 from structops.net.replication.references import References
 from structops.net.replication.reliable import MOST_BITS, Outbox
+from structops.net.replication.server_object import Record
+from structops.net.replication.varints import Fragment
 
 if TYPE_CHECKING:
     from structops.net.replication.server import Server
@@ -172,7 +172,7 @@ class Link(Connection):
     def _send_large(self, view: View, draft: Draft) -> None:
         """An update that no packet can hold goes in reliable parts, and the object's next one waits for it."""
         ar = BitWriter()
-        codes.write_count(ar, draft.sequence, 8)
+        varints.write_count(ar, draft.sequence, 8)
         self._write_update(ar, view, draft.sequence, None)
         self._large.add(bytes(ar), self._part_size, (view, view.sending(draft.sequence)))
         view.is_large = True
@@ -197,16 +197,16 @@ class Link(Connection):
             ar.bits(1, 1)
         else:
             ar.bits(2, view.is_owner << 1)
-            codes.write_count(ar, sequence - base.sequence if base else 0)
+            varints.write_count(ar, sequence - base.sequence if base else 0)
             if not base:
                 self._write_class(ar, protocol, protocol in self._known_classes or protocol in (described or ()))
         ar.bits(*view.encoded()[1])
 
     def _write_class(self, ar: BitArchive, protocol: Protocol, is_known: bool) -> None:
-        codes.write_count(ar, self._classes.setdefault(protocol, len(self._classes)), 2)
+        varints.write_count(ar, self._classes.setdefault(protocol, len(self._classes)), 2)
         if ar.bit(not is_known):
-            codes.write_text(ar, protocol.schema.path)
-            codes.write_list(ar, [Fragment(32, checksum) for _, checksum in protocol.fingerprints])
+            varints.write_text(ar, protocol.schema.path)
+            varints.write_list(ar, [Fragment(32, checksum) for _, checksum in protocol.fingerprints])
 
     # Acknowledgements
 

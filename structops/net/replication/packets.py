@@ -9,9 +9,9 @@ import struct
 import zlib
 from typing import Generic, NamedTuple, TypeVar
 
-from archives.bits import BitArchive, BitReader
+from archives.bits.archive import BitArchive, BitReader
 from archives.errors import DecodeError
-from structops.net.replication import codes
+from structops.net.replication import varints
 
 T = TypeVar("T")
 FORMAT_VERSION = 1
@@ -62,11 +62,11 @@ class Sequencer(Generic[T]):
             ar.bits(48, self.next)
         else:
             ar.bits(16, self.next % _WRAP)
-        codes.write_count(ar, self.next - self.heard - 1)
+        varints.write_count(ar, self.next - self.heard - 1)
         if ar.bit(self.latest > 0):
             earlier = min(self.latest - self._peer_heard, WINDOW) - 1
             ar.bits(16, self.latest % _WRAP)
-            codes.write_count(ar, earlier)
+            varints.write_count(ar, earlier)
             ar.bits(earlier, self._arrived >> 1 & (1 << earlier) - 1)
 
     def seal(self, body: bytes, token: int) -> bytes:
@@ -89,10 +89,10 @@ class Sequencer(Generic[T]):
             sequence = ar.bits(48)
         else:
             sequence = self.latest + (ar.bits(16) - self.latest + _WRAP // 2) % _WRAP - _WRAP // 2
-        heard, ack, arrived = sequence - 1 - codes.read_count(ar), 0, 0
+        heard, ack, arrived = sequence - 1 - varints.read_count(ar), 0, 0
         if ar.bit():
             ack = self.next - 1 - (self.next - 1 - ar.bits(16)) % _WRAP
-            arrived = ar.bits(codes.read_count(ar)) << 1 | 1
+            arrived = ar.bits(varints.read_count(ar)) << 1 | 1
         token = greeting.token if token is None and greeting else token
         body, checksum = packet[:-CHECKSUM_SIZE], packet[-CHECKSUM_SIZE:]
         if (

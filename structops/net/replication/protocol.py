@@ -7,16 +7,11 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from archives.bits import BitReader
+from archives.bits.archive import BitReader
 from archives.errors import SchemaError, member_step
-from structops.classes.enums import DeclaredEnumKind, entry_name, options_of
-from structops.classes.functions import NET, Function, FunctionFlag
-from structops.classes.keyed import DictKind, OrderedSetKind
+from structops.classes.functions.function import NET, Function, FunctionFlag
 from structops.classes.operations import kind_of
-from structops.classes.plain import FixedKind
-from structops.classes.references import ReferenceKind
 from structops.classes.struct_kind import DeclaredStruct
-from structops.classes.traits import OWN_EQUALITY, Trait
 from structops.core.kind import Kind
 from structops.core.record import RecordKind, engine_name
 from structops.engine.geometry import RotatorKind
@@ -27,28 +22,33 @@ from structops.kinds.optional import OptionalKind
 from structops.kinds.strings import TextualKind
 from structops.net.movement import RepMovement
 from structops.net.quantize import QuantizedVectorKind
-from structops.net.replication import coder, composites, motion
-from structops.net.replication.coder import Coder
-from structops.net.replication.composites import TupleCoder
+from structops.net.replication.coders import containers, movement, scalars
+from structops.net.replication.coders.containers import TupleCoder
+from structops.net.replication.coders.scalars import Coder
 from structops.net.values import has_delta_hook
+from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
+from structops.reflection.kinds.enums import DeclaredEnumKind, entry_name, options_of
+from structops.reflection.kinds.raw import FixedKind
+from structops.reflection.kinds.references import ReferenceKind
+from structops.traits.flags import OWN_EQUALITY, Trait
 
 # A kind that is not here or in `coder_for` is sent as its `net` gives it, so a new kind needs no coder.
 _SINGLE: dict[type, Callable[[Any], Coder]] = {
-    BoolKind: coder.BoolCoder,
-    IntegerKind: coder.IntegerCoder,
-    RealKind: coder.RealCoder,
-    TextualKind: coder.TextCoder,
-    DeclaredEnumKind: coder.EnumCoder,
-    ReferenceKind: coder.ReferenceCoder,
-    ByteArrayKind: coder.BytesCoder,
-    QuantizedVectorKind: motion.VectorCoder,
-    RotatorKind: motion.RotatorCoder,
+    BoolKind: scalars.BoolCoder,
+    IntegerKind: scalars.IntegerCoder,
+    RealKind: scalars.RealCoder,
+    TextualKind: scalars.TextCoder,
+    DeclaredEnumKind: scalars.EnumCoder,
+    ReferenceKind: scalars.ReferenceCoder,
+    ByteArrayKind: scalars.BytesCoder,
+    QuantizedVectorKind: movement.VectorCoder,
+    RotatorKind: movement.RotatorCoder,
 }
-_CONTAINERS: dict[type, type[composites.ListCoder]] = {
-    OptionalKind: composites.OptionalCoder,
-    OrderedSetKind: composites.SetCoder,
-    DictKind: composites.DictCoder,
-    ListKind: composites.ListCoder,
+_CONTAINERS: dict[type, type[containers.ListCoder]] = {
+    OptionalKind: containers.OptionalCoder,
+    OrderedSetKind: containers.SetCoder,
+    DictKind: containers.DictCoder,
+    ListKind: containers.ListCoder,
 }
 _NET_TRAITS = Trait.NET_SERIALIZER | Trait.NET_DELTA_SERIALIZER
 _ON_THE_WIRE = NET | FunctionFlag.NET_RELIABLE
@@ -71,16 +71,16 @@ def coder_for(kind: Kind[Any]) -> Coder:
     if isinstance(kind, DeclaredStruct):
         return _struct_coder(kind)
     if isinstance(kind, FixedKind):
-        return composites.FixedCoder(
+        return containers.FixedCoder(
             kind, [f"[{slot}]" for slot in range(kind.dim)], [coder_for(kind.element)] * kind.dim
         )
     if isinstance(kind, RecordKind):
         steps = [f".{engine_name(name)}" for name in kind.fields]
-        return composites.RecordCoder(kind, steps, [coder_for(part) for part in kind.fields.values()])
+        return containers.RecordCoder(kind, steps, [coder_for(part) for part in kind.fields.values()])
     if container := next((make for cls, make in _CONTAINERS.items() if isinstance(kind, cls)), None):
         is_shared = not any(map(_is_per_connection, _reach([kind])))
         return container(kind, partial(_element_coder, kind), is_shared=is_shared)
-    return coder.BitsCoder(kind)
+    return scalars.BitsCoder(kind)
 
 
 def _element_coder(kind: Kind[Any]) -> Coder:
@@ -106,14 +106,14 @@ def _is_plain(kind: Kind[Any]) -> bool:
 
 def _struct_coder(kind: DeclaredStruct) -> Coder:
     if kind.schema.cls is RepMovement:
-        seldom = [coder_for(kind.binding.by_name[name].kind) for name in motion.MovementCoder.SELDOM]
-        return motion.MovementCoder(
-            kind, TupleCoder(None, [f".{name}" for name in motion.MovementCoder.SELDOM], seldom)
+        seldom = [coder_for(kind.binding.by_name[name].kind) for name in movement.MovementCoder.SELDOM]
+        return movement.MovementCoder(
+            kind, TupleCoder(None, [f".{name}" for name in movement.MovementCoder.SELDOM], seldom)
         )
     if "net_serialize" in kind.hooks:
-        return coder.BitsCoder(kind, is_shared=not _is_per_connection(kind))
+        return scalars.BitsCoder(kind, is_shared=not _is_per_connection(kind))
     members = kind.net_members
-    return composites.StructCoder(
+    return containers.StructCoder(
         kind, [member.step for member in members], [coder_for(member.kind) for member in members]
     )
 
@@ -175,7 +175,7 @@ class Protocol:
         self.schema = kind.schema
         self.members = kind.net_members
         coders = [
-            composites.DeltaCoder(member.kind) if has_delta_hook(member.kind) else coder_for(member.kind)
+            containers.DeltaCoder(member.kind) if has_delta_hook(member.kind) else coder_for(member.kind)
             for member in self.members
         ]
         self.coder = _ObjectCoder(kind, [member.step for member in self.members], coders)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from archives.bits import BitArchive, BitReader
+from archives.bits.archive import BitArchive, BitReader
 from archives.errors import DecodeError
-from structops.net.replication import codes
+from structops.net.replication import varints
 
 MOST_UNACKNOWLEDGED = 256
 # A message's size in bits fits in 24 bits.
@@ -21,14 +21,14 @@ class Part(NamedTuple):
     def write(self, ar: BitArchive, previous: int | None) -> None:
         """`previous` is the number of the part before this one in the same packet."""
         if previous is None or not ar.bit(self.number == previous + 1):
-            codes.write_count(ar, self.number, 8)
+            varints.write_count(ar, self.number, 8)
         ar.bits(2, self.is_first | self.is_last << 1)
-        codes.write_blob(ar, self.data)
+        varints.write_blob(ar, self.data)
 
     @classmethod
     def read(cls, ar: BitReader, previous: int | None) -> "Part":
-        number = previous + 1 if previous is not None and ar.bit() else codes.read_count(ar, 8)
-        return cls(number, ar.bit(), ar.bit(), codes.read_blob(ar))
+        number = previous + 1 if previous is not None and ar.bit() else varints.read_count(ar, 8)
+        return cls(number, ar.bit(), ar.bit(), varints.read_blob(ar))
 
 
 class Outbox:

@@ -6,15 +6,15 @@ from typing import Any, Literal, TypeVar, get_args
 
 from archives.errors import Error, SchemaError, describe, quote, suggest
 from structops.classes.base import Object
-from structops.classes.functions import Function, FunctionFlag
-from structops.classes.heap import identity_of
+from structops.classes.functions.function import Function, FunctionFlag
 from structops.net.replication.calls import encode_call
 from structops.net.replication.connection import LOG
 from structops.net.replication.errors import CallError, QueueFullError
 from structops.net.replication.link import Link
 from structops.net.replication.packets import LARGEST_PACKET, SMALLEST_PACKET, Greeting
-from structops.net.replication.record import Record
 from structops.net.replication.references import References
+from structops.net.replication.server_object import Record
+from structops.reflection.heap import identity_of
 
 O = TypeVar("O", bound=Object)  # noqa: E741
 DormantCalls = Literal["flush", "send", "refuse"]

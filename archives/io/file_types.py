@@ -1,0 +1,89 @@
+"""Say what a file is when it is not a save, so that its owner knows what to try next."""
+
+import math
+from collections import Counter
+
+from archives.errors import DecodeError
+from archives.save_header import MAGIC
+
+_UNPACK_FIRST = "unpack it, and open the save inside"
+_EXTRACT_FIRST = "containers are not supported; extract the package as a .uasset and .uexp first"
+_PACKAGE_MAGIC, _PAK_MAGIC = b"\xc1\x83\x2a\x9e", b"\xe1\x12\x6f\x5a"
+# How far from the end of a .pak its footer has the magic, by the footer's version.
+_PAK_FOOTERS = (44, 172, 204, 205)
+_SIGNATURES: tuple[tuple[bytes, str, str | None], ...] = (
+    (b"PK\x03\x04", "a zip archive", _UNPACK_FIRST),
+    (b"7z\xbc\xaf\x27\x1c", "a 7-Zip archive", _UNPACK_FIRST),
+    (b"Rar!\x1a\x07", "a RAR archive", _UNPACK_FIRST),
+    (b"\xfd7zXZ\0", "xz-compressed data", _UNPACK_FIRST),
+    (b"\x28\xb5\x2f\xfd", "Zstandard-compressed data", _UNPACK_FIRST),
+    (b"\x04\x22\x4d\x18", "LZ4-compressed data", _UNPACK_FIRST),
+    (b"\x89PNG\r\n", "a PNG image", None),
+    (b"\xff\xd8\xff\xe0", "a JPEG image", None),
+    (b"%PDF-", "a PDF document", None),
+    (b"SQLite format 3\0", "an SQLite database", None),
+    (b"\xc1\x83\x2a\x9e", "an Unreal package (.uasset or .umap)", "open it with `read_package`"),
+    (b"-==--==--==--==-", "an IoStore table of contents (.utoc)", _EXTRACT_FIRST),
+    (b"version https://git-lfs", "a Git LFS pointer", "fetch the real file with `git lfs pull`"),
+    (b"SOGRAPH\0", "a structops object graph", "load it with `load_graph`"),
+    (b"SAVG", "a big-endian save", "only little-endian saves are supported"),
+)
+_SAMPLE = 4096
+
+
+class NotASaveError(DecodeError):
+    # Zeros, or the first letters alone, are what a crash leaves of a save.
+    may_have_been_one = False
+
+
+def has_foreign_signature(data: bytes) -> bool:
+    return any(data.startswith(signature) for signature, _, _ in _SIGNATURES)
+
+
+def not_a_save(data: bytes) -> DecodeError:
+    """The error for data that neither a wrapper nor the save reader knows."""
+    found, hint = _identify(data)
+    error = NotASaveError(f"not an Unreal save game: expected GVAS, found {found}", offset=0, hint=hint)
+    error.may_have_been_one = bool(data) and (MAGIC.startswith(data) or data.count(0) == len(data))
+    return error
+
+
+def not_a_package(data: bytes, name: str | None) -> DecodeError:
+    found, hint = ("a save game", "open it with `read_save`") if data.startswith(MAGIC) else _identify(data)
+    if found.startswith(("unknown", "random")) and (name or "").lower().endswith((".uasset", ".umap", ".ucas")):
+        found, hint = f"{found}, as IoStore containers and the packages in them are", _EXTRACT_FIRST
+    return DecodeError(f"not an Unreal package: expected C1 83 2A 9E, found {found}", offset=0, hint=hint)
+
+
+def _identify(data: bytes) -> tuple[str, str | None]:
+    if not data:
+        return "an empty file", None
+    if MAGIC.startswith(data):
+        return f"only {len(data)} of its 4 letters", "the file is cut off"
+    for signature, name, hint in _SIGNATURES:
+        if data.startswith(signature):
+            return name, hint
+    if any(len(data) >= size and data.startswith(_PAK_MAGIC, len(data) - size) for size in _PAK_FOOTERS):
+        return "a .pak archive", _EXTRACT_FIRST
+    if data.endswith(_PACKAGE_MAGIC):
+        return "the exports of a package (.uexp)", "open the .uasset or .umap beside it"
+    if data.startswith(b"\xc4\x30") and data[2:3] < b"\x10":
+        return "mappings (.usmap)", "give them with --usmap, or to `infer`"
+    if data.count(0) == len(data):
+        return f"{len(data)} zero bytes", "a crash during a write leaves such a file; look for a backup"
+    sample = data[:_SAMPLE]
+    text = sample.decode("utf-16" if sample[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")[:-1]
+    if text and "\ufffd" not in text and "".join(text.split()).isprintable():
+        if text.lstrip().startswith("{"):
+            return "JSON text", "`structops from-json` turns the output of `to-json` back into a save"
+        return "plain text", None
+    start = f"starting {sample[:8].hex(' ')}"
+    if _looks_random(sample):
+        hint = "it is encrypted, or compressed in an unknown way; a wrapper of your own can undo that"
+        return f"random-looking bytes, {start}", hint
+    return f"unknown data, {start}", None
+
+
+def _looks_random(sample: bytes) -> bool:
+    entropy = -sum(count / len(sample) * math.log2(count / len(sample)) for count in Counter(sample).values())
+    return len(sample) >= 32 and entropy > 0.85 * math.log2(min(len(sample), 256))

@@ -1,0 +1,112 @@
+"""The `set` verb: checked edits by path. Either all of them are written, or none."""
+
+import re
+from typing import Any, NamedTuple
+
+import click
+
+from archives.errors import DecodeError, EncodeError, SchemaError, quote
+from archives.io.json_text import load_json
+from structops.cli.common import (
+    Selection,
+    as_usage_error,
+    backup_option,
+    export_option,
+    file_options,
+    note_doubts,
+    opened,
+    path_steps,
+    row_option,
+    write_document,
+)
+from structops.core.kind import Kind
+from structops.core.paths import PathError, Step, spell_path, split_path
+from structops.core.type_name import TypeName
+from structops.core.type_table import sized_from_json
+from structops.documents.base import Options
+
+_PYTHON_BOOLS = {"True": "true", "False": "false"}
+_BARE_POINT = re.compile(r"^(-?)\.(?=[0-9])")
+
+
+class _Assignment(NamedTuple):
+    steps: list[Step]
+    type: TypeName | None
+    text: str
+
+    @classmethod
+    def parse(cls, argument: str, *, adding: bool) -> "_Assignment":
+        with as_usage_error():
+            if any("\udc80" <= character <= "\udcff" for character in argument):
+                raise SchemaError(f"{quote(argument)} is not in the terminal's encoding")
+            steps, rest = split_path(argument)
+            type_text, equals, text = rest.partition("=")
+            if not steps or not equals or (type_text and not adding):
+                raise SchemaError(f"expected {'PATH[:TYPE]' if adding else 'PATH'}=VALUE, got {quote(argument)}")
+            return cls(steps, TypeName.parse(type_text[1:]) if type_text else None, text)
+
+    def value_for(self, kind: Kind[Any]) -> Any:
+        """The text as JSON; or, so that strings need no quotes, as itself."""
+        try:
+            data = load_json(_PYTHON_BOOLS.get(self.text) or _BARE_POINT.sub(r"\g<1>0.", self.text))
+        except DecodeError as not_json:
+            try:
+                return kind.from_json(self.text)
+            except EncodeError:
+                if self.text.lstrip().startswith(("{", "[")):
+                    raise EncodeError(not_json.cause) from None
+                raise
+        try:
+            return sized_from_json(kind, data)
+        except EncodeError as as_json:
+            try:
+                return kind.from_json(self.text)
+            except EncodeError:
+                raise as_json from None
+
+
+@click.command("set")
+@click.argument("file")
+@click.argument("assignments", nargs=-1, metavar="PATH=VALUE...")
+@click.option("--add", multiple=True, metavar="PATH[:TYPE]=VALUE", help="Add a property, a key or an element.")
+@click.option("--remove", multiple=True, metavar="PATH", help="Remove a property, an entry or an element.")
+@click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
+@backup_option
+@export_option
+@row_option
+@file_options
+def set_(
+    file: str,
+    assignments: tuple[str, ...],
+    add: tuple[str, ...],
+    remove: tuple[str, ...],
+    output: str | None,
+    backup: bool,
+    export: str | None,
+    row: str | None,
+    options: Options,
+) -> None:
+    """Change values, in place unless -o is given.
+
+    A VALUE is JSON, but text needs no quotes. Changes are made first, then removals, then additions. All
+    the removals count positions as they were before the first.
+    """
+    changes = [_Assignment.parse(argument, adding=False) for argument in assignments]
+    additions = [_Assignment.parse(argument, adding=True) for argument in add]
+    removals = [path_steps(path) for path in remove]
+    if not (changes or additions or removals):
+        raise click.UsageError("nothing to do: give PATH=VALUE, --add or --remove")
+    with opened(file, options) as document:
+        root, prefix = document.root(), Selection(export, row).steps(document)
+        for change in changes:
+            try:
+                root.set(prefix + change.steps, change.value_for)
+            except PathError as error:
+                if error.path == spell_path(prefix + change.steps):
+                    error.hint = f"{error.hint} - or use --add" if error.hint else "--add makes a new one"
+                raise
+        root.remove_all([prefix + steps for steps in removals])
+        for addition in additions:
+            root.add(prefix + addition.steps, addition.value_for, addition.type)
+        note_doubts(document)
+        write_document(document, output or file, backup=backup)

@@ -1,0 +1,60 @@
+"""The elements of a large container in a lazy read, which are decoded when they are first touched."""
+
+from collections.abc import Callable
+from typing import Any
+
+from archives.memory import NEVER, Reader
+from structops.core.bag import Bag
+from structops.core.bag_base import BagParts
+from structops.core.catalog import Layout
+from structops.core.tags.guessing import DECODING
+
+# Elements are many, and putting off their smaller values costs more than it saves.
+_DEFER_OVER = 4096
+
+
+def _decoded_on_use(name: str) -> Any:
+    part = getattr(BagParts, name)
+    return property(lambda bag: part.__get__(_decoded(bag)), lambda bag, value: part.__set__(_decoded(bag), value))
+
+
+def _decoded(bag: Any) -> Any:
+    with DECODING:
+        if type(bag) is UnreadBag:
+            elements, start, stop = bag._unread
+            read = elements.read(start, stop)
+            # The class changes last, so that another thread never meets a Bag with no parts.
+            for name in ("_shape", "_values"):
+                getattr(BagParts, name).__set__(bag, getattr(read, name))
+            bag.__class__ = Bag  # type: ignore[assignment]
+    return bag
+
+
+class UnreadBag(Bag):
+    """Its tags have been checked. Any use of it decodes it, into a plain Bag."""
+
+    __slots__ = ()
+    _shape = _decoded_on_use("_shape")
+    _values = _decoded_on_use("_values")
+
+
+class UnreadElements:
+    """What the unread bags of one container share."""
+
+    def __init__(self, ar: Reader, layout: Layout, read_bag: Callable[[Reader, Layout], Bag]) -> None:
+        self.data = ar.data
+        self.layout = layout
+        self.starts: list[int] = []
+        self._reader = ar.window(ar.pos, ar.end)
+        self._reader.defer_over = max(ar.defer_over, _DEFER_OVER) if ar.defer_over >= 0 else ar.defer_over
+        self._read_bag = read_bag
+
+    def read(self, start: int, stop: int) -> Bag:
+        return self._read_bag(self._reader.window(start, stop), self.layout)
+
+    def load(self) -> None:
+        """For the catalog, which wants only to meet their tags."""
+        for start in self.starts:
+            ar = self._reader.window(start, self._reader.end)
+            ar.defer_over = NEVER
+            self._read_bag(ar, self.layout)

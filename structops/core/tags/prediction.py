@@ -1,0 +1,106 @@
+"""The tree of tag sequences that a struct has been read with.
+
+Structs of one type nearly always repeat the same tags, so the tag loop follows this tree and compares the input with
+the bytes that came next last time, instead of parsing each tag. This module may be compiled; see trail.pxd.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from archives.numbers import I32
+from structops.core.shape import Shape
+from structops.core.tags import fast_paths
+from structops.core.tags.tag import Tag
+
+if TYPE_CHECKING:
+    from structops.core.catalog import Layout
+
+_MOST_GUESSES = 256
+# A string of one character: its length, the character and a NUL.
+_SHORTEST_TEXT = 6
+
+
+class Trail:
+    __slots__ = ("_next", "_parent", "_shape", "_tag", "guess", "guesses", "layout")
+
+    def __init__(self, layout: Layout, parent: Trail | None = None, tag: Tag | None = None) -> None:
+        self.layout = layout
+        self._parent = parent
+        self._tag = tag
+        self._next: dict[Tag, Trail] = {}
+        self._shape: Shape | None = None
+        # What came next last time; and once that has varied, the others by their bytes.
+        self.guess: Guess | None = None
+        self.guesses: dict[bytes, Guess] | None = None
+
+    def after(self, tag: Tag) -> Trail:
+        following = self._next.get(tag)
+        if following is None:
+            following = self._next[tag] = Trail(self.layout, self, tag)
+            self.layout.trail_size += 1
+        return following
+
+    def shape(self) -> Shape:
+        """The shape of a struct that ends here."""
+        if self._shape is None:
+            tags = []
+            node = self
+            while node._parent is not None and node._tag is not None:
+                tags.append(node._tag)
+                node = node._parent
+            self._shape = Shape(self.layout, tuple(reversed(tags)))
+            for tag in tags:
+                self.layout.learn(tag)
+        return self._shape
+
+    def expect(self, stored: bytes, tag: Tag | None, size: int, truth: object) -> Guess:
+        """Note the bytes of the tag that came next, or with no tag those that ended the list."""
+        if self.guesses is None and self.guess is not None:
+            self.guesses = {self.guess.stored: self.guess}
+        guess = None if self.guesses is None else self.guesses.get(stored)
+        if guess is None:
+            guess = Guess(self, stored, tag, size, truth)
+            if self.guesses is not None and len(self.guesses) < _MOST_GUESSES:
+                self.guesses[stored] = guess
+                self.layout.trail_size += 1
+        self.guess = guess
+        return guess
+
+
+class Guess:
+    """A tag with one size, or a bool's with one value, and all that follows from those."""
+
+    __slots__ = ("following", "inner", "record", "shortcut", "size", "stored", "tag", "value", "width")
+    following: Trail
+    inner: Trail
+    tag: Tag
+    # By the shortcut: the shape, the bool, the count that the value must start with, or what unpacks it.
+    value: Any
+    record: Any
+
+    def __init__(self, trail: Trail, stored: bytes, tag: Tag | None, size: int, truth: object) -> None:
+        self.stored = stored
+        self.width = len(stored)
+        self.size = size
+        if tag is None:
+            self.shortcut, self.value = fast_paths.END, trail.shape()
+            return
+        self.tag = tag
+        self.following = trail.after(tag)
+        self.shortcut = shortcut = tag.shortcut
+        kind: Any = tag.kind
+        if shortcut == fast_paths.BOOL:
+            self.value = truth
+        elif shortcut == fast_paths.STRUCT:
+            self.inner = kind.layout.trail
+        elif shortcut in (fast_paths.BYTES, fast_paths.TEXT):
+            self.value = I32.pack(size - 4)
+            if size < (4 if shortcut == fast_paths.BYTES else _SHORTEST_TEXT):
+                self.shortcut = fast_paths.NONE
+        elif shortcut in (fast_paths.MAP, fast_paths.STRUCTS):
+            pass
+        elif size != kind.size:
+            self.shortcut = fast_paths.NONE
+        elif shortcut in (fast_paths.NUMBER, fast_paths.RECORD):
+            self.value, self.record = kind.packing.unpack_from, getattr(kind, "record", None)

@@ -1,0 +1,67 @@
+cimport cython
+
+from archives.guid cimport Guid
+from structops.core.bag_base cimport BagParts
+from structops.core.tags.tag cimport Tag
+from structops.core.tags.prediction cimport Guess, Trail
+from structops.core.tags.guessing cimport read_property
+
+cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _MAP, _STRUCTS, _BOOL, _END, _KEY_SIZE
+cdef object _new, _pack_size, _unpack_size, _unpack_counts
+cdef bytes _ZEROS, _EMPTY_MAP
+
+@cython.locals(loop=_Loop)
+cpdef read_bag(ar, layout)
+
+@cython.locals(loop=_Loop)
+cpdef read_elements(ar, Py_ssize_t count, key, value, list keys, list values)
+
+@cython.final
+cdef class _Loop:
+    cdef object ar
+    cdef bytes data
+    cdef Py_ssize_t end, depth, deepest, defer_over
+    cdef bint has_plain_text
+
+    cdef leave(self)
+
+    @cython.locals(
+        data=bytes, defer_over=Py_ssize_t, values=list, guess=Guess, shortcut=int,
+        start=Py_ssize_t, size=Py_ssize_t, stop=Py_ssize_t,
+    )
+    cdef Py_ssize_t members(self, BagParts bag, Trail trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+
+    @cython.locals(data=bytes, guess=Guess, start=Py_ssize_t)
+    cdef Py_ssize_t skip(self, Trail trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+
+    @cython.locals(key_trail=Trail, value_trail=Trail, _=Py_ssize_t)
+    cdef Py_ssize_t elements(
+        self, Py_ssize_t count, key, value, list keys, list values, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
+    ) except -1
+
+    @cython.locals(data=bytes, shortcut=int, stop=Py_ssize_t)
+    cdef Py_ssize_t _untagged(self, list into, kind, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+
+    @cython.locals(bag=BagParts, stop=Py_ssize_t)
+    cdef Py_ssize_t _struct(
+        self, list into, kind, Trail trail, unread, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
+    ) except -1
+
+    @cython.locals(found=Tag)
+    cdef Tag _through_kind(self, list values, Tag tag, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
+
+    @cython.locals(data=bytes, keys=list, values=list, count=Py_ssize_t, inner=bytes)
+    cdef _container(self, Tag tag, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
+
+    cdef Trail _trail_of(self, kind)
+    cdef _reader_at(self, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth)
+    cdef _put_off(self, Trail trail, Guess guess, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
+    cdef Trail _after_failure(self, list values, Trail trail, tag, error, start, stop, depth)
+
+    @cython.locals(data=bytes, guess=Guess, tag=Tag, size=Py_ssize_t, end_of_tags=bytes)
+    cdef Guess _recognise(self, Trail trail, Py_ssize_t pos, Py_ssize_t end)
+
+cdef Guess _parse_tag(ar, Trail trail)
+cdef _runs_past(Guess guess, start, end)
+@cython.locals(guid=Guid)
+cdef _guid(bytes stored)

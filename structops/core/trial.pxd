@@ -1,4 +1,0 @@
-from structops.core.tag cimport Tag
-
-cpdef read_exactly(kind, ar)
-cpdef tuple read_property(Tag tag, ar)

@@ -1,0 +1,279 @@
+"""The source that loads and saves one field, for each sort of field that needs no call to its kind.
+
+Loading has `data` and `pos`, and leaves the value in the field's variable. Saving gives pieces of bytes.
+"""
+
+import functools
+import struct
+from typing import Any, NamedTuple
+
+from archives.guid import Guid
+from archives.strings import decode_string, encode_string
+from structops.core.port_flags import PortFlags
+from structops.core.tags import fast_paths
+from structops.core.tags.tag import Tag
+from structops.delta.codegen.source import Source
+from structops.kinds.arrays import ArrayKind
+from structops.kinds.numbers import NumberKind
+from structops.kinds.strings import NameKind, StrKind
+from structops.reflection.kinds.enums import DeclaredEnumKind
+from structops.reflection.schema import Member
+
+
+class Packed(NamedTuple):
+    """Expressions for the `struct` module, which join with their neighbours into one call."""
+
+    codes: str
+    arguments: list[str]
+
+
+# Constant bytes, numbers to pack, or an expression that gives bytes.
+Piece = bytes | Packed | str
+
+
+class _Cache(dict[Any, Any]):
+    def __init__(self, make: Any) -> None:
+        self._make = make
+
+    def __missing__(self, key: Any) -> Any:
+        made = self._make(key)
+        if len(self) < 256 and (not isinstance(made, bytes) or len(made) < 1024):
+            self[key] = made
+        return made
+
+
+def starts_with(source: Source, stored: bytes) -> str:
+    """The first byte is the length of the name, which rules out most other tags at a fraction of the call's cost."""
+    return f"data[pos] == {stored[0]} and data.startswith({source.name(stored)}, pos)"
+
+
+class Inline:
+    """A field whose kind is `kind`, in the variable `v`."""
+
+    def __init__(self, source: Source, member: Member, tag: Tag, variable: str) -> None:
+        self.source = source
+        self.kind: Any = member.kind
+        self.tag = tag
+        self.v = variable
+        self.width = len(tag.blank)
+
+    def is_here(self) -> str:
+        return starts_with(self.source, self.tag.sized or self.tag.head)
+
+    def load(self) -> None:
+        raise NotImplementedError
+
+    def is_unusual(self) -> str:
+        raise NotImplementedError
+
+    def differs(self, default: str) -> str:
+        return f"{self.v} != {default}"
+
+    def copied(self, default: str) -> str:
+        return default
+
+    def pieces(self) -> list[Piece]:
+        raise NotImplementedError
+
+    def _not_identical(self, default: str) -> str:
+        name = self.source.name
+        return f"not {name(self.kind.identical)}({self.v}, {default}, {name(PortFlags.DELTA_COMPARISON)})"
+
+    def _unpack(self, codes: str, skipped: int) -> str:
+        return f"{self.source.name(struct.Struct(f'<{skipped}x{codes}').unpack_from)}(data, pos)"
+
+    def _load_size_and_count(self) -> None:
+        tail = self.tag.tail
+        self.source.add(f"size, tail, count = {self._unpack(f'i{len(tail)}si', len(self.tag.head))}")
+        self.source.refuse_if(f"tail != {self.source.name(tail)}")
+
+
+class _Bool(Inline):
+    def is_here(self) -> str:
+        return f"({self.v} := {starts_with(self.source, self.tag.true)}) or {starts_with(self.source, self.tag.blank)}"
+
+    def load(self) -> None:
+        self.source.add(f"pos += {self.width}")
+
+    def is_unusual(self) -> str:
+        return f"type({self.v}) is not bool"
+
+    def pieces(self) -> list[Piece]:
+        true, false = self.source.name(self.tag.true), self.source.name(self.tag.blank)
+        return [Packed(f"{self.width}s", [f"{true} if {self.v} else {false}"])]
+
+
+def _are_far(one: str, other: str) -> str:
+    """Only numbers that are close can be the same once they are rounded."""
+    return f"(gap := {one} - {other}) * gap > {one} * {one} * 1e-12 + 1e-70"
+
+
+class _Number(Inline):
+    def load(self) -> None:
+        self.source.add(
+            f"{self.v}, = {self._unpack(self.kind.code, self.width)}", f"pos += {self.width + self.kind.size}"
+        )
+        if self.kind.code == "f":
+            self.source.refuse_if(f"{self.v} != {self.v}")
+
+    def is_unusual(self) -> str:
+        return f"type({self.v}) is not float and " * (self.kind.code in "fd") + f"type({self.v}) is not int"
+
+    def differs(self, default: str) -> str:
+        if self.kind.code not in "fd":
+            return super().differs(default)
+        return f"{self.v} != {default} and ({_are_far(self.v, default)} or {self._not_identical(default)})"
+
+    def pieces(self) -> list[Piece]:
+        return [self.tag.sized, Packed(self.kind.code, [self.v])]
+
+
+class _Record(Inline):
+    def load(self) -> None:
+        self.source.add(f"numbers = {self._unpack(self.kind.packing.format[1:], self.width)}")
+        if "f" in self.kind.packing.format:
+            self.source.refuse_if("(total := sum(numbers)) != total")
+        self.source.add(
+            f"{self.v} = {self.source.name(self.kind.record)}(*numbers)", f"pos += {self.width + self.kind.size}"
+        )
+
+    def is_unusual(self) -> str:
+        is_other = f"type({self.v}) is not {self.source.name(self.kind.record)}"
+        has_nan = f" or (total := {' + '.join(self._numbers())}) != total"
+        return is_other + has_nan * ("f" in self.kind.packing.format)
+
+    def differs(self, default: str) -> str:
+        first = next(iter(self.kind.fields))
+        are_far = _are_far(f"{self.v}.{first}", f"{default}.{first}")
+        return f"{self.v} != {default} and ({are_far} or {self._not_identical(default)})"
+
+    def copied(self, default: str) -> str:
+        is_usual = f"type({default}) is {self.source.name(self.kind.record)}"
+        return f"{default}.__copy__() if {is_usual} else {self.source.name(self.kind.copy)}({default})"
+
+    def pieces(self) -> list[Piece]:
+        return [self.tag.sized, Packed(self.kind.packing.format[1:], self._numbers())]
+
+    def _numbers(self) -> list[str]:
+        return [f"{self.v}.{name}" for name in self.kind.fields]
+
+
+class _Guid(Inline):
+    def load(self) -> None:
+        self.source.add(
+            f"pos += {self.width + 16}", f"{self.v} = {self.source.name(Guid.from_bytes)}(data[pos - 16 : pos])"
+        )
+
+    def is_unusual(self) -> str:
+        return f"type({self.v}) is not {self.source.name(Guid)}"
+
+    def differs(self, default: str) -> str:
+        return f"{self.v} is not {default} and {self._not_identical(default)}"
+
+    def pieces(self) -> list[Piece]:
+        return [self.tag.sized, Packed("16s", [f"{self.v}._stored"])]
+
+
+class _Text(Inline):
+    def load(self) -> None:
+        source = self.source
+        self._load_size_and_count()
+        source.add(f"start = pos + {self.width}", "pos = start + size")
+        with source.block(
+            "if 1 < count == size - 4 and not data[pos - 1] and (text := data[start + 4 : pos - 1]).isascii()"
+        ):
+            source.add(f"{self.v} = text.decode()")
+        with source.block("else"):
+            source.add(f"{self.v}, stop = {source.name(decode_string)}(data, start, min(pos, end))")
+            source.refuse_if("stop != pos")
+
+    def is_unusual(self) -> str:
+        return f"type({self.v}) is not str"
+
+    def differs(self, default: str) -> str:
+        is_other_text = f"{self.v} and {default} and {self.v}.lower() != {default}.lower()"
+        return f"{self.v} != {default} and ({is_other_text} or {self._not_identical(default)})"
+
+    def pieces(self) -> list[Piece]:
+        whole = _Cache(lambda text: _tagged(self.tag, encode_string(text)))
+        if isinstance(self.kind, NameKind):  # There are few of them, and they repeat.
+            return [f"{self.source.name(whole)}[{self.v}]"]
+        before = self.source.name(_Cache(lambda length: self.tag.count(length + 1)))
+        usual = f"{before}[len({self.v})] + {self.v}.encode() + b'\\0'"
+        return [f"{usual} if {self.v} and {self.v}.isascii() else {self.source.name(whole)}[{self.v}]"]
+
+
+def _tagged(tag: Tag, value: bytes) -> bytes:
+    return tag.head + struct.pack("<i", len(value)) + tag.tail + value
+
+
+class _Enum(Inline):
+    @functools.cached_property
+    def _stored(self) -> dict[Any, bytes]:
+        stored = {}
+        for entry in self.kind.cls:
+            self.kind.write(writer := self.kind.site.catalog.writer(), entry)
+            stored[entry] = _tagged(self.tag, bytes(writer))
+        return stored
+
+    def load(self) -> None:
+        entries = {stored: entry for entry, stored in self._stored.items()}
+        self.source.add(
+            f"size, = {self._unpack('i', len(self.tag.head))}", "start = pos", f"pos += {self.width} + size"
+        )
+        self.source.add(f"{self.v} = {self.source.name(entries)}[data[start:pos]]")
+
+    def is_unusual(self) -> str:
+        return f"type({self.v}) is not {self.source.name(self.kind.cls)}"
+
+    def pieces(self) -> list[Piece]:
+        by_name = {entry._name_: stored for entry, stored in self._stored.items()}
+        return [f"{self.source.name(by_name)}[{self.v}._name_]"]
+
+
+class _Numbers(Inline):
+    """An array of them."""
+
+    def load(self) -> None:
+        element = self.kind.element
+        self._load_size_and_count()
+        self.source.refuse_if(f"not 0 <= count <= most or size != 4 + count * {element.size}")
+        unpackers = _Cache(lambda count: struct.Struct(f"<{self.width + 4}x{count}{element.code}").unpack_from)
+        self.source.add(f"{self.v} = [*{self.source.name(unpackers)}[count](data, pos)]", f"pos += {self.width} + size")
+        if element.code == "f":
+            self.source.refuse_if(f"(total := sum({self.v})) != total")
+
+    def is_unusual(self) -> str:
+        has_nan = f" or (total := sum({self.v})) != total" if self.kind.element.code == "f" else ""
+        return f"type({self.v}) is not list{has_nan}"
+
+    def differs(self, default: str) -> str:
+        return f"{self.v} != {default} and (len({self.v}) != len({default}) or {self._not_identical(default)})"
+
+    def copied(self, default: str) -> str:
+        return f"[*{default}] if type({default}) is list else {self.source.name(self.kind.copy)}({default})"
+
+    def pieces(self) -> list[Piece]:
+        def packer(count: int) -> Any:
+            before = (
+                self.tag.head + struct.pack("<i", 4 + count * element.size) + self.tag.tail + struct.pack("<i", count)
+            )
+            return functools.partial(struct.Struct(f"<{len(before)}s{count}{element.code}").pack, before)
+
+        element = self.kind.element
+        return [f"{self.source.name(_Cache(packer))}[len({self.v})](*{self.v})"]
+
+
+_BY_SHORTCUT = {fast_paths.BOOL: _Bool, fast_paths.NUMBER: _Number, fast_paths.RECORD: _Record, fast_paths.GUID: _Guid}
+
+
+def inline_for(source: Source, member: Member, tag: Tag, variable: str) -> Inline | None:
+    kind = member.kind
+    sort = _BY_SHORTCUT.get(tag.shortcut)
+    if type(kind) in (StrKind, NameKind):
+        sort = _Text
+    elif type(kind) is DeclaredEnumKind:
+        sort = _Enum
+    elif type(kind) is ArrayKind and isinstance(kind.element, NumberKind) and kind.element.size != 1:
+        sort = _Numbers
+    return sort(source, member, tag, variable) if sort else None

@@ -1,0 +1,61 @@
+"""What loading and saving share: which classes can have generated code, and their fields with their tags."""
+
+import keyword
+import struct
+from typing import NamedTuple
+
+from archives.errors import Error
+from archives.memory import Reader
+from structops.core.tags.format import read_tag
+from structops.core.tags.tag import Tag
+from structops.delta.codegen.fields import Inline, inline_for
+from structops.delta.codegen.source import MismatchError, Source
+from structops.delta.field import declared_tag
+from structops.reflection.fields import NOT_SAVED
+from structops.reflection.schema import Binding, Member
+from structops.reflection.spec import ANY_TYPE
+
+# What generated code may raise on data that is not as it expects.
+SURPRISES = MismatchError, struct.error, LookupError, OverflowError, TypeError, AttributeError
+
+
+class Planned(NamedTuple):
+    member: Member
+    # As it is written, and as a load would find it with no class to go by.
+    tag: Tag
+    found: Tag
+    bit: int
+    variable: str
+    inline: Inline | None
+
+    @property
+    def attribute(self) -> str:
+        return self.member.field.attribute
+
+
+def can_generate(binding: Binding) -> bool:
+    fields = [member.field for member in binding.members]
+    are_names = all(one.attribute.isascii() and one.attribute.isidentifier() for one in fields)
+    are_simple = not any(keyword.iskeyword(one.attribute) or one.dim or one.spec.type == ANY_TYPE for one in fields)
+    has_descriptors = any(hasattr(binding.schema.cls, one.attribute) for one in fields)
+    try:
+        return (
+            are_names
+            and not has_descriptors
+            and are_simple
+            and not binding.catalog.versions.policies
+            and bool(plan(Source(""), binding))
+        )
+    except Error:
+        return False
+
+
+def plan(source: Source, binding: Binding) -> list[Planned]:
+    planned = []
+    for number, member in enumerate(one for one in binding.members if not one.field.flags & NOT_SAVED):
+        tag = declared_tag(binding, member, 0, member.field.guid)
+        parsed = read_tag(Reader(tag.blank, binding.catalog.versions))
+        assert parsed is not None
+        inline = inline_for(source, member, tag, f"v{number}")
+        planned.append(Planned(member, tag, binding.layout.tag(parsed[0]), 1 << number, f"v{number}", inline))
+    return planned

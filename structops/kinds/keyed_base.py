@@ -1,0 +1,152 @@
+"""What the values of TSet and TMap share: frozen keys in file order, and the keys removed from the default."""
+
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
+
+from archives.errors import EncodeError, quote
+from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
+from structops.core.kind import Kind
+from structops.core.port_flags import PortFlags
+from structops.core.tags.guessing import DECODING
+from structops.kinds.containers import Shadowed, keep_repeats
+
+K = TypeVar("K", bound="Keyed")
+MISSING: Any = object()
+
+
+class Keyed:
+    __slots__ = ("_entries", "_has_repeats", "_key_kind", "_kind", "_lists", "_removed")
+
+    def __init__(self, kind: Kind[Any], key_kind: Kind[Any], entries: dict[Any, Any], removed: list[Any]) -> None:
+        self._kind = kind
+        self._key_kind = key_kind
+        self._entries = entries
+        self._has_repeats = Shadowed in map(type, entries)
+        self._removed: Any = removed
+        # The keys and the values as they were read, until a use of the entries has frozen and hashed the keys.
+        self._lists: tuple[list[Any], list[Any]] | None = None
+
+    @property
+    def removed(self) -> list[Any]:
+        """The keys that the class default has and this value does not."""
+        if self._removed == () and not is_frozen(self):
+            self._removed = []
+        return self._removed  # type: ignore[no-any-return]
+
+    @removed.setter
+    def removed(self, keys: list[Any]) -> None:
+        self._removed = keys
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            with DECODING:
+                if name in ("_entries", "_has_repeats") and self._lists is not None:
+                    keys, values = self._lists
+                    entries = keep_repeats(list(map(freeze, keys)), values) if keys else {}
+                    self._has_repeats, self._lists, self._entries = Shadowed in map(type, entries), None, entries
+            return object.__getattribute__(self, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError(f"a {type(self).__name__} belongs to its file, so pickle the whole save")
+
+    def __iter__(self) -> Iterator[Any]:
+        return (key.key if type(key) is Shadowed else key for key in self._entries)
+
+    def __len__(self) -> int:
+        lists = self._lists
+        return len(lists[0] if lists else self._entries)
+
+    def __contains__(self, key: object) -> bool:
+        return self._stored_key(key) in self._entries
+
+    def __copy__(self) -> Self:
+        copied: Self = self._kind.check(self)
+        return copied
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
+
+    def __frozen__(self) -> Any:
+        entries = {key: freeze(value) for key, value in self._entries.items()}
+        return _frozen_twin(cast(type, type(self)))(self._kind, self._key_kind, entries, freeze(self.removed))
+
+    def clear(self) -> None:
+        self._changing().clear()
+
+    def _changing(self) -> dict[Any, Any]:
+        return self._entries
+
+    def _new_key(self, key: Any) -> Any:
+        return freeze(self._key_kind.check(key))
+
+    def _stored_key(self, key: Any) -> Any:
+        """`key` in the form that entries have, or MISSING if none could have it."""
+        try:
+            return self._new_key(key) if self._entries else MISSING
+        except EncodeError:
+            return MISSING
+
+    def _refuse_repeat(self, key: Any) -> None:
+        if key in self:
+            raise EncodeError("that key is already there")
+        for other in self if isinstance(key, str) else ():
+            if isinstance(other, str) and self._key_kind.identical(key, other, PortFlags.NONE):
+                raise EncodeError(f"{quote(other)} is already there", hint="the engine ignores case in keys")
+
+    def _discard(self, stored: Any) -> None:
+        entries = self._changing()
+        del entries[stored]
+        if self._has_repeats:
+            for shadowed in [key for key in entries if type(key) is Shadowed and key.key == stored]:
+                del entries[shadowed]
+
+    def _entry_at(self, position: int) -> tuple[Any, Any]:
+        """The stored key, which may be shadowed, and the value."""
+        return next(itertools.islice(self._entries.items(), position, None))
+
+    def _key_at(self, position: int) -> Any:
+        return next(itertools.islice(self, position, None))
+
+    def _put_key(self, position: int, key: Any) -> None:
+        """Change a key, keeping its entry's place."""
+        old, new = self._entry_at(position)[0], self._new_key(key)
+        if new in self._entries and new != old:
+            raise EncodeError("another entry already has that key")
+        self._entries = {new if stored is old else stored: value for stored, value in self._changing().items()}
+
+
+def of_lists(cls: type[K], kind: Any, lists: tuple[list[Any], list[Any]], removed: Sequence[Any]) -> K:
+    keyed = cls.__new__(cls)
+    keyed._kind = kind
+    keyed._key_kind = kind.key
+    keyed._lists = lists
+    keyed._removed = removed
+    return keyed
+
+
+@functools.cache
+def _frozen_twin(keyed: type) -> Any:
+    def refuse(self: Keyed) -> NoReturn:
+        raise frozen_error()
+
+    def hash_entries(self: Keyed) -> int:
+        return hash(frozenset(salted_hash(entry) for entry in self._entries.items() if type(entry[0]) is not Shadowed))
+
+    def equals(self: Keyed, other: Any) -> Any:
+        """A lookup copies its key, which in keys inside keys would be done again at each level."""
+        if type(other) is type(self) and not (self._has_repeats or other._has_repeats):
+            return self._entries == other._entries
+        return cast(Any, keyed).__eq__(self, other)
+
+    members = {
+        "__eq__": equals,
+        "__slots__": (),
+        "_changing": refuse,
+        "__is_frozen__": True,
+        "__frozen__": lambda self: self,
+        "__hash__": hash_entries,
+    }
+    return type(keyed.__name__, (keyed,), members)

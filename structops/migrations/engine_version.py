@@ -1,0 +1,154 @@
+"""Rewriting tagged properties, read with no class, for another engine version.
+
+Classic tags state less than 5.4 tags do. What the file lacks has to be supplied, and everything that is missing is
+listed at once.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from archives.errors import EncodeError, Error, quote
+from structops.core.bag import Bag
+from structops.core.catalog import Catalog, Layout, Site
+from structops.core.kind import Kind
+from structops.core.opaque import Opaque
+from structops.core.port_flags import PortFlags
+from structops.core.shape import Shape
+from structops.core.tagged_struct import TaggedStruct
+from structops.core.tags.tag import Tag, tag_step
+from structops.core.type_name import CONTAINERS, TypeName
+from structops.engine.instanced import InstancedStruct, InstancedStructKind
+from structops.kinds.arrays import ArrayKind
+from structops.kinds.maps import MapKind
+from structops.kinds.optional import OptionalKind
+from structops.kinds.references import ObjectKind
+from structops.kinds.sets import SetKind
+from structops.kinds.structs import NATIVES
+
+# The engine's tagged structs that saves often hold.
+ENGINE_PACKAGES = {
+    "Transform": "/Script/CoreUObject",
+    "PrimaryAssetId": "/Script/CoreUObject",
+    "PrimaryAssetType": "/Script/CoreUObject",
+    "GameplayTag": "/Script/GameplayTags",
+    "Key": "/Script/InputCore",
+    "DataTableRowHandle": "/Script/Engine",
+}
+_LISTED = 20
+ROUNDING = "doubles lose digits as floats"
+
+
+class Rewriter:
+    """`types` gives a whole path for a struct's or an enum's name, or for the label of a place that names none."""
+
+    def __init__(self, catalog: Catalog, types: Mapping[str, str], *, lenient: bool = False) -> None:
+        self._catalog = catalog
+        self._types = types
+        self._lenient = lenient
+        # The paths of the values that have lost digits, if that is allowed.
+        self.rounded: list[str] = []
+        # What is wanted, and the first path that wants it.
+        self._wanted: dict[str, str] = {}
+
+    def bag(self, bag: Bag, layout: Layout, path: str = "") -> Bag:
+        entries = [self.property(tag, value, layout, path) for tag, value in bag._entries()]
+        kept = [entry for entry in entries if entry]
+        return Bag._of(Shape(layout, tuple(tag for tag, _ in kept)), [value for _, value in kept])
+
+    def property(self, tag: Tag, value: Any, layout: Layout, path: str = "") -> tuple[Tag, Any] | None:
+        path += tag_step(tag)
+        try:
+            if type(value) is Opaque:
+                raise EncodeError(f"declare {tag.type} or drop it, since its {len(value.data)} bytes are opaque")
+            type_name = self._type(tag.type, tag.kind.site, path)
+            plain = layout.new_tag(tag.name, type_name, tag.slot)
+            new = layout.tag(plain.fields._replace(guid=tag.fields.guid, extension=tag.fields.extension))
+            return new, self._value(tag.kind, value, new.kind, path)
+        except Error as error:
+            self._wanted.setdefault(error.cause, path)
+            return None
+
+    def finish(self) -> None:
+        """Raise if anything was missing."""
+        if self._wanted:
+            wants = [f"{path.removeprefix('.')}: {cause}" for cause, path in self._wanted.items()]
+            more = f"; and {len(wants) - _LISTED} more" if len(wants) > _LISTED else ""
+            raise EncodeError(f"cannot rewrite for that engine: {'; '.join(wants[:_LISTED])}{more}")
+
+    def _type(self, old: TypeName, site: Site, path: str) -> TypeName:
+        versions = self._catalog.versions
+        if old.name in CONTAINERS:
+            if not old.params:
+                raise EncodeError("the file does not give the types in this empty container, so remove it")
+            parts = ("key", "value") if old.name == "MapProperty" else ("element",)
+            if old.name == "ArrayProperty" and versions.array_inner_tag and old.param(0).name == "StructProperty":
+                return TypeName(old.name, (self._named(old.param(0), site.part("element"), path),))
+            return TypeName(
+                old.name,
+                tuple(self._type(param, site.part(part), path) for param, part in zip(old.params, parts, strict=False)),
+            )
+        is_named = old.name in ("StructProperty", "EnumProperty") or (
+            old.name == "ByteProperty" and (old.params or old.reading == "name")
+        )
+        return self._named(old, site, path) if is_named and (versions.complete_type_names or old.params) else old
+
+    def _named(self, old: TypeName, site: Site, path: str) -> TypeName:
+        named, needs_package = old.param(0), self._catalog.versions.complete_type_names
+        given = self._types.get(named.name or site.label)
+        if given:
+            package, _, name = given.rpartition(".")
+            named = TypeName(name, (TypeName(package),) if package else ())
+        elif named.name in ENGINE_PACKAGES and not named.params:
+            named = named.of(TypeName(ENGINE_PACKAGES[named.name]))
+        if not named.name or (needs_package and not named.params and named.name not in NATIVES):
+            example = old.reading if old.reading in NATIVES else f"/Script/YourGame.{named.name or 'Name'}"
+            what = "package of" if named.name else "name of what stands at"
+            key = old.param(0).name or site.label
+            self._wanted.setdefault(f"supply the {what} {quote(key)}, as in {key}={example}", path)
+            named = (
+                TypeName(old.reading)
+                if old.reading in NATIVES
+                else TypeName(named.name or site.label, (TypeName("/"),))
+            )
+        # A reading is kept only where it says that the name misleads.
+        return TypeName(old.name, (named, *old.params[1:]), old.reading if old.reading.endswith(".tagged") else "")
+
+    def _value(self, old: Kind[Any], value: Any, new: Kind[Any], path: str) -> Any:
+        def elements(old: Kind[Any], values: Any, new: Kind[Any]) -> list[Any]:
+            return [self._value(old, item, new, f"{path}[{index}]") for index, item in enumerate(values)]
+
+        if value is None:
+            return None
+        if isinstance(new, TaggedStruct) and isinstance(value, Bag):
+            return self.bag(value, new.layout, path)
+        if isinstance(old, OptionalKind) and isinstance(new, OptionalKind):
+            return self._value(old.inner, value, new.inner, path)
+        if isinstance(old, MapKind) and isinstance(new, MapKind):
+            keys, values = elements(old.key, value, new.key), elements(old.value, value.values(), new.value)
+            return new._map(
+                zip(keys, values, strict=True), new.key.own, new.value.own, elements(old.key, value.removed, new.key)
+            )
+        if isinstance(old, SetKind) and isinstance(new, SetKind):
+            return new._set(
+                elements(old.element, value, new.element), elements(old.element, value.removed, new.element)
+            )
+        if isinstance(old, ArrayKind) and isinstance(new, ArrayKind) and not isinstance(value, bytes | bytearray):
+            return elements(old.element, value, new.element)
+        if isinstance(old, InstancedStructKind) and isinstance(new, InstancedStructKind):
+            if type(value.value) is Opaque:
+                raise EncodeError(f"declare {value.struct} or drop it, since its bytes are opaque")
+            inner = self._value(old._struct_kind(value.struct), value.value, new._struct_kind(value.struct), path)
+            return InstancedStruct(value.struct, inner)
+        if isinstance(new, ObjectKind) and value in ("", "None"):
+            return new.zero()
+        if isinstance(old, TaggedStruct):
+            raise EncodeError(f"{new.type} has a layout of its own, but the file has tagged properties here")
+        # A type that was supplied may be another than the guess, but has the same fields in order.
+        result = new.check(
+            tuple(value) if old.size and old.type.reading and hasattr(value, "__struct_fields__") else value
+        )
+        if old.size and new.size and new.size < old.size and not old.identical(value, tuple(result), PortFlags.EXACT):
+            if not self._lenient:
+                raise EncodeError(f"{ROUNDING}; be lenient to allow that")
+            self.rounded.append(path)
+        return result

@@ -1,0 +1,53 @@
+"""Finding the declared structs inside properties that were read with no class."""
+
+from collections.abc import Iterator
+
+from structops.core.bag import Bag
+from structops.core.node import Node
+from structops.core.type_name import CONTAINERS
+from structops.kinds.optional import OptionalKind
+from structops.migrations.conversion import is_same_struct
+from structops.redirects import Redirects
+from structops.reflection.kinds.raw import OpaqueKind
+from structops.reflection.schema import Schema
+from structops.reflection.spec import Spec, catalog_for
+
+
+class BagFinder:
+    """Tells which declared struct a bag is: by its name, or where a classic tag gives none, by its field."""
+
+    def __init__(self, candidates: list[Schema], redirects: Redirects | None) -> None:
+        self._candidates = candidates
+        self._redirects = redirects
+
+    def bags(self, node: Node, schema: Schema | None, only_declared: bool = False) -> Iterator[tuple[Node, Schema]]:
+        """The innermost first, ending with `node`, which is a bag."""
+        by_name = schema.binding(catalog_for()).by_name if schema else {}
+        for child, (tag, _) in zip(node.children() or (), node.value._entries(), strict=True):
+            member = by_name.get(schema.current_name(tag.name, self._redirects).lower()) if schema else None
+            is_only_kept = schema and not (member and member.field.loads(tag.slot))
+            if not (is_only_kept and only_declared) and not (member and isinstance(member.kind, OpaqueKind)):
+                yield from self._inside(child, member.site.spec if member else None, only_declared)
+        if schema:
+            yield node, schema
+
+    def _inside(self, node: Node, spec: Spec | None, only_declared: bool) -> Iterator[tuple[Node, Schema]]:
+        if isinstance(node.kind, OptionalKind):
+            node = node._replace(kind=node.kind.inner)
+            spec = spec.parts[0] if spec and spec.parts else spec
+        if isinstance(node.value, Bag):
+            declared = getattr(spec and spec.cls, "__schema__", None)
+            if not (declared and "serialize" in declared.hooks):  # Its bytes are its serializer's affair.
+                yield from self.bags(node, self._schema_of(node, spec), only_declared)
+        elif node.value is not None and node.kind.holds_tags and node.kind.type.name in CONTAINERS:
+            for child in node.children() or ():
+                is_key = child.kind is getattr(node.kind, "key", None)
+                part = spec.parts[0 if is_key else -1] if spec and spec.parts else None
+                yield from self._inside(child, part, only_declared)
+
+    def _schema_of(self, node: Node, spec: Spec | None) -> Schema | None:
+        stored, declared = node.kind.type, getattr(spec and spec.cls, "__schema__", None)
+        if not stored.params:
+            return declared if declared in self._candidates else None
+        same = (schema for schema in self._candidates if is_same_struct(stored, Spec(schema.type), self._redirects))
+        return next(same, None)

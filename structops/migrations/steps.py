@@ -1,0 +1,195 @@
+"""Migration steps: functions that bring an older save's properties up to date before they are bound to fields."""
+
+import contextlib
+import weakref
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, member_step, quote, suggest, within
+from archives.memory import NEVER, Reader
+from archives.versions import CustomVersion, Versions
+from structops.core.bag import Bag
+from structops.core.catalog import ROOT, Catalog, Layout
+from structops.core.node import Node
+from structops.core.shape import Shape
+from structops.core.tagged_struct import TaggedStruct
+from structops.core.tags.reader import read_tagged
+from structops.core.tags.writer import write_tagged
+from structops.core.type_name import TypeName
+from structops.migrations.nested_structs import BagFinder
+from structops.reflection.schema import Schema
+from structops.reflection.session import Session, session_of
+from structops.reflection.spec import ANY_TYPE
+from structops.traits.flags import Trait
+
+F = TypeVar("F", bound=Callable[[Bag], object])
+# For each version line, the versions that some class has a step to.
+_STEPPED: weakref.WeakKeyDictionary[CustomVersion, set[int]] = weakref.WeakKeyDictionary()
+# Put first in each nested struct whose steps have run with its owner's, and taken out again when that struct loads.
+# One that is inside opaque bytes does not get it, and runs its steps then.
+_DONE = "$migrated", TypeName("BoolProperty")
+
+
+class Step(NamedTuple):
+    line: CustomVersion
+    to: int
+    run: Callable[[Bag], object]
+
+
+def migration(cls: Any, *, to: int) -> Callable[[F], F]:
+    """Have a function run on a struct's or object's properties whenever they load from before version `to`.
+
+    It edits the Bag that it is given. A property that is absent had its default when the file was saved.
+    """
+    schema: Schema | None = getattr(cls, "__schema__", None)
+    line = next(iter(schema.version_lines), None) if schema else None
+    if schema is None or line is None:
+        raise SchemaError(f"a migration needs a declared class with a version=, and {cls!r} is not one")
+    if Trait.IMMUTABLE in schema.traits:
+        raise SchemaError(f"{schema.name} is immutable, so it has no tagged properties for a step to edit")
+    if not 0 <= to <= line.latest:
+        raise SchemaError(f"{schema.name} has a step to version {to}, but its latest version is {line.latest}")
+
+    def add(function: F) -> F:
+        schema.steps.append(Step(line, to, function))
+        _STEPPED.setdefault(line, set()).add(to)
+        return function
+
+    return add
+
+
+def check_chain(line: CustomVersion, stored: int) -> None:
+    """Once a version line has steps, it needs one for each version from the first of them, or from the file's, on."""
+    stepped = _STEPPED.get(line)
+    if stepped:
+        first = min(*stepped, stored + 1 if stored >= 1 else line.latest)
+        if missing := [version for version in range(first, line.latest + 1) if version not in stepped]:
+            cause = f"no migration step leads to version {missing[0]} of {line.guid}"
+            raise SchemaError(cause, hint="add one, even if it does nothing")
+
+
+def has_steps(line: CustomVersion) -> bool:
+    return line in _STEPPED
+
+
+def due_steps(schema: Schema, versions: Versions) -> list[Step]:
+    """Oldest first; within one version, a parent's before its child's, and then as they were declared."""
+    if schema.parent is None and not schema.steps:
+        return []
+    steps: list[Step] = [step for owner in reversed(schema.lineage) for step in owner.steps]
+    for line in {step.line for step in steps}:
+        check_chain(line, versions.stored(line))
+    return sorted((step for step in steps if step.to > versions.stored(step.line)), key=lambda step: step.to)
+
+
+class _Old(Bag):
+    """A value that the old type cannot hold exactly gives the property its declared type."""
+
+    __slots__ = ()
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        declared, position = self._shape.layout.known.get(name), self._shape.positions.get(name)
+        if declared is None or not isinstance(position, int):
+            super().__setitem__(name, value)
+            return
+        try:
+            super().__setitem__(name, value)
+        except EncodeError:
+            with within(member_step(name)):
+                self._store(position, declared, declared.kind.check(value))
+        else:
+            with contextlib.suppress(EncodeError):
+                if self[name] != value and (exact := declared.kind.check(value)) == value:
+                    self._store(position, declared, exact)
+
+
+def migrated(ar: Reader, schema: Schema) -> Reader:
+    """`ar` itself, or if steps are due, a reader over the struct's tags as they are after renames and steps.
+
+    The steps of the structs inside it run here too, version by version, so that each step sees everything as it was at
+    that version, however many releases a save has skipped.
+    """
+    session = session_of(ar)
+    if not (own := due_steps(schema, ar.versions)):
+        return ar
+    catalog, plain = Catalog(ar.versions), ar.window(ar.pos, ar.end)
+    layout = catalog.layout(ROOT)
+    if ar.data.startswith(done := layout.new_tag(*_DONE).true, ar.pos, ar.end):
+        ar.pos += len(done)
+        return ar
+    for inner in schema.reach:
+        _teach(catalog.layout(inner.name), inner)
+    _teach(layout, schema)
+    plain.context, plain.defer_over = None, NEVER
+    old = _Old._of(*read_tagged(plain, layout))
+    ar.pos = plain.pos
+
+    tagged = [inner for inner in schema.reach if "serialize" not in inner.hooks or inner is schema]
+    due = {inner: due_steps(inner, ar.versions) for inner in tagged}
+    # Versions of another line cannot be compared with the owner's, so those steps all come first.
+    lines = {step.line for step in own}
+    added: list[tuple[Node, Schema, str]] = []
+    finder = BagFinder(tagged, session.redirects)
+    root = Node(TaggedStruct(schema.type, catalog.unhinted, layout), old)
+    for line_is_shared, version in sorted({(step.line in lines, step.to) for steps in due.values() for step in steps}):
+        for node, inner in list(finder.bags(root, schema)):
+            for step in due[inner]:
+                if (step.line in lines, step.to) == (line_is_shared, version):
+                    before = set(node.value)
+                    _run(step, node, inner, session)
+                    added += [(node, inner, name) for name in node.value if name not in before]
+    for node, inner, name in added:
+        names = [field.name for field in inner.fields]
+        # The version is about to be raised, so a step that was mended later would not run again.
+        if name in node.value and inner.current_name(name, session.redirects) not in names:
+            raise SchemaError(
+                f"a step adds {quote(name)}, which {inner.name} does not declare", hint=suggest(name, names)
+            )
+    for node, inner in list(finder.bags(root, schema, only_declared=not session.marks_undeclared)):
+        if due[inner] and (bag := node.value) is not old:
+            bag._shape = Shape(bag._shape.layout, (layout.new_tag(*_DONE), *bag._shape.tags))
+            bag._values = [True, *bag._values]
+    writer = catalog.writer()
+    write_tagged(writer, old._shape, old._values)
+    result = Reader(bytes(writer), ar.versions)
+    result.context, result.depth = ar.context, ar.depth
+    return result
+
+
+def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
+    bag, name = node.value, getattr(step.run, "__name__", "a step")
+    layout, tags = bag._shape.layout, list(bag._shape.tags)
+    _teach(layout, schema)
+    for position, tag in enumerate(tags):
+        now = schema.current_name(tag.name, session.redirects)
+        if now != tag.name and (now.lower() == tag.name.lower() or now not in bag):
+            tags[position] = layout.tag(tag.fields._replace(name=now)).read_as(tag.kind)
+            if now.lower() != tag.name.lower():
+                session.note("renamed", f"it was {tag.name}", node.steps + member_step(now))
+    bag._shape = Shape(layout, tuple(tags))
+    if type(bag) is Bag:
+        bag.__class__ = _Old
+    problem = next(node.problems(), None)
+    try:
+        step.run(bag)
+    except Error as error:
+        error.cause += f", in the migration step {name}"
+        raise error.within(node.steps) from None
+    except Exception as error:
+        if problem:  # The step has most likely met bytes where it expected a value.
+            cause = f"the migration step {name} failed, and this is opaque: {problem.reason}"
+            raise DecodeError(cause, offset=problem.offset).within(f".{problem.path}") from error
+        error.add_note(f"in the migration step {name}, on {node.path or schema.name}")
+        raise
+    session.note("migrated", f"{name}, to version {step.to}", node.steps)
+
+
+def _teach(layout: Layout, schema: Schema) -> None:
+    """So that a property which a step adds gets the type that it is declared with."""
+    if not layout.is_given:
+        layout.is_given = True
+        layout.known |= {
+            field.name: layout.new_tag(field.name, field.spec.type)
+            for field in schema.fields
+            if field.spec.type != ANY_TYPE
+        }

@@ -1,0 +1,137 @@
+"""An object on a client: the states that may yet serve as baselines, and reading the updates of one packet."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from archives.bits.archive import BitReader
+from archives.errors import Error, SchemaError, quote
+from structops.classes.functions.function import Function
+from structops.core.port_flags import STRICT
+from structops.net.replication import varints
+from structops.net.replication.coders.scalars import read_id
+from structops.net.replication.packets import WINDOW
+from structops.net.replication.protocol import Protocol, State, Update, protocol_of
+from structops.net.replication.references import References
+
+if TYPE_CHECKING:
+    from structops.net.replication.client import Client
+
+_MOST_CLASSES = 1 << 16
+
+
+class Assignment(NamedTuple):
+    replica: Replica
+    index_of_field: int
+    value: Any
+    mentioned: set[int]
+    notifies: bool
+
+
+class Replica:
+    def __init__(self, client: Client, guid: int, protocol: Protocol) -> None:
+        self.client = client
+        self.guid = guid
+        self.protocol = protocol
+        self.obj = protocol.schema.new()
+        self.is_spawned = True
+        # Oldest first. The last is the one that the object has.
+        self.history: list[Update] = []
+        # For each field that refers to objects, their ids.
+        self.mentions: dict[int, set[int]] = {}
+
+    def call(self, function: Function, arguments: list[Any]) -> None:
+        self.client._call(self, function, arguments)
+
+    @property
+    def state(self) -> State:
+        return self.history[-1].state if self.history else self.protocol.blank
+
+    def remember(self, update: Update, base: Update | None) -> None:
+        """The server never goes back to an older baseline, nor takes up one that has left its window."""
+        newer = [one for one in self.history[-WINDOW:] if base is None or one.sequence > base.sequence]
+        self.history = [*([base] if base else ()), *newer, update]
+
+    def mentioning(self, guids: Collection[int]) -> set[int]:
+        return {index for index, mentioned in self.mentions.items() if not mentioned.isdisjoint(guids)}
+
+    def assignment(self, index: int, state: State, references: References) -> Assignment:
+        field, kind, _ = member = self.protocol.members[index]
+        current = getattr(self.obj, field.attribute)
+        try:
+            value = self.protocol.coder.parts[index].dequantize(state[index], current, references.afresh())
+        except Error as error:
+            raise error.within(self.protocol.schema.name + member.step) from error.__cause__
+        _, rep_notify, always = field.replication
+        notifies = bool(rep_notify) and (always or not _is_same(kind, value, current))
+        return Assignment(self, index, value, references.mentioned, notifies)
+
+
+def _is_same(kind: Any, value: Any, current: Any) -> bool:
+    try:
+        return bool(kind.identical(value, current, STRICT))
+    except Error:  # The client's own code has put something else there.
+        return False
+
+
+class Changes:
+    """What a packet says about objects. Nothing here takes effect until the client applies it."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self.classes: dict[int, Protocol] = {}
+        self.spawned: dict[int, Replica] = {}
+        self.updates: dict[Replica, tuple[Update, Update | None]] = {}
+        self.destroyed: list[int] = []
+        self.assignments: list[Assignment] = []
+        self.large = client._large
+
+    def read_update(self, ar: BitReader, sequence: int, heard: int) -> None:
+        start, guid = ar.position, read_id(ar)
+        replica = self._client._replica(guid)
+        history, base, chosen = replica.history if replica else [], None, ar.position
+        if ar.bit():
+            base = next((update for update in reversed(history) if update.sequence <= heard), None)
+            is_owner, is_spawn = bool(base and base.is_owner), False
+        else:
+            is_owner, age = ar.bit(), varints.read_count(ar)
+            base = next((update for update in history if update.sequence == sequence - age), None) if age else None
+            if is_spawn := not age:
+                replica = self._read_spawn(ar, guid, replica)
+        if replica is None or not (base or is_spawn) or replica in self.updates:
+            raise ar.error(f"the update of object {guid} does not follow from any state that has arrived")
+        if ar.trace:
+            ar.trace.add(".id", start, chosen, guid)
+            ar.trace.add(".class" if is_spawn else ".baseline", chosen, ar.position, None)
+        protocol = replica.protocol
+        state = ar.labelled(f".{protocol.schema.name}", protocol.coder.read, base.state if base else protocol.blank)
+        self.updates[replica] = Update(sequence, state, is_owner), base
+
+    def dequantize(self, references: References) -> None:
+        """The fields that have changed, and those that refer to an object which has only now arrived."""
+        waiting = [one for one in self._client._replicas.values() if one.mentions] if self.spawned else []
+        for replica in {**self.updates, **dict.fromkeys(waiting)}:
+            old = replica.state
+            new = self.updates[replica][0].state if replica in self.updates else old
+            stale = replica.mentioning(self.spawned) if waiting else ()
+            for index, item in enumerate(new):
+                if item is not None and (item != old[index] or index in stale):
+                    self.assignments.append(replica.assignment(index, new, references))
+
+    def _read_spawn(self, ar: BitReader, guid: int, replica: Replica | None) -> Replica:
+        client, number = self._client, varints.read_count(ar, 2)
+        if ar.bit():
+            path, theirs = varints.read_text(ar), [ar.u32() for _ in varints.each_listed(ar)]
+            if path not in client._declared:
+                cause = f"the server has spawned a {quote(path)}, which the client was not given"
+                raise SchemaError(cause, offset=ar.error(cause).offset)
+            self.classes[number] = protocol_of(client._declared[path])
+            self.classes[number].check_against(theirs)
+        protocol = self.classes.get(number) or client._classes.get(number)
+        if not guid or protocol is None or number >= _MOST_CLASSES or (replica and replica.protocol is not protocol):
+            raise ar.error(f"object {guid} cannot be of class {number}")
+        if replica is None:
+            with client._heap:
+                replica = self.spawned[guid] = Replica(client, guid, protocol)
+        return replica

@@ -1,0 +1,50 @@
+"""A packet while it is filled, and afterwards the record of what it holds."""
+
+import enum
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from structops.net.replication.reliable import Outbox, Part
+from structops.net.replication.varints import Fragment
+
+
+class Section(enum.IntEnum):
+    """The lists that a packet is made of, in their order. A client's packets have only those of calls."""
+
+    UPDATES = 0
+    LARGE_UPDATES = 1
+    DESTROYS = 2
+    RELIABLE_CALLS = 3
+    UNRELIABLE_CALLS = 4
+
+
+class Draft:
+    def __init__(self, sequence: int, room: int) -> None:
+        self.sequence = sequence
+        self.room = room
+        self.sections: list[list[Fragment]] = [[] for _ in Section]
+        self.parts: list[tuple[Outbox, int]] = []
+        # For each view that is in the packet, what was sent of it; None for a destroy.
+        self.views: dict[Any, Any] = {}
+        self.classes: set[Any] = set()
+        self.is_timed_out = False
+        self._last_part: dict[Section, int] = {}
+
+    def add(self, section: Section, fragment: Fragment) -> bool:
+        if fragment.size >= self.room:
+            return False
+        self.room -= fragment.size + 1
+        self.sections[section].append(fragment)
+        return True
+
+    def add_part(self, section: Section, outbox: Outbox, part: Part, add: Callable[[Section, Fragment], bool]) -> bool:
+        if 8 * len(part.data) >= self.room or not add(section, Fragment.of(part.write, self._last_part.get(section))):
+            return False
+        self._last_part[section] = part.number
+        self.parts.append((outbox, part.number))
+        outbox.sent(part.number)
+        return True
+
+    def take_sections(self) -> Sequence[list[Fragment]]:
+        sections, self.sections = self.sections, []
+        return sections

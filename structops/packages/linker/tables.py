@@ -1,0 +1,161 @@
+"""The tables that an export's bytes point into: names, imports, exports and soft paths.
+
+A reference is a package index: 0 is null, n is export n - 1, and -n is import n - 1. It is shown as its object's path.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+from archives.errors import DecodeError, EncodeError, quote, suggest
+from archives.names import join_object_path
+from archives.soft_path import join_soft_path, refuse_package, split_soft_path
+from archives.strings import string_from_json
+from structops.packages.linker.name_map import NameMap
+from structops.packages.linker.summary import Entry
+
+CORE = "/Script/CoreUObject"
+_WITH_CLASS = re.compile(r"""(/[^\s'".]+)\.([^\s'".]+)'"?([^'"]*)"?'""")
+_DEEPEST_OUTER = 256
+
+
+class Tables:
+    def __init__(
+        self, names: NameMap, imports: list[Entry], exports: list[Entry], soft_paths: list[Any], package_name: str
+    ) -> None:
+        self.names = names
+        self.imports = imports
+        self.exports = exports
+        self.soft_paths = soft_paths
+        # Empty before UE 5.1, whose packages do not know their own names.
+        self.package_name = package_name if package_name.startswith("/") else ""
+        # The paths of imports before they were renamed.
+        self._former: dict[str, int] = {}
+
+    def copy(self) -> "Tables":
+        copied = Tables(
+            self.names.copy(),
+            [*map(dict, self.imports)],
+            [*map(dict, self.exports)],
+            [*self.soft_paths],
+            self.package_name,
+        )
+        copied._former = dict(self._former)
+        return copied
+
+    def entry(self, index: int) -> Entry:
+        if not isinstance(index, int) or not index or not -len(self.imports) <= index <= len(self.exports):
+            raise DecodeError(
+                f"there is no object {index!r} among {len(self.imports)} imports and {len(self.exports)} exports"
+            )
+        return self.exports[index - 1] if index > 0 else self.imports[-index - 1]
+
+    def name_of(self, index: int) -> str:
+        return self.names.text_of(self.entry(index).get("name")) if index else "None"
+
+    def check_references(self) -> None:
+        for export in self.exports:
+            for field in ("class", "super", "template"):
+                self.name_of(export.get(field, 0))
+        self.find_object("")  # Working out the paths follows every outer.
+
+    def outer_names(self, index: int) -> list[str]:
+        """From the package down to the object itself."""
+        names: list[str] = []
+        while len(names) < _DEEPEST_OUTER:
+            names.append(self.name_of(index))
+            if not (outer := self.entry(index).get("outer")):
+                return [self.package_name, *reversed(names)] if index > 0 else names[::-1]
+            index = outer
+        raise DecodeError(f"{quote(names[0])} is inside itself")
+
+    @cached_property
+    def paths(self) -> dict[int, str]:
+        """The second object with a path has `#2` after it, and so on."""
+        paths, seen = {0: "None"}, {"None": 1}
+        for index in (*range(1, len(self.exports) + 1), *range(-1, -len(self.imports) - 1, -1)):
+            path = join_object_path(self.outer_names(index)).removeprefix(".")
+            seen[path] = seen.get(path, 0) + 1
+            paths[index] = path if seen[path] == 1 else f"{path}#{seen[path]}"
+        return paths
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        exact = {path: index for index, path in self.paths.items()}
+        return {path.lower(): index for path, index in reversed(exact.items())} | self._former | exact | {"": 0}
+
+    def find_object(self, path: str) -> int | None:
+        index = self._indices.get(path)
+        return self._indices.get(path.lower()) if index is None else index
+
+    def add_object(self, text: str) -> int:
+        """The index for a path. A new one becomes an import, of the class that `/Script/Module.Class'path'` gives."""
+        given = _WITH_CLASS.fullmatch(text)
+        path = given[3] if given else text
+        if (index := self.find_object(path)) is not None:
+            return index
+        names = re.split("[.:]", path)
+        if not path.startswith("/") or not all(names) or names[0].lower() == self.package_name.lower():
+            hint = suggest(path, self.paths.values()) if self.exports else None
+            raise EncodeError(
+                f"{quote(path)} is neither an export nor a path such as /Game/Folder/Asset.Asset", hint=hint
+            )
+        if not given:
+            refuse_package(path)
+        outer = (
+            self.add_object(join_object_path(names[:-1]))
+            if names[2:]
+            else self.add_package(names[0])
+            if names[1:]
+            else 0
+        )
+        is_blueprint = len(names) == 2 and path.endswith("_C")
+        usual = (
+            ("/Script/Engine", "BlueprintGeneratedClass") if is_blueprint else (CORE, "Object" if outer else "Package")
+        )
+        class_package, class_name = given.group(1, 2) if given else usual
+        entry = {"class_package": class_package, "class": class_name, "outer": outer, "name": names[-1]}
+        self.imports.append(entry | {"package": "None", "optional": 0})
+        index = -len(self.imports)
+        self.paths[index], self._indices[path], self._indices[path.lower()] = path, index, index
+        return index
+
+    def add_package(self, name: str) -> int:
+        return self.add_object(f"{CORE}.Package'{name}'")
+
+    def rename_imports(self, changes: Mapping[int, Entry]) -> None:
+        """Values that hold an old path, or that of something inside one, go on meaning the same object."""
+        self._former = {path: at for at, path in self.paths.items()} | self._former
+        for index, fields in changes.items():
+            self.entry(index).update(fields)
+        del self.paths
+        vars(self).pop("_indices", None)
+
+    def rename_soft_paths(self, rename: Callable[[str], str]) -> None:
+        """Each keeps its index, so that bytes which are not decoded follow it."""
+        for index, text in enumerate(self.soft_texts):
+            if (new := rename(text)) != text:
+                self.soft_texts[index], self.soft_paths[index] = new, list(split_soft_path(new, 3))
+        vars(self).pop("_soft_indices", None)
+
+    @cached_property
+    def soft_texts(self) -> list[str]:
+        return [
+            join_soft_path([*map(self.names.text_of, parts[:2]), string_from_json(parts[2], "a sub-path")])
+            for parts in self.soft_paths
+        ]
+
+    @cached_property
+    def _soft_indices(self) -> dict[str, int]:
+        return {text: index for index, text in reversed(list(enumerate(self.soft_texts)))}
+
+    def find_soft_path(self, text: str) -> int | None:
+        return self._soft_indices.get(text or "None")
+
+    def add_soft_path(self, text: str) -> int:
+        if (index := self.find_soft_path(text)) is None:
+            index = self._soft_indices[text or "None"] = len(self.soft_texts)
+            self.soft_texts.append(text or "None")
+            self.soft_paths.append(list(split_soft_path(text or "None", 3)))
+        return index

@@ -1,0 +1,1 @@
+import structops.engine  # noqa: F401  # It registers the kinds and the native structs.

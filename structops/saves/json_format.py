@@ -1,0 +1,167 @@
+"""A whole save as one JSON document, from which the same file can be built again. docs/json.md gives the format."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import msgspec
+
+from archives.errors import DecodeError, Error, member_step
+from archives.guid import Guid
+from archives.io.json_text import Strict, bytes_from_json, convert, dump_json, load_document
+from archives.save_header import SaveHeader
+from archives.strings import string_from_json, string_to_json
+from archives.versions import EngineVersion
+from archives.wrappers import stack
+from archives.wrappers.base import Wrapper
+from archives.wrappers.length_fields import LengthField
+from structops.core.bag import Bag
+from structops.core.catalog import ROOT, Catalog
+from structops.core.shape import Shape
+from structops.core.type_table import JsonOutput, TypeTable, load_table
+from structops.saves.envelope import Envelope, Original
+from structops.saves.frame import PLAIN_TRAILER, Frame
+from structops.saves.payload import is_payload, root_kind
+from structops.saves.save import SaveGame
+
+FORMAT = "structops-save"
+VERSION = 1
+
+
+class _Engine(Strict):
+    major: int
+    minor: int
+    patch: int
+    changelist: int
+    branch: Any
+
+
+class _Header(Strict):
+    save_class: Any
+    save_game_version: Annotated[int, msgspec.Meta(ge=0, le=3)]
+    ue4_version: int
+    ue5_version: int
+    engine: _Engine
+    # "GUID=version", as text because a GUID may repeat and a line for each reads best.
+    custom_versions: list[Annotated[str, msgspec.Meta(pattern="^[0-9A-Fa-f]{32}=-?[0-9]{1,10}$")]]
+
+
+class _Packed(Strict):
+    """The file as it was, for a stream that cannot be made again. It is used only while `sha256` still matches."""
+
+    sha256: str
+    file: bytes
+
+
+class _Document(Strict):
+    format: str
+    version: int
+    properties: Any
+    types: TypeTable
+    header: _Header
+    preamble: str = ""
+    preamble_lengths: tuple[LengthField, ...] = ()
+    control: str = ""
+    trailer: str = PLAIN_TRAILER.hex()
+    wrappers: tuple[dict[str, Any], ...] = ()
+    packed: _Packed | None = None
+
+
+def save_to_json(save: SaveGame) -> str:
+    """The whole save as JSON text that `save_from_json` turns back into the same file."""
+    payload = save.payload()
+    out = JsonOutput()
+    properties = root_kind(save).to_json(save, out)
+    frame = save._envelope.frame
+    document = _Document(
+        FORMAT,
+        VERSION,
+        None,
+        out.table(),
+        _header_to_json(frame.header),
+        frame.preamble.hex(),
+        frame.preamble_lengths,
+        frame.control.hex(),
+        frame.trailer.hex(),
+        tuple(map(msgspec.to_builtins, save.wrappers)),
+        _packed(save._envelope, payload),
+    )
+    return dump_json(msgspec.to_builtins(document) | {"properties": properties}, indent=2) + "\n"
+
+
+def save_from_json(text: str | bytes) -> SaveGame:
+    """The save that JSON from `save_to_json` describes, after any edits. Bytes may be UTF-8 or UTF-16."""
+    if isinstance(text, bytes) and is_payload(text):
+        raise DecodeError("expected JSON, found a save", hint="`to-json` turns a save into JSON")
+    data = load_document(text, "a save", FORMAT, VERSION)
+    try:
+        return _build(convert(data, _Document, own=("properties",)))
+    except RecursionError:
+        raise DecodeError("the JSON is nested too deeply") from None
+
+
+def _build(document: _Document) -> SaveGame:
+    frame = _frame(document)
+    catalog = Catalog(frame.header.versions())
+    try:
+        load_table(document.types, catalog)
+    except Error as error:
+        raise error.within("types") from None
+    properties = root_kind(Bag._of(Shape(catalog.layout(ROOT), ()), [])).from_json(document.properties)
+    wrappers = tuple(
+        convert(layer, stack.wrapper_named(str(layer.get("wrapper"))), f"wrappers[{index}]")
+        for index, layer in enumerate(document.wrappers)
+    )
+    save = SaveGame._assemble(properties, Envelope(frame, wrappers))
+    if packed := document.packed:
+        payload = save.payload()
+        if _digest(payload, wrappers, packed.file) == packed.sha256:
+            save._envelope = Envelope(frame, wrappers, Original(payload, wrappers, packed.file))
+    return save
+
+
+def _header_to_json(header: SaveHeader) -> _Header:
+    return _Header(
+        None if header.save_class is None else string_to_json(header.save_class),
+        header.save_game_version,
+        header.ue4_version,
+        header.ue5_version,
+        _Engine(*header.engine[:4], string_to_json(header.engine.branch)),
+        [f"{guid}={version}" for guid, version in header.custom_versions],
+    )
+
+
+def _frame(document: _Document) -> Frame:
+    given, engine = document.header, document.header.engine
+    place = "header"
+    try:
+        branch = string_from_json(engine.branch, "the branch")
+        header = SaveHeader(
+            given.save_game_version,
+            given.ue4_version,
+            given.ue5_version,
+            EngineVersion(engine.major, engine.minor, engine.patch, engine.changelist, branch),
+            tuple((Guid(entry[:32]), int(entry[33:])) for entry in given.custom_versions),
+            None if given.save_class is None else string_from_json(given.save_class, "the class"),
+        )
+        header.check()
+        raw = {}
+        for place in ("preamble", "control", "trailer"):
+            raw[place] = bytes_from_json(getattr(document, place))
+    except Error as error:
+        raise error.within(member_step(place)) from None
+    frame = Frame(header, raw["preamble"], document.preamble_lengths, raw["control"], raw["trailer"])
+    frame.check()
+    return frame
+
+
+def _packed(envelope: Envelope, payload: bytes) -> _Packed | None:
+    if envelope.can_repack(payload):
+        return None
+    file = envelope.wrap(payload)
+    return _Packed(_digest(payload, envelope.wrappers, file), file)
+
+
+def _digest(payload: bytes, wrappers: Sequence[Wrapper], file: bytes) -> str:
+    names = msgspec.json.encode(wrappers, order="sorted")
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in (payload, names, file))).hexdigest()

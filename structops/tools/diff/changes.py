@@ -1,0 +1,86 @@
+"""What a comparison finds, and making a patch of it."""
+
+from typing import Any, NamedTuple
+
+from structops.core.node import Node
+from structops.core.paths import parse_path
+from structops.core.tags.tag import Tag
+from structops.core.type_table import JsonOutput, _shortest, _spec, sized_to_json
+from structops.textfiles.lookup import Container
+from structops.textfiles.path_kinds import TokenKind
+from structops.textfiles.scalars import RAW, Sort
+from structops.tools.diff.equality import same_type
+from structops.tools.diff.patch_format import Difference, Edit, Operation, Patch, Selector, tag_style, to_compare
+from structops.tools.walk import is_sequence, located
+
+# The way to a value in the old file, which still leads there if its maps and sets are put in another order.
+Route = tuple[str | Selector, ...]
+
+
+class Finding(NamedTuple):
+    old: Node | None
+    new: Node | None
+    route: Route
+    # For a property that is new, or has a new type.
+    tag: Tag | None = None
+    # For a map's new entry, if its path cannot spell the key.
+    key: Node | None = None
+    length: int | None = None
+
+    @property
+    def op(self) -> Operation:
+        return "change" if self.old and self.new else "remove" if self.old else "add"
+
+    def difference(self) -> Difference:
+        old, new = self.old, self.new
+        path, area = located(next(filter(None, (old, new))).steps)
+        types: tuple[str | None, str | None] = None, None
+        if old and new and not same_type(old.kind.type, new.kind.type):
+            types = str(old.kind.type), str(new.kind.type)
+        return Difference(self.op, path, old.value if old else None, new.value if new else None, area, *types)
+
+    def edit(self) -> Edit:
+        found, out = self.difference(), JsonOutput()
+        edit = Edit(self.op, found.path, found.area, length=self.length, old_type=found.old_type)
+        if (at := _joined(self.route)) != [found.path] * bool(found.path):
+            edit.at = at
+        if self.old:
+            edit.old = to_compare(*self.old[:2])
+        if self.key:
+            edit.key = sized_to_json(self.key.kind, self.key.value, out)
+        if self.new:
+            edit.new, edit.types = _exact(self.new, out), out.table()
+            if found.new_type and isinstance(self.new.kind, TokenKind):
+                edit.new = {RAW: str(self.new.kind.cell.value)}
+            edit.type = _shortest(_spec(self.tag, self.tag.name)) if self.tag else found.new_type
+            edit.tags = tag_style(self.new.kind.site.catalog) if self.tag or edit.types else None
+        return edit
+
+
+def as_patch(findings: list[Finding]) -> Patch:
+    return Patch([found.difference() for found in findings], [found.edit() for found in findings])
+
+
+def _exact(node: Node, out: JsonOutput) -> Any:
+    """In text, whatever plain JSON would turn into another sort of value is given as it is spelled."""
+    kind, value, _ = node
+    if isinstance(kind, TokenKind):
+        data = kind.to_json(value, out)
+        is_clear = data == value and kind.sort is not Sort.Text and not str(value).startswith("(")
+        return data if is_clear else {RAW: str(kind.cell.value)}
+    if isinstance(value, Container):
+        children = [(step, _exact(Node(child, item), out)) for step, child, item in kind.children(value) or ()]
+        if is_sequence(value):
+            return [data for _, data in children]
+        return {str(parse_path(step)[0]): data for step, data in children}
+    return sized_to_json(kind, value, out)
+
+
+def _joined(route: Route) -> list[str | Selector]:
+    joined: list[str | Selector] = []
+    for step in filter(None, route):
+        if isinstance(step, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += step
+        else:
+            joined.append(step.removeprefix(".") if isinstance(step, str) else step)
+    return joined

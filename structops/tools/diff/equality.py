@@ -1,0 +1,109 @@
+"""When two types or values count as the same in a diff, and when two values can be compared part by part."""
+
+from typing import Any
+
+from archives.errors import Error
+from structops.core.bag import Bag
+from structops.core.catalog import Layout
+from structops.core.kind import Kind
+from structops.core.node import Node
+from structops.core.opaque import Opaque
+from structops.core.record import Record
+from structops.core.tags.guessing import Deferred
+from structops.core.tags.lazy import UnreadBag
+from structops.core.type_name import TypeName
+from structops.engine.instanced import InstancedStruct
+from structops.kinds.arrays import ByteArrayKind
+from structops.kinds.containers import ContainerKind
+from structops.kinds.embedded import Interior
+from structops.kinds.variants import Selector
+from structops.packages.export import Export
+from structops.tools.walk import SINGLE, hashable, holds_only_numbers, plain
+
+_Span = tuple[bytes, int, int]
+
+
+def same_type(old: TypeName, new: TypeName) -> bool:
+    """As far as both state it: a classic tag leaves out packages, and the structs in maps."""
+    return old.name == new.name and all(map(same_type, old.params, new.params))
+
+
+def same_reading(old: Node, new: Node) -> bool:
+    """Whether the same stated type has turned out to hold the same sort of value, as empty containers do not show."""
+    return _reading(old.kind) == _reading(new.kind)
+
+
+def _reading(kind: Kind[Any]) -> object:
+    if isinstance(kind, ContainerKind):
+        return isinstance(kind, ByteArrayKind), *map(_reading, kind.parts)
+    return type(kind), getattr(kind, "record", None)
+
+
+def are_equal(old: Node, new: Node, *, at_a_glance: bool = False) -> bool:
+    """A NaN equals one with the same bits, and 0.0 is not -0.0. A glance is quick, and may miss that they are."""
+    if at_a_glance:
+        if not (holds_only_numbers(*old[:2]) and old.value == new.value):
+            return False
+        return all(str(a) == str(b) for a, b in zip(old.value, new.value, strict=True) if not a)
+    if Opaque not in (type(old.value), type(new.value)) and all(kind.holds_nothing(it) for kind, it, _ in (old, new)):
+        return True
+    if (type(old.value) is Opaque) != (type(new.value) is Opaque) or not have_same_header(old.value, new.value):
+        return False
+    return hashable(plain(*old[:2])) == hashable(plain(*new[:2])) and not _is_other_class(old, new)
+
+
+def are_plainly_equal(old: Bag, i: int, new: Bag, j: int) -> bool:
+    """For a property of each, without decoding what has been put off."""
+    a, b = old._values[i], new._values[j]
+    if type(a) is not type(b) or old._shape.tags[i].fields.type != new._shape.tags[j].fields.type:
+        return False
+    if type(a) is Deferred:
+        is_untouched = a._loaded is None and b._loaded is None
+        return is_untouched and _mean_the_same(old._shape.layout, a.span, new._shape.layout, b.span)
+    return type(a) in SINGLE and a == b and (type(a) is not float or a != 0)
+
+
+def are_equal_unread(old: object, new: object) -> bool:
+    if type(old) is not UnreadBag or type(new) is not UnreadBag:
+        return False
+    (ours, *a), (theirs, *b) = old._unread, new._unread
+    return _mean_the_same(ours.layout, (ours.data, a[0], a[1]), theirs.layout, (theirs.data, b[0], b[1]))
+
+
+def _mean_the_same(ours: Layout, old: _Span, theirs: Layout, new: _Span) -> bool:
+    """In a package, the same bytes may stand for other names."""
+    a, b = ours.catalog.versions, theirs.catalog.versions
+    return not a.policies and old[0][old[1] : old[2]] == new[0][new[1] : new[2]] and a.layout == b.layout
+
+
+def have_same_fields(old: Node, new: Node) -> bool:
+    """For values with parts that are no arrays, sets or maps. A date is one value; so is a text with a new history."""
+    a, b = old.value, new.value
+    if isinstance(a, Record) and isinstance(b, Record):
+        if isinstance(a, InstancedStruct) and isinstance(b, InstancedStruct):
+            return (a.struct, a.header, a.value is None) == (b.struct, b.header, b.value is None)
+        return len(a.__struct_fields__) > 1 and _fields(old) == _fields(new)
+    if isinstance(a, Bag | Interior):
+        return isinstance(b, Bag | Interior)
+    return type(a) is type(b) and not _is_other_class(old, new)
+
+
+def have_same_header(old: object, new: object) -> bool:
+    return not isinstance(old, InstancedStruct) or not isinstance(new, InstancedStruct) or old.header == new.header
+
+
+def is_zero(node: Node) -> bool:
+    try:
+        return are_equal(node, node._replace(value=node.kind.zero()))
+    except Error:
+        return False
+
+
+def _fields(record: Node) -> list[object]:
+    children = record.kind.children(record.value) or ()
+    return [(step, value if isinstance(kind, Selector) else None) for step, kind, value in children]
+
+
+def _is_other_class(old: Node, new: Node) -> bool:
+    a, b = old.value, new.value
+    return isinstance(a, Export) and isinstance(b, Export) and a.class_path != b.class_path

@@ -1,0 +1,265 @@
+"""Upgrading many saves and packages.
+
+Workers turn bytes into bytes, and only the calling process touches files, one atomic write each. So a run that is
+killed leaves every file whole, and workers on other machines need no shared disk.
+"""
+
+import concurrent.futures
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal, NamedTuple
+
+from archives.errors import Error, SchemaError, explain, quote
+from archives.io.file_types import NotASaveError
+from archives.io.files import OWN_FILES, FilePath, read_source
+from archives.io.transaction import warn_if_interrupted
+from archives.limits import Limits, current_limits, limits
+from structops.classes.base import Object
+from structops.classes.introspection import reachable_types
+from structops.packages.linker.files import copy_bulk_files, read_pair, replace_pair
+from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
+from structops.packages.linker.writer import Files
+from structops.packages.package import MappingsSource, as_mappings, open_package
+from structops.packages.unversioned.mappings import Mappings
+from structops.redirects import FullName, Redirects
+from structops.reflection.heap import Heap
+from structops.reflection.session import Change
+from structops.runtime.hints import with_hints
+from structops.saves.save import read_save
+from structops.saves.typed import OtherClassError, load_game, save_game
+from structops.tools.migrate.class_hierarchy import Blueprints
+from structops.tools.migrate.package import Migration
+from structops.tools.schema.user_modules import import_declarations
+
+Status = Literal["migrated", "unchanged", "skipped", "failed"]
+# These belong to the package beside them.
+_PARTS_OF_A_PACKAGE = (".uexp", ".ubulk", ".uptnl")
+# Small files go to a worker in batches, since sending one costs more than migrating it.
+_BATCH_FILES, _BATCH_BYTES, _BATCHES_AT_ONCE = 32, 1 << 20, 64
+
+
+class Outcome(NamedTuple):
+    """What became of one file. `message` says why it failed or was skipped."""
+
+    file: str
+    status: Status
+    changes: tuple[Change, ...] = ()
+    message: str = ""
+
+
+class _Job(NamedTuple):
+    to: Any
+    engine: str | None
+    types: Mapping[str, str]
+    redirects: Redirects | None
+    lenient: bool
+    usmap: Mappings | None
+    blueprints: Blueprints
+    limits: Limits
+
+
+class _File(NamedTuple):
+    path: Path
+    target: Path
+    # A file that was only found in a folder may well be no save, or one of another class.
+    is_named: bool
+
+
+def migrate(
+    paths: FilePath | Iterable[FilePath],
+    to: type | ModuleType | str | None = None,
+    *,
+    output: FilePath | None = None,
+    dry_run: bool = False,
+    backup: bool = True,
+    engine: str | None = None,
+    types: Mapping[str, str] | None = None,
+    redirects: Redirects | None = None,
+    lenient: bool = False,
+    usmap: MappingsSource | None = None,
+    executor: concurrent.futures.Executor | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> list[Outcome]:
+    """Apply `to`, a class or a module (or "module:Class" or "module"), and `redirects` to files or those in folders.
+
+    A save is rewritten for `engine`; a package that states no version is read as that. Files are replaced in place
+    unless `output` names a folder. One that fails does not stop the rest. `progress` is called with the number of files
+    done and their total.
+    """
+    if to is None and engine is None and not redirects:
+        raise SchemaError("nothing to do: give declarations to migrate to, redirects or an engine")
+    if isinstance(to, str):
+        import_declarations(to)
+    to = to.__name__ if isinstance(to, ModuleType) else to
+    files = _find_files([paths] if isinstance(paths, str | os.PathLike) else paths, output)
+    for file in {file.target.parent: file for file in files}.values():
+        warn_if_interrupted(file.target)
+    packages = (file.path for file in files if file.path.name.lower().endswith(PACKAGE_SUFFIXES))
+    blueprints = Blueprints(packages if to or redirects else (), engine)
+    job = _Job(to, engine, dict(types or {}), redirects, lenient, as_mappings(usmap), blueprints, current_limits())
+    outcomes: dict[Path, Outcome] = {}
+    for file, before, (outcome, after) in _results(job, files, executor, dry_run):
+        try:
+            if after is not None and not _store(file, before, after, backup, dry_run) and outcome.status == "migrated":
+                outcome = outcome._replace(status="unchanged")
+        except (Error, OSError) as error:
+            outcome = outcome._replace(status="failed", message=explain(error))
+        outcomes[file.path] = outcome._replace(file=str(file.path))
+        if progress:
+            progress(len(outcomes), len(files))
+    return [outcomes[file.path] for file in files]
+
+
+def _find_files(paths: Iterable[FilePath], output: FilePath | None) -> list[_File]:
+    files: dict[Path, _File] = {}
+    out = None if output is None else Path(output)
+    for path in map(Path, paths):
+        for found in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            is_named = found is path
+            is_output = out and out.resolve() != path.resolve() and out.resolve() in found.resolve().parents
+            is_ours = OWN_FILES.fullmatch(found.name) or found.suffix.lower() in _PARTS_OF_A_PACKAGE
+            if is_named or (found.is_file() and not is_output and not is_ours):
+                target = found if out is None else out / (found.name if is_named else found.relative_to(path))
+                files.setdefault(found.resolve(), _File(found, target, is_named))
+    sources: dict[Path, Path] = {}
+    for file in files.values():
+        if sources.setdefault(file.target, file.path) != file.path:
+            raise SchemaError(f"{sources[file.target]} and {file.path} would both be written to {file.target}")
+    return list(files.values())
+
+
+_Result = tuple[Outcome, Files | None]
+
+
+def _results(
+    job: _Job, files: list[_File], executor: concurrent.futures.Executor | None, dry_run: bool
+) -> Iterator[tuple[_File, Files, _Result]]:
+    running: dict[concurrent.futures.Future[list[_Result]], list[tuple[_File, Files]]] = {}
+
+    def finished() -> Iterator[tuple[_File, Files, _Result]]:
+        for future in concurrent.futures.wait(running, return_when=concurrent.futures.FIRST_COMPLETED).done:
+            batch = running.pop(future)
+            error = future.exception()
+            results = [_failed(f"the worker failed: {error!r}")] * len(batch) if error else future.result()
+            yield from ((*read, result) for read, result in zip(batch, results, strict=True))
+
+    batch: list[tuple[_File, Files]] = []
+    for position, file in enumerate(files, 1):
+        try:
+            batch.append((file, _read(file.path, dry_run)))
+        except OSError as error:
+            yield file, Files(b""), _failed(error.strerror or str(error))
+        except Error as error:
+            error.file = None
+            yield file, Files(b""), _failed(str(error))
+        is_full = (
+            len(batch) >= min(_BATCH_FILES, len(files) // 8) or sum(data.size for _, data in batch) >= _BATCH_BYTES
+        )
+        if batch and (is_full or executor is None or position == len(files)):
+            work = [(data, file.is_named, file.path.name) for file, data in batch]
+            if executor is None:
+                yield *batch[0], _migrate_batch(job, work)[0]
+            else:
+                running[executor.submit(_migrate_batch, job, work)] = batch
+            batch = []
+        while (
+            len(running) >= _BATCHES_AT_ONCE
+            or sum(data.size for sent in running.values() for _, data in sent) > 256 * _BATCH_BYTES
+        ):
+            yield from finished()
+    while running:
+        yield from finished()
+
+
+def _failed(message: str) -> _Result:
+    return Outcome("", "failed", message=message), None
+
+
+def _migrate_batch(job: _Job, work: list[tuple[Files, bool, str]]) -> list[_Result]:
+    return [_migrate_one(job, *item) for item in work]
+
+
+def _migrate_one(job: _Job, files: Files, is_named: bool, name: str) -> _Result:
+    report, skipped = list[Change](), ""
+    try:
+        with Heap(), limits(**job.limits._asdict()):
+            declared = import_declarations(job.to) if isinstance(job.to, str) else job.to
+            if is_package(files.uasset) or name.lower().endswith(PACKAGE_SUFFIXES):
+                after, skipped = _upgraded_package(job, declared, files, name, report)
+            else:
+                after = Files(_upgraded_save(job, declared, files.uasset, report))
+    except Error as error:
+        error.file = None
+        is_other = isinstance(error, OtherClassError) or (
+            not name.lower().endswith(".sav") and isinstance(error, NotASaveError)
+        )
+        return (Outcome("", "skipped", message=str(error)), None) if is_other and not is_named else _failed(str(error))
+    except Exception as error:  # A user's step or hook. It must not stop the other files.
+        return _failed(f"{type(error).__name__}: {error}")
+    status: Status = "migrated" if after != files else "skipped" if skipped else "unchanged"
+    return Outcome("", status, tuple(report), "its steps were not run" if status == "skipped" else ""), after
+
+
+def _upgraded_package(job: _Job, declared: Any, files: Files, name: str, report: list[Change]) -> tuple[Files, str]:
+    """The new bytes, and why steps were skipped if any were."""
+    if declared is None and not job.redirects:
+        raise OtherClassError("a package cannot be rewritten for another engine")
+    package = open_package(files, job.engine, job.usmap, name)
+    migration = Migration(
+        package, (declared,) if declared else (), job.redirects, job.lenient, job.blueprints, job.usmap
+    )
+    migration.run()
+    report += migration.report
+    # Steps that have changed nothing will change nothing the next time either.
+    if package.to_files() == files:
+        return files, migration.skipped
+    migration.raise_versions()
+    return package._sealed(), migration.skipped
+
+
+def _upgraded_save(job: _Job, declared: Any, data: bytes, report: list[Change]) -> bytes:
+    if declared is None:
+        save = with_hints(read_save(data))
+        if job.engine is None:
+            raise OtherClassError("redirects apply to a save only through its declared class")
+        save = save.for_engine(job.engine, types=job.types, lenient=job.lenient, report=report)
+        return save._envelope.seal(save.payload)
+    file = io.BytesIO()
+    obj = load_game(
+        _class_of_save(declared, data, job), data, redirects=job.redirects, lenient=job.lenient, report=report
+    )
+    save_game(obj, file, engine=job.engine, types=job.types, lenient=job.lenient, report=report)
+    return file.getvalue()
+
+
+def _class_of_save(declared: Any, data: bytes, job: _Job) -> Any:
+    if isinstance(declared, type) and issubclass(declared, Object):
+        return declared
+    stated = read_save(data).header.save_class or ""
+    for cls in reachable_types(declared):
+        if issubclass(cls, Object):
+            redirects = (cls.__schema__.redirects or Redirects()) | (job.redirects or Redirects())
+            if redirects.resolve("class", FullName.parse(stated)).name.lower() == cls.__schema__.name.lower():
+                return cls
+    raise OtherClassError(f"the save's class {quote(stated)} is not declared")
+
+
+def _read(path: Path, dry_run: bool) -> Files:
+    data = read_source(path)[0]
+    return read_pair(path, data, may_finish=not dry_run) if is_package(data) else Files(data)
+
+
+def _store(file: _File, before: Files, after: Files, backup: bool, dry_run: bool) -> bool:
+    """Whether the target had to change."""
+    now = _read(file.target, dry_run) if file.target.exists() else None
+    if file.target == file.path and now != before:
+        raise Error("the file changed while it was being migrated")
+    if file.target != file.path and is_package(after.uasset) and not dry_run:
+        copy_bulk_files(file.path, file.target, backup=backup)
+    if now != after and not dry_run:
+        file.target.parent.mkdir(parents=True, exist_ok=True)
+        replace_pair(file.target, after, backup=backup)
+    return now != after

@@ -1,0 +1,293 @@
+"""Migrating one package: declared types wherever they stand, and then the redirects over all that is left.
+
+An export or a row with a declared type is loaded and saved as that. A declared struct in any other property is loaded
+and saved through a holder class that has that one field.
+"""
+
+import contextlib
+import types
+from collections.abc import Iterator
+from functools import cache
+from typing import Annotated, Any
+
+from archives.errors import Error, quote, within
+from archives.guid import Guid
+from archives.io.files import naming
+from structops.classes.annotations import container_spec, spec_of
+from structops.classes.base import Struct
+from structops.classes.introspection import reachable_types
+from structops.core.bag import Bag
+from structops.core.frozen import is_frozen
+from structops.core.node import Node
+from structops.core.opaque import Opaque
+from structops.core.shape import Shape
+from structops.core.tags.tag import Tag, tag_step
+from structops.core.type_name import CONTAINERS, TypeName
+from structops.engine.instanced import InstancedStruct
+from structops.kinds.optional import OptionalKind
+from structops.kinds.structs import native_for
+from structops.packages import typed
+from structops.packages.export import Export
+from structops.packages.export_body import DEFAULTS, ROWS, Contents, data_bag, rows_type, struct_named
+from structops.packages.package import PackageFile
+from structops.packages.unversioned.mappings import Mappings
+from structops.redirects import FullName, Redirects
+from structops.reflection.fields import As, prop
+from structops.reflection.heap import Heap
+from structops.reflection.schema import Schema, unregister
+from structops.reflection.session import Change, Session
+from structops.reflection.spec import ANY_TYPE, Spec, catalog_for
+from structops.tools.migrate.class_hierarchy import Ancestry, Blueprints, lost_blueprint
+from structops.tools.migrate.package_redirects import Renamer
+from structops.tools.migrate.unreachable import Omissions
+
+Declarations = type | types.ModuleType
+
+
+def migrate_package(
+    package: PackageFile, *declared: Declarations, redirects: Redirects | None = None, lenient: bool = False
+) -> list[Change]:
+    """Apply declared classes, or those of modules, and redirects to a package in memory, and say what they did.
+
+    The package then lists the latest custom versions. If this raises, the package is left half done: read it again.
+    """
+    migration = Migration(package, declared, redirects, lenient)
+    migration.run()
+    migration.raise_versions()
+    return migration.report
+
+
+class Migration:
+    def __init__(
+        self,
+        package: PackageFile,
+        declared: tuple[Declarations, ...],
+        redirects: Redirects | None,
+        lenient: bool,
+        blueprints: Blueprints | None = None,
+        mappings: Mappings | None = None,
+    ) -> None:
+        found = reachable_types(*declared)
+        schemas: list[Schema] = [
+            cls.__schema__
+            for cls in found
+            if hasattr(cls, "__schema__") and not cls.__module__.startswith("structops.")
+        ]
+        for own in dict.fromkeys(schema.redirects for schema in schemas if schema.redirects):
+            redirects = own | redirects if redirects else own
+        self._package = package
+        self._classes = [schema for schema in schemas if schema.is_object]
+        self._structs = [schema for schema in schemas if not schema.is_object]
+        self._redirects = redirects or Redirects()
+        self._session = Session(
+            redirects=redirects or None, lenient=lenient, marks_undeclared=True, restates_enums=True, report=[]
+        )
+        self._used: dict[Guid, int] = {}
+        self._ancestry = Ancestry(
+            package, schemas, self._redirects, blueprints or Blueprints(), mappings or package._mappings
+        )
+        self._omissions = Omissions(package, schemas, self._redirects, self._session)
+
+    @property
+    def report(self) -> list[Change]:
+        """A table would say the same of every row, so what was merely kept or left at its default is said once."""
+        changes, said = list[Change](), set[object]()
+        for change in self._session.report or ():
+            key = (
+                (change.action, change.path.rpartition(".")[2], change.detail)
+                if change.action in ("kept", "defaulted")
+                else change
+            )
+            changes += [] if key in said else [change._replace(path=change.path.removeprefix("."))]
+            said.add(key)
+        return changes
+
+    @property
+    def skipped(self) -> str:
+        """Why steps were not run, if some were not."""
+        return self._omissions.skipped_steps
+
+    def run(self) -> None:
+        package = self._package
+        decoded = [(export, export._try_decoding()) for export in package.exports]
+        renamer = Renamer(package, self._redirects, self._session, self._ancestry)
+        with naming(package._file), Heap():
+            renamer.rename_header()
+            for export, contents in decoded:
+                if fault := contents.data_fault if isinstance(contents, Contents) else contents:
+                    self._omissions.undecoded(export._located(fault), self._class_of(export))
+                if isinstance(contents, Contents):
+                    with self._at(export._step, export._entry["offset"]):
+                        self._export(export, contents, renamer)
+        if self.skipped:
+            self._session.note("dropped", self.skipped)
+
+    def raise_versions(self) -> None:
+        self._package._list_versions(self._used)
+
+    def _export(self, export: Export, contents: Contents, renamer: Renamer) -> None:
+        schema = self._class_of(export)
+        if schema is None and (lost := lost_blueprint(self._ancestry.classes[export._entry["class"]])):
+            self._omissions.unknown_parent(lost, contents.properties)
+        contents.properties = renamer.renamed_export(self._migrated(contents.properties, schema), export)
+        if ROWS in contents.data:
+            self._rows(contents, renamer)
+        elif isinstance(defaults := contents.data.get(DEFAULTS), Bag):
+            with self._at(".$defaults"):
+                contents.data._values[0] = renamer.renamed(self._migrated(defaults, None), export.name)
+
+    def _rows(self, contents: Contents, renamer: Renamer) -> None:
+        old = contents.data[ROWS]
+        if not all(isinstance(row, Bag) for row in old.values()):
+            return
+        schema, named = (
+            self._struct_of(old._kind.value.type),
+            self._package._tables.find_object(contents.properties["RowStruct"]),
+        )
+        is_tagged = self._package._container.is_tagged
+        data = (
+            data_bag(self._package._catalog, ROWS, rows_type(self._package._tables.paths[named]))
+            if named and is_tagged
+            else contents.data
+        )
+        if named and struct_named(self._package._tables.paths[named]) != old._kind.value.type:
+            _follow_row_struct(contents.properties, self._package._tables.paths[named])
+        entries = {}
+        for stored, (name, row) in zip(old._entries, old.items(), strict=True):
+            with self._at(f".$rows[{quote(name)}]"):
+                entries[stored] = renamer.renamed(self._migrated(row, schema), data[ROWS]._kind.value.layout.label)
+        data[ROWS]._entries, data[ROWS]._has_repeats, contents.data = entries, old._has_repeats, data
+
+    def _migrated(self, bag: Bag, schema: Schema | None) -> Bag:
+        bag = self._through(bag, schema) if schema else bag
+        self._undeclared(bag, schema)
+        return bag
+
+    def _through(self, bag: Bag, schema: Schema) -> Bag:
+        package, layout = self._package, bag._shape.layout
+        self._omissions.applying(schema)
+        value = typed.from_bag(
+            package, bag, schema.starting_from(schema.cdo), self._session, merge=True, is_named=False
+        )
+        result, used = typed.to_bag(package, value, schema.cdo, layout, self._session, merge=True)
+        self._used |= used
+        return result
+
+    def _undeclared(self, bag: Bag, schema: Schema | None) -> None:
+        """Go on into the properties of a bag that its class, if it has one, has been applied to."""
+        by_name = schema.binding(catalog_for()).by_name if schema else {}
+        for position, (tag, value) in enumerate(bag._entries()):
+            member = by_name.get(tag.name.lower())
+            spec = member.site.spec if member and member.field.loads(tag.slot) else None
+            if spec is None or spec.type == ANY_TYPE:
+                spec = self._spec_for(tag.type) if self._holds_declared(tag, value) else None
+                if spec:
+                    tag, value = self._through_holder(bag, tag, value, spec)
+                    bag._store(position, tag, value)
+            with self._at(tag_step(tag)):
+                self._inside(Node(tag.kind, value), spec)
+
+    def _through_holder(self, bag: Bag, tag: Tag, value: Any, spec: Spec) -> tuple[Tag, Any]:
+        layout = bag._shape.layout
+        alone = Bag._of(Shape(layout, (layout.at_slot(tag, 0),)), [value])
+        [(new, value)] = self._through(alone, _holder(tag.name, spec).__schema__)._entries()
+        return layout.at_slot(new, tag.slot), value
+
+    def _inside(self, node: Node, spec: Spec | None) -> None:
+        if isinstance(node.kind, OptionalKind):
+            node, spec = node._replace(kind=node.kind.inner), spec.parts[0] if spec and spec.parts else spec
+        value, schema = node.value, getattr(spec and spec.cls, "__schema__", None)
+        if isinstance(value, Opaque):
+            with self._at(node.steps):
+                self._omissions.opaque(value)
+        elif isinstance(value, InstancedStruct) and isinstance(value.value, Bag):
+            with self._at(node.steps + ".Value"):
+                self._undeclared(value.value, self._struct_of(value.value._shape.layout.type) if spec else None)
+        elif isinstance(value, Bag) and not is_frozen(value) and not (schema and "serialize" in schema.hooks):
+            if schema is None and not node.kind.type.params:
+                self._omissions.unnamed_struct(value)
+            with self._at(node.steps):
+                self._undeclared(value, schema)
+        elif value is not None and node.kind.holds_tags and node.kind.type.name in CONTAINERS:
+            for child in node.children() or ():
+                self._inside(child, spec.parts[-1] if spec and spec.parts else None)
+
+    def _class_of(self, export: Export) -> Schema | None:
+        """A class that is not declared stands for its nearest parent that is."""
+        for name in self._ancestry.classes[export._entry["class"]]:
+            for schema in self._classes:
+                is_anywhere = not schema.path_is_given or not name.package
+                if schema.name.lower() == name.name.lower() and (
+                    is_anywhere or schema.package.lower() == name.package.lower()
+                ):
+                    return schema
+        return None
+
+    def _struct_of(self, type_name: TypeName | None) -> Schema | None:
+        if type_name is None or type_name.name != "StructProperty" or not type_name.params:
+            return None
+        named = type_name.param(0)
+        now = self._redirects.resolve("struct", FullName(named.param(0).name, "", named.name)).name.lower()
+        by_guid = (one for one in self._structs if one.guid and one.type.param(1) == type_name.param(1))
+        return next((one for one in self._structs if one.name.lower() == now), None) or next(by_guid, None)
+
+    def _holds_declared(self, tag: Tag, value: Any) -> bool:
+        parts = list(tag.type.parts())
+        if any(part.param(0).name == "InstancedStruct" for part in parts):
+            held = (
+                node.value.value for node in Node(tag.kind, value).walk() if isinstance(node.value, InstancedStruct)
+            )
+            parts += [inner._shape.layout.type for inner in held if isinstance(inner, Bag) and inner._shape.layout.type]
+        return any(map(self._struct_of, parts))
+
+    def _spec_for(self, type_name: TypeName) -> Spec:
+        if type_name.name in CONTAINERS:
+            return container_spec(type_name.name, *map(self._spec_for, type_name.params))
+        if schema := self._struct_of(type_name):
+            return spec_of(schema.cls)
+        if type_name.name == "StructProperty" and not native_for(type_name):
+            return spec_of(_blank(type_name.param(0)))
+        return spec_of(Annotated[Any, As(str(type_name))])
+
+    @contextlib.contextmanager
+    def _at(self, step: str, offset: int | None = None) -> Iterator[None]:
+        mark = self._session.mark
+        try:
+            with within(step):
+                yield
+        except Error as error:
+            error.offset = error.offset if offset is None else offset
+            raise
+        self._session.prefix(mark, step)
+
+
+def _follow_row_struct(table: Bag, path: str) -> None:
+    """The editor keeps a second copy of the row struct's name."""
+    package, _, name = path.rpartition(".")
+    if isinstance(table.get("RowStructName"), str):
+        table["RowStructName"] = name
+    if isinstance(copy := table.get("RowStructPathName"), Bag) and set(copy) == {"PackageName", "AssetName"}:
+        copy.update(PackageName=package, AssetName=name)
+
+
+@cache
+def _blank(named: TypeName) -> Any:
+    """Stands for an undeclared struct beside a declared one in a map, and keeps all its properties."""
+    path = ".".join(filter(None, (named.param(0).name, named.name)))
+    return _unlisted(type("Undeclared", (Struct,), {}, path=path, frozen=True))
+
+
+def _holder(name: str, spec: Spec) -> Any:
+    key = name, str(spec.type), tuple(part.cls for part in spec.walk())
+    if key not in _HOLDERS:
+        members = {"__annotations__": {"value": Annotated[Any, spec]}, "value": prop(name=name)}
+        _HOLDERS[key] = _unlisted(type("Holder", (Struct,), members))
+    return _HOLDERS[key]
+
+
+_HOLDERS: dict[object, Any] = {}
+
+
+def _unlisted(cls: type) -> type:
+    unregister(cls)
+    return cls

@@ -1,0 +1,166 @@
+"""Working out declarations from saves and packages, by merging what each shows of every struct."""
+
+import dataclasses
+from typing import NamedTuple
+
+from archives.guid import Guid
+from structops.core.bag import Bag
+from structops.core.kind import KINDS
+from structops.core.node import Node
+from structops.core.opaque import Opaque
+from structops.core.type_name import CONTAINERS, TypeName
+from structops.kinds.structs import NATIVES, native_for
+from structops.migrations.engine_version import ENGINE_PACKAGES
+from structops.packages.export_body import Contents
+from structops.packages.package import PackageFile
+from structops.reflection.schema import UNKNOWN_PACKAGE
+from structops.saves.save import SaveGame
+
+# A longer static array is more likely damage than design.
+_LONGEST_STATIC_ARRAY = 65536
+
+
+@dataclasses.dataclass
+class SeenField:
+    name: str
+    # None if it has to stay opaque.
+    type: TypeName | None
+    guid: Guid | None = None
+    slots: int = 1
+    is_ever_bool: bool = False
+
+    @property
+    def is_declarable(self) -> bool:
+        """What is not is left out, and a load keeps it all the same."""
+        opaque_allowed = not self.is_ever_bool and self.slots == 1
+        return self.slots <= _LONGEST_STATIC_ARRAY and (opaque_allowed or is_known(self.type))
+
+
+@dataclasses.dataclass(eq=False)
+class SeenClass:
+    label: str
+    is_object: bool = False
+    path: str | None = None
+    guid: Guid | None = None
+    fields: dict[str, SeenField] = dataclasses.field(default_factory=dict)
+    parent: "SeenClass | None" = None
+
+
+class SeenEnum(NamedTuple):
+    path: str
+    entries: dict[str, int]
+    underlying: str = "ByteProperty"
+
+
+class Inference:
+    def __init__(self) -> None:
+        self.structs: dict[str, SeenClass] = {}
+        self.objects: dict[str | None, SeenClass] = {}
+        self.enums: dict[str, SeenEnum] = {}
+        # The structs to declare even if no object holds them.
+        self.wanted: list[SeenClass] = []
+
+    def add_save(self, save: SaveGame) -> None:
+        self._add_object(save.header.save_class or None, save)
+
+    def add_package(self, package: PackageFile) -> None:
+        for export in package.exports:
+            contents = export._try_decoding()
+            if isinstance(contents, Contents):
+                self._add_object(export.class_path, contents.properties)
+                for tag, value in contents.data._entries():
+                    self._note_structs(tag.type)
+                    self._merge_inside(Node(tag.kind, value))
+                    self.wanted += [self.structs[label] for label in map(struct_label, tag.type.parts()) if label]
+
+    def _add_object(self, path: str | None, bag: Bag) -> None:
+        label = (path or "SaveGame").rpartition(".")[2]
+        self._merge(self.objects.setdefault(path, SeenClass(label, is_object=True, path=path if label else None)), bag)
+
+    def _merge(self, seen: SeenClass, bag: Bag) -> None:
+        previous = None
+        for tag, value in bag._entries():
+            key = tag.name.lower()
+            type_name = None if type(value) is Opaque else tag.type
+            if type_name and tag.kind.holds_nothing(value):
+                type_name = _as_unsettled(type_name)
+            if field := seen.fields.get(key):
+                field.type = _unify(field.type, type_name)
+            else:
+                field = SeenField(tag.name, type_name, tag.fields.guid)
+                # After the property before it, so that the fields come out in the engine's order.
+                entries = list(seen.fields.items())
+                entries.insert(list(seen.fields).index(previous) + 1 if previous else 0, (key, field))
+                seen.fields = dict(entries)
+            field.slots, field.is_ever_bool = max(field.slots, tag.slot + 1), field.is_ever_bool or tag.is_bool
+            previous = key
+            self._note_structs(tag.type)
+            if type_name:
+                self._merge_inside(Node(tag.kind, value))
+
+    def _merge_inside(self, node: Node) -> None:
+        if isinstance(node.value, Bag):
+            label = node.value._shape.layout.label
+            self._merge(self.structs.setdefault(label, SeenClass(label)), node.value)
+        elif node.kind.holds_tags and node.kind.type.name in CONTAINERS:
+            for child in node.children() or ():
+                self._merge_inside(child)
+
+    def _note_structs(self, type_name: TypeName) -> None:
+        for param in type_name.params if type_name.name in CONTAINERS else ():
+            self._note_structs(param)
+        if label := struct_label(type_name):
+            seen, named = self.structs.setdefault(label, SeenClass(label)), type_name.param(0)
+            if named.name and (named.params or not seen.path):
+                seen.path = f"{named.param(0).name or ENGINE_PACKAGES.get(named.name, UNKNOWN_PACKAGE)}.{named.name}"
+            if len(type_name.params) > 1 and not seen.guid:
+                seen.guid = _guid(type_name.param(1).name)
+
+
+def struct_label(type_name: TypeName) -> str:
+    """Which inferred struct a type stands for, if any."""
+    if type_name.name != "StructProperty" or type_name.reading in NATIVES:
+        return ""
+    return type_name.reading or ("" if native_for(type_name) else type_name.param(0).name)
+
+
+def is_known(type_name: TypeName | None) -> bool:
+    """Whether a type can be written as an annotation."""
+    if type_name is None or type_name.name not in KINDS:
+        return False
+    if type_name.name in CONTAINERS:
+        may_nest = type_name.name == "OptionalProperty" != type_name.param(0).name
+        is_nested = not may_nest and any(param.name in CONTAINERS for param in type_name.params)
+        is_whole = len(type_name.params) == (2 if type_name.name == "MapProperty" else 1)
+        return is_whole and not is_nested and all(map(is_known, type_name.params))
+    if type_name.name == "StructProperty":
+        return bool(type_name.params) != bool(type_name.reading) and "." not in type_name.param(0).name
+    return not (type_name.name == "ByteProperty" and type_name.params and type_name.reading)
+
+
+def _as_unsettled(type_name: TypeName) -> TypeName:
+    """Under a classic tag, the bytes of an empty container may yet turn out to be enum names."""
+    return type_name.of(
+        *(param.read_as("?") if param == TypeName("ByteProperty") else param for param in type_name.params)
+    )
+
+
+def _unify(one: TypeName | None, other: TypeName | None) -> TypeName | None:
+    if one is None or other is None or one.name != other.name:
+        return None
+    for vague, exact in ((one, other), (other, one)):
+        if vague.reading == "?" or (not vague.params and not vague.reading and vague.name != "ByteProperty"):
+            return exact
+    if one.name in CONTAINERS:
+        params = [_unify(*pair) for pair in zip(one.params, other.params, strict=False)]
+        return None if None in params else one.of(*filter(None, params))
+    if (one.param(0).name, one.reading) != (other.param(0).name, other.reading):
+        return None
+    return one if one.param(0).params else other
+
+
+def _guid(text: str) -> Guid | None:
+    try:
+        return Guid(text)
+    except ValueError:
+        return None

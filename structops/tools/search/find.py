@@ -1,0 +1,175 @@
+"""Finding values by name, by value or by GUID."""
+
+import contextlib
+import fnmatch
+import math
+import re
+import struct
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from archives.errors import EncodeError, SchemaError, describe
+from archives.guid import Guid
+from archives.io.files import FilePath
+from structops.core.kind import Kind
+from structops.core.node import Node
+from structops.core.odd_true import OddTrue
+from structops.core.opaque import Opaque
+from structops.core.path_access import Rooted
+from structops.core.paths import parse_path
+from structops.kinds.embedded import TAIL, Allowance, Interior
+from structops.packages.export import Export
+from structops.tools.areas import RECORD, has_areas, searched_areas
+from structops.tools.search.byte_patterns import as_guid, encodings, guid_in_text, guid_texts, offsets_of
+from structops.tools.walk import area_step, branches, holds_only_numbers, located, root_of, settled
+
+
+class Match(NamedTuple):
+    """A value that `find` or `replace` has found. For undecoded bytes, `offsets` says where in them.
+
+    `area` names a place that has no path of its own, such as a save's "trailer"; `path` is then what holds it.
+    """
+
+    path: str
+    value: Any
+    offsets: tuple[int, ...] = ()
+    area: str = ""
+    file: str = ""
+
+
+class Hit(NamedTuple):
+    node: Node
+    offsets: tuple[int, ...] = ()
+
+    def match(self) -> Match:
+        path, area = located(self.node.steps)
+        return Match(path, self.node.value, self.offsets, area)
+
+
+def find(file: Rooted | FilePath, name: str | None = None, *, value: Any = None) -> list[Match]:
+    """The places that have `name` in their names, or that hold `value`; with both, those values under such names.
+
+    A value is text, a number, a bool, a Guid or bytes. Text that spells a GUID finds the Guid too. With neither a name
+    nor a value, every single value is listed.
+    """
+    values = [one for one in (value, as_guid(value) if isinstance(value, str) else None) if one is not None]
+    return [hit.match() for hit in Search(name, values).run(root_of(file))]
+
+
+class Search:
+    """For a name, and for any of several values."""
+
+    def __init__(self, name: str | None, values: Sequence[Any]) -> None:
+        for value in values:
+            if not isinstance(value, str | int | float | bytes | bytearray | Guid):
+                raise SchemaError(f"only text, numbers, bools, GUIDs and bytes can be found, not {describe(value)}")
+        self._name = None if name is None else name.lower()
+        self._named: dict[str, bool] = {}
+        self._allowance = Allowance()
+        self._has_values = bool(values)
+        self._texts = [value.lower() for value in values if isinstance(value, str)]
+        self._guids = [value for value in values if isinstance(value, Guid)]
+        self._guid_texts = list(map(guid_in_text, self._guids))
+        self._bools = [value for value in values if isinstance(value, bool)]
+        self._numbers = [value for value in values if isinstance(value, int | float) and not isinstance(value, bool)]
+        self._exact = {data for value in values for data in _stored_forms(value)}
+        texts = [value for value in values if isinstance(value, str)]
+        texts += [text for guid in self._guids for text in guid_texts(guid)]
+        if name and not values and ((literal := max(re.split(r"[*?]", name), key=len)) == name or len(literal) > 2):
+            texts.append(literal)
+        self._in_any_case = {data.lower() for text in texts for data in encodings(text).values()}
+
+    def run(self, node: Node) -> Iterator[Hit]:
+        return self._walk(*node, self._name is None)
+
+    def _walk(self, kind: Kind[Any], value: Any, steps: str, is_named: bool) -> Iterator[Hit]:
+        kind, value = settled(kind, value)
+        if isinstance(value, bytes | bytearray) and (interior := self._allowance.interior(kind, value, steps)):
+            yield from self._inside(*interior, steps, is_named)
+            return
+        lists_all = self._name is None and not self._has_values
+        looks_here = is_named or not self._has_values
+        if (children := branches(kind, value)) is None:
+            data = value.data if type(value) is Opaque else value
+            if lists_all:
+                yield from [Hit(Node(kind, value, steps))] if value or not steps.endswith(f".{TAIL}") else ()
+            elif isinstance(data, bytes | bytearray):
+                if looks_here and (offsets := self._offsets(data)):
+                    yield Hit(Node(kind, value, steps), offsets)
+            elif is_named and self._is_wanted(kind, value):
+                yield Hit(Node(kind, value, steps))
+            return
+        if self._has_values and not self._numbers and holds_only_numbers(kind, value):
+            return
+        is_empty = True
+        for step, child_kind, child in children:
+            is_empty = False
+            has_name = self._name is not None and self._has_name(step)
+            if has_name and not self._has_values:
+                yield Hit(Node(child_kind, child, steps + step))
+            yield from self._walk(child_kind, child, steps + step, is_named or has_name)
+        if lists_all and is_empty and not isinstance(value, Export) and steps:
+            yield Hit(Node(kind, value, steps))
+        for area in searched_areas(value) if looks_here and has_areas(kind, value) else ():
+            node = _area_node(kind, area.data, steps, area.name)
+            if offsets := self._offsets(area.data):
+                yield Hit(node, offsets)
+            elif lists_all and area.data.strip(b"\0") and area.store:
+                yield Hit(node)
+
+    def _inside(self, kind: Kind[Any], interior: Interior, steps: str, is_named: bool) -> Iterator[Hit]:
+        shown = 0
+        for hit in self._walk(kind, interior, steps, is_named):
+            shown += len(hit.offsets) or 1
+            yield hit
+        is_searched = interior.may_hide_bytes and is_named and self._has_values
+        if is_searched and len(offsets := self._offsets(interior.data)) > shown:
+            yield Hit(_area_node(kind, interior.data, steps, RECORD), offsets)
+
+    def _has_name(self, step: str) -> bool:
+        if not step.startswith((".", '["')):
+            return False
+        if step not in self._named:
+            name, wanted = str(parse_path(step.partition("\0")[0])[0]).lower(), self._name or ""
+            is_wild = "*" in wanted or "?" in wanted
+            is_like = fnmatch.fnmatchcase(name, wanted.replace("[", "[[]")) if is_wild else wanted in name
+            self._named[step] = is_like and (name == wanted or not step.startswith(".$"))
+        return self._named[step]
+
+    def _is_wanted(self, kind: Kind[Any], value: Any) -> bool:
+        if isinstance(value, str):
+            has_text = any(text in value.lower() if text else not value for text in self._texts)
+            return has_text or any(pattern.search(value) for pattern in self._guid_texts)
+        if isinstance(value, bool | OddTrue):
+            return bool(value) in self._bools
+        if isinstance(value, float):
+            return any(_is_stored_as(kind, number, value) for number in self._numbers)
+        return value in (self._guids if isinstance(value, Guid) else self._numbers)
+
+    def _offsets(self, data: bytes | bytearray) -> tuple[int, ...]:
+        lower = data.lower() if self._in_any_case else b""
+        found = {at for needle in self._exact for at in offsets_of(needle, data)}
+        return tuple(sorted(found.union(*(offsets_of(needle, lower) for needle in self._in_any_case))))
+
+
+def _area_node(holder: Kind[Any], data: bytes, steps: str, area: str) -> Node:
+    return Node(holder.site.plain("ArrayProperty(ByteProperty)"), data, steps + area_step(area))
+
+
+def _is_stored_as(kind: Kind[Any], number: float, value: float) -> bool:
+    """0.1 finds the Float that is nearest to it."""
+    try:
+        return bool(kind.check(number) == value) or (math.isnan(value) and math.isnan(number))
+    except (EncodeError, OverflowError):
+        return False
+
+
+def _stored_forms(value: Any) -> Iterator[bytes]:
+    if isinstance(value, Guid | bytes | bytearray):
+        yield bytes(value)
+    elif isinstance(value, float):
+        for code in ("<f", "<d"):
+            with contextlib.suppress(OverflowError):
+                yield struct.pack(code, value)
+    elif type(value) is int and -(2**63) <= value < 2**64:
+        yield value.to_bytes(4 if -(2**31) <= value < 2**32 else 8, "little", signed=value < 0)

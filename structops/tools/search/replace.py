@@ -1,0 +1,194 @@
+"""Replacing a GUID, a name or a string in a file in memory, or in files and folders, all together or not at all."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from archives.errors import SchemaError, quote
+from archives.guid import Guid
+from archives.io.file_types import NotASaveError
+from archives.io.files import OWN_FILES, FilePath, naming, read_source
+from archives.io.transaction import Transaction, recover, refuse_interrupted, stamp
+from structops.core.node import Node
+from structops.core.path_access import Rooted
+from structops.documents.base import Document, Options
+from structops.documents.opening import open_document
+from structops.packages.linker.files import uexp_beside
+from structops.packages.linker.summary import PACKAGE_SUFFIXES
+from structops.tools.dry_run import rehearsed
+from structops.tools.search.byte_patterns import as_guid
+from structops.tools.search.find import Match
+from structops.tools.search.replace_values import Choice, Substitution
+from structops.tools.search.replacers import Swap, swap_for
+
+_MEANT_TO_BE_READ = (".sav", *PACKAGE_SUFFIXES)
+
+
+class Replacement(NamedTuple):
+    """What `replace` has done: the Matches that it `changed`, with their old values, and those that it `left`.
+
+    `to_rename` lists the files and folders that have the old value in their names, and `skipped` those in a folder that
+    are of no kind that can be read.
+    """
+
+    changed: list[Match]
+    left: list[Match]
+    to_rename: list[str]
+    skipped: list[str]
+
+
+def replace(
+    target: Rooted | FilePath | Iterable[FilePath],
+    old: Guid | str,
+    new: Guid | str,
+    *,
+    as_name: bool = False,
+    partial: bool = False,
+    in_bytes: Iterable[str] = (),
+    dry_run: bool = False,
+    backup: bool = True,
+    hints: Mapping[str, Any] | None = None,
+    engine: str | None = None,
+    usmap: Any = None,
+) -> Replacement:
+    """Replace a Guid or text, in keys too, in a file that has been read or in files and folders on disk.
+
+    With `as_name`, only names are replaced, in any letter case; with `partial`, inside longer text too. Matches in
+    undecoded bytes are changed only where a pattern of `in_bytes` says. An error leaves everything as it was.
+
+    Without either, old and new text that both spell GUIDs are taken as Guids.
+    """
+    if not (as_name or partial) and (old_id := as_guid(old)) is not None and (new_id := as_guid(new)) is not None:
+        old, new = old_id, new_id
+    run = Run(swap_for(old, new, names=as_name, partial=partial), in_bytes)
+    if isinstance(target, Rooted):
+        rehearsed(target, run.in_memory, dry_run=dry_run)
+    else:
+        options = Options(hints or {}, engine, usmap)
+        paths = [target] if isinstance(target, str | os.PathLike) else list(target)
+        run.on_disk(paths, lambda path: _whole(open_document(path, options)), dry_run=dry_run, backup=backup)
+    return run.result()
+
+
+class Run:
+    def __init__(self, swap: Swap, in_bytes: Iterable[str]) -> None:
+        self._swap = swap
+        self._choices = [Choice(text) for text in ([in_bytes] if isinstance(in_bytes, str) else in_bytes)]
+        self.files: dict[str, Substitution] = {}
+        self.to_rename: list[str] = []
+        self.skipped: list[str] = []
+        self.backups: list[Path] = []
+
+    def in_memory(self, root: Node) -> None:
+        self.files[""] = Substitution(self._swap, self._choices).run(root)
+        self._check_choices()
+
+    def _check_choices(self) -> None:
+        """A pattern that chooses nothing is a mistake, which would leave the old value where it is not wanted."""
+        is_any_left = any(done.left for done in self.files.values())
+        for choice in self._choices:
+            if not choice.is_used and (is_any_left or choice.text != "**"):
+                raise SchemaError(f"{quote(choice.text)} chooses no match in undecoded bytes that can be changed")
+
+    def result(self) -> Replacement:
+        changed = [match._replace(file=name) for name, done in self.files.items() for _, match in done.changed]
+        left = [match._replace(file=name) for name, done in self.files.items() for _, match in done.left + done.strings]
+        return Replacement(changed, left, self.to_rename, self.skipped)
+
+    def on_disk(
+        self,
+        paths: list[FilePath],
+        open_file: Callable[[Path], tuple[Document, Node]],
+        *,
+        dry_run: bool,
+        backup: bool,
+        advance: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        if dry_run:
+            refuse_interrupted(_reach(paths)[0])
+        else:
+            undo_interrupted(paths)
+        files = self._list(paths)
+        with Transaction(backup=backup) as transaction:
+            for count, (path, is_named) in enumerate(files):
+                advance(count, len(files))
+                stamps = {one: stamp(one) for one in (path, uexp_beside(path))}
+                with naming(str(path)):
+                    encoded = self._edit(path, is_named, open_file)
+                if encoded and not dry_run:
+                    transaction.stage(encoded, stamps)
+            self._check_choices()
+            self.backups = transaction.commit()
+
+    def _edit(
+        self, path: Path, is_named: bool, open_file: Callable[[Path], tuple[Document, Node]]
+    ) -> dict[Path, bytes]:
+        try:
+            document, node = open_file(path)
+        except NotASaveError as error:
+            if is_named or path.suffix.lower() in _MEANT_TO_BE_READ or error.may_have_been_one:
+                raise
+            self._skip(path)
+            return {}
+        done = self.files[str(path)] = Substitution(self._swap, self._choices).run(node)
+        return document.encoded(path) if done.changed else {}
+
+    def _skip(self, path: Path) -> None:
+        """A file of another kind is never changed, but it may hold the value too."""
+        self.skipped.append(str(path))
+        if offsets := sorted(spot.offset for spot in self._swap.in_bytes(read_source(path)[0])):
+            done = self.files[str(path)] = Substitution(self._swap, ())
+            done.left.append(("(whole file)", Match("", None, tuple(offsets), "whole file")))
+
+    def _list(self, paths: list[FilePath]) -> list[tuple[Path, bool]]:
+        """Each file once, and whether it was named itself."""
+        files: dict[Path, tuple[Path, bool]] = {}
+        for path in map(Path, paths):
+            for found in self._below(path) if path.is_dir() else [path]:
+                if found is path or found.resolve() not in files:
+                    files[found.resolve()] = found, found is path
+        self.to_rename += [str(path) for path, _ in files.values() if self._swap.is_in_name(path.name)]
+        return list(files.values())
+
+    def _below(self, top: Path) -> Iterator[Path]:
+        for folder, names, others in _walk(top):
+            self.skipped += [str(folder / name) for name in others]
+            self.to_rename += [str(folder)] * self._swap.is_in_name(folder.name)
+            packages = {uexp_beside(name).name for name in names if name.lower().endswith(PACKAGE_SUFFIXES)}
+            for name in names:
+                if not (OWN_FILES.fullmatch(name) or name in packages):
+                    yield folder / name
+
+
+def undo_interrupted(paths: Iterable[FilePath]) -> bool:
+    return recover(*_reach(paths))
+
+
+def _reach(paths: Iterable[FilePath]) -> tuple[list[Path], set[Path]]:
+    """The folders and the files that a run on these paths may change, wherever links lead."""
+    folders, files = set(), set()
+    for path in map(Path, paths):
+        if not path.is_dir():
+            files |= {path.resolve(), uexp_beside(path).resolve()}
+            continue
+        for folder, names, _ in _walk(path):
+            folders.add(folder.resolve())
+            files |= {(folder / name).resolve() for name in names}
+    return sorted(folders | {file.parent for file in files}), files
+
+
+def _walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """Each folder with its files, and what is passed over: hidden folders such as .git, links to folders, and pipes."""
+    pending = [top]
+    while pending:
+        folder = pending.pop()
+        entries = sorted(folder.iterdir())
+        inner = [one for one in entries if one.is_dir() and not one.is_symlink() and not one.name.startswith(".")]
+        files = [one for one in entries if one.is_file()]
+        yield folder, [one.name for one in files], sorted(one.name for one in {*entries} - {*inner, *files})
+        pending += reversed(inner)
+
+
+def _whole(document: Document) -> tuple[Document, Node]:
+    return document, document.root()

@@ -1,0 +1,243 @@
+"""One pass of `replace` over one file's values, which changes them in place."""
+
+import itertools
+import operator
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from archives.errors import EncodeError, Error, quote
+from archives.io.json_text import dump_json
+from structops.core.bag import Bag
+from structops.core.frozen import freeze
+from structops.core.kind import Child, Kind
+from structops.core.node import Node
+from structops.core.opaque import Opaque
+from structops.core.paths import parse_path
+from structops.kinds.containers import REMOVED, keep_repeats
+from structops.kinds.embedded import Allowance, Interior
+from structops.kinds.keyed_base import Keyed
+from structops.kinds.maps import Map
+from structops.kinds.variants import Selector
+from structops.packages.path_kinds import ExportsKind
+from structops.tools.areas import RECORD, has_areas, searched_areas
+from structops.tools.patterns import Pattern
+from structops.tools.search.find import Match
+from structops.tools.search.replacers import Spot, Swap
+from structops.tools.walk import (
+    area_step,
+    hashable,
+    holds_only_numbers,
+    is_sequence,
+    label,
+    located,
+    members,
+    plain,
+    settled,
+    split,
+    value_step,
+)
+
+_OFFSET = re.compile(r"@([0-9]{1,12})\Z")
+_offset = operator.attrgetter("offset")
+_NUMBERS = (int, float, bool)
+
+
+class Choice:
+    """`PATTERN` or `PATTERN@OFFSET`: undecoded bytes in which matches are to be changed."""
+
+    def __init__(self, text: str) -> None:
+        offset = _OFFSET.search(text)
+        self.text = text
+        self.pattern = Pattern(text[: offset.start()] if offset else text)
+        self.offset = int(offset[1]) if offset else None
+        self.is_used = False
+
+
+class Substitution:
+    """Each match is kept with its general path, which has `[*]` for every index and key."""
+
+    def __init__(self, swap: Swap, choices: Iterable[Choice]) -> None:
+        self._swap, self._choices = swap, list(choices)
+        self.changed: list[tuple[str, Match]] = []
+        self.left: list[tuple[str, Match]] = []
+        # Text that would have matched as a name.
+        self.strings: list[tuple[str, Match]] = []
+        # Why the opaque values that matches are left in were not decoded.
+        self.reasons: list[str] = []
+        # Whether a Choice could change any match that is left.
+        self.has_choices = False
+        self._allowance = Allowance()
+
+    def run(self, node: Node) -> "Substitution":
+        self._visit(*node, node.steps)
+        return self
+
+    def _visit(self, kind: Kind[Any], value: Any, steps: str, general: str) -> Any:
+        """The value to store in this one's place, which is itself if it has not changed or has changed in place."""
+        if type(value) in _NUMBERS:
+            return value
+        inner, held = settled(kind, value)
+        before = len(self.changed)
+        if type(held) is Opaque:
+            left = len(self.left)
+            data = self._bytes(held.data, steps, general)
+            self.reasons += [held.reason] * (len(self.left) > left)
+            return value if data is None else Opaque(data, held.reason, held.offset)
+        if isinstance(held, bytes | bytearray):
+            if interior := self._allowance.interior(inner, held, steps):
+                self._inside(*interior, steps, general)
+                data = interior[1].encode() if len(self.changed) > before else None
+            else:
+                data = self._bytes(held, steps, general)
+            return value if data is None else bytearray(data)
+        if holds_only_numbers(inner, held):
+            return value
+        bag, parts = split(inner, held)
+        if parts is None:
+            return self._single(inner, value, steps, general)
+        if isinstance(held, Keyed):
+            self._keyed(inner, held, steps, general)
+        else:
+            if bag is not None:
+                self._properties(bag, steps, general)
+            self._parts(Node(inner, held, steps), list(parts), general)
+        for area in searched_areas(held) if has_areas(inner, held) else ():
+            step = area_step(area.name)
+            data = self._bytes(area.data, steps + step, general + step, is_fixed=area.store is None)
+            if data is not None and area.store:
+                area.store(data)
+        return value if held is value or len(self.changed) == before else kind.check(held)
+
+    def _inside(self, kind: Kind[Any], interior: Interior, steps: str, general: str) -> None:
+        lists = self.changed, self.left, self.strings
+        starts = list(map(len, lists))
+        self._visit(kind, interior, steps, general)
+        if interior.may_hide_bytes:
+            noted = (match for found, start in zip(lists, starts, strict=True) for _, match in found[start:])
+            if len(offsets := self._offsets(interior.data)) > sum(len(match.offsets) or 1 for match in noted):
+                step = area_step(RECORD)
+                self.left.append(_noted(steps + step, general + step, interior.data, offsets))
+
+    def _single(self, kind: Kind[Any], value: Any, steps: str, general: str) -> Any:
+        new = self._swap.in_value(kind, value)
+        if new is None and self._swap.is_not_a_name(value):
+            self.strings.append(_noted(steps, general, value))
+        if new is None or new == value or isinstance(kind, Selector):
+            return value
+        if self._swap.is_doubtful(value) and not self._chosen(steps, [Spot(0, 0, b"")]):
+            self.has_choices = True
+            self.left.append(_noted(steps, general, value))
+            return value
+        self.changed.append(_noted(steps, general, value))
+        return _at(steps, lambda: kind.check(new))
+
+    def _properties(self, bag: Bag, steps: str, general: str) -> None:
+        entries = bag._entries()
+        for position, (step, (tag, value)) in enumerate(zip(members(bag._shape).values(), entries, strict=True)):
+            bag._values[position] = self._visit(tag.kind, value, steps + step, general + step)
+
+    def _parts(self, holder: Node, parts: list[Child], general: str) -> None:
+        is_array = bool(parts) and is_sequence(holder.value)
+        for step, kind, value in parts:
+            new = self._visit(kind, value, holder.steps + step, general + ("[*]" if is_array else step))
+            if new is not value:
+                _at(holder.steps + step, lambda: _store(holder, step, new))  # noqa: B023  # It is called at once.
+
+    def _keyed(self, kind: Kind[Any], keyed: Keyed, steps: str, general: str) -> None:
+        key_kind, side = keyed._key_kind, ".key" if isinstance(keyed, Map) else ""
+        old_keys, values = list(keyed), list(keyed._entries.values())
+        keys, at_start = list(old_keys), len(self.changed)
+        for position, key in enumerate(old_keys):
+            before, step = len(self.changed), f"[#{position}].key" if side else f"[{position}]"
+            new = self._visit(key_kind, key_kind.check(key), steps + step, f"{general}[*]{side}")
+            keys[position] = freeze(new) if len(self.changed) > before else key
+            if isinstance(keyed, Map) and type(values[position]) not in _NUMBERS:
+                below = steps + value_step(keyed, key, position)
+                values[position] = self._visit(keyed._kind.value, values[position], below, f"{general}[*]")
+        if len(self.changed) > at_start:
+            _at(steps, lambda: _refuse_collisions(key_kind, old_keys, keys))
+            keyed._entries = keep_repeats(keys, values)
+        if keyed.removed:
+            removed = [key_kind.check(key) for key in keyed.removed]
+            below = f"{general}.{REMOVED}[*]"
+            keyed.removed = [
+                self._visit(key_kind, key, f"{steps}.{REMOVED}[{at}]", below) for at, key in enumerate(removed)
+            ]
+
+    def _bytes(self, data: bytes | bytearray, steps: str, general: str, *, is_fixed: bool = False) -> bytes | None:
+        """The new bytes, if any match is chosen."""
+        if not data or not (offsets := self._offsets(data)):
+            return None
+        # A run of zeros can match at every byte, so no Spot is kept unless it may be changed.
+        possible = (spot for spot in self._swap.in_bytes(data) if spot.new is not None and not is_fixed)
+        is_meant = any(choice.pattern.matches(*located(steps)) for choice in self._choices)
+        spots = sorted(possible, key=_offset) if is_meant else list(itertools.islice(possible, 1))
+        chosen = self._chosen(steps, spots)
+        self.has_choices |= len(spots) > len(chosen)
+        taken = set(map(_offset, chosen))
+        for found, some in ((self.changed, sorted(taken)), (self.left, [at for at in offsets if at not in taken])):
+            if some:
+                found.append(_noted(steps, general, bytes(data), tuple(some)))
+        return _at(steps, lambda: _overwritten(data, chosen)) if chosen else None
+
+    def _offsets(self, data: bytes | bytearray) -> tuple[int, ...]:
+        return tuple(at for at, _ in itertools.groupby(sorted(map(_offset, self._swap.in_bytes(data)))))
+
+    def _chosen(self, steps: str, spots: list[Spot]) -> list[Spot]:
+        offsets: set[int] = set()
+        for choice in self._choices:
+            if choice.pattern.matches(*located(steps)):
+                fitting = {spot.offset for spot in spots if choice.offset in (None, spot.offset)}
+                choice.is_used |= bool(fitting)
+                offsets |= fitting
+        return [spot for spot in spots if spot.offset in offsets]
+
+
+def _noted(steps: str, general: str, value: Any, offsets: tuple[int, ...] = ()) -> tuple[str, Match]:
+    path, area = located(steps)
+    return label(*located(general)), Match(path, value, offsets, area)
+
+
+def _at(steps: str, action: Callable[[], Any]) -> Any:
+    try:
+        return action()
+    except Error as error:
+        raise error.within(label(*located(steps))) from None
+
+
+def _store(holder: Node, step: str, new: Any) -> None:
+    *way, last = parse_path(step)
+    if isinstance(holder.kind, ExportsKind):
+        holder.value.export(last)._body = memoryview(new.data)
+    else:
+        kind, value, _ = holder.find(way)
+        kind.put(value, last, new)
+
+
+def _overwritten(data: bytes | bytearray, spots: list[Spot]) -> bytes:
+    for first, second in itertools.pairwise(spots):
+        if first.offset + first.size > second.offset:
+            cause = f"the matches at offsets {first.offset} and {second.offset} overlap, so at most one is meant"
+            raise EncodeError(cause, hint="choose it with PATTERN@OFFSET")
+    result = bytearray(data)
+    for offset, size, new in spots:
+        if new is None or len(new) != size:
+            cause = (
+                f"the new text does not take the {size} bytes of the old at offset {offset} of these undecoded bytes"
+            )
+            raise EncodeError(cause, hint="a hint can give them a layout")
+        result[offset : offset + size] = new
+    return bytes(result)
+
+
+def _refuse_collisions(kind: Kind[Any], old_keys: list[Any], new_keys: list[Any]) -> None:
+    """The engine ignores case in keys. Those that were the same before may stay so."""
+    if all(old is new for old, new in zip(old_keys, new_keys, strict=True)):
+        return
+    was: dict[object, object] = {}
+    for old, new in zip(old_keys, new_keys, strict=True):
+        before = hashable(plain(kind, old), fold=True)
+        if was.setdefault(before if new is old else hashable(plain(kind, new), fold=True), before) != before:
+            shown = quote(new) if isinstance(new, str) else dump_json(plain(kind, new))
+            raise EncodeError(f"two entries would have the key {shown}", hint="remove one of them first")

@@ -1,0 +1,174 @@
+"""The whole of a file as find, diff and replace walk it: every key, every tag, and the bytes that no path reaches.
+
+A place that has no path of its own is an *area* of the nearest one that has. In a node's steps it stands between two
+NULs, which a path never holds, and whatever lies below it shares its name.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from archives.errors import member_step, quote
+from archives.guid import Guid
+from structops.core.bag import Bag
+from structops.core.kind import Child, Kind
+from structops.core.node import Node
+from structops.core.opaque import Opaque
+from structops.core.path_access import Rooted
+from structops.core.record import RecordKind
+from structops.core.shape import Shape
+from structops.core.tagged_struct import TaggedStruct
+from structops.core.type_table import JsonOutput, sized_to_json
+from structops.documents.base import Options
+from structops.documents.opening import open_document
+from structops.kinds.arrays import ListKind
+from structops.kinds.containers import REMOVED
+from structops.kinds.embedded import TAIL, Interior
+from structops.kinds.maps import Map
+from structops.kinds.optional import OptionalKind
+from structops.kinds.structs import UnnamedStructKind
+from structops.packages.export import Export
+from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
+from structops.textfiles.containers import Elements
+
+OVERRIDDEN = "overridden"
+_PLAIN = JsonOutput(plain=True)
+
+
+class Member(NamedTuple):
+    """Which of a struct's tags is meant. `earlier` counts the later tags for the same thing, which override it."""
+
+    name: str
+    slot: int
+    earlier: int
+
+
+_MEMBERS: WeakKeyDictionary[Shape, dict[Member, str]] = WeakKeyDictionary()
+
+
+def root_of(file: object) -> Node:
+    if isinstance(file, str | os.PathLike):
+        return open_document(file, Options()).root()
+    if not isinstance(file, Rooted):
+        raise TypeError(f"expected a path, or a file as read_save or read_package gives it, got {type(file).__name__}")
+    return file._node()
+
+
+def area_step(area: str) -> str:
+    return f"\0{area}\0"
+
+
+def located(steps: str) -> tuple[str, str]:
+    """The path, and the area or nothing."""
+    path, _, rest = steps.partition("\0")
+    return path.removeprefix("."), rest.partition("\0")[0]
+
+
+def label(path: str, area: str) -> str:
+    return f"{path} ({area})".lstrip() if area else path
+
+
+def members(shape: Shape) -> dict[Member, str]:
+    """Each tag of a struct in order, with its step."""
+    if (found := _MEMBERS.get(shape)) is None:
+        later: dict[tuple[str, int], int] = {}
+        pairs = []
+        for tag in reversed(shape.tags):
+            earlier = later[tag.name, tag.slot] = later.get((tag.name, tag.slot), -1) + 1
+            step = member_step(tag.name) + (f"[{tag.slot}]" if tag.name in shape.static_arrays else "")
+            pairs.append((Member(tag.name, tag.slot, earlier), step + area_step(OVERRIDDEN) * bool(earlier)))
+        found = _MEMBERS[shape] = dict(reversed(pairs))
+    return found
+
+
+def settled(kind: Kind[Any], value: Any) -> tuple[Kind[Any], Any]:
+    """The kind that has the value's parts, and the value as that kind reads one from a file."""
+    if value is None or type(value) is Opaque:
+        return kind, value
+    # Testing for an abstract class is slow, and this runs for every value.
+    if type(kind) is OptionalKind:
+        return settled(kind.inner, value)
+    if type(kind) is UnnamedStructKind:
+        return settled(kind._kind_for(value), value)
+    if type(kind) is DictKind:
+        return kind, kind.as_map(value)
+    if type(kind) is OrderedSetKind:
+        return kind, kind._set(kind.elements(value), [])
+    return kind, kind.own(value) if type(value) is dict and isinstance(kind, TaggedStruct) else value
+
+
+def split(kind: Kind[Any], value: Any) -> tuple[Bag | None, Iterable[Child] | None]:
+    """A settled value's tagged properties, and its other parts. A single value has neither."""
+    sort = type(value)
+    if sort is Bag or isinstance(value, Bag):
+        return value, ()
+    if sort is Opaque:
+        return None, None
+    if sort is Export:
+        data = value._contents().data._entries()
+        return value.properties, [(f".${tag.name.lower()}", tag.kind, item) for tag, item in data]
+    if sort is Interior:
+        tail = (f".{TAIL}", *kind.child(value, TAIL))
+        if isinstance(value.value, Bag):
+            return value.value, [tail]
+        return None, [*((value.kind.children(value.value) if value.kind else None) or ()), tail]
+    return None, _entries(value) if isinstance(value, Map) else kind.children(value)
+
+
+def branches(kind: Kind[Any], value: Any) -> Iterable[Child] | None:
+    """As `kind.children`, with the keys that are text or numbers too."""
+    if type(value) in SINGLE:
+        return None
+    bag, others = split(kind, value)
+    if bag is None:
+        return others
+    entries = bag._entries()
+    pairs = zip(members(bag._shape).values(), entries, strict=True)
+    return [*((step, tag.kind, item) for step, (tag, item) in pairs), *(others or ())]
+
+
+SINGLE = frozenset((int, float, bool, str, Guid, bytes, bytearray))
+
+
+def value_step(entries: Map, key: Any, position: int) -> str:
+    if entries._has_repeats or key == REMOVED or not (isinstance(key, str | Guid) or type(key) is int):
+        return f"[#{position}].value"
+    return f"[{key}]" if type(key) is int else f"[{quote(str(key))}]"
+
+
+def _entries(entries: Map) -> Iterator[Child]:
+    kind = entries._kind
+    for position, (key, item) in enumerate(entries.items()):
+        yield f"[#{position}].key", kind.key, key
+        yield value_step(entries, key, position), kind.value, item
+    if entries.removed:
+        yield f".{REMOVED}", kind._keys, entries.removed
+
+
+def is_sequence(value: Any) -> bool:
+    """Whether a value with parts has them by position."""
+    return isinstance(value, list | tuple | Elements)
+
+
+def holds_only_numbers(kind: Kind[Any], value: Any) -> bool:
+    if type(value) is list:
+        return isinstance(kind, ListKind) and bool(kind.element.code)
+    return type(kind) is RecordKind and kind.packing is not None and type(value) is not Opaque
+
+
+def plain(kind: Kind[Any], value: Any) -> object:
+    return sized_to_json(kind, value, _PLAIN)
+
+
+def hashable(data: object, *, fold: bool = False) -> object:
+    """JSON in a form that is equal whatever a tool has done to its numbers and to the order of its keys."""
+    if isinstance(data, dict):
+        return frozenset((key, hashable(item, fold=fold)) for key, item in data.items())
+    if isinstance(data, list):
+        return tuple(hashable(item, fold=fold) for item in data)
+    if isinstance(data, bool):
+        return b"true" if data else b"false"
+    if isinstance(data, int) and data.bit_length() < 1024:
+        return float(data)
+    return data.lower() if fold and isinstance(data, str) else data

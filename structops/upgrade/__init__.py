@@ -1,1 +1,0 @@
-"""Tools for changing declared types after release: infer, snapshot, check and bulk upgrade."""

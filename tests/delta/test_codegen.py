@@ -1,0 +1,163 @@
+"""Generated code does exactly what the general path does."""
+
+import contextlib
+import linecache
+
+import pytest
+from hypothesis import given, settings, strategies as st
+
+import structops as so
+from structops import Double, Float, Int8, Int32, Name, UInt64, prop, testing
+from structops.delta.codegen import dispatch
+
+
+class Mood(so.Enum):
+    Calm, Wild = range(2)
+
+
+class Part(so.Struct, frozen=True):
+    size: Float = 0.1
+    label: Name = "Bolt"
+
+
+class Blueprinted(so.Struct, guid="0123456789ABCDEF0011223344556677"):
+    weight: Float = 2.5
+    part: Part = Part(size=3.0)
+    at: so.Vector = so.Vector(1, 2, 3)
+
+
+class Unit(so.Struct):
+    level: Int8 = 1
+    id: UInt64 = 0
+    hp: Float = 0.1
+    xp: Double = 0.0
+    alive: bool = True
+    title: str = "Sir"
+    kind: Name = "None"
+    mood: Mood = Mood.Wild
+    guid: so.Guid = prop()
+    at: so.Vector = so.Vector(1, 2, 3)
+    tint: so.LinearColor = prop()
+    cell: so.IntPoint = prop()
+    slots: list[Int32] = [1, 2]
+    weights: list[Float] = []
+    cache: Int32 = prop(7, transient=True)
+    part: Part = Part(label="Nut")
+    extras: list[Blueprinted] = []
+    spares: dict[Part, Part] = {}
+    names: list[Name] = []
+    raw: bytes = b""
+
+
+class Army(so.Struct):
+    leader: Unit = Unit(level=9)
+    units: list[Unit] = []
+
+
+@contextlib.contextmanager
+def generating(is_on):
+    usual, dispatch.WORTHWHILE_AFTER = dispatch.WORTHWHILE_AFTER, 0 if is_on else float("inf")
+    try:
+        yield
+    finally:
+        dispatch.WORTHWHILE_AFTER = usual
+
+
+def both_ways(action):
+    outcomes = []
+    for is_on in (False, True):
+        with generating(is_on):
+            try:
+                outcomes.append(action())
+            except so.Error as error:
+                outcomes.append(f"{type(error).__name__}: {error}")
+    assert outcomes[0] == outcomes[1]
+    return outcomes[0]
+
+
+def reloaded(data, engine, **options):
+    """All that can be seen of a load: the values, and how they are saved again."""
+    army = so.from_bytes(Army, data, engine=engine)
+    army.leader.xp += 1
+    return so.to_json(army), so.to_bytes(army, engine=engine, **options), so.to_bytes(army, engine="5.3")
+
+
+ENGINES = st.sampled_from(["4.11", "4.27", "5.1", "5.6"])
+OPTIONS = st.fixed_dictionaries({"delta": st.booleans(), "canonical": st.booleans()})
+
+
+@settings(max_examples=40)
+@given(testing.instances(Army), ENGINES, OPTIONS, st.lists(st.tuples(st.integers(0), st.integers(0, 255)), max_size=8))
+def test_any_value_and_any_damage(army, engine, options, damage):
+    data = both_ways(lambda: so.to_bytes(army, engine=engine, **options))
+    if isinstance(data, bytes):
+        both_ways(lambda: reloaded(data, engine, **options))
+        for place, byte in damage:
+            at = place % len(data)
+            both_ways(lambda at=at, byte=byte: reloaded(data[:at] + bytes([byte]) + data[at + 1 :], engine))
+            both_ways(lambda at=at: reloaded(data[:at], engine))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"hp": 0.10000000149},
+        {"hp": 100},
+        {"hp": True},
+        {"hp": 1e300},
+        {"level": 1.0},
+        {"level": 128},
+        {"alive": 1},
+        {"title": "SIR"},
+        {"title": ""},
+        {"kind": ""},
+        {"kind": None},
+        {"mood": 1},
+        {"guid": "0" * 32},
+        {"at": (1, 2, 3)},
+        {"at": so.Vector(1.00000001, 2, 3)},
+        {"at": so.Vector("1", 2, 3)},
+        {"slots": (1, 2)},
+        {"slots": [1, 2.5]},
+        {"part": None},
+    ],
+    ids=str,
+)
+def test_values_of_unusual_types(change):
+    for engine in ("4.27", "5.6"):
+        both_ways(lambda engine=engine: so.to_bytes(Unit(**change), engine=engine))
+        both_ways(lambda engine=engine: so.to_bytes(Army(units=[Unit(), Unit(**change), Unit()]), engine=engine))
+
+
+def test_defaults_are_those_of_the_cdo_now():
+    class Row(so.Struct, guid="F" * 32):
+        count: Int32 = 1
+        slots: list[Int32] = []
+
+    data = so.to_bytes([Row(), Row()], type=list[Row])
+    so.default_of(Row).count = 5
+    with generating(True):
+        rows = so.from_bytes(list[Row], data)
+    assert [row.count for row in rows] == [5, 5]
+    assert rows[0].slots is not rows[1].slots
+
+
+def test_the_usual_data_never_takes_the_general_path(monkeypatch):
+    army = Army(units=[Unit(title="é", extras=[Blueprinted(weight=1)], spares={Part(): Part()})] * 3)
+    monkeypatch.setattr("structops.delta.tagged.read_tagged", None)
+    monkeypatch.setattr("structops.delta.tagged.write_tagged", None)
+    with generating(True):
+        for engine in ("4.27", "5.6"):
+            data = so.to_bytes(army, engine=engine)
+            assert so.to_bytes(so.from_bytes(Army, data, engine=engine), engine=engine) == data
+
+
+def test_no_name_on_disk_becomes_code():
+    class Odd(so.Struct, path="/Script/Game.Odd"):
+        value: Int32 = prop(name="'\"\n; raise SystemExit #")
+
+    with generating(True):
+        assert so.from_bytes(Odd, so.to_bytes(Odd(value=3))).value == 3
+    sources = ["".join(entry[2]) for name, entry in linecache.cache.items() if name.endswith(" Odd>")]
+    assert len(sources) == 2
+    assert not any("SystemExit" in source for source in sources)
