@@ -10,7 +10,7 @@ from archives.errors import SchemaError
 from structops.classes.instanced import DeclaredInstancedKind
 from structops.classes.struct_kind import struct_spec
 from structops.core.opaque import Opaque
-from structops.core.path_access import Rooted
+from structops.core.path_access import PathAccess
 from structops.core.type_name import TypeName, struct_type
 from structops.kinds.arrays import ArrayKind
 from structops.kinds.delegates import Delegate
@@ -21,9 +21,9 @@ from structops.reflection.fields import As
 from structops.reflection.heap import Weak
 from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
 from structops.reflection.kinds.enums import enum_spec
-from structops.reflection.kinds.raw import BytesKind, FixedKind, OpaqueKind
+from structops.reflection.kinds.raw import BytesKind, OpaqueKind, StaticArrayKind
 from structops.reflection.kinds.references import ReferenceKind, WeakReferenceKind
-from structops.reflection.spec import ANY_TYPE, Spec, catalog_for
+from structops.reflection.spec import ANY_TYPE, DeclaredType, catalog_for
 
 _PLAIN: dict[Any, str] = {
     bool: "BoolProperty",
@@ -42,22 +42,24 @@ _HINTS: dict[Any, str] = {
 }
 
 
-def spec_of(annotation: Any) -> Spec:
+def spec_of(annotation: Any) -> DeclaredType:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
-        marks = [mark for mark in arguments[1:] if isinstance(mark, As | Spec)]
+        marks = [mark for mark in arguments[1:] if isinstance(mark, As | DeclaredType)]
         if not marks:
             return spec_of(arguments[0])
-        if isinstance(marks[-1], Spec):
+        if isinstance(marks[-1], DeclaredType):
             return marks[-1]
         type_name = TypeName.parse(marks[-1].type)
         if arguments[0] is Opaque:
-            return Spec(catalog_for().complete(type_name), partial(_opaque, native=True))
+            return DeclaredType(catalog_for().complete(type_name), partial(_opaque, native=True))
         return _named(type_name)
     if origin in (typing.Union, types.UnionType):
         return _optional(arguments)
     if origin is Weak and _is_object(arguments[0]):
-        return Spec(TypeName("WeakObjectProperty"), partial(WeakReferenceKind, cls=arguments[0]), cls=arguments[0])
+        return DeclaredType(
+            TypeName("WeakObjectProperty"), partial(WeakReferenceKind, cls=arguments[0]), cls=arguments[0]
+        )
     if origin in _GENERICS and len(arguments) == (2 if origin is dict else 1):
         container = container_spec(_GENERICS[origin], *map(_element, arguments))
         # A list of bytes stays a list, where the same tag with no declaration gives a bytearray.
@@ -65,25 +67,25 @@ def spec_of(annotation: Any) -> Spec:
     if isinstance(annotation, type) and (spec := _of_class(annotation)):
         return spec
     hint = next((hint for cls, hint in _HINTS.items() if cls is (origin or annotation)), None)
-    if isinstance(annotation, type) and issubclass(annotation, Rooted):
+    if isinstance(annotation, type) and issubclass(annotation, PathAccess):
         hint = "a whole file has methods of its own, such as to_bytes; save_to_json and package_to_json give its JSON"
     raise SchemaError(f"{_spell(annotation)} is not a property type", hint=hint)
 
 
-def static_array_spec(annotation: Any, dim: int) -> Spec:
+def static_array_spec(annotation: Any, dim: int) -> DeclaredType:
     if typing.get_origin(annotation) is not list or not isinstance(dim, int) or dim < 1:
         raise SchemaError("a static array is a list[...] with a dim of 1 or more")
     element = _element(typing.get_args(annotation)[0])
     _refuse_nesting(element)
-    return Spec(element.type, partial(FixedKind, dim=dim), (element,))
+    return DeclaredType(element.type, partial(StaticArrayKind, dim=dim), (element,))
 
 
-def whole_spec(cls: Any) -> Spec:
+def whole_spec(cls: Any) -> DeclaredType:
     """As `spec_of`, where an object's class means its properties rather than a reference to it."""
     return struct_spec(cls.__schema__) if isinstance(cls, type) and hasattr(cls, "__schema__") else spec_of(cls)
 
 
-def _of_class(cls: type) -> Spec | None:
+def _of_class(cls: type) -> DeclaredType | None:
     if _is_object(cls):
         raise SchemaError(f"a reference can be null, so write {cls.__name__} | None, or Weak[{cls.__name__}]")
     if hasattr(cls, "__schema__"):
@@ -93,7 +95,7 @@ def _of_class(cls: type) -> Spec | None:
     if cls is bytes:
         return _named(TypeName.parse(_PLAIN[bytearray]))._replace(build=BytesKind)
     if cls is Opaque:
-        return Spec(ANY_TYPE, partial(_opaque, native=False))
+        return DeclaredType(ANY_TYPE, partial(_opaque, native=False))
     if cls in _PLAIN:
         return _named(TypeName.parse(_PLAIN[cls]))
     # A frozen record's class is a subclass of the registered one.
@@ -102,7 +104,7 @@ def _of_class(cls: type) -> Spec | None:
     )
 
 
-def _named(type_name: TypeName) -> Spec:
+def _named(type_name: TypeName) -> DeclaredType:
     if type_name.name in _CONTAINERS and type_name.params:
         return container_spec(type_name.name, *map(_named, type_name.params))
     named = type_name.param(0).name
@@ -111,43 +113,43 @@ def _named(type_name: TypeName) -> Spec:
             f"{type_name} is not an engine struct", hint="declare it as a Struct, or annotate it as Opaque"
         )
     is_instanced = type_name.name == "StructProperty" and named == "InstancedStruct"
-    return Spec(catalog_for().complete(type_name), DeclaredInstancedKind if is_instanced else None)
+    return DeclaredType(catalog_for().complete(type_name), DeclaredInstancedKind if is_instanced else None)
 
 
-def container_spec(name: str, *parts: Spec) -> Spec:
+def container_spec(name: str, *parts: DeclaredType) -> DeclaredType:
     for part in parts:
         if name != "OptionalProperty" or part.type.name == name:
             _refuse_nesting(part)
     if name in ("SetProperty", "MapProperty"):
         _check_key(parts[0])
-    return Spec(TypeName(name, tuple(part.type for part in parts)), _CONTAINERS[name], parts)
+    return DeclaredType(TypeName(name, tuple(part.type for part in parts)), _CONTAINERS[name], parts)
 
 
-def _element(annotation: Any) -> Spec:
+def _element(annotation: Any) -> DeclaredType:
     """In a container, a bare object class is a reference too. A null that a file has there still loads as None."""
     return _optional((annotation, type(None))) if _is_object(annotation) else spec_of(annotation)
 
 
-def _optional(choices: tuple[Any, ...]) -> Spec:
+def _optional(choices: tuple[Any, ...]) -> DeclaredType:
     others = [choice for choice in choices if choice is not type(None)]
     if len(others) != 1:
         raise SchemaError("a union is not a property type", hint="only X | None is")
     [inner] = others
     if _is_object(inner):
-        return Spec(TypeName("ObjectProperty"), partial(ReferenceKind, cls=inner), cls=inner)
+        return DeclaredType(TypeName("ObjectProperty"), partial(ReferenceKind, cls=inner), cls=inner)
     if typing.get_origin(inner) is Weak:
         raise SchemaError("a Weak can be empty already, so leave out the None")
     return container_spec("OptionalProperty", spec_of(inner))
 
 
-def _refuse_nesting(part: Spec) -> None:
+def _refuse_nesting(part: DeclaredType) -> None:
     if part.type.name in _CONTAINERS:
         raise SchemaError("the engine has no containers of containers", hint="put the inner one in a struct")
     if isinstance(part.build, partial) and part.build.func is _opaque:
         raise SchemaError("opaque elements could not be told apart", hint="make the whole field Opaque")
 
 
-def _check_key(key: Spec) -> None:
+def _check_key(key: DeclaredType) -> None:
     if key.type.name == "StructProperty" and key.cls and (not key.cls.__schema__.frozen or key.cls.__hash__ is None):
         raise SchemaError(f"{key.cls.__name__} is a key, so it needs frozen=True, and __hash__ if it compares itself")
 

@@ -8,13 +8,13 @@ from archives.guid import Guid
 from archives.memory import Reader, Writer
 from structops.classes.base import Struct
 from structops.classes.operations import kind_of
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.hints import ArrayLayout
 from structops.core.kind import Child, Kind, Maker
 from structops.core.paths import PathError, Step, position_of
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
-from structops.core.virtual_kind import ViewKind
+from structops.core.virtual_kind import VirtualKind
 from structops.traits.construct_hook import build_with, parse_with
 
 # A construct checks its own ranges when it builds, so each value gets the widest kind of its sort.
@@ -50,7 +50,7 @@ def array_layout(given: Any) -> ArrayLayout:
     raise SchemaError(f"a hint is a struct's name, a declared Struct or a construct, not {describe(given)}")
 
 
-class _ParsedKind(ViewKind):
+class _ParsedKind(VirtualKind):
     """The dicts and lists that a construct gives."""
 
     def children(self, value: Any) -> Iterator[Child]:
@@ -103,7 +103,7 @@ class _ParsedKind(ViewKind):
 
 
 class _ConstructKind(_ParsedKind):
-    def __init__(self, site: Site, construct: Any) -> None:
+    def __init__(self, site: PropertySite, construct: Any) -> None:
         super().__init__(TypeName("Record"), site)
         self._construct = construct
 

@@ -14,9 +14,9 @@ from structops.classes.annotations import spec_of, static_array_spec
 from structops.classes.functions.function import declare_functions
 from structops.core.port_flags import PortFlags
 from structops.redirects import Redirects
-from structops.reflection.fields import NO_DEFAULT, NOT_LOADED, Condition, Metadata, Options, PropFlag
+from structops.reflection.fields import NO_DEFAULT, NOT_LOADED, Condition, Metadata, PropFlag, PropOptions
 from structops.reflection.schema import DECLARED, Field, Schema, register
-from structops.reflection.spec import DeclaredSite, Spec, catalog_for
+from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
 from structops.traits.flags import Trait
 from structops.traits.hooks import HOOKS, Hooks
 
@@ -122,13 +122,15 @@ class _Body:
         }
         self._inherited: set[str] = {name for base in cls.__mro__[1:] for name in vars(base).get("__attributes__", ())}
         cls.__attributes__ = tuple(self._annotations)
-        self._options: dict[str, Options] = {}
+        self._options: dict[str, PropOptions] = {}
         self._plain_defaults: set[str] = set()
         self._is_first_use = False
         for name, value in list(vars(cls).items()):
-            if isinstance(value, Options) or name in self._annotations or name in self._inherited:
-                self._options[name] = value if isinstance(value, Options) else Options(value)
-                if not isinstance(value, Options) or (value.factory and value._replace(factory=None) == Options()):
+            if isinstance(value, PropOptions) or name in self._annotations or name in self._inherited:
+                self._options[name] = value if isinstance(value, PropOptions) else PropOptions(value)
+                if not isinstance(value, PropOptions) or (
+                    value.factory and value._replace(factory=None) == PropOptions()
+                ):
                     self._plain_defaults.add(name)
                 delattr(cls, name)
         for name, options in self._options.items():
@@ -174,7 +176,7 @@ class _Body:
         return fields
 
     def _field(self, attribute: str, inherited: Field | None) -> Field:
-        options = self._options.get(attribute, Options())
+        options = self._options.get(attribute, PropOptions())
         if attribute in HOOKS or attribute.startswith("__"):
             raise SchemaError("this name is taken", hint="use another, and give this one as name=")
         if options.factory:
@@ -218,7 +220,7 @@ class _Body:
             raise SchemaError("a struct cannot contain itself", hint="hold it in a list or as an optional")
         return field if field.default is NO_DEFAULT else field._replace(default=_checked_default(field))
 
-    def _spec(self, attribute: str, dim: int | None) -> Spec:
+    def _spec(self, attribute: str, dim: int | None) -> DeclaredType:
         module = sys.modules.get(self._schema.cls.__module__)
         holder = types.SimpleNamespace(__annotations__={attribute: self._annotations[attribute]})
         try:
@@ -274,7 +276,7 @@ def _against_traits(schema: Schema, fields: tuple[Field, ...]) -> Iterator[str]:
             yield f"{field.attribute}: Trait.NET_SHARED_SERIALIZATION rules out references, which differ by connection"
 
 
-def _refers_to_objects(spec: Spec, seen: set[Schema]) -> bool:
+def _refers_to_objects(spec: DeclaredType, seen: set[Schema]) -> bool:
     for part in spec.walk():
         inner = getattr(part.cls, "__schema__", None)
         if part.type.name in ("ObjectProperty", "WeakObjectProperty"):

@@ -16,7 +16,7 @@ from archives.structured.slots import Slot
 from archives.versions import NEWEST, Versions
 from structops.classes.annotations import spec_of, whole_spec
 from structops.classes.base import Object, Struct
-from structops.classes.struct_kind import DeclaredStruct
+from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.bag import Bag
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
@@ -52,7 +52,7 @@ def rooted(kind: Kind[Any], *, loading: bool = False, is_named: bool = True) -> 
     except Error as error:
         if loading and isinstance(error, EncodeError):
             error = DecodeError(error.cause, offset=error.offset, hint=error.hint).within(error._steps)
-        if is_named and isinstance(kind, DeclaredStruct) and not isinstance(error, SchemaError):
+        if is_named and isinstance(kind, DeclaredStructKind) and not isinstance(error, SchemaError):
             error.within(kind.schema.cls.__name__)
         raise error from None
 
@@ -162,7 +162,9 @@ def to_bytes(
     ar.context = Session(delta, save_game_only, canonical)
     kind = kind_of(type or _type_of(value), ar.versions)
     with rooted(kind):
-        kind.save(ar, kind.own(value), kind.schema.cdo if isinstance(kind, DeclaredStruct) else kind.default(), True)
+        kind.save(
+            ar, kind.own(value), kind.schema.cdo if isinstance(kind, DeclaredStructKind) else kind.default(), True
+        )
     return bytes(ar)
 
 
@@ -192,7 +194,7 @@ def from_bytes(
     session = ar.context = Session.for_loading(type, redirects, lenient, report, save_game_only)
     kind = kind_of(type, ar.versions)
     with rooted(kind, loading=True):
-        start = kind.schema.starting_from(kind.schema.cdo) if isinstance(kind, DeclaredStruct) else kind.default()
+        start = kind.schema.starting_from(kind.schema.cdo) if isinstance(kind, DeclaredStructKind) else kind.default()
         value = kind.load(ar, start, True)
         if ar.remaining:
             raise DecodeError(f"{ar.remaining} bytes are left after the value", offset=ar.pos)

@@ -16,7 +16,7 @@ from archives.structured.binary_formatter import BinaryFormatter
 from archives.structured.json_formatter import JsonReader, JsonWriter
 from archives.versions import NEWEST, Versions, newest_with
 from structops.classes.net_hooks import blank_like, run_net_hook
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import Step
 from structops.core.port_flags import STRICT, PortFlags
@@ -27,17 +27,19 @@ from structops.delta.codegen.dispatch import generated_for
 from structops.delta.tagged import load_tagged, save_tagged
 from structops.migrations.steps import due_steps
 from structops.reflection.fields import NOT_EXPORTED, NOT_LOADED, NOT_SAVED, PropFlag
-from structops.reflection.schema import Binding, Member, Schema
+from structops.reflection.schema import BoundField, BoundSchema, Schema
 from structops.reflection.session import ReportingKind, session_of
-from structops.reflection.spec import Spec
+from structops.reflection.spec import DeclaredType
 from structops.traits.flags import ANY_SERIALIZER, Trait
 
 # In JSON, the bytes that a plain serializer wrote, and the custom versions that it followed.
 _DATA, _VERSIONS = "$data", "$versions"
 
 
-def struct_spec(schema: Schema) -> Spec:
-    return Spec(schema.type, lambda type_name, site: DeclaredStruct(type_name, site, schema), cls=schema.cls)
+def struct_spec(schema: Schema) -> DeclaredType:
+    return DeclaredType(
+        schema.type, lambda type_name, site: DeclaredStructKind(type_name, site, schema), cls=schema.cls
+    )
 
 
 def _versions_from_json(data: object) -> Versions:
@@ -47,10 +49,10 @@ def _versions_from_json(data: object) -> Versions:
     return newest_with(listed)
 
 
-class DeclaredStruct(ReportingKind):
+class DeclaredStructKind(ReportingKind):
     holds_tags = holds_objects = True
 
-    def __init__(self, type_name: TypeName, site: Site, schema: Schema) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite, schema: Schema) -> None:
         super().__init__(type_name, site)
         self.schema = schema
         self.hooks = schema.hooks
@@ -62,7 +64,7 @@ class DeclaredStruct(ReportingKind):
         self._is_only_tagged = not self.native and "post_serialize" not in self.hooks
 
     @cached_property
-    def binding(self) -> Binding:
+    def binding(self) -> BoundSchema:
         return self.schema.binding(self.site.catalog)
 
     def zero(self) -> Any:
@@ -198,7 +200,7 @@ class DeclaredStruct(ReportingKind):
     # Bits
 
     @cached_property
-    def net_members(self) -> list[Member]:
+    def net_members(self) -> list[BoundField]:
         """A parent's fields come first on the wire. A struct sends all but those that opt out, and an object none."""
         depth = {name: at for at, owner in enumerate(self.schema.lineage) for name in owner.cls.__attributes__}
         members = sorted(self.binding.members, key=lambda member: -depth[member.field.attribute])
@@ -269,7 +271,7 @@ class DeclaredStruct(ReportingKind):
                     current = getattr(instance, field.attribute)
                     nested = (
                         kind._from_json_onto(item, current)
-                        if isinstance(kind, DeclaredStruct)
+                        if isinstance(kind, DeclaredStructKind)
                         else kind.from_json(item)
                     )
                     vars(instance)[field.attribute] = nested
@@ -327,11 +329,11 @@ class DeclaredStruct(ReportingKind):
                 holder[key] = site.declared.import_text(cursor, holder[key], flags | PortFlags.DELIMITED)
         return instance
 
-    def _each(self, instance: Any, skipped: PropFlag) -> Iterator[tuple[Member, Any]]:
+    def _each(self, instance: Any, skipped: PropFlag) -> Iterator[tuple[BoundField, Any]]:
         members = (member for member in self.binding.members if not member.field.flags & skipped)
         return ((member, getattr(instance, member.field.attribute)) for member in members)
 
-    def _named(self, name: str, refused: PropFlag) -> Member:
+    def _named(self, name: str, refused: PropFlag) -> BoundField:
         member = self.binding.by_name.get(name.lower())
         if member is None:
             names = [member.field.name for member in self.binding.members]

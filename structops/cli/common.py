@@ -14,10 +14,10 @@ from archives.io.files import naming, read_source, write_target
 from archives.io.json_text import dump_json
 from archives.versions import Versions
 from structops.core.paths import Step, parse_path
-from structops.documents.base import Document, Options
+from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import open_document
 from structops.documents.save import SaveDocument
-from structops.runtime.discovery import GROUP, Offer
+from structops.runtime.discovery import GROUP, ModuleEntryPoint
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
@@ -27,7 +27,7 @@ STREAM = "-"
 ARGUMENTS = "structops.arguments"
 
 
-def _offers() -> list[Offer]:
+def _offers() -> list[ModuleEntryPoint]:
     ctx = click.get_current_context(silent=True)
     return list(ctx.meta.get(GROUP, ())) if ctx else []
 
@@ -79,8 +79,8 @@ def _with_options(*decorators: Callable[[Any], Any]) -> Callable[[Callable[..., 
     def decorate(verb: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(verb)
         def gathered(*arguments: Any, **keywords: Any) -> None:
-            given = {name: keywords.pop(name) for name in Options._fields if name in keywords}
-            verb(*arguments, options=Options(**given), **keywords)
+            given = {name: keywords.pop(name) for name in OpenOptions._fields if name in keywords}
+            verb(*arguments, options=OpenOptions(**given), **keywords)
 
         for decorator in decorators:
             gathered = decorator(gathered)
@@ -148,7 +148,7 @@ class Selection(NamedTuple):
 
 
 @contextlib.contextmanager
-def opened(file: str, options: Options) -> Iterator[Document]:
+def opened(file: str, options: OpenOptions) -> Iterator[Document]:
     """A file of any kind, with its name on every error in the block."""
     with naming(display_name(file)):
         document = open_document(read_input(file) if file == STREAM else file, options)

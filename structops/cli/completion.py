@@ -14,7 +14,7 @@ from archives.errors import Error
 from structops.cli.common import Selection
 from structops.core.node import Node
 from structops.core.paths import parse_path
-from structops.documents.base import Options
+from structops.documents.base import OpenOptions
 from structops.documents.opening import open_document
 from structops.packages.package import PackageFile
 from structops.packages.path_kinds import EXPORTS
@@ -82,7 +82,7 @@ def _paths(ctx: click.Context, incomplete: str) -> list[str]:
     file = os.path.expanduser(given.get("file") or "")
     if not os.path.isfile(file) or not last:
         return []
-    document = open_document(file, Options(engine=given.get("engine"), usmap=given.get("usmap")))
+    document = open_document(file, OpenOptions(engine=given.get("engine"), usmap=given.get("usmap")))
     parent = incomplete[: last.start()]
     steps = Selection(given.get("export"), given.get("row")).steps(document) + parse_path(parent)
     node = document.root().find(steps)

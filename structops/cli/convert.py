@@ -25,7 +25,7 @@ from structops.cli.common import (
 from structops.cli.info_get import problems_to_json, summarize
 from structops.cli.json_location import placed
 from structops.cli.progress import progress_bar
-from structops.documents.base import Options
+from structops.documents.base import OpenOptions
 from structops.documents.opening import document_from_json
 
 
@@ -34,7 +34,7 @@ from structops.documents.opening import document_from_json
 @click.argument("path", default="")
 @click.option("-o", "--output", default=STREAM, metavar="OUT", help="Write here instead of to stdout.")
 @file_options
-def to_json(file: str, path: str, output: str, options: Options) -> None:
+def to_json(file: str, path: str, output: str, options: OpenOptions) -> None:
     """Write a file as JSON that from-json turns back into the same bytes.
 
     With PATH, write only that value, as `show --json` prints it. That is for reading; `edit` changes one value.
@@ -67,7 +67,7 @@ def from_json(file: str, output: str, backup: bool) -> None:
 @json_option
 @file_options
 @click.pass_context
-def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, options: Options) -> None:
+def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, options: OpenOptions) -> None:
     """Decode everything, encode it again and compare. A package's structure is checked too.
 
     With --json, each file gets one line.
@@ -89,7 +89,7 @@ def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, options: O
     ctx.exit(0 if all_sound else 1)
 
 
-def _verified(file: str, options: Options) -> tuple[dict[str, object], list[str]]:
+def _verified(file: str, options: OpenOptions) -> tuple[dict[str, object], list[str]]:
     """One file's report, for JSON and as lines."""
     report: dict[str, object] = {"file": display_name(file), "identical": False}
     note_interrupted(file)

@@ -27,9 +27,9 @@ from structops.cli.common import (
 from structops.cli.find import shown
 from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.documents.base import Options, counted, first_difference
-from structops.tools.diff.changes import Finding, as_patch
-from structops.tools.diff.compare import Comparison
+from structops.documents.base import OpenOptions, counted, first_difference
+from structops.tools.diff.changes import RawChange, as_patch
+from structops.tools.diff.compare import Differ
 from structops.tools.diff.patch import apply_edits
 from structops.tools.diff.patch_format import edits_from_json
 from structops.tools.search.find import Search
@@ -65,11 +65,11 @@ def diff(
     git: bool,
     export: str | None,
     row: str | None,
-    options: Options,
+    options: OpenOptions,
 ) -> None:
     """Compare two files by value. Exits with 0 if they are the same, 1 if they differ, and 2 for trouble."""
     with as_usage_error():
-        comparison = Comparison(ignore, dict(map(_split_key, keys)), ignore_zeros)
+        comparison = Differ(ignore, dict(map(_split_key, keys)), ignore_zeros)
     if len(files) not in ((1, 7, 9) if git else (2,)) or files == (STREAM, STREAM):
         raise click.UsageError("--git needs the arguments of a diff driver" if git else "give two files, OLD and NEW")
 
@@ -110,7 +110,7 @@ def diff(
 @click.option("--dry-run", is_flag=True, help="Only check that the patch applies.")
 @backup_option
 @file_options
-def patch(file: str, patch_file: str, output: str | None, dry_run: bool, backup: bool, options: Options) -> None:
+def patch(file: str, patch_file: str, output: str | None, dry_run: bool, backup: bool, options: OpenOptions) -> None:
     """Apply what `diff --json` printed, in place unless -o is given. It applies whole or not at all."""
     if file == patch_file == STREAM:
         raise click.UsageError("only one of FILE and PATCH can be stdin")
@@ -132,7 +132,7 @@ def _split_key(text: str) -> tuple[str, str]:
     return pattern, field
 
 
-def _for_git(old: Node | None, new: Node | None, comparison: Comparison) -> Iterator[str]:
+def _for_git(old: Node | None, new: Node | None, comparison: Differ) -> Iterator[str]:
     if old and new:
         yield from [_line(finding) for finding in comparison.run(old, new)] or ["no value differs"]
     elif whole := old or new:
@@ -143,7 +143,7 @@ def _for_git(old: Node | None, new: Node | None, comparison: Comparison) -> Iter
         yield "unmerged"
 
 
-def _line(finding: Finding) -> str:
+def _line(finding: RawChange) -> str:
     found, old, new = finding.difference(), finding.old, finding.new
     place = label(found.path, found.area)
     if not (old and new):

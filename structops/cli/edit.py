@@ -31,7 +31,7 @@ from structops.cli.common import (
 )
 from structops.cli.json_location import placed
 from structops.core.paths import spell_path
-from structops.documents.base import Options
+from structops.documents.base import OpenOptions
 from structops.tools.edit import fingerprint, is_same_json, text_to_edit, with_text
 
 # A draft's name has the fingerprints of the file that it was made from, and of the place in it.
@@ -57,7 +57,7 @@ def edit(
     backup: bool,
     export: str | None,
     row: str | None,
-    options: Options,
+    options: OpenOptions,
 ) -> None:
     """Edit a file as JSON, or only the value at PATH, in $VISUAL or $EDITOR."""
     if STREAM in (file, output, resume):

@@ -25,7 +25,7 @@ from structops.cli.common import (
 )
 from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.documents.base import Options, counted
+from structops.documents.base import OpenOptions, counted
 from structops.tools.search.find import Hit, Search
 from structops.tools.walk import label, located
 
@@ -51,7 +51,7 @@ def find(
     as_json: bool,
     export: str | None,
     row: str | None,
-    options: Options,
+    options: OpenOptions,
 ) -> None:
     """Print the paths that have NAME in their names, or that hold a value; with neither, every value.
 

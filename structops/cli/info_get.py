@@ -18,7 +18,7 @@ from structops.cli.common import (
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.paths import Step
-from structops.documents.base import Document, Options, counted
+from structops.documents.base import Document, OpenOptions, counted
 
 _PROBLEMS_SHOWN = 5
 
@@ -27,7 +27,7 @@ _PROBLEMS_SHOWN = 5
 @click.argument("file")
 @json_option
 @file_options
-def info(file: str, as_json: bool, options: Options) -> None:
+def info(file: str, as_json: bool, options: OpenOptions) -> None:
     """Say what a file is, and what in it stays opaque."""
     with opened(file, options._replace(lazy=False)) as document:
         facts, problems = document.facts(), document.problems()
@@ -52,7 +52,7 @@ def info(file: str, as_json: bool, options: Options) -> None:
 @row_option
 @file_options
 def get(
-    file: str, paths: tuple[str, ...], resolve: bool, export: str | None, row: str | None, options: Options
+    file: str, paths: tuple[str, ...], resolve: bool, export: str | None, row: str | None, options: OpenOptions
 ) -> None:
     """Print the value at each PATH as one line of JSON."""
     all_steps = [path_steps(path) for path in paths]

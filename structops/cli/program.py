@@ -11,7 +11,7 @@ import click
 from archives.errors import Error, explain, printable
 from archives.limits import limits
 from structops.cli.common import ARGUMENTS, as_usage_error, note
-from structops.runtime.discovery import GROUP, find_offers
+from structops.runtime.discovery import GROUP, find_entry_points
 
 # Each verb's module and function.
 _VERBS = {
@@ -77,7 +77,7 @@ class Program(click.Group):
 
 
 def _installed_modules(ctx: click.Context) -> contextlib.AbstractContextManager[object]:
-    offers = ctx.meta[GROUP] = find_offers()
+    offers = ctx.meta[GROUP] = find_entry_points()
     if not offers:
         return contextlib.nullcontext()
     from structops.runtime.installed import running

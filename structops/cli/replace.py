@@ -25,9 +25,9 @@ from structops.cli.common import (
 from structops.cli.find import at_offsets
 from structops.cli.progress import progress_bar
 from structops.core.node import Node
-from structops.documents.base import Document, Options, counted
+from structops.documents.base import Document, OpenOptions, counted
 from structops.tools.search.find import Match
-from structops.tools.search.replace import Run, undo_interrupted
+from structops.tools.search.replace import ReplaceJob, undo_interrupted
 from structops.tools.search.replacers import swap_for
 
 _REASONS_SHOWN = 3
@@ -61,7 +61,7 @@ def replace(
     as_json: bool,
     export: str | None,
     row: str | None,
-    options: Options,
+    options: OpenOptions,
 ) -> None:
     """Replace a GUID, a string or a name, in keys too. The files change all together or not at all.
 
@@ -78,7 +78,7 @@ def replace(
         return
     with as_usage_error():
         old, new = map(Guid, guid) if guid else pairs[0]
-        run = Run(swap_for(old, new, names=bool(name), partial=partial), in_bytes)
+        run = ReplaceJob(swap_for(old, new, names=bool(name), partial=partial), in_bytes)
 
     def open_file(path: Path) -> tuple[Document, Node]:
         with opened(str(path), options) as document:
@@ -103,7 +103,7 @@ def replace(
         note(f"the old file is kept as {run.backups[0].name}" + f", and {others:,} more likewise" * bool(others))
 
 
-def _report(run: Run, dry_run: bool) -> None:
+def _report(run: ReplaceJob, dry_run: bool) -> None:
     for file, done in run.files.items():
         if done.changed or done.left or done.strings:
             say(file)

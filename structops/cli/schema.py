@@ -32,7 +32,7 @@ from structops.cli.common import (
 from structops.cli.headers import header_options, print_notes, read_headers, refuse_other_than_module
 from structops.cli.progress import progress_bar
 from structops.config.core_redirects import project_ini_files, read_redirects
-from structops.documents.base import Options, counted
+from structops.documents.base import OpenOptions, counted
 from structops.documents.package import PackageDocument
 from structops.documents.save import SaveDocument
 from structops.packages.linker.summary import PACKAGE_SUFFIXES
@@ -58,7 +58,7 @@ redirects_option = click.option(
 @click.option("-o", "--output", default=STREAM, metavar="MODULE.py", help="Write here instead of to stdout.")
 @click.option("--only", multiple=True, metavar="NAME", help="Of a .usmap, just this class or struct and what it needs.")
 @file_options
-def infer(files: tuple[str, ...], output: str, only: tuple[str, ...], options: Options) -> None:
+def infer(files: tuple[str, ...], output: str, only: tuple[str, ...], options: OpenOptions) -> None:
     """Write declarations for the types in saves, packages or a .usmap. A folder means its saves and packages."""
     refuse_other_than_module(output)
     inference = Inference()

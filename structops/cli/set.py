@@ -23,7 +23,7 @@ from structops.core.kind import Kind
 from structops.core.paths import PathError, Step, spell_path, split_path
 from structops.core.type_name import TypeName
 from structops.core.type_table import sized_from_json
-from structops.documents.base import Options
+from structops.documents.base import OpenOptions
 
 _PYTHON_BOOLS = {"True": "true", "False": "false"}
 _BARE_POINT = re.compile(r"^(-?)\.(?=[0-9])")
@@ -84,7 +84,7 @@ def set_(
     backup: bool,
     export: str | None,
     row: str | None,
-    options: Options,
+    options: OpenOptions,
 ) -> None:
     """Change values, in place unless -o is given.
 

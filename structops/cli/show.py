@@ -19,7 +19,7 @@ from structops.cli.common import (
 )
 from structops.cli.progress import progress_bar
 from structops.cli.tree import draw, draw_sizes
-from structops.documents.base import Options
+from structops.documents.base import OpenOptions
 from structops.tools.sizes import DEFAULT_DEPTH, Size, measure
 
 _DEFAULT_LIMIT = 20
@@ -44,7 +44,7 @@ def show(
     as_json: bool,
     export: str | None,
     row: str | None,
-    options: Options,
+    options: OpenOptions,
 ) -> None:
     """Print a file's values, or those under PATH, as a tree."""
     steps = path_steps(path)

@@ -20,7 +20,7 @@ from structops.cli.common import (
     write_document,
     write_output,
 )
-from structops.documents.base import Document, Options
+from structops.documents.base import Document, OpenOptions
 from structops.documents.package import PackageDocument
 from structops.packages.datatable import table
 from structops.packages.export import Export
@@ -43,7 +43,9 @@ def _table(document: Document, export: str | None) -> Export:
 @click.option("--for-engine", is_flag=True, help="Put no apostrophe before text that a spreadsheet would convert.")
 @export_option
 @package_options
-def export_table(file: str, output: str, as_json: bool, for_engine: bool, export: str | None, options: Options) -> None:
+def export_table(
+    file: str, output: str, as_json: bool, for_engine: bool, export: str | None, options: OpenOptions
+) -> None:
     """Write a DataTable's rows as the engine's CSV or JSON."""
     refuse_same_file(file, output)
     if output.lower().endswith((*_WORKBOOKS, *PACKAGE_SUFFIXES)):
@@ -62,7 +64,9 @@ def export_table(file: str, output: str, as_json: bool, for_engine: bool, export
 @backup_option
 @export_option
 @package_options
-def import_table(file: str, rows: str, output: str | None, backup: bool, export: str | None, options: Options) -> None:
+def import_table(
+    file: str, rows: str, output: str | None, backup: bool, export: str | None, options: OpenOptions
+) -> None:
     """Make a DataTable's rows those of a CSV or JSON file."""
     if rows.lower().endswith(PACKAGE_SUFFIXES):
         raise click.UsageError("the package comes first, and then the CSV or JSON file")

@@ -10,7 +10,7 @@ from structops.core.opaque import Opaque
 from structops.core.record import Record
 from structops.core.type_name import TypeName
 from structops.documents.base import counted
-from structops.kinds.embedded import Allowance
+from structops.kinds.embedded import UnpackBudget
 from structops.tools.sizes import Size
 
 _BYTES_SHOWN = 16
@@ -20,11 +20,11 @@ _BAR_WIDTH = 20
 
 def draw(node: Node, title: str, depth: int | None, limit: int | None) -> Iterator[str]:
     """The lines for a node: at most `depth` levels below it, and `limit` elements of each container."""
-    return _lines(node, title, depth, limit, "", Allowance())
+    return _lines(node, title, depth, limit, "", UnpackBudget())
 
 
 def _lines(
-    node: Node, title: str, depth: int | None, limit: int | None, indent: str, allowance: Allowance
+    node: Node, title: str, depth: int | None, limit: int | None, indent: str, allowance: UnpackBudget
 ) -> Iterator[str]:
     value, children = node.value, node.children()
     label = f"{indent}{title}: {_short(node.kind.type)}" if node.steps else title

@@ -6,7 +6,7 @@ from typing import Any
 
 from archives.errors import EncodeError, quote
 from archives.io.files import Source
-from structops.config.ini_syntax import SETTERS, Held, Part, parse_heading, parse_ini, parse_line
+from structops.config.ini_syntax import SETTERS, KeyValues, SectionPart, parse_heading, parse_ini, parse_line
 from structops.core.paths import PathError, Step
 from structops.textfiles.containers import Elements, assign
 from structops.textfiles.lookup import Key, Make, Named, Place
@@ -63,11 +63,11 @@ def _with_faults(error: PathError, lines: Iterable[Line]) -> PathError:
 class Sections(Named):
     label = "File"
 
-    def __init__(self, parts: list[Part]) -> None:
+    def __init__(self, parts: list[SectionPart]) -> None:
         self.parts = parts
 
     def places(self) -> Mapping[Key, "Section"]:
-        by_name: dict[str, list[Part]] = {}
+        by_name: dict[str, list[SectionPart]] = {}
         for part in self.parts:
             if part.heading or any(line.name for line in part.lines):
                 by_name.setdefault(part.name.lower(), []).append(part)
@@ -78,11 +78,11 @@ class Sections(Named):
         return _with_faults(error, (line for part in self.parts for line in part.all_lines()))
 
     def create(self, name: str, make: Make, style: str) -> None:
-        part = Part(name, heading_line(name))
+        part = SectionPart(name, heading_line(name))
         Section([part]).assign(make(Line()))
         self.append(part)
 
-    def append(self, part: Part) -> None:
+    def append(self, part: SectionPart) -> None:
         if any(str(line).strip() for line in self.parts[-1].all_lines()[-1:]):
             self.parts[-1].lines.append(Line())
         self.parts.append(part)
@@ -99,9 +99,9 @@ class Section(LineFields):
 
     label = "Section"
 
-    def __init__(self, parts: list[Part]) -> None:
+    def __init__(self, parts: list[SectionPart]) -> None:
         self.parts = parts
-        self._held: dict[tuple[str, int | None], Held] = {}
+        self._held: dict[tuple[str, int | None], KeyValues] = {}
 
     def runs(self) -> list[list[Line]]:
         return [part.lines for part in self.parts]
@@ -113,7 +113,7 @@ class Section(LineFields):
     def places(self) -> Mapping[Key, Place]:
         self._held = {}
         for line in (line for part in self.parts for line in part.lines if line.name is not None):
-            self._held.setdefault(((line.name or "").lower(), line.index), Held()).apply(line)
+            self._held.setdefault(((line.name or "").lower(), line.index), KeyValues()).apply(line)
         return super().places()
 
     def repeated(self, cells: list[Cell]) -> Place:

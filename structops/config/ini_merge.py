@@ -11,7 +11,7 @@ from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import quote_text
 from structops.kinds.strings import TextualKind
-from structops.textfiles.containers import Struct
+from structops.textfiles.containers import TextStruct
 from structops.textfiles.scalars import can_be_bare, value_of
 from structops.textfiles.syntax import Cell, Group, Line, Malformed, parse_whole, text_of
 from structops.textfiles.typed_cells import is_opaque, without_fields
@@ -93,7 +93,7 @@ def merge(old: Cell, new: Cell) -> None:
             if key in fields:
                 merge(fields[key], cell)
             else:
-                Struct(old.value).insert(cell, None)
+                TextStruct(old.value).insert(cell, None)
     elif not _means_the_same(old, new):
         _store(old, new)
 

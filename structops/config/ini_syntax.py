@@ -27,7 +27,7 @@ _BRACED = re.compile(r"[^=\r\n]*+=[ \t]*+\{[^{}]*+\}[ \t]*+(?![^\r\n])")
 
 
 @dataclass(eq=False)
-class Part:
+class SectionPart:
     """A heading and the lines under it. A section may have several. What comes before the first has no heading."""
 
     name: str = ""
@@ -38,16 +38,16 @@ class Part:
         return [self.heading, *self.lines] if self.heading else self.lines
 
 
-def parse_ini(text: str, newline: str = "\n") -> list[Part]:
+def parse_ini(text: str, newline: str = "\n") -> list[SectionPart]:
     """Every character of the text. A line that makes no sense is kept, with its fault."""
-    parts = [Part()]
+    parts = [SectionPart()]
     for number, row, end in _rows(text):
         name, line = parse_heading(row) if _HEADING.match(row) else (None, parse_line(row))
         line.number, line.end = number, "" if end == newline else end
         if name is None:
             parts[-1].lines.append(line)
         else:
-            parts.append(Part(name, line))
+            parts.append(SectionPart(name, line))
     return parts
 
 
@@ -129,7 +129,7 @@ def _is_enclosed(rows: str) -> bool:
     return not NEWLINE.search(line.suffix) and bool(IS_QUOTED.fullmatch(CONTINUATION.sub("", line.value)))
 
 
-class Held:
+class KeyValues:
     """The values of one key, as its lines build them up. Each is known by its text, which is never normalised."""
 
     def __init__(self) -> None:

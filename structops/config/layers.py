@@ -5,7 +5,7 @@ from typing import Any
 
 from archives.errors import SchemaError
 from archives.io.files import FilePath, Source, naming, read_source
-from structops.config.ini_syntax import Held, Part, parse_ini, split_slot
+from structops.config.ini_syntax import KeyValues, SectionPart, parse_ini, split_slot
 from structops.textfiles.syntax import Line, text_of
 from structops.textfiles.text_form import decode_text
 from structops.textfiles.typed_import import LENIENT_HINT
@@ -13,15 +13,15 @@ from structops.textfiles.typed_import import LENIENT_HINT
 Slots = dict[int | None, list[Line]]
 
 
-class Stack:
+class LayerStack:
     """The lines of several files, and those that each key is left with. It is the inside of a Config."""
 
     def __init__(self) -> None:
-        self.layers: list[tuple[str | None, list[Part]]] = []
+        self.layers: list[tuple[str | None, list[SectionPart]]] = []
         self.files: dict[Line, str | None] = {}
         self.names: dict[str, str] = {}
         # By section, key and slot.
-        self.held: dict[str, dict[str, dict[int | None, Held]]] = {}
+        self.held: dict[str, dict[str, dict[int | None, KeyValues]]] = {}
         # The one that the user has stated, for files with no BOM.
         self.encoding: str | None = None
 
@@ -29,9 +29,9 @@ class Stack:
         slots = self.held.get(section.lower(), {}).get(name.lower(), {})
         return {slot: held.lines for slot, held in slots.items() if held.is_given}
 
-    def add(self, file: str | None, parts: list[Part]) -> None:
+    def add(self, file: str | None, parts: list[SectionPart]) -> None:
         self.layers.append((file, parts))
-        started: set[Held] = set()
+        started: set[KeyValues] = set()
         for part in parts:
             if part.heading:
                 self.names.setdefault(part.name.lower(), part.name)
@@ -39,7 +39,7 @@ class Stack:
             for line in part.lines:
                 if line.name is None:
                     continue
-                held = keys.setdefault(line.name.lower(), {}).setdefault(line.index, Held())
+                held = keys.setdefault(line.name.lower(), {}).setdefault(line.index, KeyValues())
                 if held not in started:
                     started.add(held)
                     held.start_layer()
@@ -55,7 +55,7 @@ class Config:
     """What each key holds after all the layers, as text. Sections and keys are found in any letter case."""
 
     def __init__(self) -> None:
-        self._stack = Stack()
+        self._stack = LayerStack()
 
     def sections(self) -> list[str]:
         """The sections' names, as they were first spelled."""
@@ -77,7 +77,7 @@ class Config:
         return [text_of(line) for line in self._stack.slots(section, name).get(slot, ())]
 
 
-def stack_of(config: Config) -> Stack:
+def stack_of(config: Config) -> LayerStack:
     return config._stack
 
 

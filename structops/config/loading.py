@@ -6,13 +6,13 @@ from typing import Any
 from archives.errors import DecodeError, SchemaError, within
 from archives.io.files import naming
 from structops.classes.base import Object
-from structops.config.layers import Config, Slots, Stack, stack_of
+from structops.config.layers import Config, LayerStack, Slots, stack_of
 from structops.kinds.arrays import ArrayKind
 from structops.kinds.maps import MapKind
 from structops.kinds.sets import SetKind
 from structops.reflection.fields import PropFlag
 from structops.reflection.heap import identity_of
-from structops.reflection.schema import Member, Schema
+from structops.reflection.schema import BoundField, Schema
 from structops.textfiles.syntax import Group
 from structops.textfiles.typed_cells import has_specifier, is_opaque
 from structops.textfiles.typed_import import import_element, import_entries, import_line, opaque_fields, warn_of_opaque
@@ -52,7 +52,7 @@ def is_specified(schema: Schema, word: str) -> bool:
     return any(has_specifier(one.metadata, word) for one in schema.lineage)
 
 
-def config_members(obj: Object, per_object: bool | None) -> Iterator[tuple[Member, list[str]]]:
+def config_members(obj: Object, per_object: bool | None) -> Iterator[tuple[BoundField, list[str]]]:
     """Each config field, with its sections in the order of reading. The last is where it is saved."""
     schema: Schema = obj.__schema__
     if per_object is None:
@@ -68,7 +68,7 @@ def config_members(obj: Object, per_object: bool | None) -> Iterator[tuple[Membe
             yield member, owners + [f"{identity_of(obj).name} {schema.name}"] * per_object
 
 
-def configured(member: Member, value: Any, layers: Stack, sections: list[str], *, lenient: bool) -> Any:
+def configured(member: BoundField, value: Any, layers: LayerStack, sections: list[str], *, lenient: bool) -> Any:
     """What the sections make of a field's value, which may be changed in place."""
     for slots in _given(member, layers, sections):
         if member.field.dim or not isinstance(member.kind, ArrayKind | MapKind | SetKind):
@@ -80,14 +80,14 @@ def configured(member: Member, value: Any, layers: Stack, sections: list[str], *
     return value
 
 
-def _given(member: Member, layers: Stack, sections: list[str]) -> Iterator[Slots]:
+def _given(member: BoundField, layers: LayerStack, sections: list[str]) -> Iterator[Slots]:
     for section in sections:
         named = (layers.slots(section, name) for name in (member.field.name, *member.field.was))
         if slots := next(filter(None, named), None):
             yield slots
 
 
-def _report_opaque(member: Member, layers: Stack, sections: list[str]) -> None:
+def _report_opaque(member: BoundField, layers: LayerStack, sections: list[str]) -> None:
     """Once for each field, however many lines it has."""
     kind, seen = member.site.declared, set[str]()
     kinds = [kind, kind.element] if isinstance(kind, ArrayKind | SetKind) else [kind]
@@ -97,7 +97,7 @@ def _report_opaque(member: Member, layers: Stack, sections: list[str]) -> None:
         seen.update(found)
 
 
-def _entries(kind: MapKind | SetKind, slots: Slots, layers: Stack, lenient: bool) -> Any:
+def _entries(kind: MapKind | SetKind, slots: Slots, layers: LayerStack, lenient: bool) -> Any:
     entries: dict[Any, Any] = {}
     for line in (line for lines in slots.values() for line in lines):
         with naming(layers.files[line]):
@@ -108,7 +108,7 @@ def _entries(kind: MapKind | SetKind, slots: Slots, layers: Stack, lenient: bool
     return kind.check(entries if isinstance(kind, MapKind) else list(entries))
 
 
-def _single_values(member: Member, value: Any, slots: Slots, layers: Stack, lenient: bool) -> Any:
+def _single_values(member: BoundField, value: Any, slots: Slots, layers: LayerStack, lenient: bool) -> Any:
     dim = member.field.dim
     values = value if dim else [value]
     for line in (lines[-1] for lines in slots.values() if lines):
@@ -120,7 +120,7 @@ def _single_values(member: Member, value: Any, slots: Slots, layers: Stack, leni
     return values if dim else values[0]
 
 
-def _array(kind: ArrayKind, slots: Slots, layers: Stack, lenient: bool) -> Any:
+def _array(kind: ArrayKind, slots: Slots, layers: LayerStack, lenient: bool) -> Any:
     items: list[Any] = []
     lines = slots.get(None, [])
     for line in lines:

@@ -12,8 +12,8 @@ from archives.io.files import FilePath
 from structops.classes.base import Object
 from structops.config.ini_file import IniFile, Section, heading_line, key_line, read_ini
 from structops.config.ini_merge import has_more, line_for, merge, rewrite, spelled
-from structops.config.ini_syntax import SETTERS, Part, parse_line
-from structops.config.layers import Config, Stack, stack_of
+from structops.config.ini_syntax import SETTERS, SectionPart, parse_line
+from structops.config.layers import Config, LayerStack, stack_of
 from structops.config.loading import config_members, configured, is_specified, object_of
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
@@ -21,7 +21,7 @@ from structops.kinds.arrays import ArrayKind
 from structops.kinds.maps import MapKind
 from structops.kinds.sets import SetKind
 from structops.reflection.fields import NO_DEFAULT, PropFlag
-from structops.reflection.schema import Member, Schema
+from structops.reflection.schema import BoundField, Schema
 from structops.textfiles.syntax import Group, Line, text_of
 from structops.textfiles.typed_cells import is_opaque
 from structops.textfiles.typed_import import import_entries, import_line
@@ -56,7 +56,7 @@ def save_config(
 class _Saver:
     """One field on its way into the file."""
 
-    def __init__(self, obj: Object, member: Member, sections: list[str], below: Stack, file: IniFile) -> None:
+    def __init__(self, obj: Object, member: BoundField, sections: list[str], below: LayerStack, file: IniFile) -> None:
         self.schema: Schema = obj.__schema__
         self.member, self.sections, self.below, self.file = member, sections, below, file
         self.name, self.value = member.field.name, member.kind.own(getattr(obj, member.field.attribute))
@@ -87,7 +87,7 @@ class _Saver:
         elif self.old and self._is_up_to_date():
             return None
         if not self.section.parts:
-            self.section.parts.append(Part(self.sections[-1], heading_line(self.sections[-1])))
+            self.section.parts.append(SectionPart(self.sections[-1], heading_line(self.sections[-1])))
             self.file._root().append(self.section.parts[0])
         if self.member.field.dim:
             element = self.member.site.declared
@@ -115,12 +115,12 @@ class _Saver:
         """What a load would give if the file lacked these lines."""
         return configured(self.member, self._constructed(), self._stack(without), self.sections, lenient=True)
 
-    def _stack(self, without: list[Line]) -> Stack:
-        layers, gone = Stack(), set(without)
+    def _stack(self, without: list[Line]) -> LayerStack:
+        layers, gone = LayerStack(), set(without)
         wanted = {section.lower() for section in self.sections}
         for name, parts in [*self.below.layers, (None, self.file._parts)]:
             kept = (
-                Part(part.name, None, [one for one in part.lines if self._is_ours(one) and one not in gone])
+                SectionPart(part.name, None, [one for one in part.lines if self._is_ours(one) and one not in gone])
                 for part in parts
                 if part.name.lower() in wanted
             )
@@ -250,8 +250,8 @@ class _Saver:
         self.section.discard(line for line in self.old if line not in kept)
 
 
-def _below(layers: Stack, target: Path) -> Stack:
-    below = Stack()
+def _below(layers: LayerStack, target: Path) -> LayerStack:
+    below = LayerStack()
     for name, parts in layers.layers:
         if name and os.path.realpath(name) == os.path.realpath(target):
             break

@@ -14,8 +14,8 @@ from typing import Any, Self
 from archives.errors import EncodeError, Error, describe, member_step, quote, suggest
 from archives.numbers import I32
 from archives.versions import Versions
-from structops.core.bag_base import BagParts
-from structops.core.catalog import ROOT, Catalog, Layout
+from structops.core.bag_base import BagBase
+from structops.core.catalog import ROOT, Catalog, StructInfo
 from structops.core.frozen import freeze, frozen_error, salted_hash
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque
@@ -32,7 +32,7 @@ _LOOSE = Versions.of_engine("5.3")
 _MANY_TAGS = 1000
 
 
-class Bag(BagParts, MutableMapping[str, Any]):
+class Bag(BagBase, MutableMapping[str, Any]):
     """The properties of a struct or an object, by name and in file order.
 
     `Bag({"Count": 3}, struct="Item")` makes a new one, for a new property of that struct type.
@@ -347,7 +347,7 @@ def _checker(value: Any) -> Maker:
     return lambda kind: checked(kind, value)
 
 
-def bag_from(layout: Layout, values: Mapping[str, Any]) -> Bag:
+def bag_from(layout: StructInfo, values: Mapping[str, Any]) -> Bag:
     """A bag of `layout` with a copy of `values`. The types that `layout` knows go before those of another bag."""
     if isinstance(values, Bag) and values._shape.layout is layout:
         return values.copy()

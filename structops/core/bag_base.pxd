@@ -1,3 +1,3 @@
-cdef class BagParts:
+cdef class BagBase:
     cdef public object _shape, _unread
     cdef public list _values

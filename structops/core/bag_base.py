@@ -5,7 +5,7 @@ from typing import Any
 from structops.core.shape import Shape
 
 
-class BagParts:
+class BagBase:
     __slots__ = ("_shape", "_unread", "_values")
     _shape: Shape
     _values: list[Any]

@@ -1,6 +1,6 @@
 """What is known about the types in one file.
 
-A Catalog has a Layout for each tagged struct, a Layout has a Site for each of its properties, and a Site turns type
+A Catalog has a StructInfo for each tagged struct. That has a PropertySite for each of its properties, which turns type
 names into kinds. All of it is built as tags are met, and none of it is shared between files.
 """
 
@@ -16,7 +16,7 @@ from archives.versions import Versions
 from structops.core.hints import Hints
 from structops.core.kind import KINDS, Kind, UnknownKind
 from structops.core.tags.format import END_OF_TAGS, NATIVE, TagFields
-from structops.core.tags.prediction import Trail
+from structops.core.tags.prediction import TagTrie
 from structops.core.tags.tag import Tag
 from structops.core.type_name import TypeName
 
@@ -40,13 +40,13 @@ class Catalog:
         self.deferred: list[weakref.ref[Undecoded]] = []
         # For the catalog of a package's declared kinds: each class's members, which go when the package does.
         self.bindings: dict[Any, Any] = {}
-        self._layouts: dict[tuple[str, Hints | None], Layout] = {}
+        self._layouts: dict[tuple[str, Hints | None], StructInfo] = {}
         # How many arrays of bytes this catalog's values are nested in.
         self.level = 0
         # How many bytes trials have decoded in full under a reading that then failed.
         self.wasted = 0
         self._inside: Catalog | None = None
-        self.unhinted = Site(self, "", "")
+        self.unhinted = PropertySite(self, "", "")
         writer = self.writer()
         writer.name(END_OF_TAGS)
         self.end_of_tags = bytes(writer)
@@ -62,11 +62,11 @@ class Catalog:
             self._inside.level = self.level + 1
         return self._inside
 
-    def layout(self, label: str, hints: Hints | None = None) -> Layout:
+    def layout(self, label: str, hints: Hints | None = None) -> StructInfo:
         """The layout of the tagged struct called `label`. Under hints, it has one of its own."""
         key = label, hints if hints and hints.children else None
         if key not in self._layouts:
-            self._layouts[key] = Layout(self, *key)
+            self._layouts[key] = StructInfo(self, *key)
         return self._layouts[key]
 
     def put_off(self, undecoded: Undecoded) -> None:
@@ -106,7 +106,7 @@ class Catalog:
         return type_name.of(*self.full_names[named.name])
 
 
-class Layout:
+class StructInfo:
     """One tagged struct type: the properties that it has been seen to have, and the orders that they came in."""
 
     def __init__(self, catalog: Catalog, label: str, hints: Hints | None) -> None:
@@ -114,7 +114,7 @@ class Layout:
         self.label = label
         self.hints = hints
         self.type: TypeName | None = None
-        self.trail = Trail(self)
+        self.trail = TagTrie(self)
         # How many steps and guesses the trail has gained.
         self.trail_size = 0
         # The tags that have been read, by their first bytes.
@@ -124,16 +124,16 @@ class Layout:
         # Whether `known` comes from a type table, which is then the last word.
         self.is_given = False
         self._tags: dict[TagFields, Tag] = {}
-        self._sites: dict[str, Site] = {}
+        self._sites: dict[str, PropertySite] = {}
 
     @property
     def size(self) -> int:
         return len(self._tags)
 
-    def site(self, name: str) -> Site:
+    def site(self, name: str) -> PropertySite:
         if name not in self._sites:
             label = name if self.label == ROOT else f"{self.label}.{name}"
-            self._sites[name] = Site(self.catalog, name, label, self.hints.child(name) if self.hints else None)
+            self._sites[name] = PropertySite(self.catalog, name, label, self.hints.child(name) if self.hints else None)
         return self._sites[name]
 
     def tag(self, fields: TagFields) -> Tag:
@@ -165,7 +165,7 @@ class Layout:
         return tag if slot == tag.slot else self.tag(tag.fields._replace(slot=slot)).read_as(tag.kind)
 
 
-class Site:
+class PropertySite:
     """Where a type stands: in which file, under which property, and below which hints."""
 
     def __init__(self, catalog: Catalog, name: str, label: str, hints: Hints | None = None) -> None:
@@ -177,7 +177,7 @@ class Site:
         # What a trial has found here, for an empty container to go by.
         self.found: Kind[Any] | None = None
         self._kinds: dict[TypeName, Kind[Any]] = {}
-        self._parts: dict[str, Site] = {}
+        self._parts: dict[str, PropertySite] = {}
 
     def kind(self, type_name: TypeName) -> Kind[Any]:
         kind = self._kinds.get(type_name)
@@ -188,11 +188,11 @@ class Site:
             kind = self._kinds[type_name] = KINDS.get(type_name.name, UnknownKind).from_type(type_name, self)
         return kind
 
-    def part(self, part: str) -> Site:
+    def part(self, part: str) -> PropertySite:
         """The site of a container's `key`, `value` or `element`. A hint for an array or a set is for its elements."""
         if part not in self._parts:
             hints = self.hints.child(part) if self.hints and part != "element" else self.hints
-            self._parts[part] = Site(self.catalog, self.name, f"{self.label}.{part}", hints)
+            self._parts[part] = PropertySite(self.catalog, self.name, f"{self.label}.{part}", hints)
         return self._parts[part]
 
     def plain(self, type_text: str) -> Kind[Any]:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
     from archives.bits.archive import BitArchive
-    from structops.core.catalog import Catalog, Site
+    from structops.core.catalog import Catalog, PropertySite
 
 T = TypeVar("T")
 # A value inside another: its step as a path spells it, its kind, and the value.
@@ -79,7 +79,7 @@ class Kind(ABC, Generic[T]):
             cls.tag = names[0]
             KINDS.update(dict.fromkeys(names, cls))
 
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         self._type = type_name
         self.site = site
 
@@ -89,7 +89,7 @@ class Kind(ABC, Generic[T]):
     # Types
 
     @classmethod
-    def from_type(cls, type_name: TypeName, site: Site) -> Kind[Any]:
+    def from_type(cls, type_name: TypeName, site: PropertySite) -> Kind[Any]:
         """The kind for a type that names this class."""
         return cls(type_name, site)
 

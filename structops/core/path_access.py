@@ -10,7 +10,7 @@ from structops.core.paths import parse_path
 from structops.core.type_name import TypeName
 
 
-class Rooted(ABC):
+class PathAccess(ABC):
     __slots__ = ()
 
     @abstractmethod

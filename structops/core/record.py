@@ -12,7 +12,7 @@ import msgspec
 
 from archives.errors import EncodeError, Error, member_step, suggest
 from archives.memory import Reader, Writer
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import PathError, Step
@@ -74,7 +74,9 @@ class RecordKind(Kind[R], Generic[R]):
 
     shortcut = fast_paths.RECORD
 
-    def __init__(self, type_name: TypeName, site: Site, record: type[R], fields: Mapping[str, Kind[Any]]) -> None:
+    def __init__(
+        self, type_name: TypeName, site: PropertySite, record: type[R], fields: Mapping[str, Kind[Any]]
+    ) -> None:
         super().__init__(type_name, site)
         self.record = record
         self.fields = fields

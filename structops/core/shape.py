@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from structops.core.catalog import Layout
+    from structops.core.catalog import StructInfo
     from structops.core.tags.tag import Tag
 
 
 class Shape:
     """A struct's tags in file order. It never changes: an edit gives the bag another shape."""
 
-    def __init__(self, layout: Layout, tags: tuple[Tag, ...]) -> None:
+    def __init__(self, layout: StructInfo, tags: tuple[Tag, ...]) -> None:
         self.layout = layout
         self.tags = tags
 

@@ -8,7 +8,7 @@ from typing import Any
 from archives.errors import DecodeError, EncodeError, Error, member_step, suggest, within
 from archives.memory import Reader, Writer
 from structops.core.bag import Bag, StaticArray, bag_from, checked
-from structops.core.catalog import Layout, Site
+from structops.core.catalog import PropertySite, StructInfo
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
@@ -22,7 +22,7 @@ from structops.core.tags.writer import write_elements, write_tagged
 from structops.core.text_cursor import Cursor, bracket, field_name
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, sized_from_json, sized_to_json, tag_for_key
-from structops.core.virtual_kind import ViewKind
+from structops.core.virtual_kind import VirtualKind
 
 BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
 
@@ -31,7 +31,7 @@ class TaggedStruct(Kind[Bag]):
     holds_tags = True
     shortcut = fast_paths.STRUCT
 
-    def __init__(self, type_name: TypeName, site: Site, layout: Layout) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite, layout: StructInfo) -> None:
         super().__init__(type_name, site)
         self.layout = layout
 
@@ -179,7 +179,7 @@ class TaggedStruct(Kind[Bag]):
         return value if isinstance(value, Bag) and value._shape.layout is self.layout else self.check(value)
 
 
-def shown_names(layout: Layout, tags: Iterable[Tag]) -> dict[str, str]:
+def shown_names(layout: StructInfo, tags: Iterable[Tag]) -> dict[str, str]:
     """A Blueprint member is shown without its number and GUID, unless another would then be shown the same."""
     short = {name: BLUEPRINT_SUFFIX.sub("", name) for name in (*layout.known, *(tag.name for tag in tags))}
     counts = Counter(label.lower() for label in short.values())
@@ -199,7 +199,7 @@ def import_sized(kind: Kind[Any], cursor: Cursor, current: Any, flags: PortFlags
     return kind.import_text(cursor, None if type(current) is Opaque else current, flags)
 
 
-class _Slots(ViewKind):
+class _Slots(VirtualKind):
     """Lets a path go through a static array. Each slot has a tag of its own, so this kind has no bytes."""
 
     def check(self, value: Any) -> Any:

@@ -22,7 +22,7 @@ from structops.core.tags.tag import Tag
 from structops.core.type_name import TypeName
 
 if TYPE_CHECKING:
-    from structops.core.catalog import Catalog, Layout
+    from structops.core.catalog import Catalog, StructInfo
     from structops.core.kind import Kind
 
 _RESERVED_NAME = re.compile(r"^\$|\[[0-9]+\]\Z|#[0-9]+\Z")
@@ -63,7 +63,7 @@ class JsonOutput:
         # Entries that only empty containers have used, and that a tag which has seen elements may take over.
         self._provisional: set[tuple[str, str]] = set()
 
-    def key(self, layout: Layout, tag: Tag, value: Any, suffix: str, taken: dict[str, object]) -> str:
+    def key(self, layout: StructInfo, tag: Tag, value: Any, suffix: str, taken: dict[str, object]) -> str:
         """The key for a property in an object that already has the keys `taken`."""
         if self.plain:
             return self.settled_keys.setdefault(tag, tag.name) + suffix
@@ -127,7 +127,7 @@ def load_table(table: TypeTable, catalog: Catalog) -> None:
                 raise error.within(member_step(label) + member_step(key)) from None
 
 
-def tag_for_key(layout: Layout, key: str) -> Tag:
+def tag_for_key(layout: StructInfo, key: str) -> Tag:
     slot_key = None if key in layout.known else _SLOT_KEY.fullmatch(key)
     tag = layout.known_tag(slot_key[1], int(slot_key[2])) if slot_key else layout.known_tag(key)
     if tag is None:

@@ -9,7 +9,7 @@ from structops.core.paths import Step, parse_path
 from structops.core.type_table import JsonOutput, sized_to_json
 
 
-class ViewKind(Kind[Any]):
+class VirtualKind(Kind[Any]):
     holds_tags = True
 
     def zero(self) -> Any:

@@ -9,15 +9,15 @@ from structops.core.port_flags import PortFlags
 from structops.core.tags.format import NATIVE, TagFields
 from structops.core.tags.tag import Tag, tag_step
 from structops.core.type_name import NO_TYPE, TypeName
-from structops.delta.loaded_tags import Loaded, LoadedTag
+from structops.delta.loaded_tags import LoadedTag, LoadedTags
 from structops.migrations.conversion import changed_leaves, convert, has_moved, is_other_enum_form, stored_type
 from structops.reflection.fields import PropFlag
-from structops.reflection.schema import Binding, Member
+from structops.reflection.schema import BoundField, BoundSchema
 from structops.reflection.session import Session, session_of
 from structops.reflection.spec import ANY_TYPE, DeclaredSite
 
 
-def load_field(ar: Reader, tag: Tag, span: Any, member: Member, values: dict[str, Any], merge: bool) -> LoadedTag:
+def load_field(ar: Reader, tag: Tag, span: Any, member: BoundField, values: dict[str, Any], merge: bool) -> LoadedTag:
     field, site, session = member.field, member.site, session_of(ar)
     holder, key = field.place(values, tag.slot)
     window = ar.window(ar.pos, ar.pos) if tag.is_bool else ar.window(span.start, span.stop)
@@ -66,11 +66,11 @@ def load_field(ar: Reader, tag: Tag, span: Any, member: Member, values: dict[str
 
 def wanted_tag(
     session: Session,
-    binding: Binding,
-    member: Member,
+    binding: BoundSchema,
+    member: BoundField,
     slot: int,
     remembered: LoadedTag | None,
-    loaded: Loaded | None,
+    loaded: LoadedTags | None,
     instance: Any,
     start: Any,
     everything: bool,
@@ -90,10 +90,10 @@ def wanted_tag(
 
 def save_field(
     ar: Writer,
-    binding: Binding,
-    member: Member,
+    binding: BoundSchema,
+    member: BoundField,
     remembered: LoadedTag | None,
-    loaded: Loaded | None,
+    loaded: LoadedTags | None,
     instance: Any,
     start: Any,
     everything: bool,
@@ -114,7 +114,7 @@ def save_field(
             ar.depth -= 1
 
 
-def _value(owner: Any, member: Member, slot: int) -> Any:
+def _value(owner: Any, member: BoundField, slot: int) -> Any:
     value = getattr(owner, member.field.attribute)
     return member.site.declared.own(member.kind.own(value)[slot] if member.field.dim else value)
 
@@ -125,7 +125,9 @@ def _was_loaded(value: Any, session: Session) -> bool:
     return bool(loaded and loaded.tags) and not session.canonical and not value.__schema__.is_object
 
 
-def _tag_for(binding: Binding, member: Member, slot: int, remembered: LoadedTag | None, loaded: Loaded | None) -> Tag:
+def _tag_for(
+    binding: BoundSchema, member: BoundField, slot: int, remembered: LoadedTag | None, loaded: LoadedTags | None
+) -> Tag:
     layout = binding.layout
     same_engine = loaded and loaded.versions.layout == layout.catalog.versions.layout
     if same_engine and remembered and remembered.bound_as and remembered.bound_as != NO_TYPE:
@@ -133,7 +135,7 @@ def _tag_for(binding: Binding, member: Member, slot: int, remembered: LoadedTag 
     return declared_tag(binding, member, slot, remembered.fields.guid if remembered else member.field.guid)
 
 
-def declared_tag(binding: Binding, member: Member, slot: int, guid: Guid | None) -> Tag:
+def declared_tag(binding: BoundSchema, member: BoundField, slot: int, guid: Guid | None) -> Tag:
     key = member.field.name, slot, guid
     if (tag := binding.declared_tags.get(key)) is not None:
         return tag

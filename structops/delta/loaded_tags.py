@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from archives.errors import EncodeError
 from archives.memory import Reader
 from archives.versions import Versions
-from structops.core.catalog import ROOT, Catalog, Layout
+from structops.core.catalog import ROOT, Catalog, StructInfo
 from structops.core.node import Node
 from structops.core.tags.format import TagFields
 from structops.core.tags.guessing import read_property
@@ -26,7 +26,7 @@ class LoadedTag(NamedTuple):
     kept: Any = None
 
 
-class Loaded(NamedTuple):
+class LoadedTags(NamedTuple):
     versions: Versions
     tags: tuple[LoadedTag, ...]
     # Whether references were numbers in a graph's table, which mean nothing anywhere else.
@@ -36,7 +36,7 @@ class Loaded(NamedTuple):
     others: tuple[LoadedTag | None, ...] = ()
 
 
-def as_written(kept: LoadedTag, loaded: Loaded, layout: Layout, session: Session) -> tuple[Tag, Any]:
+def as_written(kept: LoadedTag, loaded: LoadedTags, layout: StructInfo, session: Session) -> tuple[Tag, Any]:
     """A property that no field took, as it was; or rewritten, if it is going to an engine that stores it otherwise."""
     same_engine = loaded.versions.layout == layout.catalog.versions.layout
     if same_engine and not loaded.numbered and not session.version_is_raised:
@@ -58,7 +58,7 @@ def as_written(kept: LoadedTag, loaded: Loaded, layout: Layout, session: Session
     return rewritten
 
 
-def _why_stale(node: Node, loaded: Loaded, session: Session) -> str | None:
+def _why_stale(node: Node, loaded: LoadedTags, session: Session) -> str | None:
     """Why the same bytes would mean something else in the file that is being written."""
     is_opaque = any(node.problems())
     if loaded.numbered and (is_opaque or any(isinstance(inner.kind, ObjectKind) for inner in node.walk())):

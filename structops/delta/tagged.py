@@ -17,14 +17,14 @@ from structops.core.tags.tag import Tag, tag_step
 from structops.core.tags.writer import write_tagged
 from structops.delta.codegen.dispatch import generated_for
 from structops.delta.field import load_field, wanted_tag
-from structops.delta.loaded_tags import Loaded, LoadedTag, as_written
+from structops.delta.loaded_tags import LoadedTag, LoadedTags, as_written
 from structops.migrations.steps import migrated
 from structops.reflection.fields import NOT_LOADED, NOT_SAVED, PropFlag
-from structops.reflection.schema import Binding, Field, Member
+from structops.reflection.schema import BoundField, BoundSchema, Field
 from structops.reflection.session import Session, session_of
 
 
-def load_tagged(ar: Reader, binding: Binding, instance: Any, merge: bool) -> None:
+def load_tagged(ar: Reader, binding: BoundSchema, instance: Any, merge: bool) -> None:
     ar = migrated(ar, binding.schema)
     if generated_for(binding).load_onto(ar, instance, merge):
         return
@@ -56,10 +56,10 @@ def load_tagged(ar: Reader, binding: Binding, instance: Any, merge: bool) -> Non
     for member in binding.members if session.report is not None else ():
         if member.field.name not in bound and not _skipped(member.field, NOT_SAVED, session):
             session.note("defaulted", step=member.step)
-    object.__setattr__(instance, "__loaded__", Loaded(ar.versions, tuple(loaded), session.resolve is not None))
+    object.__setattr__(instance, "__loaded__", LoadedTags(ar.versions, tuple(loaded), session.resolve is not None))
 
 
-def _member_for(binding: Binding, tag: Tag, session: Session) -> Member | None:
+def _member_for(binding: BoundSchema, tag: Tag, session: Session) -> BoundField | None:
     name = binding.schema.current_name(tag.name, session.redirects) if session.redirects else tag.name
     member = binding.by_name.get(name.lower())
     takes_it = member and tag.slot < (member.field.dim or 1) and not _skipped(member.field, NOT_LOADED, session)
@@ -70,11 +70,11 @@ def _skipped(field: Field, flags: PropFlag, session: Session) -> bool:
     return bool(field.flags & flags) or (session.save_game_only and PropFlag.SAVE_GAME not in field.flags)
 
 
-def save_tagged(ar: Writer, binding: Binding, instance: Any, start: Any, merge: bool) -> None:
+def save_tagged(ar: Writer, binding: BoundSchema, instance: Any, start: Any, merge: bool) -> None:
     if not generated_for(binding).save(ar, (instance,), 1, start, merge):
         return
     session = session_of(ar)
-    loaded: Loaded | None = None if session.canonical else instance.__loaded__
+    loaded: LoadedTags | None = None if session.canonical else instance.__loaded__
     # With no default to go by, the engine writes every field. A loaded struct has shown which it leaves out.
     everything = not session.delta or not (merge or loaded)
     layout, tags, values = binding.layout, [], []
@@ -96,10 +96,10 @@ def save_tagged(ar: Writer, binding: Binding, instance: Any, start: Any, merge: 
         write_tagged(ar, Shape(layout, tuple(tags)), values)
 
 
-_Planned = tuple[Member | None, int, LoadedTag | None]
+_Planned = tuple[BoundField | None, int, LoadedTag | None]
 
 
-def _plan(binding: Binding, loaded: Loaded | None) -> list[_Planned]:
+def _plan(binding: BoundSchema, loaded: LoadedTags | None) -> list[_Planned]:
     """Every tag that could be written: the loaded ones in their order, and each other after the field before it."""
     slots = [(member, slot) for member in binding.members for slot in range(member.field.dim or 1)]
     if not loaded:
@@ -120,7 +120,7 @@ def _plan(binding: Binding, loaded: Loaded | None) -> list[_Planned]:
     return plan
 
 
-def _is_still_wanted(kept: LoadedTag, binding: Binding, bound: set[tuple[str, int]], session: Session) -> bool:
+def _is_still_wanted(kept: LoadedTag, binding: BoundSchema, bound: set[tuple[str, int]], session: Session) -> bool:
     """A tag that a filtered load passed over is not, once its field is filtered out or written."""
     member = binding.by_name.get(kept.fields.name.lower())
     if member is None or not member.field.loads(kept.fields.slot):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
 
-class Options(NamedTuple):
+class OpenOptions(NamedTuple):
     """What a file may not say of itself. Each kind of file takes those that concern it."""
 
     hints: Mapping[str, Any] = MappingProxyType({})
@@ -26,7 +26,7 @@ class Options(NamedTuple):
     lazy: bool = True
 
 
-class Fact(NamedTuple):
+class InfoLine(NamedTuple):
     """A line of `info`, and the same for JSON."""
 
     label: str
@@ -34,7 +34,7 @@ class Fact(NamedTuple):
     members: Mapping[str, object]
 
 
-class Verdict(NamedTuple):
+class VerifyResult(NamedTuple):
     first_difference: int | None
     faults: list[str]
 
@@ -48,13 +48,13 @@ class Document(ABC):
     def root(self) -> Node: ...
 
     @abstractmethod
-    def facts(self) -> list[Fact]: ...
+    def facts(self) -> list[InfoLine]: ...
 
     @abstractmethod
     def problems(self) -> list[Problem]: ...
 
     @abstractmethod
-    def verify(self) -> Verdict:
+    def verify(self) -> VerifyResult:
         """Encode every value again, and compare with what was read."""
 
     @abstractmethod

@@ -5,7 +5,7 @@ import re
 
 from archives.io.files import Source, naming, read_source
 from archives.io.json_text import decode_json
-from structops.documents.base import Document, Options
+from structops.documents.base import Document, OpenOptions
 from structops.documents.save import SaveDocument
 from structops.saves.payload import is_payload
 from structops.saves.save import read_save
@@ -13,14 +13,14 @@ from structops.saves.save import read_save
 _FORMAT = re.compile(r'"format"\s*:\s*"structops-(save|package|ini|t3d)"')
 
 
-def open_document(source: Source, options: Options) -> Document:
+def open_document(source: Source, options: OpenOptions) -> Document:
     data, name = read_source(source)
     with naming(name):
         other = None if is_payload(data) else _package(source, data, name, options) or _text(data, name)
         return other or SaveDocument(read_save(data, options.lazy, hints=options.hints))
 
 
-def _package(source: Source, data: bytes, name: str | None, options: Options) -> Document | None:
+def _package(source: Source, data: bytes, name: str | None, options: OpenOptions) -> Document | None:
     from archives.io.file_types import not_a_package
     from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
 

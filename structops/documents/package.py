@@ -8,9 +8,9 @@ from archives.io.files import FilePath
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.paths import Step
-from structops.documents.base import Document, Fact, Verdict, counted, first_difference
+from structops.documents.base import Document, InfoLine, VerifyResult, counted, first_difference
 from structops.packages.export import Export
-from structops.packages.export_body import Contents, class_bytes
+from structops.packages.export_body import ExportBody, class_bytes
 from structops.packages.json_format import package_to_json
 from structops.packages.linker.files import uexp_beside
 from structops.packages.linker.validate import HASH_FAULT
@@ -31,7 +31,7 @@ class PackageDocument(Document):
     def root(self) -> Node:
         return self.package._node()
 
-    def facts(self) -> list[Fact]:
+    def facts(self) -> list[InfoLine]:
         package, container, versions = self.package, self.package._container, self.package._versions
         form = "cooked package, " if package.is_cooked else "editor package, "
         form += "tagged" if container.is_tagged else "unversioned"
@@ -49,12 +49,12 @@ class PackageDocument(Document):
             for label, one in zip(package._labels, package.exports, strict=True)
         ]
         facts = [
-            Fact("Kind", f"{form} properties{', with a .uexp' * container.has_uexp}", flags),
-            Fact("Name", package.name or "not stated", {"name": package.name or None}),
-            Fact("Engine", (engine or "not stated") + " (given)" * bool(container.engine), {"engine": engine}),
-            Fact("Versions", numbers, {"ue4_version": versions.ue4, "ue5_version": versions.ue5}),
-            Fact("Size", counted(len(package._data), "byte"), {"bytes": len(package._data)}),
-            Fact(
+            InfoLine("Kind", f"{form} properties{', with a .uexp' * container.has_uexp}", flags),
+            InfoLine("Name", package.name or "not stated", {"name": package.name or None}),
+            InfoLine("Engine", (engine or "not stated") + " (given)" * bool(container.engine), {"engine": engine}),
+            InfoLine("Versions", numbers, {"ue4_version": versions.ue4, "ue5_version": versions.ue5}),
+            InfoLine("Size", counted(len(package._data), "byte"), {"bytes": len(package._data)}),
+            InfoLine(
                 "Tables",
                 ", ".join(counted(count, name[:-1]) for name, count in counts.items()),
                 counts | {"exports": listed},
@@ -63,16 +63,16 @@ class PackageDocument(Document):
         if package.exports:
             main = package.export()
             facts.append(
-                Fact("Main export", f"{main.index}: {main.class_name} {main.name}", {"main_export": main.index})
+                InfoLine("Main export", f"{main.index}: {main.class_name} {main.name}", {"main_export": main.index})
             )
         decoded = [export._try_decoding() for export in package.exports]
-        kept = sum(class_bytes(contents) for contents in decoded if isinstance(contents, Contents))
-        return [*facts, Fact("Class data", f"{counted(kept, 'byte')}, kept as they are", {"class_bytes": kept})]
+        kept = sum(class_bytes(contents) for contents in decoded if isinstance(contents, ExportBody))
+        return [*facts, InfoLine("Class data", f"{counted(kept, 'byte')}, kept as they are", {"class_bytes": kept})]
 
     def problems(self) -> list[Problem]:
         return self.package.problems
 
-    def verify(self) -> Verdict:
+    def verify(self) -> VerifyResult:
         package = self.package
         for export in package.exports:
             export._try_decoding()
@@ -86,7 +86,7 @@ class PackageDocument(Document):
             or package._container.summary.get("data_resource_offset", 0) > 0
         )
         faults = [fault for fault in faults if fault != HASH_FAULT or not may_differ]
-        return Verdict(first_difference(package._data, uasset + (uexp or b"")), faults)
+        return VerifyResult(first_difference(package._data, uasset + (uexp or b"")), faults)
 
     def to_json(self) -> str:
         return package_to_json(self.package)

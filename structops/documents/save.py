@@ -9,7 +9,7 @@ from archives.save_header import HEADERLESS
 from archives.wrappers.stack import describe_layers
 from structops.core.node import Node
 from structops.core.opaque import Problem
-from structops.documents.base import Document, Fact, Verdict, counted, first_difference
+from structops.documents.base import Document, InfoLine, VerifyResult, counted, first_difference
 from structops.saves.envelope import Original
 from structops.saves.save import SaveGame
 
@@ -33,7 +33,7 @@ class SaveDocument(Document):
     def root(self) -> Node:
         return self.save._node()
 
-    def facts(self) -> list[Fact]:
+    def facts(self) -> list[InfoLine]:
         save, header, (payload, _, file) = self.save, self.save.header, self._original
         is_stated = header.save_game_version != HEADERLESS
         versions = f"UE4 {header.ue4_version}" + (f", UE5 {header.ue5_version}" if header.ue5_version else "")
@@ -47,24 +47,24 @@ class SaveDocument(Document):
         engine = f"{header.engine} {header.engine.branch}".strip() if is_stated else "not stated"
         size = counted(len(file), "byte") + (f", {len(payload):,} unwrapped" if save.wrappers else "")
         return [
-            Fact("Kind", kind, {"kind": "save"}),
-            Fact("Class", header.save_class or "not stated", {"save_class": header.save_class}),
-            Fact("Engine", engine, {"engine": str(header.engine) if is_stated else None}),
-            Fact(
+            InfoLine("Kind", kind, {"kind": "save"}),
+            InfoLine("Class", header.save_class or "not stated", {"save_class": header.save_class}),
+            InfoLine("Engine", engine, {"engine": str(header.engine) if is_stated else None}),
+            InfoLine(
                 "Versions",
                 versions + (f", {len(header.custom_versions)} custom" if is_stated else " (inferred)"),
                 numbers,
             ),
-            Fact("Wrapper", describe_layers(save.wrappers), {"wrappers": [str(layer) for layer in save.wrappers]}),
-            Fact("Size", size, {"bytes": len(file), "payload_bytes": len(payload)}),
-            Fact("Properties", f"{len(save):,} at the top level", {"properties": len(save)}),
+            InfoLine("Wrapper", describe_layers(save.wrappers), {"wrappers": [str(layer) for layer in save.wrappers]}),
+            InfoLine("Size", size, {"bytes": len(file), "payload_bytes": len(payload)}),
+            InfoLine("Properties", f"{len(save):,} at the top level", {"properties": len(save)}),
         ]
 
     def problems(self) -> list[Problem]:
         return self.save.problems
 
-    def verify(self) -> Verdict:
-        return Verdict(first_difference(self._original.payload, self.save.payload()), [])
+    def verify(self) -> VerifyResult:
+        return VerifyResult(first_difference(self._original.payload, self.save.payload()), [])
 
     def to_json(self) -> str:
         from structops.saves.json_format import save_to_json

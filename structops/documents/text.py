@@ -7,7 +7,7 @@ from archives.io.files import FilePath
 from structops.config.ini_file import IniFile
 from structops.core.node import Node
 from structops.core.opaque import Problem
-from structops.documents.base import Document, Fact, Verdict, counted, first_difference
+from structops.documents.base import Document, InfoLine, VerifyResult, counted, first_difference
 from structops.documents.text_json import ini_from_json, t3d_from_json, text_to_json
 from structops.t3d.t3d_file import Body, T3dFile, objects_in
 
@@ -26,30 +26,30 @@ class TextDocument(Document):
     def root(self) -> Node:
         return self.file._node()
 
-    def facts(self) -> list[Fact]:
+    def facts(self) -> list[InfoLine]:
         file, form = self.file, self.file._form
         if isinstance(file, IniFile):
-            kind = Fact("Kind", "ini file", {"kind": "ini"})
+            kind = InfoLine("Kind", "ini file", {"kind": "ini"})
             sections = file._root().places().values()
             counts = {"sections": len(sections), "keys": sum(len(section.places()) for section in sections)}
         else:
-            kind = Fact("Kind", "T3D text", {"kind": "t3d"})
+            kind = InfoLine("Kind", "T3D text", {"kind": "t3d"})
             objects = len(objects_in([file._body]))
             counts = {"objects": objects, "subobjects": _count_objects([file._body]) - objects}
         return [
             kind,
-            Fact("Encoding", str(form), {"encoding": form.encoding, "bom": form.bom, "newline": form.newline}),
-            Fact("Size", counted(len(self._data), "byte"), {"bytes": len(self._data)}),
-            Fact("Holds", ", ".join(counted(count, name[:-1]) for name, count in counts.items()), counts),
+            InfoLine("Encoding", str(form), {"encoding": form.encoding, "bom": form.bom, "newline": form.newline}),
+            InfoLine("Size", counted(len(self._data), "byte"), {"bytes": len(self._data)}),
+            InfoLine("Holds", ", ".join(counted(count, name[:-1]) for name, count in counts.items()), counts),
         ]
 
     def problems(self) -> list[Problem]:
         return self.file.problems
 
-    def verify(self) -> Verdict:
+    def verify(self) -> VerifyResult:
         """By way of the JSON, where each value is spelled again from what it was read as."""
         rebuilt = (ini_from_json if isinstance(self.file, IniFile) else t3d_from_json)(self.to_json())
-        return Verdict(first_difference(self._data, rebuilt.to_bytes()), [one.reason for one in self.problems()])
+        return VerifyResult(first_difference(self._data, rebuilt.to_bytes()), [one.reason for one in self.problems()])
 
     def to_json(self) -> str:
         return text_to_json(self.file)

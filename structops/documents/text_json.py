@@ -101,7 +101,7 @@ def _as_it_is(line: Line) -> str:
     return f"{line}{line.end}"
 
 
-def _section_to_json(part: ini_syntax.Part) -> dict[str, object]:
+def _section_to_json(part: ini_syntax.SectionPart) -> dict[str, object]:
     heading = _as_it_is(part.heading or Line())
     odd = {} if heading == f"[{part.name}]" else {"heading": heading}
     return {"name": part.name, **odd, "lines": [_line_to_json(line, _INI, "") for line in part.lines]}

@@ -4,7 +4,7 @@ from typing import Any
 
 from archives.errors import EncodeError
 from archives.memory import Reader, Writer
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Kind, Strategies
 from structops.core.record import Record
 from structops.core.type_name import TypeName
@@ -74,7 +74,7 @@ class _PerPlatformKind(ZeroByDefault):
 
 
 def _per_platform(name: str, scalar: Part) -> None:
-    def make(type_name: TypeName, site: Site) -> Kind[Any]:
+    def make(type_name: TypeName, site: PropertySite) -> Kind[Any]:
         value = kind_of_part(scalar, site)
         pair = ZeroByDefault(
             TypeName(name), site, PlatformValue, {"platform": site.plain("NameProperty"), "value": value}
@@ -95,7 +95,7 @@ def _material_input(name: str, constant: Part = "") -> None:
         *(["BoolProperty", constant] if constant else []),
     ]
 
-    def make(type_name: TypeName, site: Site) -> Kind[Any]:
+    def make(type_name: TypeName, site: PropertySite) -> Kind[Any]:
         fields = {
             field: kind_of_part(text, site) for field, text in zip(MaterialInput.__struct_fields__, types, strict=False)
         }

@@ -5,7 +5,7 @@ from typing import Any
 from archives.errors import EncodeError
 from archives.guid import Guid
 from archives.memory import Reader, Writer
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.record import Record, RecordKind
@@ -71,7 +71,7 @@ class NetIdKind(RecordKind[UniqueNetIdRepl]):
 class TagContainerKind(ListKind):
     """FGameplayTagContainer, as a list of the tags' names."""
 
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site, site.plain("NameProperty"))
 
     def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:

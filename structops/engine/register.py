@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Kind
 from structops.core.record import Record, RecordKind
 from structops.core.type_name import TypeName
@@ -27,7 +27,7 @@ def native_record(
     attributes = order or record.__struct_fields__
     each_type = [types] * len(attributes) if isinstance(types, str) else types
 
-    def make(type_name: TypeName, site: Site) -> Kind[Any]:
+    def make(type_name: TypeName, site: PropertySite) -> Kind[Any]:
         real = "DoubleProperty" if site.catalog.versions.large_world_coordinates else "FloatProperty"
         kinds = [site.plain(real if field_type == REAL else field_type) for field_type in each_type]
         return kind(type_name, site, record, dict(zip(attributes, kinds, strict=True)))

@@ -15,9 +15,9 @@ from structops.engine.versioned import (
     MOVIE_SCENE,
     STRING,
     UINT,
-    Field,
     Part,
-    Shaped,
+    VersionedField,
+    VersionedRecord,
     fixed,
     listed,
     properties,
@@ -25,8 +25,8 @@ from structops.engine.versioned import (
 from structops.kinds.structs import NATIVES, Native
 
 _DOUBLE, _GUID = "DoubleProperty", "StructProperty(Guid)"
-FRAME_RATE = Shaped("FrameRate", numerator=INT, denominator=INT)
-_RANGE = Shaped("MovieSceneFrameRange", lower_type=BYTE, lower=INT, upper_type=BYTE, upper=INT)
+FRAME_RATE = VersionedRecord("FrameRate", numerator=INT, denominator=INT)
+_RANGE = VersionedRecord("MovieSceneFrameRange", lower_type=BYTE, lower=INT, upper_type=BYTE, upper=INT)
 
 
 class _InlineValueKind(InstancedStructKind):
@@ -55,7 +55,7 @@ class _InlineValueKind(InstancedStructKind):
 
 def _channel(name: str, real: str, key_size: int) -> None:
     """Its keys are copied from memory, with their padding, after the size of one."""
-    key = Shaped(
+    key = VersionedRecord(
         "MovieSceneKey",
         value=real,
         arrive_tangent=FLOAT,
@@ -70,7 +70,7 @@ def _channel(name: str, real: str, key_size: int) -> None:
         padding3="UInt16Property",
     )
     other_size = f"the keys of this {name} are not of the usual size"
-    Shaped(
+    VersionedRecord(
         name,
         pre_infinity_extrap=BYTE,
         post_infinity_extrap=BYTE,
@@ -81,14 +81,14 @@ def _channel(name: str, real: str, key_size: int) -> None:
         default_value=real,
         has_default_value=BOOL,
         tick_resolution=FRAME_RATE,
-        show_curve=Field(BOOL, since=(5, 0)),
+        show_curve=VersionedField(BOOL, since=(5, 0)),
     ).register(MOVIE_SCENE)
 
 
 def _tree(name: str, item: Part) -> None:
-    node = Shaped("TreeNode", range=_RANGE, parent_children=INT, parent_index=INT, children=INT, data=INT)
-    entries = listed(Shaped("TreeEntry", start_index=INT, size=INT, capacity=INT))
-    Shaped(
+    node = VersionedRecord("TreeNode", range=_RANGE, parent_children=INT, parent_index=INT, children=INT, data=INT)
+    entries = listed(VersionedRecord("TreeEntry", start_index=INT, size=INT, capacity=INT))
+    VersionedRecord(
         name, root=node, child_entries=entries, child_nodes=listed(node), data_entries=entries, data=listed(item)
     ).register(MOVIE_SCENE)
 
@@ -97,7 +97,7 @@ _RANGE.register(MOVIE_SCENE)
 _channel("MovieSceneFloatChannel", FLOAT, 28)
 _channel("MovieSceneDoubleChannel", _DOUBLE, 32)
 # A key stands alone only in the older channels, which are tagged.
-Shaped(
+VersionedRecord(
     "MovieSceneFloatValue",
     value=FLOAT,
     interp_mode=BYTE,
@@ -108,21 +108,24 @@ Shaped(
     arrive_tangent_weight=FLOAT,
     leave_tangent_weight=FLOAT,
 ).register(MOVIE_SCENE)
-_tree("MovieSceneEvaluationFieldEntityTree", Shaped("EntityIndices", entity_index=INT, meta_data_index=INT))
+_tree("MovieSceneEvaluationFieldEntityTree", VersionedRecord("EntityIndices", entity_index=INT, meta_data_index=INT))
 _tree("MovieSceneTrackFieldData", UINT)
-_COUNTER = Field(properties("MovieSceneWarpCounter"), since=(4, 27))
-_tree("MovieSceneSubSequenceTree", Shaped("SubSequenceEntry", sequence_id=UINT, flags=BYTE, warp_counter=_COUNTER))
-Shaped(
+_COUNTER = VersionedField(properties("MovieSceneWarpCounter"), since=(4, 27))
+_tree(
+    "MovieSceneSubSequenceTree",
+    VersionedRecord("SubSequenceEntry", sequence_id=UINT, flags=BYTE, warp_counter=_COUNTER),
+)
+VersionedRecord(
     "MovieSceneTimeWarpVariant",
     is_literal=fixed(BOOL, True, "the layout of a time warp that is not a plain rate is not known"),
     play_rate=_DOUBLE,
 ).register(MOVIE_SCENE)
-Shaped(
+VersionedRecord(
     "MovieSceneEventParameters", struct_type="SoftObjectProperty", struct_bytes="ArrayProperty(ByteProperty)"
 ).register("/Script/MovieSceneTracks")
-Shaped(
+VersionedRecord(
     "LevelSequenceObjectReferenceMap",
-    references=listed(Shaped("ObjectReference", binding=_GUID, object_id=_GUID, object_path=STRING)),
+    references=listed(VersionedRecord("ObjectReference", binding=_GUID, object_id=_GUID, object_path=STRING)),
 ).register("/Script/LevelSequence")
 for _name in ("MovieSceneEvalTemplatePtr", "MovieSceneTrackImplementationPtr"):
     NATIVES[_name] = Native([MOVIE_SCENE], _InlineValueKind)

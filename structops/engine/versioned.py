@@ -13,7 +13,7 @@ from archives.errors import DecodeError, EncodeError, within
 from archives.memory import Reader, Writer
 from archives.versions import ENGINES, Versions
 from structops.core.bag import Bag
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.frozen import is_frozen
 from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import STRICT, PortFlags
@@ -26,13 +26,13 @@ from structops.kinds.structs import NATIVES, Native
 
 Release = tuple[int, int]
 # A type as text, or what makes its kind.
-Part = str | Callable[[Site], Kind[Any]]
+Part = str | Callable[[PropertySite], Kind[Any]]
 BOOL, BYTE, INT, UINT = "BoolProperty", "ByteProperty", "IntProperty", "UInt32Property"
 FLOAT, NAME, STRING, OBJECT = "FloatProperty", "NameProperty", "StrProperty", "ObjectProperty"
 ENGINE, MOVIE_SCENE = "/Script/Engine", "/Script/MovieScene"
 
 
-class Field(NamedTuple):
+class VersionedField(NamedTuple):
     """A part that is stored only in some releases, and only if `when` holds for the fields before it."""
 
     part: Part
@@ -41,7 +41,7 @@ class Field(NamedTuple):
     before: Release = (99, 0)
 
 
-def release_of(site: Site) -> Release:
+def release_of(site: PropertySite) -> Release:
     """Where the engine's number is missing or a game's own, the first release with such package versions.
 
     Outside packages, one catalog serves many releases, and these structs take their newest form.
@@ -58,7 +58,7 @@ def release_of(site: Site) -> Release:
     return max(ENGINES.values())
 
 
-def kind_of_part(part: Part, site: Site) -> Kind[Any]:
+def kind_of_part(part: Part, site: PropertySite) -> Kind[Any]:
     if callable(part):
         return part(site)
     return Bool32Kind(TypeName(part), site) if part == BOOL else site.plain(part)
@@ -69,7 +69,7 @@ def changed_in(release: Release, old: Part, new: Part) -> Part:
 
 
 def listed(part: Part) -> Part:
-    def make(site: Site) -> Kind[Any]:
+    def make(site: PropertySite) -> Kind[Any]:
         kind = ListKind(TypeName("ArrayProperty"), site, kind_of_part(part, site))
         kind.holds_tags = kind.element.holds_tags
         return kind
@@ -87,21 +87,23 @@ def fixed(part: Part, value: object, otherwise: str) -> Part:
     return lambda site: _Fixed(kind_of_part(part, site), value, otherwise)
 
 
-class Shaped:
+class VersionedRecord:
     """A record's class and its fields in the order that they are stored. It is itself a Part."""
 
-    def __init__(self, name: str, /, **fields: Part | Field) -> None:
+    def __init__(self, name: str, /, **fields: Part | VersionedField) -> None:
         self._name = name
-        self._fields = {key: one if isinstance(one, Field) else Field(one) for key, one in fields.items()}
+        self._fields = {
+            key: one if isinstance(one, VersionedField) else VersionedField(one) for key, one in fields.items()
+        }
         self._record: Any = msgspec.defstruct(name, [(key, Any, None) for key in fields], bases=(Record,))
 
-    def __call__(self, site: Site) -> Kind[Any]:
+    def __call__(self, site: PropertySite) -> Kind[Any]:
         return self._kind(TypeName(self._name), site)
 
     def register(self, *packages: str, name: str = "") -> None:
         NATIVES[name or self._name] = Native(packages, self._kind)
 
-    def _kind(self, type_name: TypeName, site: Site) -> Kind[Any]:
+    def _kind(self, type_name: TypeName, site: PropertySite) -> Kind[Any]:
         release = release_of(site)
         stored = {key: one for key, one in self._fields.items() if one.since <= release < one.before}
         kinds = {key: kind_of_part(one.part, site) for key, one in stored.items()}
@@ -138,7 +140,7 @@ class _Conditional(ZeroByDefault):
     def __init__(
         self,
         type_name: TypeName,
-        site: Site,
+        site: PropertySite,
         record: Any,
         fields: Mapping[str, Kind[Any]],
         conditions: Mapping[str, Callable[[Any], object]],

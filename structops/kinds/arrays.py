@@ -11,7 +11,7 @@ from archives.errors import DecodeError, EncodeError
 from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32, U16
-from structops.core.catalog import Catalog, Site
+from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Child, Kind, Maker, Strategies
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step, position_of
@@ -23,7 +23,7 @@ from structops.core.text_cursor import Cursor, bracket
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import ContainerKind, each, import_each, infer_shared, is_collection, max_elements
-from structops.kinds.embedded import Interior, InteriorKind, look_inside
+from structops.kinds.embedded import Embedded, EmbeddedKind, look_inside
 from structops.kinds.numbers import UInt8Kind
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def net_count(ar: BitArchive, count: int) -> int:
 class ListKind(Kind[Any]):
     """A count and that many elements."""
 
-    def __init__(self, type_name: TypeName, site: Site, element: Kind[Any]) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite, element: Kind[Any]) -> None:
         Kind.__init__(self, type_name, site)
         self.element = element
 
@@ -128,7 +128,7 @@ class ListKind(Kind[Any]):
 
 
 class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         ContainerKind.__init__(self, type_name, site)
         [self.element] = self.parts
         if self.element.shortcut == fast_paths.STRUCT and type(self) in (ArrayKind, InnerTagArrayKind):
@@ -138,7 +138,7 @@ class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
         return list, (None, self.element, getattr(self, "inner", None))
 
     @classmethod
-    def from_type(cls, type_name: TypeName, site: Site) -> Kind[Any]:
+    def from_type(cls, type_name: TypeName, site: PropertySite) -> Kind[Any]:
         element = type_name.param(0)
         if element.name == "StructProperty" and site.catalog.versions.array_inner_tag:
             return (InnerTagArrayKind if element.params else UnreadInnerTagKind)(type_name, site)
@@ -159,7 +159,7 @@ class ByteArrayKind(ArrayKind):
     shortcut = fast_paths.BYTES
     _has_warned = False
 
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
         if site.hints:
             site.hints.assume_used()
@@ -209,12 +209,12 @@ class ByteArrayKind(ArrayKind):
     def children(self, value: Any) -> None:
         return None
 
-    def interior(self, value: Any) -> tuple[Kind[Any], Interior] | None:
+    def interior(self, value: Any) -> tuple[Kind[Any], Embedded] | None:
         found = look_inside(self.site, value)
         if found and found.misfit and not self._has_warned:
             self._has_warned = True
             warnings.warn(f"{self.site.label}: {found.misfit}; any such array is taken as bytes", stacklevel=2)
-        return (InteriorKind.of(found), found) if found and (found.kind or found.packing) else None
+        return (EmbeddedKind.of(found), found) if found and (found.kind or found.packing) else None
 
     def bag_in(self, value: Any) -> Any:
         found = self.interior(value)
@@ -238,13 +238,13 @@ class ByteArrayKind(ArrayKind):
     def _leads_inside(self, step: Step) -> bool:
         return isinstance(step, str) or bool(self.site.hints and self.site.hints.layout)
 
-    def _interior(self, value: Any) -> tuple[Kind[Any], Interior]:
+    def _interior(self, value: Any) -> tuple[Kind[Any], Embedded]:
         found = look_inside(self.site, value)
         if found is None:
             raise PathError(f"these {len(value)} bytes hold no properties", hint="a hint can give them a layout")
         if found.misfit and not found.packing:
             raise PathError(found.misfit)
-        return InteriorKind.of(found), found
+        return EmbeddedKind.of(found), found
 
     def _edit(self, value: Any, step: Step, edit: Callable[[Kind[Any], Any], None]) -> None:
         if not isinstance(value, bytearray):
@@ -263,7 +263,7 @@ class InnerTagArrayKind(ArrayKind):
     That tag has the array's name, unless the property was renamed. Then its name is this type's reading.
     """
 
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
         self.inner = Tag(TagFields(type_name.reading or site.name, type_name.param(0)), self.element)
 

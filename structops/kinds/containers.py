@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from archives.errors import EncodeError, Error, SchemaError
-from structops.core.catalog import Catalog, Site
+from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Kind, UnknownKind
 from structops.core.text_cursor import Cursor
 from structops.core.type_name import CONTAINERS, TypeName
@@ -20,7 +20,7 @@ REMOVED = "$removed"
 class ContainerKind(Kind[T]):
     part_names: ClassVar[tuple[str, ...]] = ("element",)
 
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         Kind.__init__(self, type_name, site)
         self.parts = [self._part(site.part(name), type_name.param(index)) for index, name in enumerate(self.part_names)]
         self.native = any(part.native for part in self.parts)
@@ -46,7 +46,7 @@ class ContainerKind(Kind[T]):
         for part in self.parts:
             part.remember()
 
-    def _part(self, site: Site, type_name: TypeName) -> Kind[Any]:
+    def _part(self, site: PropertySite, type_name: TypeName) -> Kind[Any]:
         if not type_name.name:
             return UntypedKind(type_name, site)
         # The engine has no containers of containers, though an optional may hold one.
@@ -141,7 +141,7 @@ def in_removed(action: Callable[[], T]) -> T:
         raise error.within(f".{REMOVED}") from None
 
 
-class Shadowed:
+class DuplicateKey:
     """A key that a later entry of the same set or map repeats. Lookups find the later one, as in the engine."""
 
     __slots__ = ("key",)
@@ -157,5 +157,5 @@ def keep_repeats(keys: list[Any], values: Iterable[Any]) -> dict[Any, Any]:
     if len(entries) == len(keys):
         return entries
     last = {key: position for position, key in enumerate(keys)}
-    distinct = (key if last[key] == position else Shadowed(key) for position, key in enumerate(keys))
+    distinct = (key if last[key] == position else DuplicateKey(key) for position, key in enumerate(keys))
     return dict(zip(distinct, values, strict=True))

@@ -1,6 +1,6 @@
 """Delegates: a function to call on an object, or a list of them."""
 
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.record import Record, RecordKind
 from structops.core.type_name import TypeName
 from structops.kinds.arrays import ListKind
@@ -14,7 +14,7 @@ class Delegate(Record):
 
 
 class DelegateKind(RecordKind[Delegate], tag="DelegateProperty"):
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         fields = {"object": site.plain("ObjectProperty"), "function": site.plain("NameProperty")}
         super().__init__(type_name, site, Delegate, fields)
 
@@ -29,5 +29,5 @@ class DelegateKind(RecordKind[Delegate], tag="DelegateProperty"):
 class MulticastDelegateKind(
     ListKind, tag=("MulticastInlineDelegateProperty", "MulticastSparseDelegateProperty", "MulticastDelegateProperty")
 ):
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site, site.plain("DelegateProperty"))

@@ -18,14 +18,14 @@ from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from archives.wrappers.game_header import GameHeader, Packing
 from archives.wrappers.length_fields import find_lengths
-from structops.core.catalog import Catalog, Site
+from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, sized_to_json
-from structops.core.virtual_kind import ViewKind
+from structops.core.virtual_kind import VirtualKind
 
 TAIL = "$tail"
 _MOST_LEVELS = 8
@@ -37,8 +37,8 @@ _SIZES_END_AT = (4, 8, 12, 16)
 _STREAM_STARTS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda", b"\x1f\x8b\x08")
 
 
-class Interior(msgspec.Struct):
-    site: Site
+class Embedded(msgspec.Struct):
+    site: PropertySite
     packing: Wrapper | None
     # Whether the unpacked bytes start with their own count, as an array that went through an archive does.
     is_counted: bool
@@ -55,7 +55,7 @@ class Interior(msgspec.Struct):
     @property
     def may_hide_bytes(self) -> bool:
         """A construct can make anything of its bytes, such as a list of numbers or an object of its own."""
-        return isinstance(self.kind, ViewKind)
+        return isinstance(self.kind, VirtualKind)
 
     def encode(self) -> bytes:
         ar = self.site.catalog.writer()
@@ -71,13 +71,13 @@ class Interior(msgspec.Struct):
         return f"{held}, packed with {self.packing}" if self.packing else held
 
 
-class Allowance:
+class UnpackBudget:
     """Opens the arrays of one walk through a file, which may unpack to no more than the limit between them."""
 
     def __init__(self) -> None:
         self._unpacked = 0
 
-    def interior(self, kind: Kind[Any], value: Any, steps: str) -> tuple[Kind[Any], Interior] | None:
+    def interior(self, kind: Kind[Any], value: Any, steps: str) -> tuple[Kind[Any], Embedded] | None:
         try:
             found = None if type(value) is Opaque else kind.interior(value)
             if found and found[1].packing:
@@ -90,7 +90,7 @@ class Allowance:
         return found
 
 
-def look_inside(site: Site, array: bytes | bytearray) -> Interior | None:
+def look_inside(site: PropertySite, array: bytes | bytearray) -> Embedded | None:
     """None if nothing is recognised. Raises DecodeError past the limit on unpacked size.
 
     Bytes that do not fit the user's layout are all `tail`, with the `misfit`.
@@ -99,7 +99,7 @@ def look_inside(site: Site, array: bytes | bytearray) -> Interior | None:
     if site.catalog.level >= _MOST_LEVELS or not array:
         return None
     packing, data = stack.unpack(bytes(array))
-    inner = Site(site.catalog.inside(), site.name, site.label, site.hints)
+    inner = PropertySite(site.catalog.inside(), site.name, site.label, site.hints)
     found = _read(inner, packing, data, layout(inner) if layout else None)
     # A layout may describe the sizes and the stream itself.
     for start in _SIZES_END_AT if (found is None or found.misfit) and not packing else ():
@@ -108,13 +108,13 @@ def look_inside(site: Site, array: bytes | bytearray) -> Interior | None:
     return found
 
 
-def _read(site: Site, packing: Wrapper | None, data: bytes, layout: Kind[Any] | None) -> Interior | None:
+def _read(site: PropertySite, packing: Wrapper | None, data: bytes, layout: Kind[Any] | None) -> Embedded | None:
     is_counted = bool(packing) and len(data) > 4 and I32.unpack(data) == len(data) - 4
     data = data[4:] if is_counted else data
     found = _as_record(site, data, layout) if layout else _as_properties(site, data)
     if found is None and packing is None:
         return None
-    found = found or Interior(site, None, False, b"", None, None, bytearray(data))
+    found = found or Embedded(site, None, False, b"", None, None, bytearray(data))
     found.packing, found.is_counted, found.data = packing, is_counted, data
     return found
 
@@ -130,19 +130,19 @@ def _unpack_after_sizes(header: bytes, stored: bytes) -> tuple[Wrapper, bytes] |
     return (GameHeader(header, lengths, packing), unpacked) if is_explained else None
 
 
-def _as_record(site: Site, data: bytes, kind: Kind[Any]) -> Interior:
+def _as_record(site: PropertySite, data: bytes, kind: Kind[Any]) -> Embedded:
     ar = Reader(data, site.catalog.versions)
     try:
-        found = Interior(site, None, False, b"", kind, kind.read(ar), bytearray(data[ar.pos :]))
+        found = Embedded(site, None, False, b"", kind, kind.read(ar), bytearray(data[ar.pos :]))
         if found.encode() != data:
             raise DecodeError("the layout would not write the same bytes back")
     except (DecodeError, EncodeError) as error:
         misfit = f"these {len(data)} bytes do not fit their layout: {error}"
-        return Interior(site, None, False, b"", None, None, bytearray(data), misfit=misfit)
+        return Embedded(site, None, False, b"", None, None, bytearray(data), misfit=misfit)
     return found
 
 
-def _as_properties(site: Site, data: bytes) -> Interior | None:
+def _as_properties(site: PropertySite, data: bytes) -> Embedded | None:
     if not data.startswith(MAGIC) and data.find(b"Property\0", 0, _TYPE_WITHIN) < 0:
         return None
     ar = Reader(data)
@@ -158,52 +158,52 @@ def _as_properties(site: Site, data: bytes) -> Interior | None:
         reader.pos = start
         try:
             if bag := kind.read(reader):
-                return Interior(site, None, False, data[:start], kind, bag, bytearray(data[reader.pos :]))
+                return Embedded(site, None, False, data[:start], kind, bag, bytearray(data[reader.pos :]))
         except DecodeError:
             continue
     return None
 
 
-def _under(site: Site, versions: Versions) -> Site:
+def _under(site: PropertySite, versions: Versions) -> PropertySite:
     catalog = Catalog(versions)
     catalog.level = site.catalog.level
-    return Site(catalog, site.name, site.label, site.hints)
+    return PropertySite(catalog, site.name, site.label, site.hints)
 
 
-class InteriorKind(ViewKind):
+class EmbeddedKind(VirtualKind):
     """Paths go on from the array to the members inside it, and to `$tail`: the bytes after those."""
 
     @classmethod
-    def of(cls, interior: Interior) -> "InteriorKind":
+    def of(cls, interior: Embedded) -> "EmbeddedKind":
         return cls(TypeName("Interior"), interior.site)
 
-    def children(self, value: Interior) -> Iterator[Child]:
+    def children(self, value: Embedded) -> Iterator[Child]:
         yield from (value.kind.children(value.value) if value.kind else None) or ()
         if value.tail:
             yield f".{TAIL}", self.site.plain(_BYTES), value.tail
 
-    def to_json(self, value: Interior, out: JsonOutput) -> object:
+    def to_json(self, value: Embedded, out: JsonOutput) -> object:
         members = sized_to_json(value.kind, value.value, out) if value.kind else {}
         members = members if isinstance(members, dict) else {"Value": members}
         return members | ({TAIL: value.tail.hex()} if value.tail else {})
 
-    def child(self, value: Interior, step: Step) -> tuple[Kind[Any], Any]:
+    def child(self, value: Embedded, step: Step) -> tuple[Kind[Any], Any]:
         return (self.site.plain(_BYTES), value.tail) if step == TAIL else _held(value).child(value.value, step)
 
-    def put(self, value: Interior, step: Step, child: Any) -> None:
+    def put(self, value: Embedded, step: Step, child: Any) -> None:
         if step == TAIL:
             value.tail = self.site.plain(_BYTES).check(child)
         else:
             _held(value).put(value.value, step, child)
 
-    def insert(self, value: Interior, step: Step, make: Maker, type_name: TypeName | None) -> None:
+    def insert(self, value: Embedded, step: Step, make: Maker, type_name: TypeName | None) -> None:
         _held(value).insert(value.value, step, make, type_name)
 
-    def remove(self, value: Interior, step: Step) -> None:
+    def remove(self, value: Embedded, step: Step) -> None:
         _held(value).remove(value.value, step)
 
 
-def _held(interior: Interior) -> Kind[Any]:
+def _held(interior: Embedded) -> Kind[Any]:
     if interior.kind is None:
         cause = interior.misfit or "these bytes unpack to others, which hold no properties"
         raise PathError(cause, hint=f"they are at .{TAIL}")

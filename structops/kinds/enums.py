@@ -5,7 +5,7 @@ from typing import Any
 
 from archives.errors import SchemaError, quote
 from archives.memory import Reader
-from structops.core.catalog import Catalog, Site
+from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.core.tags import fast_paths
@@ -60,7 +60,7 @@ class EnumKind(NameKind, tag="EnumProperty"):
 
 class ByteKind(UInt8Kind, tag="ByteProperty"):
     @classmethod
-    def from_type(cls, type_name: TypeName, site: Site) -> Kind[Any]:
+    def from_type(cls, type_name: TypeName, site: PropertySite) -> Kind[Any]:
         if hint := site.take_hint():
             if hint not in (_AS_NAME, _AS_NUMBER):
                 raise SchemaError(f'the hint for the bytes of {site.label} must be "name" or "byte", not {quote(hint)}')

@@ -10,7 +10,7 @@ from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.core.tags.guessing import DECODING
-from structops.kinds.containers import Shadowed, keep_repeats
+from structops.kinds.containers import DuplicateKey, keep_repeats
 
 K = TypeVar("K", bound="Keyed")
 MISSING: Any = object()
@@ -23,7 +23,7 @@ class Keyed:
         self._kind = kind
         self._key_kind = key_kind
         self._entries = entries
-        self._has_repeats = Shadowed in map(type, entries)
+        self._has_repeats = DuplicateKey in map(type, entries)
         self._removed: Any = removed
         # The keys and the values as they were read, until a use of the entries has frozen and hashed the keys.
         self._lists: tuple[list[Any], list[Any]] | None = None
@@ -46,14 +46,14 @@ class Keyed:
                 if name in ("_entries", "_has_repeats") and self._lists is not None:
                     keys, values = self._lists
                     entries = keep_repeats(list(map(freeze, keys)), values) if keys else {}
-                    self._has_repeats, self._lists, self._entries = Shadowed in map(type, entries), None, entries
+                    self._has_repeats, self._lists, self._entries = DuplicateKey in map(type, entries), None, entries
             return object.__getattribute__(self, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError(f"a {type(self).__name__} belongs to its file, so pickle the whole save")
 
     def __iter__(self) -> Iterator[Any]:
-        return (key.key if type(key) is Shadowed else key for key in self._entries)
+        return (key.key if type(key) is DuplicateKey else key for key in self._entries)
 
     def __len__(self) -> int:
         lists = self._lists
@@ -100,7 +100,7 @@ class Keyed:
         entries = self._changing()
         del entries[stored]
         if self._has_repeats:
-            for shadowed in [key for key in entries if type(key) is Shadowed and key.key == stored]:
+            for shadowed in [key for key in entries if type(key) is DuplicateKey and key.key == stored]:
                 del entries[shadowed]
 
     def _entry_at(self, position: int) -> tuple[Any, Any]:
@@ -133,7 +133,9 @@ def _frozen_twin(keyed: type) -> Any:
         raise frozen_error()
 
     def hash_entries(self: Keyed) -> int:
-        return hash(frozenset(salted_hash(entry) for entry in self._entries.items() if type(entry[0]) is not Shadowed))
+        return hash(
+            frozenset(salted_hash(entry) for entry in self._entries.items() if type(entry[0]) is not DuplicateKey)
+        )
 
     def equals(self: Keyed, other: Any) -> Any:
         """A lookup copies its key, which in keys inside keys would be done again at each level."""

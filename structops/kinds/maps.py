@@ -13,7 +13,7 @@ from archives.guid import Guid
 from archives.io.json_text import load_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32
-from structops.core.catalog import Catalog, Site
+from structops.core.catalog import Catalog, PropertySite
 from structops.core.frozen import freeze
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
@@ -114,7 +114,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
     part_names = ("key", "value")
     shortcut = fast_paths.MAP
 
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
         self.key, self.value = self.parts
         self._keys = ListKind(type_name, site, self.key)

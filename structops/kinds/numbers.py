@@ -11,7 +11,7 @@ from archives import numbers
 from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from archives.numbers import Number
-from structops.core.catalog import Catalog, Site
+from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Kind, Strategies
 from structops.core.odd_true import OddTrue
 from structops.core.port_flags import EVERY_DIGIT, PortFlags
@@ -29,7 +29,7 @@ class NumberKind(Kind[Any]):
 
     shortcut = fast_paths.NUMBER
 
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
         self.size = self.number.size
         self.code = self.number.code

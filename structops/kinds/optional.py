@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from archives.memory import Reader, Writer
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Child, Kind, Maker, Strategies
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):
-    def __init__(self, type_name: TypeName, site: Site, inner: Kind[Any] | None = None) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite, inner: Kind[Any] | None = None) -> None:
         super().__init__(type_name, site)
         self.inner = inner or self.parts[0]
 

@@ -11,7 +11,7 @@ from archives.guid import Guid
 from archives.memory import Reader, Writer
 from archives.soft_path import join_soft_path, refuse_package, split_soft_path
 from archives.strings import Spelled, string_from_json, string_to_json
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.record import Record, RecordKind
@@ -157,7 +157,7 @@ class SoftObjectKind(
 ):
     """FSoftObjectPath, as the text `/Game/Package.Asset:SubPath`. Its version stores it in one, two or three parts."""
 
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
         versions = site.catalog.versions
         self._count = 1 if type_name.name.startswith("Asset") else versions.soft_path_parts
@@ -232,7 +232,7 @@ class FieldPath(Record):
 
 
 class FieldPathKind(RecordKind[FieldPath], tag="FieldPathProperty"):
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         fields = {"names": site.plain("ArrayProperty(NameProperty)"), "owner": site.plain("ObjectProperty")}
         super().__init__(type_name, site, FieldPath, fields)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, MutableSet, Sequence, Set as Abs
 from typing import Any
 
 from archives.memory import Reader, Writer
-from structops.core.catalog import Catalog, Site
+from structops.core.catalog import Catalog, PropertySite
 from structops.core.frozen import freeze
 from structops.core.kind import Child, Kind, Maker
 from structops.core.paths import Step, position_of
@@ -56,7 +56,7 @@ class Set(Keyed, MutableSet[Any]):
 
 
 class SetKind(ContainerKind[Set], tag="SetProperty"):
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
         [self.element] = self.parts
         self._list = ListKind(type_name, site, self.element)

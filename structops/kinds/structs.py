@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from archives.errors import DecodeError, EncodeError, SchemaError, quote, suggest
 from archives.memory import Reader, Writer
 from structops.core.bag import Bag
-from structops.core.catalog import Catalog, Site
+from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Child, Kind, Maker
 from structops.core.paths import Step
 from structops.core.tagged_struct import TaggedStruct
@@ -27,7 +27,7 @@ class Native(NamedTuple):
 
     # The packages that have held it, the newest first. A struct of that name from another package is a game's own.
     packages: Sequence[str]
-    make: Callable[[TypeName, Site], Kind[Any]]
+    make: Callable[[TypeName, PropertySite], Kind[Any]]
     # The Python class whose values are of this struct unless something says otherwise.
     value_class: type | None = None
     # The same struct at each width, for a game whose vectors are not as wide as its version says.
@@ -42,7 +42,7 @@ GUESSES: dict[str, Callable[[Sequence[Any]], float]] = {}
 
 class StructKind(TaggedStruct, tag="StructProperty"):
     @classmethod
-    def from_type(cls, type_name: TypeName, site: Site) -> Kind[Any]:
+    def from_type(cls, type_name: TypeName, site: PropertySite) -> Kind[Any]:
         if hint := site.take_hint():
             type_name = type_name.read_as(_hinted_reading(hint, type_name, site))
         label = type_name.reading or type_name.param(0).name
@@ -107,12 +107,12 @@ def native_for(type_name: TypeName) -> Native | None:
     return native if is_the_engines else None
 
 
-def _tagged_reading(type_name: TypeName, site: Site) -> str:
+def _tagged_reading(type_name: TypeName, site: PropertySite) -> str:
     """A label for the struct that no native has: all of these contain a dot."""
     return f"{type_name.param(0).name}.tagged" if type_name.params else site.label
 
 
-def _hinted_reading(hint: str, type_name: TypeName, site: Site) -> str:
+def _hinted_reading(hint: str, type_name: TypeName, site: PropertySite) -> str:
     if hint == TAGGED_HINT:
         return _tagged_reading(type_name, site)
     if hint not in NATIVES:
@@ -130,7 +130,7 @@ class UnnamedStructKind(Kind[Any]):
 
     holds_tags = True
 
-    def __init__(self, type_name: TypeName, site: Site) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
         self.other_readings = [site.label, *GUESSES]
         self._settled: Kind[Any] | None = None

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import msgspec
 
 from archives.memory import Reader
-from structops.core.catalog import Catalog, Site
+from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.core.record import RecordKind
@@ -28,7 +28,7 @@ class _ArgumentKind(VariantKind[FormatArgument]):
     selector = "type"
     names: ClassVar = dict(enumerate(["Int", "UInt", "Float", "Double", "Text", "Gender"]))
 
-    def __init__(self, site: Site, *, named: bool = False, int_type: str = "Int64Property") -> None:
+    def __init__(self, site: PropertySite, *, named: bool = False, int_type: str = "Int64Property") -> None:
         super().__init__(TypeName("FormatArgument"), site)
         self._named = named
         self._types = {"Int": int_type, "UInt": "UInt64Property", "Gender": "UInt64Property"}

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic
 
 from archives.errors import DecodeError, EncodeError, describe, suggest
 from archives.memory import Reader, Writer
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import Step
 from structops.core.port_flags import PortFlags
@@ -22,7 +22,7 @@ class Selector(TextualKind):
 
     size = 1
 
-    def __init__(self, site: Site, name: str, byte: int) -> None:
+    def __init__(self, site: PropertySite, name: str, byte: int) -> None:
         super().__init__(TypeName("ByteProperty"), site)
         self._name = name
         self._byte = byte

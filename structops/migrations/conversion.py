@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from archives.errors import DecodeError
 from archives.memory import Reader, Writer
 from archives.numbers import I32
-from structops.core.catalog import ROOT, Catalog, Site
+from structops.core.catalog import ROOT, Catalog, PropertySite
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
 from structops.core.tags.guessing import read_property, skimmer
@@ -19,7 +19,7 @@ from structops.kinds.arrays import ByteArrayKind
 from structops.migrations.scalar_conversions import converter
 from structops.redirects import FullName, Redirects
 from structops.reflection.session import ReportingKind, session_of
-from structops.reflection.spec import DeclaredSite, Spec, catalog_for
+from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
 
 
 class MismatchedTag(NamedTuple):
@@ -70,7 +70,7 @@ def _settle_bytes(type_name: TypeName) -> TypeName:
     return type_name.read_as("byte") if is_plain else type_name
 
 
-def is_same_struct(old: TypeName, spec: Spec, redirects: Redirects | None) -> bool:
+def is_same_struct(old: TypeName, spec: DeclaredType, redirects: Redirects | None) -> bool:
     """Whether a struct has only been renamed: by a redirect, or in a Blueprint, which keeps its GUID."""
     if not old.name == spec.type.name == "StructProperty":
         return False
@@ -95,7 +95,9 @@ def is_other_enum_form(old: TypeName, new: TypeName) -> bool:
     return {old.name, new.name} == {"EnumProperty", "ByteProperty"}
 
 
-def changed_leaves(old: TypeName, spec: Spec, redirects: Redirects | None) -> Iterator[tuple[Kind[Any], Kind[Any]]]:
+def changed_leaves(
+    old: TypeName, spec: DeclaredType, redirects: Redirects | None
+) -> Iterator[tuple[Kind[Any], Kind[Any]]]:
     """The old and the new kind of each single value that needs more than a new name."""
     if spec.accepts(old) or is_same_struct(old, spec, redirects):
         return
@@ -127,16 +129,16 @@ def convert(window: Reader, old: TypeName, site: DeclaredSite, start: Any, merge
 
 
 def _convert_elements(window: Reader, old: TypeName, site: DeclaredSite, start: Any, merge: bool) -> Any:
-    def element(index: int, part: Spec) -> Spec:
+    def element(index: int, part: DeclaredType) -> DeclaredType:
         stored = old.param(index)
         if part.accepts(stored) or not stored.name:
             return part
-        return Spec(stored, lambda type_name, inner_site: _Converting(stored, inner_site, part))
+        return DeclaredType(stored, lambda type_name, inner_site: _Converting(stored, inner_site, part))
 
     spec = site.spec
     parts = tuple(element(index, part) for index, part in enumerate(spec.parts))
     is_array = old.name == "ArrayProperty"
-    reading = Spec(old, None if is_array else spec.build, parts)
+    reading = DeclaredType(old, None if is_array else spec.build, parts)
     value = DeclaredSite(site.catalog, site.name, reading).declared.load(window, start, merge)
     return site.declared.check(value) if isinstance(site.declared, ByteArrayKind) else value
 
@@ -144,7 +146,7 @@ def _convert_elements(window: Reader, old: TypeName, site: DeclaredSite, start: 
 class _Converting(ReportingKind):
     """Reads a value of the old type, and gives one of the new."""
 
-    def __init__(self, old: TypeName, site: Site, spec: Spec) -> None:
+    def __init__(self, old: TypeName, site: PropertySite, spec: DeclaredType) -> None:
         super().__init__(old, site)
         self._spec = spec
         self._old = Catalog(site.catalog.versions).unhinted.kind(old)

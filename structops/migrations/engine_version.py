@@ -9,7 +9,7 @@ from typing import Any
 
 from archives.errors import EncodeError, Error, quote
 from structops.core.bag import Bag
-from structops.core.catalog import Catalog, Layout, Site
+from structops.core.catalog import Catalog, PropertySite, StructInfo
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
 from structops.core.port_flags import PortFlags
@@ -50,12 +50,12 @@ class Rewriter:
         # What is wanted, and the first path that wants it.
         self._wanted: dict[str, str] = {}
 
-    def bag(self, bag: Bag, layout: Layout, path: str = "") -> Bag:
+    def bag(self, bag: Bag, layout: StructInfo, path: str = "") -> Bag:
         entries = [self.property(tag, value, layout, path) for tag, value in bag._entries()]
         kept = [entry for entry in entries if entry]
         return Bag._of(Shape(layout, tuple(tag for tag, _ in kept)), [value for _, value in kept])
 
-    def property(self, tag: Tag, value: Any, layout: Layout, path: str = "") -> tuple[Tag, Any] | None:
+    def property(self, tag: Tag, value: Any, layout: StructInfo, path: str = "") -> tuple[Tag, Any] | None:
         path += tag_step(tag)
         try:
             if type(value) is Opaque:
@@ -75,7 +75,7 @@ class Rewriter:
             more = f"; and {len(wants) - _LISTED} more" if len(wants) > _LISTED else ""
             raise EncodeError(f"cannot rewrite for that engine: {'; '.join(wants[:_LISTED])}{more}")
 
-    def _type(self, old: TypeName, site: Site, path: str) -> TypeName:
+    def _type(self, old: TypeName, site: PropertySite, path: str) -> TypeName:
         versions = self._catalog.versions
         if old.name in CONTAINERS:
             if not old.params:
@@ -92,7 +92,7 @@ class Rewriter:
         )
         return self._named(old, site, path) if is_named and (versions.complete_type_names or old.params) else old
 
-    def _named(self, old: TypeName, site: Site, path: str) -> TypeName:
+    def _named(self, old: TypeName, site: PropertySite, path: str) -> TypeName:
         named, needs_package = old.param(0), self._catalog.versions.complete_type_names
         given = self._types.get(named.name or site.label)
         if given:

@@ -10,10 +10,10 @@ from structops.migrations.conversion import is_same_struct
 from structops.redirects import Redirects
 from structops.reflection.kinds.raw import OpaqueKind
 from structops.reflection.schema import Schema
-from structops.reflection.spec import Spec, catalog_for
+from structops.reflection.spec import DeclaredType, catalog_for
 
 
-class BagFinder:
+class NestedStructFinder:
     """Tells which declared struct a bag is: by its name, or where a classic tag gives none, by its field."""
 
     def __init__(self, candidates: list[Schema], redirects: Redirects | None) -> None:
@@ -31,7 +31,7 @@ class BagFinder:
         if schema:
             yield node, schema
 
-    def _inside(self, node: Node, spec: Spec | None, only_declared: bool) -> Iterator[tuple[Node, Schema]]:
+    def _inside(self, node: Node, spec: DeclaredType | None, only_declared: bool) -> Iterator[tuple[Node, Schema]]:
         if isinstance(node.kind, OptionalKind):
             node = node._replace(kind=node.kind.inner)
             spec = spec.parts[0] if spec and spec.parts else spec
@@ -45,9 +45,11 @@ class BagFinder:
                 part = spec.parts[0 if is_key else -1] if spec and spec.parts else None
                 yield from self._inside(child, part, only_declared)
 
-    def _schema_of(self, node: Node, spec: Spec | None) -> Schema | None:
+    def _schema_of(self, node: Node, spec: DeclaredType | None) -> Schema | None:
         stored, declared = node.kind.type, getattr(spec and spec.cls, "__schema__", None)
         if not stored.params:
             return declared if declared in self._candidates else None
-        same = (schema for schema in self._candidates if is_same_struct(stored, Spec(schema.type), self._redirects))
+        same = (
+            schema for schema in self._candidates if is_same_struct(stored, DeclaredType(schema.type), self._redirects)
+        )
         return next(same, None)

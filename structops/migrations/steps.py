@@ -9,14 +9,14 @@ from archives.errors import DecodeError, EncodeError, Error, SchemaError, member
 from archives.memory import NEVER, Reader
 from archives.versions import CustomVersion, Versions
 from structops.core.bag import Bag
-from structops.core.catalog import ROOT, Catalog, Layout
+from structops.core.catalog import ROOT, Catalog, StructInfo
 from structops.core.node import Node
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.tags.reader import read_tagged
 from structops.core.tags.writer import write_tagged
 from structops.core.type_name import TypeName
-from structops.migrations.nested_structs import BagFinder
+from structops.migrations.nested_structs import NestedStructFinder
 from structops.reflection.schema import Schema
 from structops.reflection.session import Session, session_of
 from structops.reflection.spec import ANY_TYPE
@@ -129,7 +129,7 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
     # Versions of another line cannot be compared with the owner's, so those steps all come first.
     lines = {step.line for step in own}
     added: list[tuple[Node, Schema, str]] = []
-    finder = BagFinder(tagged, session.redirects)
+    finder = NestedStructFinder(tagged, session.redirects)
     root = Node(TaggedStruct(schema.type, catalog.unhinted, layout), old)
     for line_is_shared, version in sorted({(step.line in lines, step.to) for steps in due.values() for step in steps}):
         for node, inner in list(finder.bags(root, schema)):
@@ -184,7 +184,7 @@ def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
     session.note("migrated", f"{name}, to version {step.to}", node.steps)
 
 
-def _teach(layout: Layout, schema: Schema) -> None:
+def _teach(layout: StructInfo, schema: Schema) -> None:
     """So that a property which a step adds gets the type that it is declared with."""
     if not layout.is_given:
         layout.is_given = True

@@ -8,13 +8,13 @@ from typing import Annotated, Any
 
 from archives.bits.archive import BitArchive
 from archives.bits.quantize import fixed_float, packed_angles, packed_vector
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Strategies
 from structops.core.record import RecordKind
 from structops.core.type_name import TypeName, struct_type
 from structops.engine.geometry import Rotator, Vector
 from structops.kinds.structs import CORE
-from structops.reflection.spec import Spec
+from structops.reflection.spec import DeclaredType
 
 # For each scale of FVector_NetQuantize.
 _MAX_BITS = {1: 20, 10: 24, 100: 30}
@@ -40,7 +40,7 @@ class QuantizedVectorKind(RecordKind[Vector]):
 
     is_quantized = True
 
-    def __init__(self, type_name: TypeName, site: Site, scale: int | None) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite, scale: int | None) -> None:
         plain: Any = site.plain("StructProperty(Vector)")
         super().__init__(type_name, site, Vector, plain.fields)
         self.native = True
@@ -59,8 +59,8 @@ class QuantizedVectorKind(RecordKind[Vector]):
         return normal(ar, value) if self.scale is None else quantized_vector(ar, value, scale=self.scale)
 
 
-def _quantized(scale: int | None) -> Spec:
-    return Spec(struct_type("Vector", CORE), partial(QuantizedVectorKind, scale=scale))
+def _quantized(scale: int | None) -> DeclaredType:
+    return DeclaredType(struct_type("Vector", CORE), partial(QuantizedVectorKind, scale=scale))
 
 
 VectorNetQuantize = Annotated[Vector, _quantized(1)]

@@ -10,14 +10,14 @@ import msgspec
 
 from archives.guid import Guid
 from structops.classes.operations import kind_of
-from structops.classes.struct_kind import DeclaredStruct
+from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.kind import Kind
 from structops.core.record import Record, RecordKind, engine_name
 from structops.kinds.arrays import ArrayKind
 from structops.kinds.references import GuidKind
 from structops.net.replay_streams import chained_checksum
 from structops.net.values import has_delta_hook
-from structops.reflection.kinds.raw import FixedKind
+from structops.reflection.kinds.raw import StaticArrayKind
 
 _SENT_WHOLE = {"Vector", "Vector2D", "Plane", "Rotator", "Quat", "DateTime", "Timespan"}
 _CPP_TYPES = {
@@ -89,7 +89,7 @@ class _Flattener:
     def field(self, place: _Place, name: str, key: Key | None, kind: Kind[Any]) -> Iterator[Command]:
         keys = place.keys if key is None else (*place.keys, key)
         path = place.path + ("[]" if key is None else f".{name}")
-        if isinstance(kind, FixedKind):
+        if isinstance(kind, StaticArrayKind):
             for slot in range(kind.dim):
                 yield from self._value(
                     place._replace(path=f"{path}[{slot}]", keys=(*keys, slot)), name, kind.element, slot
@@ -117,7 +117,7 @@ class _Flattener:
 
 
 def _members(kind: Kind[Any]) -> list[tuple[str, Key, Kind[Any]]] | None:
-    if isinstance(kind, DeclaredStruct) and "net_serialize" not in kind.hooks:
+    if isinstance(kind, DeclaredStructKind) and "net_serialize" not in kind.hooks:
         return [(member.field.name, member.field.attribute, member.kind) for member in kind.net_members]
     if kind.type.name != "StructProperty":
         return None
@@ -142,7 +142,7 @@ def flatten(fields: Iterable[tuple[str, Key, Kind[Any]]]) -> list[Command]:
 
 def commands_of(kind: Kind[Any]) -> list[Command]:
     """An object's fields that have a delta hook travel apart from its handle stream."""
-    if not isinstance(kind, DeclaredStruct):
+    if not isinstance(kind, DeclaredStructKind):
         raise TypeError(f"only a declared Object or Struct has properties, and {kind.type} is neither")
     members = [member for member in kind.net_members if not (kind.schema.is_object and has_delta_hook(member.kind))]
     return flatten((member.field.name, member.field.attribute, member.kind) for member in members)

@@ -9,7 +9,7 @@ from archives.bits.trace import BitTrace
 from archives.errors import EncodeError, Error
 from structops.classes.net_hooks import blank_like, run_net_hook
 from structops.classes.operations import kind_of, rooted
-from structops.classes.struct_kind import DeclaredStruct
+from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.kind import Kind
 from structops.net.package_map import PackageMap, package_map_of
 
@@ -21,7 +21,7 @@ _type_of = type
 
 
 def has_delta_hook(kind: Kind[Any]) -> bool:
-    return isinstance(kind, DeclaredStruct) and "net_delta_serialize" in kind.hooks
+    return isinstance(kind, DeclaredStructKind) and "net_delta_serialize" in kind.hooks
 
 
 def net_delta(ar: BitArchive, kind: Any, value: Any, base: Any) -> Any:

@@ -12,9 +12,9 @@ from structops.core.node import Node
 from structops.core.paths import PathError, Step, parse_path
 from structops.kinds.maps import Map
 from structops.packages import typed
-from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS, BodyReader, Contents, kind_of_bag
+from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS, BodyReader, ExportBody, kind_of_bag
 from structops.packages.linker.summary import Entry
-from structops.packages.struct_fields import Member, StructHead
+from structops.packages.struct_fields import StructHead, StructMember
 from structops.redirects import Redirects
 from structops.reflection.session import Change
 
@@ -31,7 +31,7 @@ class Export:
     def __init__(self, package: PackageFile, index: int, body: memoryview) -> None:
         self._package = package
         self._body = body
-        self._decoded: Contents | DecodeError | None = None
+        self._decoded: ExportBody | DecodeError | None = None
         # The objects that its properties referred to when they were read.
         self._references: set[int] = set()
         self.index = index
@@ -86,10 +86,10 @@ class Export:
         return defaults
 
     @property
-    def members(self) -> list[Member]:
+    def members(self) -> list[StructMember]:
         """What a user-defined struct or a Blueprint class declares, from UE 4.25 on."""
         with naming(self._package._file):
-            return [Member(name, str(type_name), dim) for name, dim, type_name in self._struct_head().members]
+            return [StructMember(name, str(type_name), dim) for name, dim, type_name in self._struct_head().members]
 
     @property
     def archetype(self) -> Export | None:
@@ -155,7 +155,7 @@ class Export:
         ar = package._reader(start, start + len(self._body))
         return BodyReader(ar, package._catalog, is_cooked=package.is_cooked, is_default=self.is_class_default)
 
-    def _try_decoding(self) -> Contents | DecodeError:
+    def _try_decoding(self) -> ExportBody | DecodeError:
         if self._decoded is None:
             self._package._require_mappings()
             self._decoded = DecodeError("this export is needed to read itself", offset=self._entry["offset"])
@@ -170,7 +170,7 @@ class Export:
             self._references = set(policies.objects_used)
         return self._decoded
 
-    def _contents(self) -> Contents:
+    def _contents(self) -> ExportBody:
         decoded = self._try_decoding()
         if isinstance(decoded, DecodeError):
             raise self._located(decoded)

@@ -25,7 +25,7 @@ _NO_GUID = bytes(4)
 
 
 @dataclasses.dataclass
-class Contents:
+class ExportBody:
     # An import record's JSON, the control byte, or empty fragments.
     prefix: bytes
     properties: Bag
@@ -86,7 +86,7 @@ class BodyReader:
         self._is_cooked = is_cooked
         self._is_default = is_default
 
-    def read(self, class_name: str, own_path: str, script_start: int, script_end: int) -> Contents:
+    def read(self, class_name: str, own_path: str, script_start: int, script_end: int) -> ExportBody:
         ar, start = self._ar, self._ar.pos
         self._skip_prefix(script_start)
         first, empty = ar.pos, empty_bag(self._catalog, class_name)
@@ -95,7 +95,7 @@ class BodyReader:
         # Unversioned properties have no sizes, so this flag is the one sign that the mappings have fitted.
         if ar.untagged and not self._is_default and ar.u32() > 1:
             raise DecodeError(f"the bytes do not fit what the mappings give for {class_name}", offset=end)
-        contents = Contents(ar.data[start:first], properties, b"", data_bag(self._catalog), ar.data[end : ar.end])
+        contents = ExportBody(ar.data[start:first], properties, b"", data_bag(self._catalog), ar.data[end : ar.end])
         contents.unlisted_end = None if script_end in (0, end - start) else end - start
         try:
             ar.pos = end
@@ -104,7 +104,7 @@ class BodyReader:
             contents.data_fault = error
         return contents
 
-    def read_struct_head(self, contents: Contents) -> StructHead:
+    def read_struct_head(self, contents: ExportBody) -> StructHead:
         ar = Reader(contents.middle + contents.tail, self._ar.versions)
         _skip_guid(ar)
         return read_struct_head(ar, is_cooked=self._is_cooked)
@@ -138,7 +138,7 @@ class BodyReader:
         if ar.versions.tag_extensions and ar.u8() & CONTROL_HAS_OPERATION:
             ar.u8()
 
-    def _read_data(self, contents: Contents, class_name: str, own_path: str) -> None:
+    def _read_data(self, contents: ExportBody, class_name: str, own_path: str) -> None:
         ar, end, row_struct = self._ar, self._ar.pos, contents.properties.get("RowStruct")
         is_table = isinstance(row_struct, str) and row_struct != "None" and not self._is_default
         if not is_table and class_name not in ("UserDefinedEnum", "UserDefinedStruct"):
@@ -215,7 +215,7 @@ def _twins(data: object) -> tuple[str, str] | None:
     return None
 
 
-def class_bytes(contents: Contents) -> int:
+def class_bytes(contents: ExportBody) -> int:
     """How many bytes belong to the class alone, beyond the flag that says that an object has no GUID."""
     rest = contents.middle + contents.tail
     return len(rest) - len(_NO_GUID) * rest.startswith(_NO_GUID)

@@ -10,9 +10,9 @@ from archives.strings import string_from_json, string_to_json
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, TypeTable, load_table
 from structops.packages.export import Export
-from structops.packages.export_body import Contents, data_bag, empty_bag, kind_of_bag
+from structops.packages.export_body import ExportBody, data_bag, empty_bag, kind_of_bag
 from structops.packages.linker.name_map import NameMap, name_hashes
-from structops.packages.linker.reader import Container
+from structops.packages.linker.reader import Linker
 from structops.packages.linker.summary import Entry
 from structops.packages.linker.tables import Tables
 from structops.packages.linker.writer import check_entries
@@ -95,7 +95,7 @@ def package_to_json(package: PackageFile) -> str:
 
 def _export_to_json(export: Export, out: JsonOutput) -> dict[str, object]:
     contents = export._try_decoding()
-    if not isinstance(contents, Contents):
+    if not isinstance(contents, ExportBody):
         return {"entry": export._entry, "tail": export._body.hex()}
     has_dependencies = export._package._container.summary.get("preload_dependency_count", 0) > 0
     optional = {
@@ -143,13 +143,13 @@ def _mappings_from_json(given: _Mappings) -> Mappings:
     return Mappings(structs, given.enums)
 
 
-def _container(document: _Document) -> Container:
+def _container(document: _Document) -> Linker:
     with within("names"):
         names = NameMap([string_from_json(text, "a name") for text in document.names], document.name_hashes)
     with within("summary"):
         name = string_from_json(document.summary.get("package_name"), "the package's name")
     tables = Tables(names, document.imports, [one.entry for one in document.exports], list(document.soft_paths), name)
-    container = Container(
+    container = Linker(
         document.summary,
         document.engine,
         tables,
@@ -177,6 +177,6 @@ def _fill(export: Export, given: _Export) -> None:
         data = kind_of_bag(data_bag(catalog)).from_json(given.data or {})
         if len(data) > 1:
             raise EncodeError("an export has only one of Rows, Entries and Defaults")
-    export._decoded = Contents(bytes_from_json(given.prefix), properties, bytes_from_json(given.middle), data, tail)
+    export._decoded = ExportBody(bytes_from_json(given.prefix), properties, bytes_from_json(given.middle), data, tail)
     export._decoded.unlisted_end = given.unlisted_end
     export._references = set(given.references)

@@ -20,15 +20,15 @@ from archives.memory import Reader, Writer
 from structops.core.catalog import Catalog
 from structops.core.node import Node
 from structops.core.opaque import Problem
-from structops.core.path_access import Rooted
+from structops.core.path_access import PathAccess
 from structops.core.paths import PathError
 from structops.core.tags.tag import Tag
 from structops.core.type_name import TypeName
 from structops.packages.export import Export
-from structops.packages.export_body import Contents
+from structops.packages.export_body import ExportBody
 from structops.packages.linker.files import read_pair, replace_pair
 from structops.packages.linker.policies import LastingPolicies, PackagePolicies
-from structops.packages.linker.reader import Container, read_container
+from structops.packages.linker.reader import Linker, read_container
 from structops.packages.linker.summary import MAGIC
 from structops.packages.linker.validate import HASH_FAULT, audit
 from structops.packages.linker.writer import Body, Files, assemble, noting_hash
@@ -62,10 +62,10 @@ class _Undecoded:
             export._try_decoding()
 
 
-class PackageFile(Rooted):
+class PackageFile(PathAccess):
     """A package, as `read_package` gives it. Its paths lead into the main export, or start with `$exports["Name"]`."""
 
-    def __init__(self, container: Container, data: bytes, mappings: Mappings | None, file: str | None = None) -> None:
+    def __init__(self, container: Linker, data: bytes, mappings: Mappings | None, file: str | None = None) -> None:
         self._container, self._data, self._file = container, data, file
         self._tables, self._mappings = container.tables, mappings
         versions = self._versions = container.versions()
@@ -141,7 +141,7 @@ class PackageFile(Rooted):
         """Every value, table or export whose bytes could not be decoded. Asking decodes the whole package."""
         problems = list(self._node().problems())
         for export in self.exports:
-            if isinstance(contents := export._decoded, Contents) and (fault := contents.data_fault):
+            if isinstance(contents := export._decoded, ExportBody) and (fault := contents.data_fault):
                 problems.append(Problem(export._located(fault).path, fault.offset, len(contents.tail), fault.cause))
         return problems
 
@@ -265,7 +265,7 @@ class PackageFile(Rooted):
 
     def _encoded(self, export: Export, policies: LastingPolicies, retag: Any) -> Body:
         contents = export._decoded
-        if not isinstance(contents, Contents):
+        if not isinstance(contents, ExportBody):
             return Body(b"", bytes(export._body))
         ar = Writer(self._versions)
         ar.follow(policies)

@@ -14,7 +14,7 @@ from structops.core.opaque import Opaque
 from structops.core.paths import Entry, PathError, Step
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, sized_to_json
-from structops.core.virtual_kind import ViewKind
+from structops.core.virtual_kind import VirtualKind
 from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS, kind_of_bag
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ EXPORTS = "$exports"
 _DATA = {"$rows": (ROWS, "a DataTable"), "$entries": (ENTRIES, "an enum"), "$defaults": (DEFAULTS, "a struct")}
 
 
-class ExportKind(ViewKind):
+class ExportKind(VirtualKind):
     @classmethod
     def node_of(cls, export: Export) -> tuple[Kind[Any], Any]:
         """An export that cannot be decoded shows as its bytes."""
@@ -70,7 +70,7 @@ def _owner(export: Export, step: Step) -> tuple[Any, Step]:
     return (export._contents().data, _DATA[step][0]) if step in _DATA else (export.properties, step)
 
 
-class ExportsKind(ViewKind):
+class ExportsKind(VirtualKind):
     def children(self, value: PackageFile) -> Iterator[Child]:
         for label, export in zip(value._labels, value.exports, strict=True):
             yield f"[{quote(label)}]", *ExportKind.node_of(export)
@@ -83,7 +83,7 @@ class ExportsKind(ViewKind):
         return {label: sized_to_json(kind, export, out) for label, (kind, export) in nodes}
 
 
-class PackageKind(ViewKind):
+class PackageKind(VirtualKind):
     def children(self, value: PackageFile) -> Iterator[Child]:
         yield f".{EXPORTS}", *self.child(value, EXPORTS)
 

@@ -11,7 +11,7 @@ _ONE_REFERENCE |= {"Delegate", "MulticastDelegate", "MulticastInlineDelegate", "
 _PARTS = {"Array": 1, "Set": 1, "Optional": 1, "Map": 2}
 
 
-class Member(NamedTuple):
+class StructMember(NamedTuple):
     """A member of a user-defined struct: its whole name, its type, and its static length."""
 
     name: str

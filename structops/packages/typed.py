@@ -9,7 +9,7 @@ from archives.guid import Guid
 from archives.memory import Reader
 from structops.classes.operations import kind_of, new_object, rooted
 from structops.core.bag import Bag
-from structops.core.catalog import Layout
+from structops.core.catalog import StructInfo
 from structops.core.tags.reader import read_tagged
 from structops.core.tags.writer import write_tagged
 from structops.migrations.steps import has_steps
@@ -41,7 +41,7 @@ def from_bag(
 
 
 def to_bag(
-    package: PackageFile, value: Any, start: Any, layout: Layout, session: Session, *, merge: bool
+    package: PackageFile, value: Any, start: Any, layout: StructInfo, session: Session, *, merge: bool
 ) -> tuple[Bag, dict[Guid, int]]:
     """What differs from `start`, and the custom versions that it follows."""
     ar = package._catalog.writer()

@@ -80,7 +80,7 @@ class Metadata(NamedTuple):
         return cls((specifiers,) if isinstance(specifiers, str) else tuple(specifiers), MappingProxyType(dict(meta)))
 
 
-class Options(NamedTuple):
+class PropOptions(NamedTuple):
     """What `prop` or `unreflected` was given."""
 
     default: Any = NO_DEFAULT
@@ -139,7 +139,7 @@ def prop(
     flags = PropFlag(sum(flag.value for flag, on in switches.items() if on))
     former = (was,) if isinstance(was, str) else tuple(was)
     replication = Replication(condition, rep_notify, notify_always)
-    options = Options(
+    options = PropOptions(
         default, name, former, flags, dim, guid, True, replication, Metadata.of(specifiers, meta), factory
     )
     return cast(T, options)  # To a type checker, this is the default.
@@ -147,4 +147,4 @@ def prop(
 
 def unreflected(default: T) -> T:
     """A member with no UPROPERTY: it is constructed and copied, but only the struct's own hooks save or compare it."""
-    return cast(T, Options(default, reflected=False))
+    return cast(T, PropOptions(default, reflected=False))

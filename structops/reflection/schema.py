@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from archives.errors import Error, SchemaError, member_step, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
-from structops.core.catalog import Catalog, Layout
+from structops.core.catalog import Catalog, StructInfo
 from structops.core.kind import Kind
 from structops.core.port_flags import STRICT, PortFlags
 from structops.core.tags.tag import Tag
@@ -20,7 +20,7 @@ from structops.core.type_name import TypeName, struct_type
 from structops.redirects import FullName, Redirects
 from structops.reflection.copying import copy_plain, with_memory_of
 from structops.reflection.fields import NO_DEFAULT, NOT_LOADED, Metadata, PropFlag, Replication
-from structops.reflection.spec import DeclaredSite, Spec, catalog_for
+from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
 from structops.traits.flags import Trait
 from structops.traits.hooks import Hooks
 
@@ -63,7 +63,7 @@ class Field(NamedTuple):
     attribute: str
     name: str
     was: tuple[str, ...]
-    spec: Spec
+    spec: DeclaredType
     default: Any
     flags: PropFlag
     dim: int | None
@@ -80,7 +80,7 @@ class Field(NamedTuple):
         return (values[self.attribute], slot) if self.dim else (values, self.attribute)
 
 
-class Member(NamedTuple):
+class BoundField(NamedTuple):
     """A field under one engine version."""
 
     field: Field
@@ -93,27 +93,27 @@ class Member(NamedTuple):
         return member_step(self.field.name)
 
 
-class Binding:
+class BoundSchema:
     """A class's members under one engine version, in the order that the engine writes them."""
 
     def __init__(self, schema: Schema, catalog: Catalog) -> None:
         self.schema = schema
         self.catalog = catalog
-        self._layout: Layout | None = None
+        self._layout: StructInfo | None = None
         self.declared_tags: dict[tuple[str, int, Guid | None], Tag] = {}
         # The kind of an instance on its own, and the code that has been generated for the class.
         self.whole: Kind[Any] | None = None
         self.generated: Any = None
-        self.members: list[Member] = []
+        self.members: list[BoundField] = []
         for field in schema.fields:
             whole = DeclaredSite(catalog, field.name, field.spec)
             site = DeclaredSite(catalog, field.name, field.spec.parts[0]) if field.dim else whole
-            self.members.append(Member(field, whole.declared, site))
+            self.members.append(BoundField(field, whole.declared, site))
         self.by_name = {name.lower(): member for member in self.members for name in member.field.was}
         self.by_name |= {member.field.name.lower(): member for member in self.members}
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> StructInfo:
         """The tags that this class has been read and written with. It starts afresh before files can make it large."""
         layout, allowed = self._layout, 4 * len(self.members)
         if layout is None or layout.size > _MOST_TAGS + allowed or layout.trail_size > _MOST_STEPS + allowed:
@@ -165,7 +165,7 @@ class Schema:
         return self.resolve_fields()
 
     @cached_property
-    def members(self) -> list[Member]:
+    def members(self) -> list[BoundField]:
         """For the operations that are the same under every version."""
         return self.binding(catalog_for()).members
 
@@ -201,9 +201,9 @@ class Schema:
         member = self.binding(catalog_for()).by_name.get(name.lower())
         return member.field.name if member else name
 
-    def binding(self, catalog: Catalog) -> Binding:
+    def binding(self, catalog: Catalog) -> BoundSchema:
         held, key = (catalog.bindings, self) if catalog.versions.policies else (self._bindings, catalog)
-        found: Binding = held.get(key) or held.setdefault(key, Binding(self, catalog))
+        found: BoundSchema = held.get(key) or held.setdefault(key, BoundSchema(self, catalog))
         return found
 
     # Construction
@@ -274,7 +274,7 @@ class Schema:
                 {field.attribute: kind.copy(getattr(self.cdo, field.attribute)) for field, kind, _ in configured}
             )
 
-    def _configured(self, given: dict[str, Any]) -> list[Member]:
+    def _configured(self, given: dict[str, Any]) -> list[BoundField]:
         """The config fields that LoadConfig has changed in the CDO, and whose values go before the constructor's."""
         return [
             member

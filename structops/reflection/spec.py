@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from archives.errors import DecodeError
 from archives.versions import NEWEST, Versions
-from structops.core.catalog import Catalog, Site
+from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import KINDS, Kind
 from structops.core.type_name import TypeName
 
@@ -23,16 +23,16 @@ _ALIKE = (
 ANY_TYPE = TypeName("?")
 
 
-class Spec(NamedTuple):
+class DeclaredType(NamedTuple):
     # As a 5.4 tag would state it.
     type: TypeName
     # Makes the kind, if it is not the one that the type names.
-    build: Callable[[TypeName, Site], Kind[Any]] | None = None
-    parts: tuple[Spec, ...] = ()
+    build: Callable[[TypeName, PropertySite], Kind[Any]] | None = None
+    parts: tuple[DeclaredType, ...] = ()
     # The declared struct, enum or object class, if this is one or refers to one.
     cls: Any = None
 
-    def walk(self) -> Iterator[Spec]:
+    def walk(self) -> Iterator[DeclaredType]:
         yield self
         for part in self.parts:
             yield from part.walk()
@@ -59,10 +59,10 @@ def _alike(one: str, other: str) -> bool:
     return one.lower() == other.lower() or any({one, other} <= family for family in _ALIKE)
 
 
-class DeclaredSite(Site):
+class DeclaredSite(PropertySite):
     """A site whose type is known from a declaration. A file's tag may add to it, such as a GUID, but not contradict."""
 
-    def __init__(self, catalog: Catalog, name: str, spec: Spec) -> None:
+    def __init__(self, catalog: Catalog, name: str, spec: DeclaredType) -> None:
         super().__init__(catalog, name, name)
         self.spec = spec
         self._accepted: TypeName | None = None
@@ -85,7 +85,7 @@ class DeclaredSite(Site):
             kind = self._kinds[type_name] = (spec.build or KINDS[full.name].from_type)(full, self)
         return kind
 
-    def part(self, part: str) -> Site:
+    def part(self, part: str) -> PropertySite:
         if not self.spec.parts:
             return self.catalog.unhinted
         if part not in self._parts:

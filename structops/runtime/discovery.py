@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 GROUP = "structops.modules"
 
 
-class Offer(NamedTuple):
+class ModuleEntryPoint(NamedTuple):
     """An entry point, and the package that has it."""
 
     package: str
@@ -26,12 +26,14 @@ class Offer(NamedTuple):
     target: str
 
 
-def find_offers() -> list[Offer]:
+def find_entry_points() -> list[ModuleEntryPoint]:
     """By package name. Of two copies of a package, the first on `sys.path` counts."""
-    by_package: dict[str, list[Offer]] = {}
+    by_package: dict[str, list[ModuleEntryPoint]] = {}
     for package, distribution in _candidates():
         try:
-            offers = [Offer(package, one.name, one.value) for one in distribution.entry_points.select(group=GROUP)]
+            offers = [
+                ModuleEntryPoint(package, one.name, one.value) for one in distribution.entry_points.select(group=GROUP)
+            ]
         except (OSError, ValueError, TypeError, AssertionError):  # Which one depends on Python's version.
             warnings.warn(f"the installed package {package} is left out: its entry points cannot be read", stacklevel=2)
         else:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from types import ModuleType
 
-from structops.runtime.discovery import GROUP, Offer, find_offers
+from structops.runtime.discovery import GROUP, ModuleEntryPoint, find_entry_points
 from structops.runtime.modules import Module, ModuleError, ModuleManager, blamed, load_each, shipping, stop_each
 
 # The managers that `running` has open. A forked worker inherits them, with all that they have registered.
@@ -16,11 +16,11 @@ _open: list[ModuleManager] = []
 
 def installed_modules() -> list[type[Module]]:
     """The modules that installed packages name under the entry point group `structops.modules`, not yet loaded."""
-    return _modules_of(find_offers())
+    return _modules_of(find_entry_points())
 
 
 @contextlib.contextmanager
-def running(offers: list[Offer]) -> Iterator[None]:
+def running(offers: list[ModuleEntryPoint]) -> Iterator[None]:
     """Every phase is loaded for the length of the block. What modules print stays out of a command's own output."""
     manager = ModuleManager()
     _open.append(manager)
@@ -34,12 +34,12 @@ def running(offers: list[Offer]) -> Iterator[None]:
             stop_each(manager, _as_warning)
 
 
-def start_worker(offers: list[Offer] | None = None) -> None:
+def start_worker(offers: list[ModuleEntryPoint] | None = None) -> None:
     """Load the installed modules for the rest of this process, quietly: its parent has reported the broken ones."""
     if not _open:
         lifetime = contextlib.ExitStack()
         with warnings.catch_warnings(action="ignore"):
-            lifetime.enter_context(running(find_offers() if offers is None else offers))
+            lifetime.enter_context(running(find_entry_points() if offers is None else offers))
         atexit.register(lifetime.close)
 
 
@@ -50,7 +50,7 @@ def _load_the_sound(manager: ModuleManager, modules: list[type[Module]]) -> None
     load_each(manager, _as_warning)
 
 
-def _modules_of(offers: list[Offer]) -> list[type[Module]]:
+def _modules_of(offers: list[ModuleEntryPoint]) -> list[type[Module]]:
     modules = []
     for offer in offers:
         with _as_warning(), blamed(f"the installed package {offer.package} is left out"), shipping():
@@ -58,7 +58,7 @@ def _modules_of(offers: list[Offer]) -> list[type[Module]]:
     return modules
 
 
-def _module_of(offer: Offer) -> type[Module]:
+def _module_of(offer: ModuleEntryPoint) -> type[Module]:
     from importlib.metadata import EntryPoint
 
     target = EntryPoint(offer.name, offer.target, GROUP).load()

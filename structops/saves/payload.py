@@ -22,7 +22,7 @@ _DEFER_OVER = 128
 HEADERLESS_ENGINES = ("4.27", "4.11", "4.12", "4.16", "4.21", "5.0", "5.3", "5.4", "5.6")
 
 
-class Contents(NamedTuple):
+class Payload(NamedTuple):
     frame: Frame
     properties: Bag
 
@@ -36,7 +36,7 @@ def is_payload(data: bytes) -> bool:
     return data.startswith(MAGIC) or headerless_start(data) is not None
 
 
-def read_payload(data: bytes, *, lazy: bool, hints: Hints | None) -> Contents:
+def read_payload(data: bytes, *, lazy: bool, hints: Hints | None) -> Payload:
     defer_over = _DEFER_OVER if lazy else NEVER
     if data.startswith(MAGIC):
         ar = Reader(data)
@@ -53,7 +53,7 @@ def read_payload(data: bytes, *, lazy: bool, hints: Hints | None) -> Contents:
     return _read_body(data, start, _infer_header(data, start, save_class), defer_over, hints)
 
 
-def _read_body(data: bytes, start: int, header: SaveHeader, defer_over: int, hints: Hints | None) -> Contents:
+def _read_body(data: bytes, start: int, header: SaveHeader, defer_over: int, hints: Hints | None) -> Payload:
     versions = header.versions()
     ar = Reader(data, versions)
     ar.defer_over = defer_over
@@ -67,7 +67,7 @@ def _read_body(data: bytes, start: int, header: SaveHeader, defer_over: int, hin
         raise _cut_off(error) from None
     lengths = preamble_lengths(data, start, found, ar.pos)
     frame = Frame(header, data[start : found.body], lengths, data[found.body : found.tags], data[ar.pos :])
-    return Contents(frame, properties)
+    return Payload(frame, properties)
 
 
 def _cut_off(error: DecodeError) -> DecodeError:

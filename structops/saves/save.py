@@ -17,7 +17,7 @@ from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
 from structops.core.opaque import Problem
-from structops.core.path_access import Rooted
+from structops.core.path_access import PathAccess
 from structops.saves.envelope import Envelope, Original
 from structops.saves.payload import is_payload, read_payload, root_kind
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from structops.reflection.session import Change
 
 
-class SaveGame(Bag, Rooted):
+class SaveGame(Bag, PathAccess):
     """A save game, as `read_save` gives it: a Bag of its properties that can be written back."""
 
     __slots__ = ("_envelope",)

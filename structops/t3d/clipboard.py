@@ -14,7 +14,7 @@ from structops.kinds.references import PathKind
 from structops.reflection.fields import NOT_EXPORTED
 from structops.reflection.heap import Heap, identity_of
 from structops.reflection.kinds.references import ReferenceKind
-from structops.reflection.schema import Member, Schema, schema_at, schemas
+from structops.reflection.schema import BoundField, Schema, schema_at, schemas
 from structops.reflection.spec import catalog_for
 from structops.t3d.syntax import INDENT, Block, is_custom, lines_of, parse_t3d
 from structops.t3d.t3d_file import Body, objects_in
@@ -118,7 +118,7 @@ class _Copier:
         yield f"{indent}End Object"
 
 
-def _is_left_out(member: Member) -> bool:
+def _is_left_out(member: BoundField) -> bool:
     field = member.field
     return bool(field.flags & NOT_EXPORTED) or has_specifier(field.metadata, *_NOT_COPIED)
 
@@ -127,7 +127,7 @@ def _exported(kind: Kind[Any], value: Any, default: Any, flags: PortFlags) -> st
     return without_fields(kind, kind.export_text(value, default, flags), _is_left_out)
 
 
-def _property_lines(member: Member, obj: Object, bases: list[Object]) -> Iterator[str]:
+def _property_lines(member: BoundField, obj: Object, bases: list[Object]) -> Iterator[str]:
     field, kind, site = member
     name, value = field_name(field.name), kind.own(getattr(obj, field.attribute))
     defaults = [getattr(base, field.attribute) for base in bases]

@@ -10,7 +10,7 @@ from structops.core.paths import Entry, PathError, Step
 from structops.core.text_cursor import field_name
 from structops.t3d.syntax import CUSTOM, Begin, Block, is_custom, key_line, lines_of, parse_t3d
 from structops.textfiles.containers import Elements, assign
-from structops.textfiles.lookup import Container, Key, Make, Named, Place, giving
+from structops.textfiles.lookup import Key, Make, Named, Place, TextContainer, giving
 from structops.textfiles.syntax import Cell, Line
 from structops.textfiles.text_file import LineFields, TextFile
 
@@ -32,7 +32,7 @@ class T3dFile(TextFile):
     def _lines(self) -> Iterator[Line]:
         return lines_of(self._body)
 
-    def _root(self) -> Container:
+    def _root(self) -> TextContainer:
         return Objects(self._body)
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from structops.classes.struct_kind import DeclaredStruct
+from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.frozen import is_frozen
 from structops.core.kind import Kind
 from structops.core.node import Node
@@ -17,13 +17,13 @@ from structops.reflection.kinds.references import ReferenceKind
 _SIX_DECIMALS = 1e-6
 
 
-class Difference(NamedTuple):
+class Mismatch(NamedTuple):
     steps: str
     expected: Any
     got: Any
 
 
-class Comparison(NamedTuple):
+class RoundTripComparer(NamedTuple):
     # Fields with these flags are not expected to survive.
     skipped: PropFlag = PropFlag.NONE
     flags: PortFlags = PortFlags.CASE_SENSITIVE
@@ -33,19 +33,19 @@ class Comparison(NamedTuple):
     # Only what is replicated, and neither quantized nor left to a hook, is expected to survive.
     on_the_wire: bool = False
 
-    def difference(self, kind: Kind[Any], a: Any, b: Any, steps: str = "") -> Difference | None:
+    def difference(self, kind: Kind[Any], a: Any, b: Any, steps: str = "") -> Mismatch | None:
         if a is None or b is None:
-            return None if a is b or kind.identical(a, b, self.flags) else Difference(steps, a, b)
+            return None if a is b or kind.identical(a, b, self.flags) else Mismatch(steps, a, b)
         kind = without_optional(kind)
         if self.on_the_wire and _is_lossy(kind):
             return None
-        if isinstance(kind, DeclaredStruct):
+        if isinstance(kind, DeclaredStructKind):
             return self._of_structs(kind, a, b, steps)
         if not kind.holds_tags and any(
             kind.identical(a, b, self.flags | exact) for exact in (PortFlags.NONE, PortFlags.EXACT)
         ):
             return None
-        whole = Difference(steps, a, b)
+        whole = Mismatch(steps, a, b)
         if isinstance(a, float):
             return None if self.rounded and math.isclose(a, b, rel_tol=1e-7, abs_tol=_SIX_DECIMALS) else whole
         ours, theirs = (_parts(kind, value) for value in (a, b))
@@ -54,9 +54,9 @@ class Comparison(NamedTuple):
         pairs = zip(ours, theirs, strict=True)
         return _first(self.difference(inner, one, other, steps + step) for (step, inner, one), (_, _, other) in pairs)
 
-    def _of_structs(self, kind: DeclaredStruct, a: Any, b: Any, steps: str) -> Difference | None:
+    def _of_structs(self, kind: DeclaredStructKind, a: Any, b: Any, steps: str) -> Mismatch | None:
         if type(a) is not type(b):
-            return Difference(steps, a, b)
+            return Mismatch(steps, a, b)
         inner = self._replace(rounded=True) if self.in_text and "export_text_item" in kind.hooks else self
         members = [member for member in kind.binding.members if not member.field.flags & self.skipped]
         members = kind.net_members if self.on_the_wire else members
@@ -79,9 +79,7 @@ class Comparison(NamedTuple):
         comparable = schema.identical(a, schema.copy_fields(a), PortFlags.NONE)
         if comparable and schema.same_fields(a, b, PortFlags.NONE) and not schema.identical(a, b, PortFlags.NONE):
             name = next((name for name in schema.unreflected if getattr(a, name) != getattr(b, name)), None)
-            return (
-                Difference(f"{steps}.{name}", getattr(a, name), getattr(b, name)) if name else Difference(steps, a, b)
-            )
+            return Mismatch(f"{steps}.{name}", getattr(a, name), getattr(b, name)) if name else Mismatch(steps, a, b)
         return None
 
 
@@ -93,7 +91,7 @@ def _is_lossy(kind: Kind[Any]) -> bool:
     """Keys that lose anything may come to be equal, so that nothing can be said of their container."""
     if isinstance(kind, DictKind | OrderedSetKind):
         key = kind.parts[0]
-        if isinstance(key, DeclaredStruct):
+        if isinstance(key, DeclaredStructKind):
             members = [member for schema in key.schema.reach for member in schema.members]
             return _is_lossy(key) or any(
                 PropFlag.NOT_REPLICATED in one.field.flags or _is_lossy_alone(one.kind) for one in members
@@ -103,10 +101,10 @@ def _is_lossy(kind: Kind[Any]) -> bool:
 
 
 def _is_lossy_alone(kind: Kind[Any]) -> bool:
-    return kind.is_quantized or (isinstance(kind, DeclaredStruct) and "net_serialize" in kind.hooks)
+    return kind.is_quantized or (isinstance(kind, DeclaredStructKind) and "net_serialize" in kind.hooks)
 
 
-def _first(differences: Iterator[Difference | None]) -> Difference | None:
+def _first(differences: Iterator[Mismatch | None]) -> Mismatch | None:
     return next(filter(None, differences), None)
 
 

@@ -13,7 +13,7 @@ from archives.io.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions, newest_with
 from structops.classes.operations import kind_of
-from structops.classes.struct_kind import DeclaredStruct
+from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.port_flags import PortFlags
@@ -21,7 +21,7 @@ from structops.core.text_cursor import Cursor
 from structops.core.type_table import JsonOutput
 from structops.reflection.fields import NOT_EXPORTED, NOT_SAVED, PropFlag
 from structops.reflection.session import Session
-from structops.testing.compare import Comparison, shared_part, without_optional
+from structops.testing.compare import RoundTripComparer, shared_part, without_optional
 from structops.testing.net_laws import net_faults
 
 # The last engine with classic tags, and one with complete type names.
@@ -43,13 +43,13 @@ def assert_roundtrip(value: Any, *, type: Any = None, engines: Sequence[str] = E
     __tracebackhide__ = True
     annotation = type or _type_of(value)
     kind = kind_of(annotation)
-    root = Node(kind, value, annotation.__name__ if isinstance(kind, DeclaredStruct) else "value")
+    root = Node(kind, value, annotation.__name__ if isinstance(kind, DeclaredStructKind) else "value")
     try:
         for node in root.walk():
             if node is root:
                 _Trial(node, annotation).run(engines)
             elif (
-                isinstance(inner := without_optional(node.kind), DeclaredStruct)
+                isinstance(inner := without_optional(node.kind), DeclaredStructKind)
                 and inner.schema.traits
                 and node.value is not None
             ):
@@ -73,7 +73,7 @@ class _Trial:
     def __init__(self, node: Node, annotation: Any) -> None:
         self.annotation = annotation
         self.kind, self.value, self.path = node
-        self.struct = self.kind if isinstance(self.kind, DeclaredStruct) else None
+        self.struct = self.kind if isinstance(self.kind, DeclaredStructKind) else None
         self.law = ""
 
     def run(self, engines: Sequence[str]) -> None:
@@ -91,7 +91,7 @@ class _Trial:
     def copy(self) -> None:
         with self.trying("copy"):
             copied = self.kind.copy(self.value)
-            self.expect(copied, Comparison())
+            self.expect(copied, RoundTripComparer())
             if (shared := shared_part(self.kind, self.value, copied)) is not None:
                 self.fail(shared, "the copy shares this with its original, so a change to one changes both")
             for name in self.struct.schema.unreflected if self.struct else ():
@@ -115,7 +115,7 @@ class _Trial:
             for member in schema.members if schema.traits else ():
                 attribute = member.field.attribute
                 ours, default = getattr(value, attribute), getattr(schema.cdo, attribute)
-                if member.field.flags & NOT_SAVED or not Comparison(NOT_SAVED, flags).difference(
+                if member.field.flags & NOT_SAVED or not RoundTripComparer(NOT_SAVED, flags).difference(
                     member.kind, ours, default
                 ):
                     continue
@@ -146,13 +146,15 @@ class _Trial:
         with self.trying(f"tagged binary (UE {engine}{', delta' if delta else ''})"):
             before = self.struct.schema.copy_fields(self.value) if self.struct else self.kind.copy(self.value)
             data = self.saved(self.value, versions, delta)
-            if changed := Comparison().difference(self.kind, before, self.value):
+            if changed := RoundTripComparer().difference(self.kind, before, self.value):
                 self.fail(changed.steps, f"saving changed {changed.expected!r} to {changed.got!r}")
 
             def load(start: Any) -> Any:
                 ar = Reader(data, versions)
                 loaded = kind.load(ar, start, True)
-                self.expect(loaded, Comparison(NOT_SAVED, PortFlags.NONE if delta else PortFlags.CASE_SENSITIVE), kind)
+                self.expect(
+                    loaded, RoundTripComparer(NOT_SAVED, PortFlags.NONE if delta else PortFlags.CASE_SENSITIVE), kind
+                )
                 if ar.remaining:
                     self.fail("", f"loading left {ar.remaining} of the {len(data)} bytes unread")
                 return loaded
@@ -176,14 +178,14 @@ class _Trial:
             listed = newest_with(ar.used_versions)
             reader = Reader(bytes(ar), listed)
             for loaded in twice.read(reader):
-                self.expect(loaded, Comparison(NOT_SAVED, PortFlags.NONE))
+                self.expect(loaded, RoundTripComparer(NOT_SAVED, PortFlags.NONE))
             if reader.remaining:
                 self.fail("", f"loading left {reader.remaining} bytes unread")
         with self.trying("tagged binary (over another default)"):
             ar = _writer()
             self.kind.save(ar, schema.cdo, self.value, True)
             loaded = self.kind.load(Reader(bytes(ar)), schema.copy_fields(self.value), True)
-            if found := Comparison(NOT_SAVED).difference(self.kind, schema.cdo, loaded):
+            if found := RoundTripComparer(NOT_SAVED).difference(self.kind, schema.cdo, loaded):
                 self.fail(found.steps, f"{found.expected!r} came back as {found.got!r}")
         with self.trying("text (twice in a list)"):
             cursor = Cursor(twice.export_text(pair, None, PortFlags.EXACT))
@@ -193,7 +195,7 @@ class _Trial:
     def json(self) -> None:
         with self.trying("JSON"):
             text = dump_json(self.kind.to_json(self.kind.own(self.value), JsonOutput()))
-            self.expect(self.kind.from_json(load_json(text)), Comparison(NOT_SAVED))
+            self.expect(self.kind.from_json(load_json(text)), RoundTripComparer(NOT_SAVED))
 
     def text(self) -> None:
         for flags in (PortFlags.EXACT | PortFlags.ALL_FIELDS, PortFlags.EXACT, PortFlags.NONE):
@@ -206,7 +208,7 @@ class _Trial:
                     cursor = Cursor(text)
                     loaded = self.kind.import_text(cursor, start, flags)
                     if flags & PortFlags.EXACT:
-                        self.expect(loaded, Comparison(NOT_EXPORTED, in_text=True))
+                        self.expect(loaded, RoundTripComparer(NOT_EXPORTED, in_text=True))
                     if cursor.peek():
                         raise cursor.error("the import stopped early")
 
@@ -237,7 +239,7 @@ class _Trial:
                 load(zeroed)
             for partial in (start, zeroed):
                 with contextlib.suppress(Error):
-                    if wrong := Comparison(skipped, in_text=True).difference(self.kind, self.value, partial):
+                    if wrong := RoundTripComparer(skipped, in_text=True).difference(self.kind, self.value, partial):
                         raise LawBroken(self.law, self.path + wrong.steps, f"loading failed here: {error}") from error
             raise
 
@@ -247,7 +249,7 @@ class _Trial:
         kind.save(ar, kind.own(value), self.struct.schema.cdo if self.struct else kind.default(), True)
         return bytes(ar)
 
-    def expect(self, got: Any, comparison: Comparison, kind: Kind[Any] | None = None) -> None:
+    def expect(self, got: Any, comparison: RoundTripComparer, kind: Kind[Any] | None = None) -> None:
         if found := comparison.difference(kind or self.kind, self.value, got):
             self.fail(found.steps, f"{found.expected!r} came back as {found.got!r}")
 

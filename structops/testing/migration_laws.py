@@ -19,7 +19,7 @@ from structops.saves.typed import load_game, save_game
 from structops.testing.laws import ENGINES, LawBroken
 from structops.testing.strategies import register_strategy
 from structops.testing.suite import run_on_instances
-from structops.tools.schema.check import Comparison
+from structops.tools.schema.check import SchemaChecker
 from structops.tools.schema.snapshot import read_snapshot
 
 _LAW = "migration"
@@ -37,7 +37,7 @@ def check_migrations(
     `values` narrows the old values of fields, named as in the snapshot: `{"Hero.Health": st.floats(0, 1, width=32)}`.
     """
     module = importlib.import_module(module) if isinstance(module, str) else module
-    comparison = Comparison(module, read_snapshot(snapshot), redirects)
+    comparison = SchemaChecker(module, read_snapshot(snapshot), redirects)
     _narrow(comparison, values or {})
     for path, record in comparison.snapshot.classes.items():
         old, new = comparison.old.get(path), comparison.successor(path)
@@ -47,7 +47,7 @@ def check_migrations(
             _check_class(comparison, old, new)
 
 
-def _narrow(comparison: Comparison, values: Mapping[str, SearchStrategy[Any]]) -> None:
+def _narrow(comparison: SchemaChecker, values: Mapping[str, SearchStrategy[Any]]) -> None:
     known: list[str] = []
     for old in filter(None, map(comparison.old.get, comparison.snapshot.classes)):
         attributes = {f"{old.__schema__.name}.{field.name}": field.attribute for field in old.__schema__.fields}
@@ -58,7 +58,7 @@ def _narrow(comparison: Comparison, values: Mapping[str, SearchStrategy[Any]]) -
         raise SchemaError(f"the snapshot has no field {quote(name)}", hint=suggest(name, known))
 
 
-def _check_class(comparison: Comparison, old: Any, new: Any) -> None:
+def _check_class(comparison: SchemaChecker, old: Any, new: Any) -> None:
     def migrates(value: Any) -> None:
         for engine in ENGINES:
             report: list[Change] = []
@@ -78,7 +78,7 @@ def _check_class(comparison: Comparison, old: Any, new: Any) -> None:
     run_on_instances(old, migrates, f"migration_of_{old.__name__}")
 
 
-def _load_and_save(comparison: Comparison, value: Any, new: Any, engine: str, report: list[Change]) -> None:
+def _load_and_save(comparison: SchemaChecker, value: Any, new: Any, engine: str, report: list[Change]) -> None:
     header = stock_header(engine, value.__schema__.path)
     listed = {guid: number for guid, number in comparison.old_versions.custom.items() if guid not in NEWEST.custom}
     header = header._replace(custom_versions=(*header.custom_versions, *listed.items()))

@@ -15,7 +15,7 @@ from archives.bits.trace import BitTrace
 from archives.errors import Error
 from archives.numbers import N, Number
 from structops.classes.net_hooks import blank_like, run_net_hook
-from structops.classes.struct_kind import DeclaredStruct
+from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.net.package_map import PackageMap
@@ -24,10 +24,10 @@ from structops.net.replication.references import References
 from structops.net.replication.varints import Fragment
 from structops.reflection.copying import mapped
 from structops.reflection.heap import Weak
-from structops.testing.compare import Comparison, Difference
+from structops.testing.compare import Mismatch, RoundTripComparer
 
-_ON_THE_WIRE = Comparison(on_the_wire=True)
-_ROUNDED = Comparison(rounded=True)
+_ON_THE_WIRE = RoundTripComparer(on_the_wire=True)
+_ROUNDED = RoundTripComparer(rounded=True)
 
 
 class Fault(NamedTuple):
@@ -43,16 +43,16 @@ def net_faults(kind: Kind[Any], value: Any) -> Iterator[Fault]:
         if hasattr(target, "__identity__"):
             package_map.add(target)
     with contextlib.suppress(OutOfRangeError):
-        if isinstance(kind, DeclaredStruct) and "net_serialize" in kind.hooks:
+        if isinstance(kind, DeclaredStructKind) and "net_serialize" in kind.hooks:
             yield from _HookTrial(kind, "net_serialize", package_map).faults(value)
-        if isinstance(kind, DeclaredStruct) and "net_delta_serialize" in kind.hooks:
+        if isinstance(kind, DeclaredStructKind) and "net_delta_serialize" in kind.hooks:
             yield from _HookTrial(kind, "net_delta_serialize", package_map).delta_faults(value)
         for arrived in (_by_the_engine(kind, value, package_map), _by_replication(kind, value, package_map)):
             if found := _ON_THE_WIRE.difference(kind, value, arrived):
                 yield _came_back(found)
 
 
-def _came_back(found: Difference, how: str = "came back as") -> Fault:
+def _came_back(found: Mismatch, how: str = "came back as") -> Fault:
     return Fault(found.steps, f"{found.expected!r} {how} {found.got!r}")
 
 
@@ -105,7 +105,7 @@ class _Trip(NamedTuple):
 
 
 class _HookTrial:
-    def __init__(self, kind: DeclaredStruct, hook: str, package_map: PackageMap) -> None:
+    def __init__(self, kind: DeclaredStructKind, hook: str, package_map: PackageMap) -> None:
         self._kind = kind
         self._hook = hook
         self._package_map = package_map
@@ -174,7 +174,7 @@ class _HookTrial:
         """A field that decides what is written, and which loading leaves as it was."""
         kind, start = self._kind, base or self._kind.schema.cdo
         for member in kind.net_members:
-            attribute, differs = member.field.attribute, Comparison().difference
+            attribute, differs = member.field.attribute, RoundTripComparer().difference
             sent, arrived = getattr(value, attribute), getattr(trip.arrived, attribute)
             if (id(trip.arrived), attribute) in trip.reader.fields.assigned or not differs(member.kind, sent, arrived):
                 continue

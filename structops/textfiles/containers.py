@@ -10,7 +10,7 @@ from typing import Any
 from archives.errors import EncodeError, quote, suggest, within
 from structops.core.paths import PathError, Step, position_of
 from structops.core.text_cursor import field_name
-from structops.textfiles.lookup import Container, Key, Leaf, Make, Named, Place, giving
+from structops.textfiles.lookup import Key, Leaf, Make, Named, Place, TextContainer, giving
 from structops.textfiles.scalars import (
     RAW,
     blanked,
@@ -30,7 +30,7 @@ _SLOT = re.compile(r"[0-9]{1,9}")
 _INDEXED = re.compile(r"(.+)\[([0-9]{1,9})\]")
 
 
-class _OfCells(Container):
+class _OfCells(TextContainer):
     """Its parts may be cells, and not only other containers."""
 
     def set(self, place: Place, data: Any) -> None:
@@ -40,7 +40,7 @@ class _OfCells(Container):
         return plain(place, leaf)
 
 
-class Fields(_OfCells, Named):
+class TextFields(_OfCells, Named):
     """What owns cells. Those of one name are one value: a list if it repeats, and slots if it has an index."""
 
     @abstractmethod
@@ -110,7 +110,7 @@ class Fields(_OfCells, Named):
         self.insert(cell, None)
 
 
-class Struct(Fields):
+class TextStruct(TextFields):
     label = "Struct"
 
     def __init__(self, group: Group) -> None:
@@ -142,7 +142,7 @@ class Slots(_OfCells, Named):
     label = "Slots"
     is_numbered = True
 
-    def __init__(self, owner: Fields, cells: list[Cell]) -> None:
+    def __init__(self, owner: TextFields, cells: list[Cell]) -> None:
         self.owner, self.cells = owner, cells
 
     def places(self) -> Mapping[Key, Place]:
@@ -174,7 +174,7 @@ class Elements(_OfCells):
 
     label = "Array"
 
-    def __init__(self, owner: Fields, cells: list[Cell], like: Cell | None = None) -> None:
+    def __init__(self, owner: TextFields, cells: list[Cell], like: Cell | None = None) -> None:
         self.owner, self.cells = owner, list(cells)
         self.like = like or next(iter(cells), None)
 
@@ -192,7 +192,7 @@ class Elements(_OfCells):
         return position, self.cells[position]
 
     def add(self, step: Step, make: Make, style: str) -> None:
-        if isinstance(step, str) and not self.cells and isinstance(self.owner, Struct):
+        if isinstance(step, str) and not self.cells and isinstance(self.owner, TextStruct):
             self.owner.add(step, make, style)  # `()` is an empty struct as well.
             return
         position = position_of(step, len(self), inserting=True)
@@ -210,7 +210,7 @@ class Elements(_OfCells):
 
     def assign(self, data: Any) -> None:
         if not isinstance(data, list | tuple):
-            raise mismatch("a list", data) if isinstance(self.owner, Struct) else _several(len(self), data)
+            raise mismatch("a list", data) if isinstance(self.owner, TextStruct) else _several(len(self), data)
         # Those at the end that stay as they are keep their own cells, whatever is added or removed before them.
         kept = 0
         while len(data) != len(self) and kept < min(len(data), len(self)):
@@ -252,12 +252,12 @@ def position_among(items: list[Any], item: object) -> int:
     return next(position for position in reversed(range(len(items))) if items[position] is item)
 
 
-def container_of(place: Place) -> Container | None:
-    if isinstance(place, Container):
+def container_of(place: Place) -> TextContainer | None:
+    if isinstance(place, TextContainer):
         return place
     if not isinstance(group := place.value, Group):
         return None
-    return Struct(group) if group.is_struct else Elements(Struct(group), group.cells)
+    return TextStruct(group) if group.is_struct else Elements(TextStruct(group), group.cells)
 
 
 def plain(place: Place, leaf: Leaf) -> Any:
@@ -272,7 +272,7 @@ def plain(place: Place, leaf: Leaf) -> Any:
 
 def assign(place: Place, data: Any) -> None:
     """Give a place the value that `plain` would then return, in the style of the one that it has."""
-    if isinstance(place, Container):
+    if isinstance(place, TextContainer):
         place.assign(data)
         return
     is_malformed = isinstance(place, Line) and place.fault
@@ -289,7 +289,7 @@ def assign(place: Place, data: Any) -> None:
     elif isinstance(old, Group) or isinstance(data, Mapping | list | tuple):
         group = old if isinstance(old, Group) else Group()
         has_names = group.is_struct or (not group.cells and isinstance(data, Mapping))
-        (Struct(group) if has_names else Elements(Struct(group), group.cells)).assign(data)
+        (TextStruct(group) if has_names else Elements(TextStruct(group), group.cells)).assign(data)
         place.store(group)
     elif data != "" or is_malformed:
         place.store(fresh_token(place, data))

@@ -14,7 +14,7 @@ from structops.textfiles.syntax import Cell
 Key = str | int
 
 
-class Container(ABC):
+class TextContainer(ABC):
     label: ClassVar[str]
 
     @abstractmethod
@@ -34,24 +34,24 @@ class Container(ABC):
     def assign(self, data: Any) -> None: ...
 
     def set(self, place: Place, data: Any) -> None:
-        assert isinstance(place, Container)
+        assert isinstance(place, TextContainer)
         place.assign(data)
 
     def plain_of(self, place: Place, leaf: Leaf) -> Any:
-        assert isinstance(place, Container)
+        assert isinstance(place, TextContainer)
         return place.plain(leaf)
 
     def plain(self, leaf: Leaf) -> Any:
         return {str(key): self.plain_of(place, leaf) for key, place in self.places().items()}
 
 
-Place = Cell | Container
+Place = Cell | TextContainer
 # Gives the data for a new value, once it has seen the cell that will hold it.
 Make = Callable[[Cell], Any]
 Leaf = Callable[[object], object]
 
 
-class Named(Container):
+class Named(TextContainer):
     """Names are found in any letter case."""
 
     is_numbered = False

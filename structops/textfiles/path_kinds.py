@@ -10,11 +10,11 @@ from structops.core.paths import Step, spell_step
 from structops.core.port_flags import PortFlags
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
-from structops.core.virtual_kind import ViewKind
+from structops.core.virtual_kind import VirtualKind
 from structops.reflection.spec import catalog_for
-from structops.textfiles.containers import Fields, container_of, plain
-from structops.textfiles.lookup import Container, Dotted, Make, Place
-from structops.textfiles.scalars import Sort, checked, has_own_line, json_of, sort_in, sort_of, value_in
+from structops.textfiles.containers import TextFields, container_of, plain
+from structops.textfiles.lookup import Dotted, Make, Place, TextContainer
+from structops.textfiles.scalars import TokenType, checked, has_own_line, json_of, sort_in, sort_of, value_in
 from structops.textfiles.syntax import Cell, Group, Line
 
 # For each type that a new value can be given, a token that is spelled as the engine would.
@@ -35,14 +35,14 @@ class _Nothing(str):
 
 def child_of(place: Place, *, is_asked_for: bool = False) -> tuple[Kind[Any], Any]:
     if (container := container_of(place)) is not None:
-        return ContainerKind(container.label), container
+        return TextContainerKind(container.label), container
     assert isinstance(place, Cell)
     if isinstance(place, Line) and place.fault:
         return MalformedKind(place, is_asked_for), place.value
     return TokenKind(place), value_in(place) if place.value else _Nothing()
 
 
-class _TextKind(ViewKind):
+class _TextKind(VirtualKind):
     holds_tags = False
 
     def __init__(self, label: str) -> None:
@@ -50,7 +50,7 @@ class _TextKind(ViewKind):
 
     def check(self, value: Any) -> Any:
         """What goes inside is checked as it is put in its place."""
-        return value.plain(json_of) if isinstance(value, Container) else value
+        return value.plain(json_of) if isinstance(value, TextContainer) else value
 
     def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
         return bool(self.check(a) == self.check(b))
@@ -74,7 +74,7 @@ class TokenKind(_TextKind):
 
     def insert(self, value: Any, step: Step, make: Maker, type_name: TypeName | None) -> None:
         """An empty array is written as nothing at all."""
-        if self.sort is not Sort.Empty:
+        if self.sort is not TokenType.Empty:
             return super().insert(value, step, make, type_name)
         group = Group()
         kind, container = child_of(Cell(value=group))
@@ -101,30 +101,30 @@ class MalformedKind(_TextKind):
         raise self.line.error()
 
 
-class ContainerKind(_TextKind):
-    def to_json(self, value: Container, out: JsonOutput) -> object:
+class TextContainerKind(_TextKind):
+    def to_json(self, value: TextContainer, out: JsonOutput) -> object:
         return value.plain(json_of)
 
-    def children(self, value: Container) -> Iterator[Child]:
+    def children(self, value: TextContainer) -> Iterator[Child]:
         return ((spell_step(key), *child_of(place)) for key, place in value.places().items())
 
-    def child(self, value: Container, step: Step) -> tuple[Kind[Any], Any]:
+    def child(self, value: TextContainer, step: Step) -> tuple[Kind[Any], Any]:
         return child_of(value.find(step)[1], is_asked_for=True)
 
-    def put(self, value: Container, step: Step, child: Any) -> None:
+    def put(self, value: TextContainer, step: Step, child: Any) -> None:
         if isinstance(child, Opaque):
             raise EncodeError("text cannot hold opaque bytes")
-        if not isinstance(child, Container | _Nothing):  # Those have been edited in place.
+        if not isinstance(child, TextContainer | _Nothing):  # Those have been edited in place.
             value.set(value.find(step)[1], child)
 
-    def insert(self, value: Container, step: Step, make: Maker, type_name: TypeName | None) -> None:
-        if type_name and type_name.name == "Line" and isinstance(value, Fields) and isinstance(step, str):
+    def insert(self, value: TextContainer, step: Step, make: Maker, type_name: TypeName | None) -> None:
+        if type_name and type_name.name == "Line" and isinstance(value, TextFields) and isinstance(step, str):
             value.repeat(step, _for_a_cell(make))
         else:
             style, made = _style(type_name) if type_name else "", _for_a_cell(make)
             value.add(step, lambda cell: checked(sort_of(style), made(cell)), style)
 
-    def remove(self, value: Container, step: Step) -> None:
+    def remove(self, value: TextContainer, step: Step) -> None:
         key, place = value.find(step)
         if isinstance(place, Dotted):
             place.drop(place.places())

@@ -35,7 +35,7 @@ _FLOAT = re.compile(r"[-+]?[0-9]*+(?:\.[0-9]{6}|\.?[0-9]*+[fF])")
 _WORDS = re.compile(r'[^\s,()"=]+( +[^\s,()"=]+)*')
 
 
-class Sort(enum.Enum):
+class TokenType(enum.Enum):
     """What a token looks like, and what may take its place."""
 
     Empty = "any value"
@@ -45,21 +45,21 @@ class Sort(enum.Enum):
     Text = "text or a text macro"
 
 
-def sort_of(token: str) -> Sort:
+def sort_of(token: str) -> TokenType:
     if not token:
-        return Sort.Empty
+        return TokenType.Empty
     if token.lower() in ("true", "false"):
-        return Sort.Bool
+        return TokenType.Bool
     if _NUMBER.fullmatch(token) and not _IDENTIFIER.fullmatch(token) and math.isfinite(float(token.rstrip("fF"))):
-        return Sort.Number
-    return Sort.Text if MACRO.match(token) else Sort.String
+        return TokenType.Number
+    return TokenType.Text if MACRO.match(token) else TokenType.String
 
 
 def value_of(token: str) -> bool | int | float | str:
     match sort_of(token):
-        case Sort.Bool:
+        case TokenType.Bool:
             return token.lower() == "true"
-        case Sort.Number:
+        case TokenType.Number:
             return int(token) if _WHOLE.fullmatch(token) else float(token.rstrip("fF"))
     return unquoted(token)
 
@@ -69,16 +69,16 @@ def has_own_line(cell: Cell) -> bool:
     return isinstance(cell, Line) and not cell.is_delimited
 
 
-def sort_in(cell: Cell) -> Sort:
+def sort_in(cell: Cell) -> TokenType:
     """The version 1.10 is not 1.1."""
     token = str(cell.value)
     is_version = has_own_line(cell) and (cell.name or "").lower().endswith("version") and "." in token
     sort = sort_of(token)
-    return Sort.String if sort is Sort.Number and is_version and not _FLOAT.fullmatch(token) else sort
+    return TokenType.String if sort is TokenType.Number and is_version and not _FLOAT.fullmatch(token) else sort
 
 
 def value_in(cell: Cell) -> bool | int | float | str:
-    return unquoted(str(cell.value)) if sort_in(cell) is Sort.String else value_of(str(cell.value))
+    return unquoted(str(cell.value)) if sort_in(cell) is TokenType.String else value_of(str(cell.value))
 
 
 def json_of(value: object) -> object:
@@ -95,14 +95,14 @@ def mismatch(needed: str, data: object) -> EncodeError:
     return EncodeError(f"needs {needed}, got {describe(data)}", hint=hint)
 
 
-def checked(sort: Sort, data: Any) -> Any:
-    if is_raw(data) or sort is Sort.Empty:
+def checked(sort: TokenType, data: Any) -> Any:
+    if is_raw(data) or sort is TokenType.Empty:
         return data
-    if sort in (Sort.String, Sort.Text):
+    if sort in (TokenType.String, TokenType.Text):
         fits = isinstance(data, str)
     else:
         data = value_of(data) if isinstance(data, str) and sort_of(data) is sort else data
-        fits = isinstance(data, int | float) and isinstance(data, bool) == (sort is Sort.Bool)
+        fits = isinstance(data, int | float) and isinstance(data, bool) == (sort is TokenType.Bool)
     if not fits:
         raise mismatch(sort.value, data)
     return data
@@ -114,11 +114,11 @@ def respelled(cell: Cell, old: str, data: Any) -> str:
     data, before = checked(sort, data), value_of(old)
     if data == before or (isinstance(before, float) and abs(data) < 1e308 and float(data) == before):
         return old
-    if sort is Sort.Bool:
+    if sort is TokenType.Bool:
         return str(data).lower() if old.islower() else str(data).upper() if old.isupper() else str(data)
-    if sort is Sort.Number:
+    if sort is TokenType.Number:
         return _number(data, old)
-    if sort is Sort.Text:
+    if sort is TokenType.Text:
         if MACRO.match(data) and _is_one_token(data):
             return str(data)
         macro = _SOURCE.fullmatch(old)
@@ -133,16 +133,16 @@ def edited(cell: Cell, old: str, data: Any) -> str:
     sort = sort_in(cell)
     if isinstance(data, str | bool):
         text = str(data)
-    elif sort is Sort.Number and data == value_of(old):
+    elif sort is TokenType.Number and data == value_of(old):
         return old
     else:
         text = _number(data, "0.0" if isinstance(data, float) and "." in old else "0")
     given = sort_of(text)
-    if given is sort and (sort is Sort.Bool or _FLOAT.fullmatch(old)):
+    if given is sort and (sort is TokenType.Bool or _FLOAT.fullmatch(old)):
         return respelled(cell, old, text)
-    if sort_of(old) in (Sort.String, Sort.Text):
+    if sort_of(old) in (TokenType.String, TokenType.Text):
         return respelled(cell, old, text)
-    return text if given in (Sort.Bool, Sort.Number) or can_be_bare(cell, text, old) else quoted(text)
+    return text if given in (TokenType.Bool, TokenType.Number) or can_be_bare(cell, text, old) else quoted(text)
 
 
 def fresh_token(cell: Cell, data: object) -> str:
@@ -200,15 +200,15 @@ def blanked(cell: Cell) -> str | Group:
         cells = [Cell(one.prefix, blanked(one), one.suffix, one.name, one.index) for one in value.cells]
         return Group(cells, value.closing)
     match sort_in(cell):
-        case Sort.Empty:
+        case TokenType.Empty:
             return value
-        case Sort.Bool:
+        case TokenType.Bool:
             blank = respelled(cell, value, False)
-        case Sort.Number:
+        case TokenType.Number:
             blank = _number(0, value)
-        case Sort.Text:
+        case TokenType.Text:
             blank = 'INVTEXT("")'
-        case Sort.String:
+        case TokenType.String:
             blank = '""' if IS_QUOTED.fullmatch(value) else "_ _" if " " in value else "_"
     return blank if respelled(cell, blank, value_in(cell)) == value else value
 
@@ -224,8 +224,8 @@ def is_mixed(cells: list[Cell]) -> bool:
     pending: list[tuple[tuple[object, ...], Cell]] = [((), cell) for cell in cells]
     for path, cell in pending:
         value = cell.value
-        sort = sort_of(value) if isinstance(value, str) else value.is_struct if value.cells else Sort.Empty
-        if sort is not Sort.Empty and sorts.setdefault(path, sort) != sort:
+        sort = sort_of(value) if isinstance(value, str) else value.is_struct if value.cells else TokenType.Empty
+        if sort is not TokenType.Empty and sorts.setdefault(path, sort) != sort:
             return True
         if isinstance(value, Group):
             pending += [((*path, inner.name), inner) for inner in value.cells]

@@ -8,16 +8,16 @@ from typing import Any, BinaryIO, Self
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
 from structops.core.node import Node
 from structops.core.opaque import Problem
-from structops.core.path_access import Rooted
+from structops.core.path_access import PathAccess
 from structops.core.paths import parse_path
-from structops.textfiles.containers import Fields
-from structops.textfiles.lookup import Container
+from structops.textfiles.containers import TextFields
+from structops.textfiles.lookup import TextContainer
 from structops.textfiles.path_kinds import child_of
 from structops.textfiles.syntax import Cell, Line
 from structops.textfiles.text_form import TextForm, decode_text
 
 
-class TextFile(Rooted):
+class TextFile(PathAccess):
     def __init__(self, text: str = "", form: TextForm = TextForm()) -> None:  # noqa: B008
         self._form = form
         self._parse(text)
@@ -37,7 +37,7 @@ class TextFile(Rooted):
     def _lines(self) -> Iterator[Line]: ...
 
     @abstractmethod
-    def _root(self) -> Container: ...
+    def _root(self) -> TextContainer: ...
 
     def _node(self) -> Node:
         return Node(*child_of(self._root()))
@@ -51,7 +51,7 @@ class TextFile(Rooted):
     def get_at(self, path: str) -> Any:
         """A copy of the value at a path, as bools, numbers, strings, lists and dicts."""
         node = self._node().find(parse_path(path))
-        if isinstance(node.value, Container):
+        if isinstance(node.value, TextContainer):
             return node.value.plain(lambda value: value)
         data = node.to_json()
         return node.value if isinstance(node.value, int) else data
@@ -79,7 +79,7 @@ class TextFile(Rooted):
         return self._form.join((str(line), line.end) for line in self._lines())
 
 
-class LineFields(Fields):
+class LineFields(TextFields):
     """Fields that are lines, in one or more runs: a section or an object may be given in several parts."""
 
     @abstractmethod

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from structops.classes.struct_kind import DeclaredStruct
+from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.kind import Kind
 from structops.core.record import RecordKind
 from structops.kinds.arrays import ListKind
@@ -12,7 +12,7 @@ from structops.kinds.optional import OptionalKind
 from structops.kinds.sets import SetKind
 from structops.reflection.fields import Metadata
 from structops.reflection.kinds.raw import OpaqueKind
-from structops.reflection.schema import Member
+from structops.reflection.schema import BoundField
 from structops.textfiles.syntax import Cell, Group, Malformed, parse_value
 
 
@@ -26,14 +26,14 @@ def is_opaque(kind: Kind[Any]) -> bool:
 
 
 def has_own_form(kind: Kind[Any]) -> bool:
-    return isinstance(kind, DeclaredStruct) and "import_text_item" in kind.hooks
+    return isinstance(kind, DeclaredStructKind) and "import_text_item" in kind.hooks
 
 
 def typed_cells(kind: Kind[Any], cell: Cell) -> Iterator[tuple[Kind[Any], Cell]]:
     """A cell, and then those inside it whose kinds are known."""
     yield kind, cell
     for item in cell.value.cells if isinstance(cell.value, Group) else ():
-        if isinstance(kind, DeclaredStruct):
+        if isinstance(kind, DeclaredStructKind):
             if not has_own_form(kind) and (member := _member(kind, item)):
                 yield from typed_cells(member.site.declared, item)
         elif isinstance(kind, RecordKind):
@@ -46,12 +46,12 @@ def typed_cells(kind: Kind[Any], cell: Cell) -> Iterator[tuple[Kind[Any], Cell]]
                 yield from typed_cells(part, inner)
 
 
-def prune(kind: Kind[Any], cell: Cell, is_unwanted: Callable[[Member | None, Cell], bool]) -> list[Cell]:
+def prune(kind: Kind[Any], cell: Cell, is_unwanted: Callable[[BoundField | None, Cell], bool]) -> list[Cell]:
     """Take fields out of the structs at any depth, and return them. An undeclared one has no member."""
     gone: list[Cell] = []
     for struct, holder in typed_cells(kind, cell):
         group = holder.value
-        if not isinstance(struct, DeclaredStruct) or has_own_form(struct) or not isinstance(group, Group):
+        if not isinstance(struct, DeclaredStructKind) or has_own_form(struct) or not isinstance(group, Group):
             continue
         fields = group.cells if group.is_struct else []
         if unwanted := dict.fromkeys(field for field in fields if is_unwanted(_member(struct, field), field)):
@@ -60,7 +60,7 @@ def prune(kind: Kind[Any], cell: Cell, is_unwanted: Callable[[Member | None, Cel
     return gone
 
 
-def without_fields(kind: Kind[Any], text: str, is_unwanted: Callable[[Member], bool]) -> str:
+def without_fields(kind: Kind[Any], text: str, is_unwanted: Callable[[BoundField], bool]) -> str:
     """Exported text, less some of its structs' fields."""
     try:
         cell = Cell(value=parse_value(text) if text.startswith("(") else text)
@@ -69,7 +69,7 @@ def without_fields(kind: Kind[Any], text: str, is_unwanted: Callable[[Member], b
     return str(cell) if prune(kind, cell, lambda member, _: bool(member and is_unwanted(member))) else text
 
 
-def _member(struct: DeclaredStruct, cell: Cell) -> Member | None:
+def _member(struct: DeclaredStructKind, cell: Cell) -> BoundField | None:
     return struct.binding.by_name.get((cell.name or "").lower())
 
 

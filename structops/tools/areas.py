@@ -14,7 +14,7 @@ from archives.wrappers.base import Wrapper
 from archives.wrappers.game_header import GameHeader
 from structops.config.ini_file import Sections
 from structops.core.kind import Kind
-from structops.kinds.embedded import Interior
+from structops.kinds.embedded import Embedded
 from structops.packages.export import Export
 from structops.packages.linker.relocation import PointerFinder
 from structops.packages.package import PackageFile
@@ -28,7 +28,7 @@ from structops.textfiles.syntax import Line
 _FOLLOWING_THE_VALUES = ("summary", "thumbnail_table", "asset_registry", "preload_dependency", "data_resource")
 _FINDERS: WeakKeyDictionary[PackageFile, PointerFinder] = WeakKeyDictionary()
 WRAPPER, RECORD = "wrapper", "record"
-_WITH_AREAS = (SaveGame, PackageFile, Export, Interior, Sections, Objects)
+_WITH_AREAS = (SaveGame, PackageFile, Export, Embedded, Sections, Objects)
 
 
 class Area(NamedTuple):
@@ -61,7 +61,7 @@ def searched_areas(value: Any) -> list[Area]:
         contents = value._contents()
         parts = {"prefix": "prefix", "members": "middle", "class data": "tail"}
         return [Area(name, getattr(contents, part), partial(setattr, contents, part)) for name, part in parts.items()]
-    if isinstance(value, Interior):
+    if isinstance(value, Embedded):
         return [Area(WRAPPER, _kept_by([value.packing])), Area("header", value.head)]
     if isinstance(value, Sections | Objects):
         return [Area("other lines", "\n".join(map(str, _other_lines(value))).encode("utf-8", "surrogatepass"))]
@@ -81,7 +81,7 @@ def compared_areas(value: Any) -> dict[str, bytes | str]:
         sections = b"".join(data for name, data in container.sections.items() if name not in _FOLLOWING_THE_VALUES)
         versions = f"UE4 {value._versions.ue4}, UE5 {value._versions.ue5}"
         return {"versions": versions, "header": sections, "bulk data": container.after}
-    if isinstance(value, Interior):
+    if isinstance(value, Embedded):
         return {"header": value.head, WRAPPER: games_own([value.packing])}
     if isinstance(value, Sections | Objects):
         return {"malformed lines": "\n".join(str(line) for line in _other_lines(value) if line.fault)}

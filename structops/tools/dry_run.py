@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from structops.core.node import Node
-from structops.core.path_access import Rooted
+from structops.core.path_access import PathAccess
 from structops.packages.package import PackageFile
 from structops.saves.save import SaveGame
 from structops.tools.walk import root_of
@@ -13,10 +13,10 @@ from structops.tools.walk import root_of
 T = TypeVar("T")
 
 
-def rehearsed(file: Rooted, edit: Callable[[Node], T], *, dry_run: bool = False) -> T:
+def edit_after_dry_run(file: PathAccess, edit: Callable[[Node], T], *, dry_run: bool = False) -> T:
     """The file is edited only if its copy could be, and could then be encoded."""
     root_of(file)
-    twin: Rooted = file._reopened(file.to_files()) if isinstance(file, PackageFile) else copy.deepcopy(file)
+    twin: PathAccess = file._reopened(file.to_files()) if isinstance(file, PackageFile) else copy.deepcopy(file)
     result = edit(twin._node())
     if isinstance(twin, PackageFile):
         twin.to_files()

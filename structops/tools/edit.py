@@ -17,8 +17,8 @@ from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.paths import Step, parse_path
 from structops.core.type_table import JsonOutput, TypeTable, load_table, sized_from_json, sized_to_json
-from structops.core.virtual_kind import ViewKind
-from structops.documents.base import Document, Options
+from structops.core.virtual_kind import VirtualKind
+from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import document_from_json, open_document
 from structops.packages.linker.files import uexp_beside
 from structops.packages.package import PackageFile
@@ -38,12 +38,12 @@ def edit(
 
     Nothing is written if the block raises, or if another program has changed the file meanwhile, which is an error.
     """
-    with editing(path, Options(hints or {}, engine, usmap), backup=backup) as document:
+    with editing(path, OpenOptions(hints or {}, engine, usmap), backup=backup) as document:
         yield document.root().value
 
 
 @contextlib.contextmanager
-def editing(path: FilePath, options: Options, *, backup: bool) -> Iterator[Document]:
+def editing(path: FilePath, options: OpenOptions, *, backup: bool) -> Iterator[Document]:
     warn_if_interrupted(path)
     stamp, document = fingerprint(path), open_document(path, options)
     before = _content(document)
@@ -95,7 +95,7 @@ def is_same_json(one: object, other: object) -> bool:
 def _members(node: Node) -> dict[str, Node] | None:
     """The parts of what cannot be set as a whole: an export, a static array, or the inside of an array of bytes."""
     owner = node.interior() or node
-    children = owner.children() if isinstance(owner.kind, ViewKind) else None
+    children = owner.children() if isinstance(owner.kind, VirtualKind) else None
     if children is None:
         return None
     return {child.steps.removeprefix(node.steps).removeprefix("."): child for child in children}

@@ -10,12 +10,12 @@ from structops.core.bag import Bag, StaticArray
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.core.path_access import Rooted
+from structops.core.path_access import PathAccess
 from structops.core.paths import parse_path
 from structops.core.tags.tag import Tag
-from structops.core.virtual_kind import ViewKind
+from structops.core.virtual_kind import VirtualKind
 from structops.engine.instanced import InstancedStruct
-from structops.kinds.embedded import Allowance
+from structops.kinds.embedded import UnpackBudget
 from structops.kinds.maps import Map
 from structops.kinds.sets import Set
 from structops.packages.export import Export
@@ -44,7 +44,7 @@ class Size(NamedTuple):
 
 def sizes(file: SaveGame | PackageFile | FilePath, path: str = "", *, depth: int = DEFAULT_DEPTH) -> Size:
     """How the bytes of a save's payload, of a package, or of the value at `path` divide, down to `depth` levels."""
-    if not isinstance(file, Rooted | str | os.PathLike):
+    if not isinstance(file, PathAccess | str | os.PathLike):
         raise SchemaError(f"sizes needs a path, or a save or a package that has been read, got {describe(file)}")
     if isinstance(file, PackageFile) and (files := file.to_files()) != file._original():
         file = file._reopened(files)
@@ -52,7 +52,7 @@ def sizes(file: SaveGame | PackageFile | FilePath, path: str = "", *, depth: int
 
 
 def measure(node: Node, depth: int, progress: Callable[[int, int], None] | None = None) -> Size:
-    total, done, allowance = _size_of(node), 0, Allowance()
+    total, done, allowance = _size_of(node), 0, UnpackBudget()
 
     def divide(node: Node, name: str, size: int, depth: int) -> Size:
         nonlocal done
@@ -91,7 +91,7 @@ def _size_of(node: Node) -> int:
         return len(value._body)
     if isinstance(value, PackageFile) and not isinstance(kind, ExportsKind):
         return len(value._data)
-    if isinstance(kind, ViewKind) and type(value) is not Opaque:
+    if isinstance(kind, VirtualKind) and type(value) is not Opaque:
         return sum(size for _, size in _parts(node))
     # A table's rows and an enum's entries are maps with no count of removed keys.
     return _encoded_size(kind, value) - _COUNT * node.steps.endswith((".$rows", ".$entries"))
@@ -108,11 +108,11 @@ def _encoded_size(kind: Kind[Any], value: Any) -> int:
     return ar.tell()
 
 
-def _parts(node: Node, allowance: Allowance | None = None) -> Iterator[tuple[Node, int]]:
+def _parts(node: Node, allowance: UnpackBudget | None = None) -> Iterator[tuple[Node, int]]:
     kind, value = node.kind, node.value
     if type(value) is Opaque:
         return
-    if found := (allowance or Allowance()).interior(*node):
+    if found := (allowance or UnpackBudget()).interior(*node):
         interior = Node(*found, node.steps)
         inside = interior.value
         if not inside.packing:  # What is compressed has no share of the array's bytes.
@@ -137,7 +137,7 @@ def _parts(node: Node, allowance: Allowance | None = None) -> Iterator[tuple[Nod
         values = (part for part in node.children() or () if not part.steps.endswith(("].key", ".$removed")))
         for key, part in zip(value, values, strict=True):
             yield part, _encoded_size(value._kind.key, key) + _encoded_size(part.kind, part.value)
-    elif isinstance(value, list | Set | InstancedStruct) or isinstance(kind, ViewKind):
+    elif isinstance(value, list | Set | InstancedStruct) or isinstance(kind, VirtualKind):
         yield from ((part, _size_of(part)) for part in node.children() or ())
 
 

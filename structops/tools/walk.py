@@ -15,16 +15,16 @@ from structops.core.bag import Bag
 from structops.core.kind import Child, Kind
 from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.core.path_access import Rooted
+from structops.core.path_access import PathAccess
 from structops.core.record import RecordKind
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_table import JsonOutput, sized_to_json
-from structops.documents.base import Options
+from structops.documents.base import OpenOptions
 from structops.documents.opening import open_document
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import REMOVED
-from structops.kinds.embedded import TAIL, Interior
+from structops.kinds.embedded import TAIL, Embedded
 from structops.kinds.maps import Map
 from structops.kinds.optional import OptionalKind
 from structops.kinds.structs import UnnamedStructKind
@@ -36,7 +36,7 @@ OVERRIDDEN = "overridden"
 _PLAIN = JsonOutput(plain=True)
 
 
-class Member(NamedTuple):
+class TagKey(NamedTuple):
     """Which of a struct's tags is meant. `earlier` counts the later tags for the same thing, which override it."""
 
     name: str
@@ -44,13 +44,13 @@ class Member(NamedTuple):
     earlier: int
 
 
-_MEMBERS: WeakKeyDictionary[Shape, dict[Member, str]] = WeakKeyDictionary()
+_MEMBERS: WeakKeyDictionary[Shape, dict[TagKey, str]] = WeakKeyDictionary()
 
 
 def root_of(file: object) -> Node:
     if isinstance(file, str | os.PathLike):
-        return open_document(file, Options()).root()
-    if not isinstance(file, Rooted):
+        return open_document(file, OpenOptions()).root()
+    if not isinstance(file, PathAccess):
         raise TypeError(f"expected a path, or a file as read_save or read_package gives it, got {type(file).__name__}")
     return file._node()
 
@@ -69,7 +69,7 @@ def label(path: str, area: str) -> str:
     return f"{path} ({area})".lstrip() if area else path
 
 
-def members(shape: Shape) -> dict[Member, str]:
+def members(shape: Shape) -> dict[TagKey, str]:
     """Each tag of a struct in order, with its step."""
     if (found := _MEMBERS.get(shape)) is None:
         later: dict[tuple[str, int], int] = {}
@@ -77,7 +77,7 @@ def members(shape: Shape) -> dict[Member, str]:
         for tag in reversed(shape.tags):
             earlier = later[tag.name, tag.slot] = later.get((tag.name, tag.slot), -1) + 1
             step = member_step(tag.name) + (f"[{tag.slot}]" if tag.name in shape.static_arrays else "")
-            pairs.append((Member(tag.name, tag.slot, earlier), step + area_step(OVERRIDDEN) * bool(earlier)))
+            pairs.append((TagKey(tag.name, tag.slot, earlier), step + area_step(OVERRIDDEN) * bool(earlier)))
         found = _MEMBERS[shape] = dict(reversed(pairs))
     return found
 
@@ -108,7 +108,7 @@ def split(kind: Kind[Any], value: Any) -> tuple[Bag | None, Iterable[Child] | No
     if sort is Export:
         data = value._contents().data._entries()
         return value.properties, [(f".${tag.name.lower()}", tag.kind, item) for tag, item in data]
-    if sort is Interior:
+    if sort is Embedded:
         tail = (f".{TAIL}", *kind.child(value, TAIL))
         if isinstance(value.value, Bag):
             return value.value, [tail]

@@ -7,7 +7,7 @@ import warnings
 
 import structops as so
 from structops import config
-from structops.documents.base import Options
+from structops.documents.base import OpenOptions
 from structops.documents.opening import document_from_json, open_document
 from structops.documents.package import PackageDocument
 from structops.documents.text import TextDocument
@@ -110,7 +110,7 @@ def t3d(data):
 
 def any_file(data):
     """As the verbs open a file, which is by its content."""
-    document = open_document(data, Options())
+    document = open_document(data, OpenOptions())
     with no_refusal():
         document.facts(), document.notes(), document.root().to_json()
         assert document.verify().first_difference is None

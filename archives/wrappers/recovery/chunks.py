@@ -11,7 +11,7 @@ from archives.limits import check_unpacked_size
 from archives.wrappers import oodle
 from archives.wrappers.chunked import SIGNATURES, Chunked
 from archives.wrappers.deflate import DEFAULT_LEVEL, level_of
-from archives.wrappers.recovery.streams import Remains, inflate_remains, oodle_remains
+from archives.wrappers.recovery.streams import PartialStream, inflate_remains, oodle_remains
 
 CHUNK_START = re.compile(b"|".join(map(re.escape, SIGNATURES)))
 _ZLIB_START = re.compile(rb"\x78[\x01\x5e\x9c\xda]")
@@ -20,7 +20,7 @@ _MOST_TRIES = 32
 
 
 class _Block(NamedTuple):
-    remains: Remains
+    remains: PartialStream
     # Unpacked, or None for a stretch of the file that held an unknown number of blocks.
     size: int | None
     packed_size: int
@@ -30,7 +30,7 @@ class _Block(NamedTuple):
         return self.remains.rest is not None
 
 
-def chunked_remains(data: bytes, fits: Callable[[bytes], bool]) -> tuple[Chunked, Remains, list[range]]:
+def chunked_remains(data: bytes, fits: Callable[[bytes], bool]) -> tuple[Chunked, PartialStream, list[range]]:
     """The wrapper, what it holds, and the holes in that, which are filled with zeros.
 
     Where headers are lost too, `fits` is asked which length of hole makes sense of the contents.
@@ -50,12 +50,12 @@ def chunked_remains(data: bytes, fits: Callable[[bytes], bool]) -> tuple[Chunked
             stream = data[pos : pos + sizes.packed]
             remains = oodle_remains(stream, sizes.raw, pos) if is_oodle else inflate_remains(stream, pos)
             is_right = remains.rest is None or len(remains.data) == sizes.raw
-            blocks.append(_Block(remains if is_right else Remains(b""), sizes.raw, sizes.packed))
+            blocks.append(_Block(remains if is_right else PartialStream(b""), sizes.raw, sizes.packed))
             pos += sizes.packed
     blocks += _stray_blocks(data, pos, len(data))
 
     last = max((index for index, block in enumerate(blocks) if block.is_sound), default=-1)
-    end = blocks[last + 1].remains if last + 1 < len(blocks) else Remains(b"", b"")
+    end = blocks[last + 1].remains if last + 1 < len(blocks) else PartialStream(b"", b"")
     joined, holes = _joined(blocks[: last + 1], first.block_size, fits)
     filler = tuple(range(len(joined) + run.start, len(joined) + run.stop) for run in end.from_filler)
     chunk_size = first.total.raw if len(chunks) > 1 else first.block_size if len(first.blocks) == 1 else 0
@@ -92,11 +92,11 @@ def _stray_blocks(data: bytes, start: int, end: int) -> Iterator[_Block]:
             continue
         pos = end - len(remains.rest)
         if match.start() - start > HEADER_WITH_ONE_BLOCK and not CHUNK_START.match(data, start):
-            yield _Block(Remains(b""), None, match.start() - start)
+            yield _Block(PartialStream(b""), None, match.start() - start)
         yield _Block(remains._replace(rest=b""), len(remains.data), pos - match.start())
         start = pos
     if start < end:
-        yield _Block(Remains(b""), None, end - start)
+        yield _Block(PartialStream(b""), None, end - start)
 
 
 def _joined(blocks: list[_Block], block_size: int, fits: Callable[[bytes], bool]) -> tuple[bytes, list[range]]:

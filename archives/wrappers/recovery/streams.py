@@ -19,7 +19,7 @@ _ZERO_TAIL = 64
 _OODLE_STORED, _OODLE_CHECKSUMS, _OODLE_ONE_BYTE = 0x40, 0x80, 0x3FFFF
 
 
-class Remains(NamedTuple):
+class PartialStream(NamedTuple):
     data: bytes
     # The bytes after the stream, if it was whole and its checksum was right.
     rest: bytes | None = None
@@ -29,7 +29,7 @@ class Remains(NamedTuple):
     from_filler: tuple[range, ...] = ()
 
 
-def inflate_remains(stream: bytes, offset: int) -> Remains:
+def inflate_remains(stream: bytes, offset: int) -> PartialStream:
     """For a zlib or gzip stream at a file's `offset`."""
     remains = _inflate(stream, offset)
     written = stream.rstrip(b"\0")
@@ -39,7 +39,7 @@ def inflate_remains(stream: bytes, offset: int) -> Remains:
     return remains
 
 
-def _inflate(stream: bytes, offset: int) -> Remains:
+def _inflate(stream: bytes, offset: int) -> PartialStream:
     unpacker, data = zlib.decompressobj(32 + zlib.MAX_WBITS), bytearray()
     edges = [0, *(edge for run in _FILL.finditer(stream) for edge in run.span()), len(stream)]
     from_filler, is_faulty = [], False
@@ -57,15 +57,15 @@ def _inflate(stream: bytes, offset: int) -> Remains:
                 break
             check_unpacked_size(len(data), offset)
             if unpacker.eof:
-                return Remains(bytes(data), unpacker.unused_data + stream[start + len(piece) :])
+                return PartialStream(bytes(data), unpacker.unused_data + stream[start + len(piece) :])
         if index % 2:
             from_filler.append(range(before, len(data)))
         if is_faulty:
             break
-    return Remains(bytes(data), None, is_faulty, tuple(from_filler))
+    return PartialStream(bytes(data), None, is_faulty, tuple(from_filler))
 
 
-def oodle_remains(stream: bytes, size: int, offset: int) -> Remains:
+def oodle_remains(stream: bytes, size: int, offset: int) -> PartialStream:
     """The blocks before the first that is cut off or does not unpack. `size` is that of the whole, unpacked."""
     check_unpacked_size(size, offset)
     ends, stored_part = _oodle_blocks(stream, size)
@@ -80,13 +80,13 @@ def oodle_remains(stream: bytes, size: int, offset: int) -> Remains:
             bad = count
         count = (good + bad) // 2
     if len(data) == size:
-        return Remains(data, b"")
+        return PartialStream(data, b"")
     if stored_part and good == len(ends):
-        return Remains(data + stored_part)
+        return PartialStream(data + stored_part)
     with contextlib.suppress(DecodeError):
         if shortened := _with_half_a_block(stream, ends[good - 1] if good else 0):
             data = oodle.unpack([(shortened, min(size, len(data) + oodle.BLOCK // 2))], offset)
-    return Remains(data)
+    return PartialStream(data)
 
 
 def _with_half_a_block(stream: bytes, start: int) -> bytes | None:

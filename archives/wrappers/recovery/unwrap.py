@@ -16,7 +16,7 @@ from archives.wrappers.game_header import MAX_HEADER, PACKINGS, GameHeader, Pack
 from archives.wrappers.length_fields import LengthField, find_lengths
 from archives.wrappers.palworld import FORMS, HEADER_SIZE, Form, Palworld
 from archives.wrappers.recovery.chunks import CHUNK_START, HEADER_WITH_ONE_BLOCK, chunked_remains
-from archives.wrappers.recovery.streams import Remains, inflate_remains, oodle_remains
+from archives.wrappers.recovery.streams import PartialStream, inflate_remains, oodle_remains
 from archives.wrappers.stack import MAX_LAYERS
 
 _PACKING_START = re.compile(
@@ -160,7 +160,9 @@ def _holds_a_save(stream: bytes, *, is_first: bool) -> bool:
     return bool(peek(stream, 4)) if is_first else MAGIC in inflate_remains(stream, 0).data[:MAX_HEADER]
 
 
-def _packing(data: bytes, offset: int, fits: Callable[[bytes], bool]) -> tuple[Packing, Remains, list[range]] | None:
+def _packing(
+    data: bytes, offset: int, fits: Callable[[bytes], bool]
+) -> tuple[Packing, PartialStream, list[range]] | None:
     if data.startswith(SIGNATURES):
         return chunked_remains(data, fits)
     if form := FORMS.get(data[8:HEADER_SIZE]):
@@ -173,7 +175,7 @@ def _packing(data: bytes, offset: int, fits: Callable[[bytes], bool]) -> tuple[P
     return None
 
 
-def _palworld(data: bytes, form: Form, offset: int) -> tuple[Palworld, Remains]:
+def _palworld(data: bytes, form: Form, offset: int) -> tuple[Palworld, PartialStream]:
     stream, is_faulty = data[HEADER_SIZE:], False
     if form == "PlM1":
         return Palworld(form), oodle_remains(stream, int.from_bytes(data[:4], "little"), offset)
@@ -183,7 +185,7 @@ def _palworld(data: bytes, form: Form, offset: int) -> tuple[Palworld, Remains]:
     return Palworld(form, level_of(stream)), remains._replace(is_faulty=is_faulty or remains.is_faulty)
 
 
-def _gzip(data: bytes, offset: int) -> tuple[Gzip, Remains]:
+def _gzip(data: bytes, offset: int) -> tuple[Gzip, PartialStream]:
     members = [inflate_remains(data, offset)]
     while (rest := members[-1].rest) and rest.startswith(GZIP_MAGIC) and len(members) < MAX_HEADER:
         members.append(inflate_remains(rest, offset))

@@ -15,7 +15,7 @@ from archives.errors import EncodeError, Error, SchemaError, describe, member_st
 from structops.classes.annotations import spec_of
 from structops.core.kind import Kind
 from structops.reflection.schema import DECLARED
-from structops.reflection.spec import DeclaredSite, Spec, catalog_for
+from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
 
 RETURN_VALUE = "ReturnValue"
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
@@ -23,7 +23,7 @@ _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_O
 
 class Parameter(NamedTuple):
     name: str
-    spec: Spec
+    spec: DeclaredType
     kind: Kind[Any]
 
     @classmethod

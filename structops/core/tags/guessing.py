@@ -13,7 +13,7 @@ from typing import Any
 
 from archives.errors import DecodeError
 from archives.memory import Reader
-from structops.core.catalog import Layout
+from structops.core.catalog import StructInfo
 from structops.core.kind import LIKELY, Kind
 from structops.core.opaque import Opaque
 from structops.core.tags.tag import Tag
@@ -133,7 +133,7 @@ class Deferred:
 
     __slots__ = ("__weakref__", "_layout", "_loaded", "_reader", "_start", "_tag")
 
-    def __init__(self, layout: Layout, tag: Tag, reader: Reader) -> None:
+    def __init__(self, layout: StructInfo, tag: Tag, reader: Reader) -> None:
         self._layout = layout
         self._tag = tag
         self._reader = reader

@@ -5,8 +5,8 @@ from typing import Any
 
 from archives.memory import NEVER, Reader
 from structops.core.bag import Bag
-from structops.core.bag_base import BagParts
-from structops.core.catalog import Layout
+from structops.core.bag_base import BagBase
+from structops.core.catalog import StructInfo
 from structops.core.tags.guessing import DECODING
 
 # Elements are many, and putting off their smaller values costs more than it saves.
@@ -14,7 +14,7 @@ _DEFER_OVER = 4096
 
 
 def _decoded_on_use(name: str) -> Any:
-    part = getattr(BagParts, name)
+    part = getattr(BagBase, name)
     return property(lambda bag: part.__get__(_decoded(bag)), lambda bag, value: part.__set__(_decoded(bag), value))
 
 
@@ -25,7 +25,7 @@ def _decoded(bag: Any) -> Any:
             read = elements.read(start, stop)
             # The class changes last, so that another thread never meets a Bag with no parts.
             for name in ("_shape", "_values"):
-                getattr(BagParts, name).__set__(bag, getattr(read, name))
+                getattr(BagBase, name).__set__(bag, getattr(read, name))
             bag.__class__ = Bag  # type: ignore[assignment]
     return bag
 
@@ -41,7 +41,7 @@ class UnreadBag(Bag):
 class UnreadElements:
     """What the unread bags of one container share."""
 
-    def __init__(self, ar: Reader, layout: Layout, read_bag: Callable[[Reader, Layout], Bag]) -> None:
+    def __init__(self, ar: Reader, layout: StructInfo, read_bag: Callable[[Reader, StructInfo], Bag]) -> None:
         self.data = ar.data
         self.layout = layout
         self.starts: list[int] = []

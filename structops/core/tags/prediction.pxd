@@ -1,23 +1,23 @@
 from structops.core.tags.tag cimport Tag
 
-cdef class Guess
+cdef class PredictedTag
 
-cdef class Trail:
+cdef class TagTrie:
     cdef readonly object layout
-    cdef Trail _parent
+    cdef TagTrie _parent
     cdef Tag _tag
     cdef dict _next
     cdef object _shape
-    cdef Guess guess
+    cdef PredictedTag guess
     cdef dict guesses
 
-    cpdef Trail after(self, Tag tag)
-    cdef Guess expect(self, bytes stored, Tag tag, Py_ssize_t size, truth)
+    cpdef TagTrie after(self, Tag tag)
+    cdef PredictedTag expect(self, bytes stored, Tag tag, Py_ssize_t size, truth)
 
-cdef class Guess:
+cdef class PredictedTag:
     cdef bytes stored
     cdef Py_ssize_t width, size
     cdef int shortcut
     cdef Tag tag
-    cdef Trail following, inner
+    cdef TagTrie following, inner
     cdef object value, record

@@ -14,30 +14,30 @@ from structops.core.tags import fast_paths
 from structops.core.tags.tag import Tag
 
 if TYPE_CHECKING:
-    from structops.core.catalog import Layout
+    from structops.core.catalog import StructInfo
 
 _MOST_GUESSES = 256
 # A string of one character: its length, the character and a NUL.
 _SHORTEST_TEXT = 6
 
 
-class Trail:
+class TagTrie:
     __slots__ = ("_next", "_parent", "_shape", "_tag", "guess", "guesses", "layout")
 
-    def __init__(self, layout: Layout, parent: Trail | None = None, tag: Tag | None = None) -> None:
+    def __init__(self, layout: StructInfo, parent: TagTrie | None = None, tag: Tag | None = None) -> None:
         self.layout = layout
         self._parent = parent
         self._tag = tag
-        self._next: dict[Tag, Trail] = {}
+        self._next: dict[Tag, TagTrie] = {}
         self._shape: Shape | None = None
         # What came next last time; and once that has varied, the others by their bytes.
-        self.guess: Guess | None = None
-        self.guesses: dict[bytes, Guess] | None = None
+        self.guess: PredictedTag | None = None
+        self.guesses: dict[bytes, PredictedTag] | None = None
 
-    def after(self, tag: Tag) -> Trail:
+    def after(self, tag: Tag) -> TagTrie:
         following = self._next.get(tag)
         if following is None:
-            following = self._next[tag] = Trail(self.layout, self, tag)
+            following = self._next[tag] = TagTrie(self.layout, self, tag)
             self.layout.trail_size += 1
         return following
 
@@ -54,13 +54,13 @@ class Trail:
                 self.layout.learn(tag)
         return self._shape
 
-    def expect(self, stored: bytes, tag: Tag | None, size: int, truth: object) -> Guess:
+    def expect(self, stored: bytes, tag: Tag | None, size: int, truth: object) -> PredictedTag:
         """Note the bytes of the tag that came next, or with no tag those that ended the list."""
         if self.guesses is None and self.guess is not None:
             self.guesses = {self.guess.stored: self.guess}
         guess = None if self.guesses is None else self.guesses.get(stored)
         if guess is None:
-            guess = Guess(self, stored, tag, size, truth)
+            guess = PredictedTag(self, stored, tag, size, truth)
             if self.guesses is not None and len(self.guesses) < _MOST_GUESSES:
                 self.guesses[stored] = guess
                 self.layout.trail_size += 1
@@ -68,18 +68,18 @@ class Trail:
         return guess
 
 
-class Guess:
+class PredictedTag:
     """A tag with one size, or a bool's with one value, and all that follows from those."""
 
     __slots__ = ("following", "inner", "record", "shortcut", "size", "stored", "tag", "value", "width")
-    following: Trail
-    inner: Trail
+    following: TagTrie
+    inner: TagTrie
     tag: Tag
     # By the shortcut: the shape, the bool, the count that the value must start with, or what unpacks it.
     value: Any
     record: Any
 
-    def __init__(self, trail: Trail, stored: bytes, tag: Tag | None, size: int, truth: object) -> None:
+    def __init__(self, trail: TagTrie, stored: bytes, tag: Tag | None, size: int, truth: object) -> None:
         self.stored = stored
         self.width = len(stored)
         self.size = size

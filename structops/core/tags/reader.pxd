@@ -1,9 +1,9 @@
 cimport cython
 
 from archives.guid cimport Guid
-from structops.core.bag_base cimport BagParts
+from structops.core.bag_base cimport BagBase
 from structops.core.tags.tag cimport Tag
-from structops.core.tags.prediction cimport Guess, Trail
+from structops.core.tags.prediction cimport PredictedTag, TagTrie
 from structops.core.tags.guessing cimport read_property
 
 cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _MAP, _STRUCTS, _BOOL, _END, _KEY_SIZE
@@ -26,15 +26,15 @@ cdef class _Loop:
     cdef leave(self)
 
     @cython.locals(
-        data=bytes, defer_over=Py_ssize_t, values=list, guess=Guess, shortcut=int,
+        data=bytes, defer_over=Py_ssize_t, values=list, guess=PredictedTag, shortcut=int,
         start=Py_ssize_t, size=Py_ssize_t, stop=Py_ssize_t,
     )
-    cdef Py_ssize_t members(self, BagParts bag, Trail trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+    cdef Py_ssize_t members(self, BagBase bag, TagTrie trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
 
-    @cython.locals(data=bytes, guess=Guess, start=Py_ssize_t)
-    cdef Py_ssize_t skip(self, Trail trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+    @cython.locals(data=bytes, guess=PredictedTag, start=Py_ssize_t)
+    cdef Py_ssize_t skip(self, TagTrie trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
 
-    @cython.locals(key_trail=Trail, value_trail=Trail, _=Py_ssize_t)
+    @cython.locals(key_trail=TagTrie, value_trail=TagTrie, _=Py_ssize_t)
     cdef Py_ssize_t elements(
         self, Py_ssize_t count, key, value, list keys, list values, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
     ) except -1
@@ -42,9 +42,9 @@ cdef class _Loop:
     @cython.locals(data=bytes, shortcut=int, stop=Py_ssize_t)
     cdef Py_ssize_t _untagged(self, list into, kind, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
 
-    @cython.locals(bag=BagParts, stop=Py_ssize_t)
+    @cython.locals(bag=BagBase, stop=Py_ssize_t)
     cdef Py_ssize_t _struct(
-        self, list into, kind, Trail trail, unread, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
+        self, list into, kind, TagTrie trail, unread, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
     ) except -1
 
     @cython.locals(found=Tag)
@@ -53,15 +53,15 @@ cdef class _Loop:
     @cython.locals(data=bytes, keys=list, values=list, count=Py_ssize_t, inner=bytes)
     cdef _container(self, Tag tag, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
 
-    cdef Trail _trail_of(self, kind)
+    cdef TagTrie _trail_of(self, kind)
     cdef _reader_at(self, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth)
-    cdef _put_off(self, Trail trail, Guess guess, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
-    cdef Trail _after_failure(self, list values, Trail trail, tag, error, start, stop, depth)
+    cdef _put_off(self, TagTrie trail, PredictedTag guess, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
+    cdef TagTrie _after_failure(self, list values, TagTrie trail, tag, error, start, stop, depth)
 
-    @cython.locals(data=bytes, guess=Guess, tag=Tag, size=Py_ssize_t, end_of_tags=bytes)
-    cdef Guess _recognise(self, Trail trail, Py_ssize_t pos, Py_ssize_t end)
+    @cython.locals(data=bytes, guess=PredictedTag, tag=Tag, size=Py_ssize_t, end_of_tags=bytes)
+    cdef PredictedTag _recognise(self, TagTrie trail, Py_ssize_t pos, Py_ssize_t end)
 
-cdef Guess _parse_tag(ar, Trail trail)
-cdef _runs_past(Guess guess, start, end)
+cdef PredictedTag _parse_tag(ar, TagTrie trail)
+cdef _runs_past(PredictedTag guess, start, end)
 @cython.locals(guid=Guid)
 cdef _guid(bytes stored)

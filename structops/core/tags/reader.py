@@ -13,8 +13,8 @@ from archives.guid import ZERO_GUID, Guid
 from archives.memory import Reader
 from archives.numbers import I32
 from structops.core.bag import Bag
-from structops.core.bag_base import BagParts
-from structops.core.catalog import Layout
+from structops.core.bag_base import BagBase
+from structops.core.catalog import StructInfo
 from structops.core.kind import Kind
 from structops.core.odd_true import OddTrue
 from structops.core.shape import Shape
@@ -22,14 +22,14 @@ from structops.core.tags import fast_paths
 from structops.core.tags.format import read_tag
 from structops.core.tags.guessing import SKIM, Deferred, check_end, read_property, try_alternatives
 from structops.core.tags.lazy import UnreadBag, UnreadElements
-from structops.core.tags.prediction import Guess, Trail
+from structops.core.tags.prediction import PredictedTag, TagTrie
 from structops.core.tags.tag import Tag, tag_step
 
 _STRUCT, _GUID, _BYTES = fast_paths.STRUCT, fast_paths.GUID, fast_paths.BYTES
 _NUMBER, _TEXT, _RECORD = fast_paths.NUMBER, fast_paths.TEXT, fast_paths.RECORD
 _MAP, _STRUCTS = fast_paths.MAP, fast_paths.STRUCTS
 _BOOL, _END = fast_paths.BOOL, fast_paths.END
-_new: Any = BagParts.__new__
+_new: Any = BagBase.__new__
 _unpack_size = I32.layout.unpack_from
 _pack_size, _unpack_counts = I32.layout.pack, struct.Struct("<ii").unpack_from
 _ZEROS = bytes(ZERO_GUID)
@@ -39,12 +39,12 @@ _NO_ENTRIES: tuple[list[Any], list[Any]] = ([], [])
 _KEY_SIZE, _MOST_ALIKE = 16, 8
 
 
-def read_tagged(ar: Reader, layout: Layout) -> tuple[Shape, list[Any]]:
+def read_tagged(ar: Reader, layout: StructInfo) -> tuple[Shape, list[Any]]:
     bag = read_bag(ar, layout)
     return bag._shape, bag._values
 
 
-def read_bag(ar: Reader, layout: Layout) -> Bag:
+def read_bag(ar: Reader, layout: StructInfo) -> Bag:
     loop, bag = _Loop(ar), _new(Bag)
     try:
         ar.pos = loop.members(bag, layout.trail, ar.pos, loop.end, loop.depth)
@@ -82,7 +82,7 @@ class _Loop:
         self.ar.end = self.end
         self.ar.depth = self.depth
 
-    def members(self, bag: Any, trail: Trail, pos: int, end: int, depth: int) -> int:
+    def members(self, bag: Any, trail: TagTrie, pos: int, end: int, depth: int) -> int:
         """Fill a new bag from the tags at `pos`, and return where they end."""
         if depth >= self.deepest:
             self._reader_at(pos, end, depth).descend()
@@ -144,7 +144,7 @@ class _Loop:
             values.append(value)
             trail = guess.following
 
-    def skip(self, trail: Trail, pos: int, end: int, depth: int) -> int:
+    def skip(self, trail: TagTrie, pos: int, end: int, depth: int) -> int:
         """Check the tags at `pos` as `members` does, but step over their values."""
         if depth >= self.deepest:
             self._reader_at(pos, end, depth).descend()
@@ -204,7 +204,7 @@ class _Loop:
         into.append(kind.read(ar))
         return ar.pos
 
-    def _struct(self, into: list[Any], kind: Any, trail: Trail, unread: Any, pos: int, end: int, depth: int) -> int:
+    def _struct(self, into: list[Any], kind: Any, trail: TagTrie, unread: Any, pos: int, end: int, depth: int) -> int:
         try:
             if unread is None:
                 bag = _new(Bag)
@@ -263,7 +263,7 @@ class _Loop:
             return None
         return values if key is None else last((keys, values), ())
 
-    def _trail_of(self, kind: Any) -> Trail | None:
+    def _trail_of(self, kind: Any) -> TagTrie | None:
         return kind.layout.trail if kind.shortcut == _STRUCT and not self.ar.untagged else None
 
     def _reader_at(self, pos: int, end: int, depth: int) -> Reader:
@@ -273,20 +273,20 @@ class _Loop:
         ar.depth = depth
         return ar
 
-    def _put_off(self, trail: Trail, guess: Guess, start: int, stop: int, depth: int) -> Any:
+    def _put_off(self, trail: TagTrie, guess: PredictedTag, start: int, stop: int, depth: int) -> Any:
         if self.defer_over == SKIM:
             return range(start, stop)
         return Deferred(trail.layout, guess.tag, self._reader_at(start, stop, depth).window(start, stop))
 
     def _after_failure(
-        self, values: list[Any], trail: Trail, tag: Tag, error: DecodeError, start: int, stop: int, depth: int
-    ) -> Trail:
+        self, values: list[Any], trail: TagTrie, tag: Tag, error: DecodeError, start: int, stop: int, depth: int
+    ) -> TagTrie:
         ar = self._reader_at(start, stop, depth)
         tag, value = try_alternatives(tag, tag.kind, ar, tag.kind.explain(error, ar))
         values.append(value)
         return trail.after(tag)
 
-    def _recognise(self, trail: Trail, pos: int, end: int) -> Guess:
+    def _recognise(self, trail: TagTrie, pos: int, end: int) -> PredictedTag:
         """The tag at `pos`: one that came here before, else one that the struct has elsewhere, else parsed."""
         data = self.data
         guess = trail.guess
@@ -315,7 +315,7 @@ class _Loop:
         return guess
 
 
-def _parse_tag(ar: Reader, trail: Trail) -> Guess:
+def _parse_tag(ar: Reader, trail: TagTrie) -> PredictedTag:
     start = ar.pos
     parsed = read_tag(ar)
     if parsed:
@@ -328,7 +328,7 @@ def _parse_tag(ar: Reader, trail: Trail) -> Guess:
     raise DecodeError("the tag is not in a form that the engine writes", offset=start)
 
 
-def _runs_past(guess: Guess, start: int, end: int) -> DecodeError:
+def _runs_past(guess: PredictedTag, start: int, end: int) -> DecodeError:
     cause = f"the tag gives {guess.size} bytes, {end - start} are left"
     return DecodeError(cause, offset=start).within(tag_step(guess.tag))
 

@@ -1,7 +1,7 @@
 cimport cython
 
 from archives.guid cimport Guid
-from structops.core.bag_base cimport BagParts
+from structops.core.bag_base cimport BagBase
 from structops.core.tags.tag cimport Tag
 
 cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _MAP, _STRUCTS, _BOOL, _ENDLESS
@@ -23,7 +23,7 @@ cdef class _Loop:
     cdef Py_ssize_t depth
     cdef bint has_plain_text
 
-    @cython.locals(buffer=bytearray, position=Py_ssize_t, tag=Tag, shortcut=int, start=Py_ssize_t, bag=BagParts, guid=Guid)
+    @cython.locals(buffer=bytearray, position=Py_ssize_t, tag=Tag, shortcut=int, start=Py_ssize_t, bag=BagBase, guid=Guid)
     cdef members(self, tuple tags, list values, Py_ssize_t depth)
 
     @cython.locals(position=Py_ssize_t)
@@ -34,7 +34,7 @@ cdef class _Loop:
 
     cdef _layout_of(self, kind)
 
-    @cython.locals(bag=BagParts)
+    @cython.locals(bag=BagBase)
     cdef _element(self, kind, layout, value, Py_ssize_t depth)
 
     cdef bint _numbers(self, Tag tag, value) except -1

@@ -8,14 +8,14 @@ from archives.archive import Archive, as_string
 from archives.memory import Reader, Writer
 from structops.delta.codegen import loading, saving
 from structops.delta.codegen.plan import can_generate
-from structops.reflection.schema import Binding
+from structops.reflection.schema import BoundSchema
 from structops.reflection.session import session_of
 
 WORTHWHILE_AFTER = 32
 
 
 class Generated:
-    def __init__(self, binding: Binding) -> None:
+    def __init__(self, binding: BoundSchema) -> None:
         self._binding = binding
         self._uses = 0
 
@@ -60,7 +60,7 @@ class Generated:
         return saving.save_each(self._binding)
 
 
-def generated_for(binding: Binding) -> Generated:
+def generated_for(binding: BoundSchema) -> Generated:
     found: Generated = binding.generated or Generated(binding)
     binding.generated = found
     return found

@@ -17,7 +17,7 @@ from structops.kinds.arrays import ArrayKind
 from structops.kinds.numbers import NumberKind
 from structops.kinds.strings import NameKind, StrKind
 from structops.reflection.kinds.enums import DeclaredEnumKind
-from structops.reflection.schema import Member
+from structops.reflection.schema import BoundField
 
 
 class Packed(NamedTuple):
@@ -50,7 +50,7 @@ def starts_with(source: Source, stored: bytes) -> str:
 class Inline:
     """A field whose kind is `kind`, in the variable `v`."""
 
-    def __init__(self, source: Source, member: Member, tag: Tag, variable: str) -> None:
+    def __init__(self, source: Source, member: BoundField, tag: Tag, variable: str) -> None:
         self.source = source
         self.kind: Any = member.kind
         self.tag = tag
@@ -267,7 +267,7 @@ class _Numbers(Inline):
 _BY_SHORTCUT = {fast_paths.BOOL: _Bool, fast_paths.NUMBER: _Number, fast_paths.RECORD: _Record, fast_paths.GUID: _Guid}
 
 
-def inline_for(source: Source, member: Member, tag: Tag, variable: str) -> Inline | None:
+def inline_for(source: Source, member: BoundField, tag: Tag, variable: str) -> Inline | None:
     kind = member.kind
     sort = _BY_SHORTCUT.get(tag.shortcut)
     if type(kind) in (StrKind, NameKind):

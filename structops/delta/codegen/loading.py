@@ -13,13 +13,13 @@ from structops.delta.codegen.fields import starts_with
 from structops.delta.codegen.plan import SURPRISES, Planned, plan
 from structops.delta.codegen.source import Source
 from structops.delta.field import load_field
-from structops.delta.loaded_tags import Loaded, LoadedTag
-from structops.reflection.schema import Binding
+from structops.delta.loaded_tags import LoadedTag, LoadedTags
+from structops.reflection.schema import BoundSchema
 
 _MOST_MEMORIES = 4096
 
 
-def load_onto(binding: Binding) -> Callable[[Reader, Any, bool], bool]:
+def load_onto(binding: BoundSchema) -> Callable[[Reader, Any, bool], bool]:
     """`load(ar, instance, merge)` says whether it has loaded the instance."""
     source = Source(f"load {binding.schema.name}")
     planned = plan(source, binding)
@@ -39,7 +39,7 @@ def load_onto(binding: Binding) -> Callable[[Reader, Any, bool], bool]:
     return source.compiled("load")  # type: ignore[no-any-return]
 
 
-def load_new(binding: Binding) -> Callable[[Reader, int, list[Any], bool], None]:
+def load_new(binding: BoundSchema) -> Callable[[Reader, int, list[Any], bool], None]:
     """`load(ar, count, into, merge)` appends new instances, until there are `count` or one does not fit."""
     source, schema = Source(f"load {binding.schema.name}s"), binding.schema
     planned = plan(source, binding)
@@ -67,14 +67,14 @@ def load_new(binding: Binding) -> Callable[[Reader, int, list[Any], bool], None]
     return source.compiled("load")  # type: ignore[no-any-return]
 
 
-def _assign(source: Source, binding: Binding, attribute: str, value: str) -> None:
+def _assign(source: Source, binding: BoundSchema, attribute: str, value: str) -> None:
     if binding.schema.cls.__setattr__ is object.__setattr__:
         source.add(f"instance.{attribute} = {value}")
     else:
         source.add(f"{source.name(object.__setattr__)}(instance, {source.name(attribute)}, {value})")
 
 
-def _scan(source: Source, binding: Binding, planned: list[Planned], *, from_defaults: bool) -> None:
+def _scan(source: Source, binding: BoundSchema, planned: list[Planned], *, from_defaults: bool) -> None:
     """Leaves the range of a field that is not inline in its variable. Only the last tag is checked against `end`."""
     source.add("absent = 0")
     for one in planned:
@@ -96,7 +96,7 @@ def _scan(source: Source, binding: Binding, planned: list[Planned], *, from_defa
     source.add(f"pos += {len(end_of_tags)}")
 
 
-def _load_others(source: Source, binding: Binding, planned: list[Planned]) -> str:
+def _load_others(source: Source, binding: BoundSchema, planned: list[Planned]) -> str:
     """Returns the expression for what the instance is to remember."""
     others = [one for one in planned if not one.inline]
     if others:
@@ -112,20 +112,20 @@ def _load_others(source: Source, binding: Binding, planned: list[Planned]) -> st
     return f"{source.name(_Memories(binding, planned))}[{key}]"
 
 
-class _Memories(dict[Any, Loaded]):
+class _Memories(dict[Any, LoadedTags]):
     """By the bits of the fields that were absent, and the tags of those that are not inline."""
 
-    def __init__(self, binding: Binding, planned: list[Planned]) -> None:
+    def __init__(self, binding: BoundSchema, planned: list[Planned]) -> None:
         self._versions = binding.catalog.versions
         self._bits = [one.bit for one in planned]
         self._inline = [_as_loaded(one) if one.inline else None for one in planned]
 
-    def __missing__(self, key: Any) -> Loaded:
+    def __missing__(self, key: Any) -> LoadedTags:
         absent, *others = key if isinstance(key, tuple) else (key,)
         remaining = iter(others)
         tags = [tag or next(remaining) for tag in self._inline] if others else self._inline
         present = [tag for tag, bit in zip(tags, self._bits, strict=True) if tag and not absent & bit]
-        loaded = Loaded(self._versions, tuple(present), False, ~absent, tuple(others))
+        loaded = LoadedTags(self._versions, tuple(present), False, ~absent, tuple(others))
         if len(self) < _MOST_MEMORIES:
             self[key] = loaded
         return loaded

@@ -12,7 +12,7 @@ from structops.delta.codegen.fields import Inline, inline_for
 from structops.delta.codegen.source import MismatchError, Source
 from structops.delta.field import declared_tag
 from structops.reflection.fields import NOT_SAVED
-from structops.reflection.schema import Binding, Member
+from structops.reflection.schema import BoundField, BoundSchema
 from structops.reflection.spec import ANY_TYPE
 
 # What generated code may raise on data that is not as it expects.
@@ -20,7 +20,7 @@ SURPRISES = MismatchError, struct.error, LookupError, OverflowError, TypeError, 
 
 
 class Planned(NamedTuple):
-    member: Member
+    member: BoundField
     # As it is written, and as a load would find it with no class to go by.
     tag: Tag
     found: Tag
@@ -33,7 +33,7 @@ class Planned(NamedTuple):
         return self.member.field.attribute
 
 
-def can_generate(binding: Binding) -> bool:
+def can_generate(binding: BoundSchema) -> bool:
     fields = [member.field for member in binding.members]
     are_names = all(one.attribute.isascii() and one.attribute.isidentifier() for one in fields)
     are_simple = not any(keyword.iskeyword(one.attribute) or one.dim or one.spec.type == ANY_TYPE for one in fields)
@@ -50,7 +50,7 @@ def can_generate(binding: Binding) -> bool:
         return False
 
 
-def plan(source: Source, binding: Binding) -> list[Planned]:
+def plan(source: Source, binding: BoundSchema) -> list[Planned]:
     planned = []
     for number, member in enumerate(one for one in binding.members if not one.field.flags & NOT_SAVED):
         tag = declared_tag(binding, member, 0, member.field.guid)

@@ -14,12 +14,12 @@ from structops.delta.codegen.fields import Inline, Packed, Piece
 from structops.delta.codegen.plan import SURPRISES, Planned, plan
 from structops.delta.codegen.source import Source
 from structops.delta.field import save_field
-from structops.reflection.schema import Binding
+from structops.reflection.schema import BoundSchema
 
 _ALL = -1
 
 
-def save_each(binding: Binding) -> Callable[[Writer, Iterable[Any], Any, bool, bool, bool], Any]:
+def save_each(binding: BoundSchema) -> Callable[[Writer, Iterable[Any], Any, bool, bool, bool], Any]:
     """`save(ar, instances, start, merge, delta, canonical)` returns a list of the instance that it stops at."""
     source = Source(f"save {binding.schema.name}")
     planned = plan(source, binding)

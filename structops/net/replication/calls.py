@@ -15,7 +15,7 @@ from structops.classes.functions.function import Function, FunctionFlag
 from structops.net.replication import varints
 from structops.net.replication.coders.scalars import write_id
 from structops.net.replication.errors import QueueFullError
-from structops.net.replication.packet_builder import Draft, Section
+from structops.net.replication.packet_builder import PacketBuilder, PacketSection
 from structops.net.replication.protocol import Protocol
 from structops.net.replication.references import References
 from structops.net.replication.reliable import MOST_BITS, Outbox
@@ -24,7 +24,7 @@ from structops.net.replication.varints import Fragment
 # What one connection holds back for its peer, of reliable calls and again of unreliable ones.
 MOST_CALLS, MOST_BYTES = 4096, 8 << 20
 # Puts a call's fragment into a packet, along with the objects that it needs, or else does nothing.
-Place = Callable[[Draft, Sequence[Any], Section, Fragment], bool]
+Place = Callable[[PacketBuilder, Sequence[Any], PacketSection, Fragment], bool]
 
 
 class Call(NamedTuple):
@@ -88,7 +88,7 @@ class CallQueue:
         self.is_urgent |= FunctionFlag.NET_IMMEDIATE in flags
         return True
 
-    def fill(self, draft: Draft, part_size: int) -> None:
+    def fill(self, draft: PacketBuilder, part_size: int) -> None:
         """The calls that keep their order and those that do not have first pick in turn."""
         self._unordered_first = not self._unordered_first
         if self._unordered_first:
@@ -105,16 +105,16 @@ class CallQueue:
         held[:] = held[0] - 1, held[1] - len(call.data)
         self._release(call)
 
-    def _fill_unordered(self, draft: Draft) -> None:
+    def _fill_unordered(self, draft: PacketBuilder) -> None:
         while self._unordered and self._add_unreliable(draft, self._unordered[0], None):
             self.finish(self._unordered.popleft())
 
-    def _fill_ordered(self, draft: Draft, part_size: int) -> None:
+    def _fill_ordered(self, draft: PacketBuilder, part_size: int) -> None:
         outbox, due = self._outbox, self._outbox.due()
         while True:
             for part, call in due:
                 place = partial(self._place, draft, call.needs if part.is_last else ())
-                if not draft.add_part(Section.RELIABLE_CALLS, outbox, part, place):
+                if not draft.add_part(PacketSection.RELIABLE_CALLS, outbox, part, place):
                     return
             if outbox.has_unsent or not self._ordered:
                 return
@@ -126,9 +126,9 @@ class CallQueue:
             else:
                 return
 
-    def _add_unreliable(self, draft: Draft, call: Call, after: int | None) -> bool:
+    def _add_unreliable(self, draft: PacketBuilder, call: Call, after: int | None) -> bool:
         return self._place(
-            draft, call.needs, Section.UNRELIABLE_CALLS, Fragment.of(_write_unreliable, call.data, after)
+            draft, call.needs, PacketSection.UNRELIABLE_CALLS, Fragment.of(_write_unreliable, call.data, after)
         )
 
 

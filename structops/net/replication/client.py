@@ -14,7 +14,7 @@ from structops.classes.introspection import declared_types
 from structops.core.paths import PathError
 from structops.net.replication import varints
 from structops.net.replication.calls import Call, encode_call
-from structops.net.replication.client_object import Assignment, Changes, Replica
+from structops.net.replication.client_object import Assignment, ClientObject, PendingUpdates
 from structops.net.replication.coders.scalars import read_id
 from structops.net.replication.connection import Connection
 from structops.net.replication.errors import CallError
@@ -57,8 +57,8 @@ class Client(Connection):
         self._most_objects = max_objects
         self._heap = Heap.current()
         self._classes: dict[int, Protocol] = {}
-        self._replicas: dict[int, Replica] = {}
-        self._arriving: dict[int, Replica] = {}
+        self._replicas: dict[int, ClientObject] = {}
+        self._arriving: dict[int, ClientObject] = {}
         self._large = Inbox()
 
     @property
@@ -89,7 +89,7 @@ class Client(Connection):
         """Whether the server has given this client an object, so that it may call its server RPCs."""
         return self._replicas[self.id_of(obj)].history[-1].is_owner
 
-    def _call(self, replica: Replica, function: Function, arguments: list[Any]) -> None:
+    def _call(self, replica: ClientObject, function: Function, arguments: list[Any]) -> None:
         if FunctionFlag.NET_SERVER not in function.flags:
             raise CallError(f"only the server may call {function}")
         if self._ending or self._replicas.get(replica.guid) is not replica:
@@ -99,7 +99,7 @@ class Client(Connection):
 
     @contextlib.contextmanager
     def _reading_objects(self, ar: BitReader, header: Header) -> Iterator[Any]:
-        changes = Changes(self)
+        changes = PendingUpdates(self)
         self._arriving = changes.spawned
         try:
             for _ in varints.each_listed(ar):
@@ -121,7 +121,7 @@ class Client(Connection):
     @contextlib.contextmanager
     def _applying_objects(self, objects: Any) -> Iterator[None]:
         """Calls run after the updates, and before the destroys."""
-        changes: Changes = objects or Changes(self)
+        changes: PendingUpdates = objects or PendingUpdates(self)
         self._large = changes.large
         self._classes |= changes.classes
         self._replicas |= changes.spawned
@@ -145,7 +145,7 @@ class Client(Connection):
             if self._on_destroy:
                 self._handle("on_destroy", self._on_destroy, replica.obj)
 
-    def _unlink(self, replica: Replica, index: int) -> None:
+    def _unlink(self, replica: ClientObject, index: int) -> None:
         self._notify(_assign([replica.assignment(index, replica.state, self._references)]))
 
     def _notify(self, notices: list[tuple[Any, str, Any]]) -> None:
@@ -161,7 +161,7 @@ class Client(Connection):
 
     def _guid_of(self, obj: Any) -> int:
         replica = identity_of(obj).replica
-        return replica.guid if isinstance(replica, Replica) and self._replicas.get(replica.guid) is replica else 0
+        return replica.guid if isinstance(replica, ClientObject) and self._replicas.get(replica.guid) is replica else 0
 
     def _object_at(self, guid: int) -> Any:
         replica = self._replica(guid)

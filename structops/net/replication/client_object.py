@@ -22,14 +22,14 @@ _MOST_CLASSES = 1 << 16
 
 
 class Assignment(NamedTuple):
-    replica: Replica
+    replica: ClientObject
     index_of_field: int
     value: Any
     mentioned: set[int]
     notifies: bool
 
 
-class Replica:
+class ClientObject:
     def __init__(self, client: Client, guid: int, protocol: Protocol) -> None:
         self.client = client
         self.guid = guid
@@ -75,14 +75,14 @@ def _is_same(kind: Any, value: Any, current: Any) -> bool:
         return False
 
 
-class Changes:
+class PendingUpdates:
     """What a packet says about objects. Nothing here takes effect until the client applies it."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
         self.classes: dict[int, Protocol] = {}
-        self.spawned: dict[int, Replica] = {}
-        self.updates: dict[Replica, tuple[Update, Update | None]] = {}
+        self.spawned: dict[int, ClientObject] = {}
+        self.updates: dict[ClientObject, tuple[Update, Update | None]] = {}
         self.destroyed: list[int] = []
         self.assignments: list[Assignment] = []
         self.large = client._large
@@ -119,7 +119,7 @@ class Changes:
                 if item is not None and (item != old[index] or index in stale):
                     self.assignments.append(replica.assignment(index, new, references))
 
-    def _read_spawn(self, ar: BitReader, guid: int, replica: Replica | None) -> Replica:
+    def _read_spawn(self, ar: BitReader, guid: int, replica: ClientObject | None) -> ClientObject:
         client, number = self._client, varints.read_count(ar, 2)
         if ar.bit():
             path, theirs = varints.read_text(ar), [ar.u32() for _ in varints.each_listed(ar)]
@@ -133,5 +133,5 @@ class Changes:
             raise ar.error(f"object {guid} cannot be of class {number}")
         if replica is None:
             with client._heap:
-                replica = self.spawned[guid] = Replica(client, guid, protocol)
+                replica = self.spawned[guid] = ClientObject(client, guid, protocol)
         return replica

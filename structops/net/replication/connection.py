@@ -21,7 +21,7 @@ from structops.net.replication import varints
 from structops.net.replication.calls import Call, CallQueue
 from structops.net.replication.coders.scalars import read_id
 from structops.net.replication.errors import ClosedError, HandlerError, Refusal
-from structops.net.replication.packet_builder import Draft, Section
+from structops.net.replication.packet_builder import PacketBuilder, PacketSection
 from structops.net.replication.packets import (
     CHECKSUM_SIZE,
     LARGEST_PACKET,
@@ -60,7 +60,7 @@ class Connection(ABC):
         self._expected_token: int | None = None
         self._resend_after = resend_after
         self._references = references
-        self._sequencer: Sequencer[Draft] = Sequencer(is_server=self._is_server)
+        self._sequencer: Sequencer[PacketBuilder] = Sequencer(is_server=self._is_server)
         self._calls = CallQueue(self._place, self._release)
         self._inbox = Inbox()
         self._owes_ack = False
@@ -165,14 +165,14 @@ class Connection(ABC):
     def _has_unsent(self) -> bool:
         return self._calls.has_unsent
 
-    def _fill(self, draft: Draft) -> None:
+    def _fill(self, draft: PacketBuilder) -> None:
         self._fill_calls(draft)
 
-    def _fill_calls(self, draft: Draft) -> None:
+    def _fill_calls(self, draft: PacketBuilder) -> None:
         self._calls.fill(draft, self._part_size)
         self._calls.is_urgent &= self._calls.has_unsent
 
-    def _place(self, draft: Draft, needs: Sequence[Any], section: Section, fragment: Fragment) -> bool:
+    def _place(self, draft: PacketBuilder, needs: Sequence[Any], section: PacketSection, fragment: Fragment) -> bool:
         return draft.add(section, fragment)
 
     def _release(self, call: Call) -> None:  # noqa: B027
@@ -185,9 +185,11 @@ class Connection(ABC):
         ar.bit(is_farewell)
         return ar, self._greeting
 
-    def _packet(self, fill: Callable[[Draft], None]) -> bytes:
+    def _packet(self, fill: Callable[[PacketBuilder], None]) -> bytes:
         ar, (token, packet_size) = self._begin_packet(is_farewell=False)
-        draft = Draft(self._sequencer.next, 8 * (packet_size - CHECKSUM_SIZE) - ar.position - len(Section))
+        draft = PacketBuilder(
+            self._sequencer.next, 8 * (packet_size - CHECKSUM_SIZE) - ar.position - len(PacketSection)
+        )
         # With a full window, another packet would put the oldest out of an acknowledgement's reach.
         if (oldest := self._oldest_awaited()) is None or draft.sequence - oldest.sequence < WINDOW:
             fill(draft)
@@ -195,7 +197,7 @@ class Connection(ABC):
         has_content = any(sections)
         if not has_content and not self._owes_ack:
             return b""
-        for fragments in sections[0 if self._is_server else Section.RELIABLE_CALLS :]:
+        for fragments in sections[0 if self._is_server else PacketSection.RELIABLE_CALLS :]:
             varints.write_list(ar, fragments)
         packet = self._sequencer.seal(bytes(ar), token)
         for forgotten in self._sequencer.sent(draft if has_content else None):
@@ -203,7 +205,7 @@ class Connection(ABC):
         self._owes_ack, self._idle = False, 0 if has_content else self._idle
         return packet
 
-    def _oldest_awaited(self) -> Draft | None:
+    def _oldest_awaited(self) -> PacketBuilder | None:
         return next((draft for draft in self._sequencer.in_flight.values() if not draft.is_timed_out), None)
 
     def _time_out(self) -> bool:
@@ -216,7 +218,7 @@ class Connection(ABC):
         oldest.is_timed_out, self._idle = True, 0
         return True
 
-    def _settle(self, draft: Draft, *, arrived: bool) -> None:
+    def _settle(self, draft: PacketBuilder, *, arrived: bool) -> None:
         for outbox, number in draft.parts:
             if arrived:
                 for message in outbox.arrived(number):
@@ -269,7 +271,7 @@ class Connection(ABC):
             kind = SchemaError if ar.bit() else ClosedError
             return Incoming(header, farewell=kind(f"the peer has closed the connection: {varints.read_text(ar)}"))
         is_late, start = header.sequence < self._sequencer.latest, ar.position
-        if is_late and not self._is_server and ar.bits(Section.RELIABLE_CALLS):
+        if is_late and not self._is_server and ar.bits(PacketSection.RELIABLE_CALLS):
             return None
         ar.position = start
         with _as_bad_packet(ar), self._reading_objects(ar, header) as objects:

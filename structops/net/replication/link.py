@@ -16,12 +16,12 @@ from structops.net.replication import varints
 from structops.net.replication.calls import Call
 from structops.net.replication.coders.scalars import write_id
 from structops.net.replication.connection import Connection
-from structops.net.replication.packet_builder import Draft, Section
+from structops.net.replication.packet_builder import PacketBuilder, PacketSection
 from structops.net.replication.packets import Greeting
 from structops.net.replication.protocol import Protocol, State, Update
 from structops.net.replication.references import References
 from structops.net.replication.reliable import MOST_BITS, Outbox
-from structops.net.replication.server_object import Record
+from structops.net.replication.server_object import ServerObject
 from structops.net.replication.varints import Fragment
 
 if TYPE_CHECKING:
@@ -31,10 +31,10 @@ if TYPE_CHECKING:
 _MOST_DESTROYS = 1 << 16
 
 
-class View:
+class LinkObjectState:
     """One object as one client has it."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: ServerObject) -> None:
         self.record = record
         self.state: State = record.protocol.blank
         self.sent: State | None = None
@@ -60,9 +60,9 @@ class Link(Connection):
     def __init__(self, server: Server, greeting: Greeting, resend_after: int) -> None:
         super().__init__(greeting, resend_after, References(server._guid_of, server._object_at, self))
         self._server = server
-        self._views: dict[Record, View] = {}
-        self._changed: dict[View, None] = {}
-        self._destroyed: dict[View, None] = {}
+        self._views: dict[ServerObject, LinkObjectState] = {}
+        self._changed: dict[LinkObjectState, None] = {}
+        self._destroyed: dict[LinkObjectState, None] = {}
         self._large = Outbox()
         self._classes: dict[Protocol, int] = {}
         self._known_classes: set[Protocol] = set()
@@ -71,10 +71,10 @@ class Link(Connection):
 
     # What the server tells it
 
-    def _refresh(self, record: Record, changed: Collection[int], errors: list[Error]) -> None:
+    def _refresh(self, record: ServerObject, changed: Collection[int], errors: list[Error]) -> None:
         view = self._views.get(record)
         if view is None:
-            view = self._views[record] = View(record)
+            view = self._views[record] = LinkObjectState(record)
             self._changed[view] = None
         if not view.last_sent:
             changed = range(len(view.state))
@@ -83,7 +83,7 @@ class Link(Connection):
             view.state, view.is_owner, view.awaits_room = state, record.owner is self, False
             self._changed[view] = None
 
-    def _destroy(self, record: Record) -> None:
+    def _destroy(self, record: ServerObject) -> None:
         view = self._views.pop(record)
         view.is_destroyed = True
         self._unpin(view, 0)
@@ -91,7 +91,7 @@ class Link(Connection):
         if len(self._destroyed) > self._most_views + _MOST_DESTROYS:
             self.close("too many destroyed objects are waiting for the client")
 
-    def _queue(self, record: Record, flags: FunctionFlag, data: bytes, mentioned: Collection[Any]) -> None:
+    def _queue(self, record: ServerObject, flags: FunctionFlag, data: bytes, mentioned: Collection[Any]) -> None:
         replicas = {record: None} | {identity.replica: None for identity in mentioned}
         needs = [self._views[replica] for replica in replicas if replica in self._views]
         if self._calls.add(Call(flags, data, needs), self._part_size):
@@ -110,7 +110,7 @@ class Link(Connection):
     def _has_unsent(self) -> bool:
         return bool(self._changed or self._destroyed or self._fault) or self._large.has_unsent or super()._has_unsent()
 
-    def _fill(self, draft: Draft) -> None:
+    def _fill(self, draft: PacketBuilder) -> None:
         """Each sort of traffic has first pick in turn, so that none can starve another."""
         fillers = [self._fill_updates, self._fill_large, self._fill_calls]
         self._turn = (self._turn + 1) % len(fillers)
@@ -121,7 +121,7 @@ class Link(Connection):
             self._fill_large(draft)
         self._fill_destroys(draft)
 
-    def _fill_updates(self, draft: Draft) -> None:
+    def _fill_updates(self, draft: PacketBuilder) -> None:
         done = []
         for view in self._changed:
             if view.is_large or (view.awaits_room and self._large.has_unsent):
@@ -138,20 +138,20 @@ class Link(Connection):
         for view in done:
             del self._changed[view]
 
-    def _fill_large(self, draft: Draft) -> None:
+    def _fill_large(self, draft: PacketBuilder) -> None:
         for part, _ in self._large.due():
-            if not draft.add_part(Section.LARGE_UPDATES, self._large, part, draft.add):
+            if not draft.add_part(PacketSection.LARGE_UPDATES, self._large, part, draft.add):
                 break
 
-    def _fill_destroys(self, draft: Draft) -> None:
+    def _fill_destroys(self, draft: PacketBuilder) -> None:
         while self._destroyed:
             view = next(iter(self._destroyed))
-            if not draft.add(Section.DESTROYS, Fragment.of(write_id, view.record.guid)):
+            if not draft.add(PacketSection.DESTROYS, Fragment.of(write_id, view.record.guid)):
                 break
             del self._destroyed[view]
             draft.views[view], view.last_sent = None, draft.sequence
 
-    def _place(self, draft: Draft, needs: Sequence[Any], section: Section, fragment: Fragment) -> bool:
+    def _place(self, draft: PacketBuilder, needs: Sequence[Any], section: PacketSection, fragment: Fragment) -> bool:
         """An object that a call needs goes in the same packet, until the client is known to have it."""
         missing = [view for view in needs if view.base is None and view not in draft.views]
         spawns = [None if view.is_large else self._try_encoding(view, draft) for view in missing]
@@ -162,14 +162,14 @@ class Link(Connection):
             self._changed.pop(view, None)
         return draft.add(section, fragment)
 
-    def _add_update(self, draft: Draft, view: View, fragment: Fragment) -> bool:
-        if not draft.add(Section.UPDATES, fragment):
+    def _add_update(self, draft: PacketBuilder, view: LinkObjectState, fragment: Fragment) -> bool:
+        if not draft.add(PacketSection.UPDATES, fragment):
             return False
         draft.views[view] = view.sending(draft.sequence)
         draft.classes.add(view.record.protocol)
         return True
 
-    def _send_large(self, view: View, draft: Draft) -> None:
+    def _send_large(self, view: LinkObjectState, draft: PacketBuilder) -> None:
         """An update that no packet can hold goes in reliable parts, and the object's next one waits for it."""
         ar = BitWriter()
         varints.write_count(ar, draft.sequence, 8)
@@ -178,7 +178,7 @@ class Link(Connection):
         view.is_large = True
         view.pins += 1
 
-    def _try_encoding(self, view: View, draft: Draft) -> Fragment | None:
+    def _try_encoding(self, view: LinkObjectState, draft: PacketBuilder) -> Fragment | None:
         """A state that cannot be sent at all is passed over, and the next `send` raises, between two packets."""
         try:
             fragment = Fragment.of(self._write_update, view, draft.sequence, draft.classes)
@@ -189,7 +189,9 @@ class Link(Connection):
             return None
         return fragment
 
-    def _write_update(self, ar: BitArchive, view: View, sequence: int, described: set[Protocol] | None) -> None:
+    def _write_update(
+        self, ar: BitArchive, view: LinkObjectState, sequence: int, described: set[Protocol] | None
+    ) -> None:
         base, protocol = view.base, view.record.protocol
         write_id(ar, view.record.guid)
         # The client can tell the baseline itself, unless it may hold a newer one that was taken for lost.
@@ -210,7 +212,7 @@ class Link(Connection):
 
     # Acknowledgements
 
-    def _settle(self, draft: Draft, *, arrived: bool) -> None:
+    def _settle(self, draft: PacketBuilder, *, arrived: bool) -> None:
         super()._settle(draft, arrived=arrived)
         for view, update in draft.views.items():
             if arrived:
@@ -220,7 +222,7 @@ class Link(Connection):
             if view.last_sent == draft.sequence and (update is None or not view.is_destroyed or view.pins):
                 (self._destroyed if update is None else self._changed)[view] = None
 
-    def _rebase(self, view: View, update: Update | None) -> None:
+    def _rebase(self, view: LinkObjectState, update: Update | None) -> None:
         if update and (view.base is None or update.sequence > view.base.sequence):
             view.base = update
             self._known_classes.add(view.record.protocol)
@@ -238,7 +240,7 @@ class Link(Connection):
         for view in call.needs:
             self._unpin(view)
 
-    def _unpin(self, view: View, count: int = 1) -> None:
+    def _unpin(self, view: LinkObjectState, count: int = 1) -> None:
         view.pins -= count
         if view.is_destroyed and not view.pins:
             self._changed.pop(view, None)

@@ -8,7 +8,7 @@ from structops.net.replication.reliable import Outbox, Part
 from structops.net.replication.varints import Fragment
 
 
-class Section(enum.IntEnum):
+class PacketSection(enum.IntEnum):
     """The lists that a packet is made of, in their order. A client's packets have only those of calls."""
 
     UPDATES = 0
@@ -18,26 +18,28 @@ class Section(enum.IntEnum):
     UNRELIABLE_CALLS = 4
 
 
-class Draft:
+class PacketBuilder:
     def __init__(self, sequence: int, room: int) -> None:
         self.sequence = sequence
         self.room = room
-        self.sections: list[list[Fragment]] = [[] for _ in Section]
+        self.sections: list[list[Fragment]] = [[] for _ in PacketSection]
         self.parts: list[tuple[Outbox, int]] = []
         # For each view that is in the packet, what was sent of it; None for a destroy.
         self.views: dict[Any, Any] = {}
         self.classes: set[Any] = set()
         self.is_timed_out = False
-        self._last_part: dict[Section, int] = {}
+        self._last_part: dict[PacketSection, int] = {}
 
-    def add(self, section: Section, fragment: Fragment) -> bool:
+    def add(self, section: PacketSection, fragment: Fragment) -> bool:
         if fragment.size >= self.room:
             return False
         self.room -= fragment.size + 1
         self.sections[section].append(fragment)
         return True
 
-    def add_part(self, section: Section, outbox: Outbox, part: Part, add: Callable[[Section, Fragment], bool]) -> bool:
+    def add_part(
+        self, section: PacketSection, outbox: Outbox, part: Part, add: Callable[[PacketSection, Fragment], bool]
+    ) -> bool:
         if 8 * len(part.data) >= self.room or not add(section, Fragment.of(part.write, self._last_part.get(section))):
             return False
         self._last_part[section] = part.number

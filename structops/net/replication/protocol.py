@@ -11,7 +11,7 @@ from archives.bits.archive import BitReader
 from archives.errors import SchemaError, member_step
 from structops.classes.functions.function import NET, Function, FunctionFlag
 from structops.classes.operations import kind_of
-from structops.classes.struct_kind import DeclaredStruct
+from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.kind import Kind
 from structops.core.record import RecordKind, engine_name
 from structops.engine.geometry import RotatorKind
@@ -28,7 +28,7 @@ from structops.net.replication.coders.scalars import Coder
 from structops.net.values import has_delta_hook
 from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
 from structops.reflection.kinds.enums import DeclaredEnumKind, entry_name, options_of
-from structops.reflection.kinds.raw import FixedKind
+from structops.reflection.kinds.raw import StaticArrayKind
 from structops.reflection.kinds.references import ReferenceKind
 from structops.traits.flags import OWN_EQUALITY, Trait
 
@@ -68,9 +68,9 @@ class Update(NamedTuple):
 def coder_for(kind: Kind[Any]) -> Coder:
     if single := next((make for cls, make in _SINGLE.items() if isinstance(kind, cls)), None):
         return single(kind)
-    if isinstance(kind, DeclaredStruct):
+    if isinstance(kind, DeclaredStructKind):
         return _struct_coder(kind)
-    if isinstance(kind, FixedKind):
+    if isinstance(kind, StaticArrayKind):
         return containers.FixedCoder(
             kind, [f"[{slot}]" for slot in range(kind.dim)], [coder_for(kind.element)] * kind.dim
         )
@@ -90,7 +90,7 @@ def _element_coder(kind: Kind[Any]) -> Coder:
 
 def _quick_equality(kind: Kind[Any]) -> Callable[[Any, Any], bool]:
     """True only of values that are Identical. It is Python's own equality wherever no hook has a say."""
-    if isinstance(kind, DeclaredStruct):
+    if isinstance(kind, DeclaredStructKind):
         if kind.schema.traits & OWN_EQUALITY or not all(_is_plain(member.kind) for member in kind.binding.members):
             return operator.is_
         return operator.is_ if kind.schema.unreflected else lambda a, b: type(a) is type(b) and vars(a) == vars(b)
@@ -104,7 +104,7 @@ def _is_plain(kind: Kind[Any]) -> bool:
     return not any(inner.holds_objects or isinstance(inner, ReferenceKind) for inner in _reach([kind]))
 
 
-def _struct_coder(kind: DeclaredStruct) -> Coder:
+def _struct_coder(kind: DeclaredStructKind) -> Coder:
     if kind.schema.cls is RepMovement:
         seldom = [coder_for(kind.binding.by_name[name].kind) for name in movement.MovementCoder.SELDOM]
         return movement.MovementCoder(
@@ -119,12 +119,12 @@ def _struct_coder(kind: DeclaredStruct) -> Coder:
 
 
 def _is_per_connection(kind: Kind[Any]) -> bool:
-    traits = kind.schema.traits if isinstance(kind, DeclaredStruct) else Trait.NONE
+    traits = kind.schema.traits if isinstance(kind, DeclaredStructKind) else Trait.NONE
     return Trait.NET_SERIALIZER in traits and Trait.NET_SHARED_SERIALIZATION not in traits
 
 
 def _parts(kind: Kind[Any]) -> list[Kind[Any]]:
-    if isinstance(kind, DeclaredStruct):
+    if isinstance(kind, DeclaredStructKind):
         return [member.kind for member in kind.net_members]
     return kind.parts if isinstance(kind, ContainerKind) else [kind.element] if isinstance(kind, ListKind) else []
 
@@ -133,7 +133,7 @@ def _reach(kinds: list[Kind[Any]]) -> Iterator[Kind[Any]]:
     """These kinds and all those inside them, each struct and enum only once, and each after what holds it."""
     seen, pending = set(), list(kinds)
     for kind in pending:
-        declared = kind.schema if isinstance(kind, DeclaredStruct) else getattr(kind, "cls", kind)
+        declared = kind.schema if isinstance(kind, DeclaredStructKind) else getattr(kind, "cls", kind)
         if declared not in seen:
             seen.add(declared)
             pending += _parts(kind)
@@ -141,19 +141,19 @@ def _reach(kinds: list[Kind[Any]]) -> Iterator[Kind[Any]]:
 
 
 def _spell(kind: Kind[Any]) -> str:
-    if isinstance(kind, DeclaredStruct):
+    if isinstance(kind, DeclaredStructKind):
         return kind.schema.name
     if isinstance(kind, DeclaredEnumKind):
         return options_of(kind.cls).name
     if isinstance(kind, ReferenceKind):
         return f"{kind.cls.__schema__.name}*"
     if parts := _parts(kind):
-        return f"{kind.dim if isinstance(kind, FixedKind) else kind.type.name}<{','.join(map(_spell, parts))}>"
+        return f"{kind.dim if isinstance(kind, StaticArrayKind) else kind.type.name}<{','.join(map(_spell, parts))}>"
     name: str = getattr(kind, "net_name", kind.type.param(0).name or kind.type.name)
     return name
 
 
-def _describe(kind: DeclaredStruct | DeclaredEnumKind) -> str:
+def _describe(kind: DeclaredStructKind | DeclaredEnumKind) -> str:
     if isinstance(kind, DeclaredEnumKind):
         return ";".join(f"{entry_name(entry.name)}={number}" for entry, number in kind.net_numbers.items())
     traits = _flag_names(kind.schema.traits & _NET_TRAITS)
@@ -171,7 +171,7 @@ class _ObjectCoder(TupleCoder):
 
 
 class Protocol:
-    def __init__(self, kind: DeclaredStruct) -> None:
+    def __init__(self, kind: DeclaredStructKind) -> None:
         self.schema = kind.schema
         self.members = kind.net_members
         coders = [
@@ -204,7 +204,7 @@ class Protocol:
         ]
         root, *others = _reach([self.coder.kind, *(one.kind for rpc in rpcs for one in rpc.parameters)])
         texts = [(root, ";".join([_describe(self.coder.kind), *calls]))]
-        texts += [(kind, _describe(kind)) for kind in others if isinstance(kind, DeclaredStruct | DeclaredEnumKind)]
+        texts += [(kind, _describe(kind)) for kind in others if isinstance(kind, DeclaredStructKind | DeclaredEnumKind)]
         return [(_spell(kind), zlib.crc32(text.encode("utf-8", "surrogatepass"))) for kind, text in texts]
 
     def check_against(self, theirs: list[int]) -> None:
@@ -221,7 +221,7 @@ def protocol_of(cls: Any) -> Protocol:
         raise SchemaError(f"only a declared Object can be replicated, and {getattr(cls, '__name__', cls)} is not one")
     if schema.protocol is None:
         kind = kind_of(cls)
-        assert isinstance(kind, DeclaredStruct)
+        assert isinstance(kind, DeclaredStructKind)
         schema.protocol = Protocol(kind)
     found: Protocol = schema.protocol
     return found

@@ -13,7 +13,7 @@ from structops.net.replication.errors import CallError, QueueFullError
 from structops.net.replication.link import Link
 from structops.net.replication.packets import LARGEST_PACKET, SMALLEST_PACKET, Greeting
 from structops.net.replication.references import References
-from structops.net.replication.server_object import Record
+from structops.net.replication.server_object import ServerObject
 from structops.reflection.heap import identity_of
 
 O = TypeVar("O", bound=Object)  # noqa: E741
@@ -38,7 +38,7 @@ class Server:
         self._resend_after = resend_after
         self._dormant_calls = dormant_calls
         self._links: dict[Link, None] = {}
-        self._records: dict[int, Record] = {}
+        self._records: dict[int, ServerObject] = {}
         self._last_guid = 0
         self._spawned: set[Any] = set()
         self._references = References(self._guid_of, self._object_at)
@@ -71,7 +71,7 @@ class Server:
 
     def spawn(self, obj: O, *, owner: Link | None = None) -> O:
         """Start replicating an object. Only its `owner` may call its server RPCs, and gets its client RPCs."""
-        record = Record(self, obj, self._last_guid + 2, self._checked(owner))
+        record = ServerObject(self, obj, self._last_guid + 2, self._checked(owner))
         identity, errors = identity_of(obj), list[Error]()
         if identity.replica is not None or not identity.alive:
             raise SchemaError(f"{identity.path} is {'replicated already' if identity.alive else 'collected'}")
@@ -155,19 +155,19 @@ class Server:
                 self._publish(record, changed, errors)
         _raise_first(errors)
 
-    def _publish(self, record: Record, changed: Collection[int], errors: list[Error]) -> None:
+    def _publish(self, record: ServerObject, changed: Collection[int], errors: list[Error]) -> None:
         for link in self._links:
             link._refresh(record, changed, errors)
         record.forget_views()
 
-    def _republish(self, record: Record) -> None:
+    def _republish(self, record: ServerObject) -> None:
         """Whoever may now see more must see it as it is, and not as it was at the last tick."""
         errors: list[Error] = []
         record.poll(self._references, errors)
         self._publish(record, range(len(record.state)), errors)
         _raise_first(errors)
 
-    def _call(self, record: Record, function: Function, arguments: list[Any]) -> None:
+    def _call(self, record: ServerObject, function: Function, arguments: list[Any]) -> None:
         is_multicast = FunctionFlag.NET_MULTICAST in function.flags
         if FunctionFlag.NET_SERVER in function.flags or not (is_multicast or record.owner):
             function.run(record.obj, arguments)
@@ -189,7 +189,7 @@ class Server:
             function.run(record.obj, arguments)
 
     def _encoded_for(
-        self, links: list[Link], record: Record, function: Function, arguments: list[Any]
+        self, links: list[Link], record: ServerObject, function: Function, arguments: list[Any]
     ) -> list[tuple[Link, bytes, set[Any]]]:
         def encoded(references: References) -> tuple[bytes, set[Any]]:
             return encode_call(record.guid, record.protocol, function, arguments, references), references.mentioned
@@ -209,15 +209,15 @@ class Server:
             raise SchemaError("that is not an open link of this server")
         return link
 
-    def _record(self, obj: Object) -> Record:
+    def _record(self, obj: Object) -> ServerObject:
         record = identity_of(obj).replica
-        if not isinstance(record, Record) or record.server is not self:
+        if not isinstance(record, ServerObject) or record.server is not self:
             raise SchemaError(f"{identity_of(obj).path} is not spawned on this server")
         return record
 
     def _guid_of(self, obj: Any) -> int:
         record = obj.__identity__.replica
-        return record.guid if isinstance(record, Record) and record.server is self else 0
+        return record.guid if isinstance(record, ServerObject) and record.server is self else 0
 
     def _object_at(self, guid: int) -> Any:
         return self._records[guid].obj if guid in self._records else None

@@ -21,7 +21,7 @@ _NO_ONE: frozenset[Any] = frozenset()
 _MOST_ENCODINGS = 16
 
 
-class Record:
+class ServerObject:
     is_spawned = True
 
     def __init__(self, server: Server, obj: Any, guid: int, owner: Link | None) -> None:

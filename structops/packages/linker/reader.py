@@ -35,7 +35,7 @@ class NeedsEngineError(SchemaError):
 
 
 @dataclasses.dataclass
-class Container:
+class Linker:
     # As it was read. Its offsets say where the bytes in `sections` and in the exports stood when they were right.
     summary: Entry
     # The version that was given for a package which states none.
@@ -74,7 +74,7 @@ def versions_of(summary: Entry, engine: str | None) -> Versions:
     return Versions(ue4, ue5, EngineVersion(*summary.get("saved_by", ())[:3]), custom)
 
 
-def read_container(uasset: bytes, uexp: bytes | None, engine: str | None) -> tuple[Container, bytes]:
+def read_container(uasset: bytes, uexp: bytes | None, engine: str | None) -> tuple[Linker, bytes]:
     """The container, and the bytes that its exports' offsets count in."""
     try:
         return _read(uasset, uexp, engine)
@@ -107,9 +107,7 @@ def _engines_that_fit(uasset: bytes, uexp: bytes | None) -> str:
     return f"its header fits {span}" if span else "its header fits no known version, so it may be damaged"
 
 
-def _read(
-    uasset: bytes, uexp: bytes | None, engine: str | None, *, with_bodies: bool = True
-) -> tuple[Container, bytes]:
+def _read(uasset: bytes, uexp: bytes | None, engine: str | None, *, with_bodies: bool = True) -> tuple[Linker, bytes]:
     ar, summary = Reader(uasset), Entry()
     with within("summary"):
         stated_versions(ar, summary)
@@ -151,7 +149,7 @@ def _read(
     end = _end_of_bodies(summary, tables, spans)
     data, has_uexp = _joined(uasset, uexp, summary, end) if with_bodies else (uasset, False)
     sections = {name: uasset[span.start : span.stop] for name, span in spans.items()}
-    return Container(summary, engine, tables, sections, data[end:], has_uexp, has_package_names), data
+    return Linker(summary, engine, tables, sections, data[end:], has_uexp, has_package_names), data
 
 
 def _spans(summary: Entry, summary_end: int, size: int) -> dict[str, range]:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from archives.errors import EncodeError
-from structops.packages.linker.reader import Container
+from structops.packages.linker.reader import Linker
 from structops.packages.linker.summary import Entry
 
 # A bulk data record: flags, element count, size on disk, offset.
@@ -35,7 +35,7 @@ class Pointer(NamedTuple):
 class PointerFinder:
     """What it needs of the package as a whole is worked out once, for all the exports."""
 
-    def __init__(self, container: Container) -> None:
+    def __init__(self, container: Linker) -> None:
         summary = container.summary
         self._container, self._is_ue5 = container, bool(container.versions().ue5)
         self._bulk_start: int = summary["bulk_data_start"]

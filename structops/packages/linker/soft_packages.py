@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from archives.errors import within
 from archives.memory import Reader, Writer
-from structops.packages.linker.reader import Container
+from structops.packages.linker.reader import Linker
 
 _FIRST_WITH_NAMES = 514
 
 
-def rename_soft_packages(container: Container, rename: Callable[[str], str]) -> None:
+def rename_soft_packages(container: Linker, rename: Callable[[str], str]) -> None:
     """Each keeps its place, since the asset registry has a bit for it."""
     section, names = container.sections.get("soft_package"), container.tables.names
     if not section:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from archives.errors import DecodeError, EncodeError, within
 from archives.memory import Reader, Writer
-from structops.packages.linker.reader import Container, versions_of
+from structops.packages.linker.reader import Linker, versions_of
 from structops.packages.linker.relocation import PointerFinder
 from structops.packages.linker.summary import (
     DEPENDENCY_LISTS,
@@ -47,7 +47,7 @@ class Files(NamedTuple):
         return len(self.uasset) + len(self.uexp or b"")
 
 
-def assemble(container: Container, tables: Tables, bodies: Sequence[Body], names_used: int) -> Files:
+def assemble(container: Linker, tables: Tables, bodies: Sequence[Body], names_used: int) -> Files:
     """`tables` is a copy of the container's, with whatever the bodies have added. It is changed."""
     old, summary, sections = container.summary, dict(container.summary), dict(container.sections)
     _add_dependencies(summary, sections, tables.exports, bodies)
@@ -89,7 +89,7 @@ def assemble(container: Container, tables: Tables, bodies: Sequence[Body], names
     return Files(data[:position], data[position:]) if container.has_uexp else Files(data)
 
 
-def saved_hash(container: Container, data: bytes, summary: Entry) -> str:
+def saved_hash(container: Linker, data: bytes, summary: Entry) -> str:
     """Over all but the hash itself and the trailer; for a cooked package, without the closing magic too."""
     from blake3 import blake3
 
@@ -99,7 +99,7 @@ def saved_hash(container: Container, data: bytes, summary: Entry) -> str:
     return hasher.hexdigest(20)
 
 
-def _encoded_summary(container: Container, summary: Entry) -> bytes:
+def _encoded_summary(container: Linker, summary: Entry) -> bytes:
     ar, versions = (
         Writer(),
         versions_of({key: summary.get(key, 0) for key in ("ue4_version", "ue5_version")}, container.engine),
@@ -110,7 +110,7 @@ def _encoded_summary(container: Container, summary: Entry) -> bytes:
     return bytes(ar)
 
 
-def _table_encoders(container: Container, tables: Tables) -> dict[str, Callable[[], bytes]]:
+def _table_encoders(container: Linker, tables: Tables) -> dict[str, Callable[[], bytes]]:
     versions = container.versions()
 
     def encoder(label: str, rows: list[Entry], layout: Callable[..., object]) -> Callable[[], bytes]:
@@ -145,7 +145,7 @@ def _recount(summary: Entry, tables: Tables, names_used: int) -> None:
         summary["names_used_by_exports"] = max(names_used, summary["names_used_by_exports"])
 
 
-def _place_bodies(container: Container, summary: Entry, exports: list[Entry], bodies: Sequence[Body]) -> list[bytes]:
+def _place_bodies(container: Linker, summary: Entry, exports: list[Entry], bodies: Sequence[Body]) -> list[bytes]:
     """Gives the tails, with the offsets inside them put right."""
     position, old_end = summary["header_size"], container.summary["header_size"]
     for entry, body in zip(exports, bodies, strict=True):
@@ -172,7 +172,7 @@ def _place_bodies(container: Container, summary: Entry, exports: list[Entry], bo
     return tails
 
 
-def _fix_sections(container: Container, summary: Entry, sections: dict[str, bytes], growth: list[int]) -> None:
+def _fix_sections(container: Linker, summary: Entry, sections: dict[str, bytes], growth: list[int]) -> None:
     def fix(name: str, find: Callable[[Reader], list[tuple[int, str, int]]], is_needed: object) -> None:
         if is_needed and sections.get(name):
             section = bytearray(sections[name])
@@ -221,11 +221,11 @@ def _shift(data: bytearray, at: int, layout: str, distance: int) -> None:
         raise EncodeError(f"the offset {offset + distance} is more than its field can hold") from None
 
 
-def _has_dependency_data(container: Container) -> bool:
+def _has_dependency_data(container: Linker) -> bool:
     return container.versions().ue4 >= 521 and not container.is_cooked
 
 
-def _add_registry_bits(container: Container, sections: dict[str, bytes], added: int) -> None:
+def _add_registry_bits(container: Linker, sections: dict[str, bytes], added: int) -> None:
     """The asset registry has a bit for each import, which says that the game uses it."""
     if added <= 0 or not _has_dependency_data(container) or not sections.get("asset_registry"):
         return
@@ -263,14 +263,14 @@ def _add_dependencies(summary: Entry, sections: dict[str, bytes], exports: list[
     sections["preload_dependency"] = struct.pack(f"<{len(listed)}i", *listed) + section[4 * count :]
 
 
-def noting_hash(container: Container, data: bytes) -> Container:
+def noting_hash(container: Linker, data: bytes) -> Linker:
     digest = saved_hash(container, data, container.summary) if "saved_hash" in container.summary else None
     return (
         container if digest == container.summary.get("saved_hash") else dataclasses.replace(container, hashed_as=digest)
     )
 
 
-def check_entries(container: Container) -> None:
+def check_entries(container: Linker) -> None:
     """Refuse a container from JSON whose entries could not be written, or lead nowhere."""
     with within("summary"):
         stated_versions(Writer(), container.summary)

@@ -12,7 +12,7 @@ from archives.errors import DecodeError, EncodeError, Error, quote, suggest
 from archives.memory import Reader, Writer
 from archives.versions import Versions
 from structops.core.bag import Bag
-from structops.core.catalog import Catalog, Layout
+from structops.core.catalog import Catalog, StructInfo
 from structops.core.hints import Hints
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
@@ -51,13 +51,13 @@ class MappedCatalog(Catalog):
     def __init__(self, versions: Versions, mappings: Mappings) -> None:
         super().__init__(versions)
         self.mappings = mappings
-        self._slots: dict[Layout, Sequence[Tag | None] | DecodeError] = {}
-        self._positions: dict[Layout, dict[tuple[str, int], int]] = {}
-        self._untaught: list[Layout] = []
+        self._slots: dict[StructInfo, Sequence[Tag | None] | DecodeError] = {}
+        self._positions: dict[StructInfo, dict[tuple[str, int], int]] = {}
+        self._untaught: list[StructInfo] = []
         # Where the outermost struct that is being read starts, and how many values in it have taken no bytes.
         self._start = self._unstored = 0
 
-    def layout(self, label: str, hints: Hints | None = None) -> Layout:
+    def layout(self, label: str, hints: Hints | None = None) -> StructInfo:
         layout = super().layout(label, hints)
         if layout not in self._slots:
             self._slots[layout] = ()
@@ -77,7 +77,7 @@ class MappedCatalog(Catalog):
             self.mappings._structs[name] = MappedStruct.in_order(parent, fields)
             self._teach(self.layout(name))
 
-    def _teach(self, layout: Layout) -> None:
+    def _teach(self, layout: StructInfo) -> None:
         slots: list[Tag | None] = []
         try:
             if layout.label in _UNKNOWN_NATIVES:
@@ -97,7 +97,7 @@ class MappedCatalog(Catalog):
                 layout.known.setdefault(tag.name, tag)
                 self._positions[layout].setdefault((tag.name.lower(), tag.slot), position)
 
-    def read_struct(self, ar: Reader, layout: Layout) -> tuple[Shape, list[Any]]:
+    def read_struct(self, ar: Reader, layout: StructInfo) -> tuple[Shape, list[Any]]:
         if not ar.depth:
             self._start, self._unstored = ar.pos, 0
         if layout.label in _NEVER_STORED:
@@ -155,7 +155,7 @@ class MappedCatalog(Catalog):
             except Error as error:
                 raise error.within(tag_step(tag)) from None
 
-    def _slots_of(self, layout: Layout, offset: int | None) -> Sequence[Tag | None]:
+    def _slots_of(self, layout: StructInfo, offset: int | None) -> Sequence[Tag | None]:
         slots = self._slots[layout]
         if isinstance(slots, DecodeError):
             raise EncodeError(slots.cause) if offset is None else DecodeError(slots.cause, offset=offset)

@@ -24,7 +24,7 @@ from structops.reflection.session import session_of
 T = TypeVar("T")
 
 
-class Listed(NamedTuple):
+class LoadedKeys(NamedTuple):
     """The keys that a file gave as present and as removed, in its order."""
 
     present: tuple[Any, ...] = ()
@@ -32,13 +32,13 @@ class Listed(NamedTuple):
 
 
 class LoadedDict(dict[Any, Any]):
-    listed = Listed()
+    listed = LoadedKeys()
 
 
 class OrderedSet(set[T]):
     """A set that iterates in the order that elements were loaded or added."""
 
-    listed = Listed()
+    listed = LoadedKeys()
 
     def __init__(self, elements: Iterable[T] = ()) -> None:
         self._order = dict.fromkeys(elements)
@@ -64,17 +64,17 @@ class OrderedSet(set[T]):
         return f"{{{', '.join(map(repr, self))}}}" if self else "set()"
 
 
-def _delta(ar: Writer, value: Any, now: Iterable[Any], before: Iterable[Any], changed: Any) -> Listed:
+def _delta(ar: Writer, value: Any, now: Iterable[Any], before: Iterable[Any], changed: Any) -> LoadedKeys:
     """The keys to write, for a value whose default has the keys `before`. `changed` tests a key that both have."""
     session = session_of(ar)
     now, before = dict.fromkeys(now), dict.fromkeys(before)
-    listed = Listed() if session.canonical else getattr(value, "listed", Listed())
+    listed = LoadedKeys() if session.canonical else getattr(value, "listed", LoadedKeys())
     present = dict.fromkeys(key for key in listed.present if key in now)
     present.update(dict.fromkeys(key for key in now if not session.delta or key not in before or changed(key)))
     # A key that a file both removed and added stays so.
     removed = dict.fromkeys(key for key in listed.removed if key not in now or key in present)
     removed.update(dict.fromkeys(key for key in before if key not in now))
-    return Listed(tuple(present), tuple(removed))
+    return LoadedKeys(tuple(present), tuple(removed))
 
 
 def _refuse_repeats(ar: Reader, stored: Any, offset: int) -> None:
@@ -87,7 +87,7 @@ def _folded(kind: Kind[Any], key: Any, flags: PortFlags = PortFlags.NONE) -> Any
     return fold_case(key) if isinstance(kind, TextualKind) and not flags & PortFlags.CASE_SENSITIVE else key
 
 
-def _surviving(kind: Kind[Any], defaults: Iterable[Any], listed: Listed) -> list[Any]:
+def _surviving(kind: Kind[Any], defaults: Iterable[Any], listed: LoadedKeys) -> list[Any]:
     """The default's keys that a file has neither removed nor given again in another case."""
     present = set(listed.present)
     mentioned = {_folded(kind, key) for key in (*listed.removed, *present)}
@@ -144,7 +144,7 @@ class DictKind(MapKind):
         _refuse_repeats(ar, stored, offset)
         if not stored.removed and not (merge and start):
             return dict(stored.items())
-        listed = Listed(tuple(stored), freeze(stored.removed))
+        listed = LoadedKeys(tuple(stored), freeze(stored.removed))
         kept = {}
         if merge:
             before = self.as_map(start)._entries
@@ -194,7 +194,7 @@ class DictKind(MapKind):
         return self._map(self.own(value).items(), partial(_key, self.key), self.value.own, [])
 
 
-def _remembering(entries: dict[Any, Any], listed: Listed | None) -> dict[Any, Any]:
+def _remembering(entries: dict[Any, Any], listed: LoadedKeys | None) -> dict[Any, Any]:
     if listed is None:
         return entries
     loaded = LoadedDict(entries)
@@ -220,7 +220,7 @@ class OrderedSetKind(SetKind):
 
     def copy(self, value: Any) -> Any:
         copied = OrderedSet(freeze(self.element.copy(element)) for element in _in_order(self.own(value)))
-        copied.listed = getattr(value, "listed", Listed())
+        copied.listed = getattr(value, "listed", LoadedKeys())
         return copied
 
     def strategy(self, st: Strategies, depth: int) -> Any:
@@ -240,7 +240,7 @@ class OrderedSetKind(SetKind):
     def load(self, ar: Reader, start: Any, merge: bool) -> Any:
         offset, stored = ar.pos, super().read(ar)
         _refuse_repeats(ar, stored, offset)
-        listed = Listed(tuple(stored), freeze(stored.removed))
+        listed = LoadedKeys(tuple(stored), freeze(stored.removed))
         loaded = OrderedSet([*_surviving(self.element, self.elements(start) if merge else (), listed), *stored])
         loaded.listed = listed
         return loaded

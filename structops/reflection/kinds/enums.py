@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from archives.bits.archive import BitArchive
 from archives.errors import EncodeError, SchemaError, quote, suggest
 from archives.memory import Reader, Writer
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor, field_name
@@ -19,7 +19,7 @@ from structops.redirects import FullName
 from structops.reflection.fields import NO_META, Metadata
 from structops.reflection.schema import DEFAULT_PACKAGE, register
 from structops.reflection.session import ReportingKind, Session, session_of
-from structops.reflection.spec import Spec
+from structops.reflection.spec import DeclaredType
 
 
 class EnumOptions(NamedTuple):
@@ -78,18 +78,18 @@ def options_of(cls: type[enum.Enum]) -> EnumOptions:
     return getattr(cls, "__options__", None) or EnumOptions(DEFAULT_PACKAGE, cls.__name__)
 
 
-def enum_spec(cls: type[enum.Enum]) -> Spec:
+def enum_spec(cls: type[enum.Enum]) -> DeclaredType:
     if issubclass(cls, enum.Flag) or not len(cls):
         raise SchemaError(f"{cls.__name__} is stored by its entry's name, so it needs entries and cannot be a Flag")
     options = options_of(cls)
     named = TypeName(options.name, (TypeName(options.package),))
     parameters = (named,) if options.as_byte else (named, TypeName(options.underlying))
     type_name = TypeName("ByteProperty" if options.as_byte else "EnumProperty", parameters)
-    return Spec(type_name, lambda type_name, site: DeclaredEnumKind(type_name, site, cls), cls=cls)
+    return DeclaredType(type_name, lambda type_name, site: DeclaredEnumKind(type_name, site, cls), cls=cls)
 
 
 class DeclaredEnumKind(ReportingKind):
-    def __init__(self, type_name: TypeName, site: Site, cls: type[enum.Enum]) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite, cls: type[enum.Enum]) -> None:
         super().__init__(type_name, site)
         self.cls = cls
         options = options_of(cls)

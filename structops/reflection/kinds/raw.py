@@ -6,7 +6,7 @@ from archives.bits.archive import BitArchive
 from archives.errors import EncodeError
 from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Kind, Strategies
 from structops.core.opaque import Opaque
 from structops.core.type_name import TypeName
@@ -14,10 +14,10 @@ from structops.core.type_table import JsonOutput
 from structops.kinds.arrays import ByteArrayKind, ListKind
 
 
-class FixedKind(ListKind):
+class StaticArrayKind(ListKind):
     """A static array, as a list of exactly `dim` values. In tags and in text, each slot stands on its own."""
 
-    def __init__(self, type_name: TypeName, site: Site, dim: int) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite, dim: int) -> None:
         super().__init__(type_name, site, site.part("element").kind(type_name))
         self.dim = dim
         self.holds_objects = self.element.holds_objects

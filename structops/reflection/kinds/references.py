@@ -5,7 +5,7 @@ from typing import Any
 from archives.bits.archive import BitArchive
 from archives.errors import SchemaError
 from archives.memory import Reader, Writer
-from structops.core.catalog import Site
+from structops.core.catalog import PropertySite
 from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor, quote_text
@@ -21,7 +21,7 @@ class ReferenceKind(Kind[Any]):
     holds_objects = True
     _weak = False
 
-    def __init__(self, type_name: TypeName, site: Site, cls: Any) -> None:
+    def __init__(self, type_name: TypeName, site: PropertySite, cls: Any) -> None:
         super().__init__(type_name, site)
         self.cls = cls
         self._path = site.plain("ObjectProperty")

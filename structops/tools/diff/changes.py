@@ -6,9 +6,9 @@ from structops.core.node import Node
 from structops.core.paths import parse_path
 from structops.core.tags.tag import Tag
 from structops.core.type_table import JsonOutput, _shortest, _spec, sized_to_json
-from structops.textfiles.lookup import Container
+from structops.textfiles.lookup import TextContainer
 from structops.textfiles.path_kinds import TokenKind
-from structops.textfiles.scalars import RAW, Sort
+from structops.textfiles.scalars import RAW, TokenType
 from structops.tools.diff.equality import same_type
 from structops.tools.diff.patch_format import Difference, Edit, Operation, Patch, Selector, tag_style, to_compare
 from structops.tools.walk import is_sequence, located
@@ -17,7 +17,7 @@ from structops.tools.walk import is_sequence, located
 Route = tuple[str | Selector, ...]
 
 
-class Finding(NamedTuple):
+class RawChange(NamedTuple):
     old: Node | None
     new: Node | None
     route: Route
@@ -57,7 +57,7 @@ class Finding(NamedTuple):
         return edit
 
 
-def as_patch(findings: list[Finding]) -> Patch:
+def as_patch(findings: list[RawChange]) -> Patch:
     return Patch([found.difference() for found in findings], [found.edit() for found in findings])
 
 
@@ -66,9 +66,9 @@ def _exact(node: Node, out: JsonOutput) -> Any:
     kind, value, _ = node
     if isinstance(kind, TokenKind):
         data = kind.to_json(value, out)
-        is_clear = data == value and kind.sort is not Sort.Text and not str(value).startswith("(")
+        is_clear = data == value and kind.sort is not TokenType.Text and not str(value).startswith("(")
         return data if is_clear else {RAW: str(kind.cell.value)}
-    if isinstance(value, Container):
+    if isinstance(value, TextContainer):
         children = [(step, _exact(Node(child, item), out)) for step, child, item in kind.children(value) or ()]
         if is_sequence(value):
             return [data for _, data in children]

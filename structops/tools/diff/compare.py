@@ -12,16 +12,16 @@ from structops.core.bag import Bag
 from structops.core.kind import Child, Kind
 from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.core.path_access import Rooted
+from structops.core.path_access import PathAccess
 from structops.core.paths import PathError, Step, parse_path, spell_path
 from structops.core.record import Record
 from structops.kinds.containers import REMOVED
-from structops.kinds.embedded import Allowance, Interior
+from structops.kinds.embedded import Embedded, UnpackBudget
 from structops.kinds.keyed_base import Keyed
 from structops.kinds.maps import Map
 from structops.tools.areas import compared_areas, games_own, has_areas, searched_areas
 from structops.tools.diff.alignment import align
-from structops.tools.diff.changes import Finding, Route, as_patch
+from structops.tools.diff.changes import RawChange, Route, as_patch
 from structops.tools.diff.equality import (
     are_equal,
     are_equal_unread,
@@ -36,7 +36,7 @@ from structops.tools.diff.patch_format import Patch, Selector, to_compare
 from structops.tools.patterns import Pattern, patterns
 from structops.tools.walk import (
     SINGLE,
-    Member,
+    TagKey,
     area_step,
     hashable,
     is_sequence,
@@ -51,8 +51,8 @@ from structops.tools.walk import (
 
 
 def diff(
-    old: Rooted | FilePath,
-    new: Rooted | FilePath,
+    old: PathAccess | FilePath,
+    new: PathAccess | FilePath,
     *,
     ignore: Iterable[str] = (),
     keys: Mapping[str, str] | None = None,
@@ -63,7 +63,7 @@ def diff(
     `keys` maps the patterns of arrays to the field that tells their elements apart. With `ignore_zeros`, a property
     that one file leaves out equals one that holds zero.
     """
-    return as_patch(Comparison(ignore, keys or {}, ignore_zeros).run(root_of(old), root_of(new)))
+    return as_patch(Differ(ignore, keys or {}, ignore_zeros).run(root_of(old), root_of(new)))
 
 
 class _Element(NamedTuple):
@@ -74,17 +74,17 @@ class _Element(NamedTuple):
     value: Any
 
 
-class Comparison:
+class Differ:
     def __init__(self, ignore: Iterable[str], keys: Mapping[str, str], ignore_zeros: bool) -> None:
         self._ignored = patterns(ignore)
         self._keys = [(Pattern(path), parse_path(field)) for path, field in keys.items()]
         self._ignore_zeros = ignore_zeros
         self._prints = Fingerprints()
         self._depth = 0
-        self._allowances = Allowance(), Allowance()
+        self._allowances = UnpackBudget(), UnpackBudget()
         self._used: set[Pattern] = set()
 
-    def run(self, old: Node, new: Node) -> list[Finding]:
+    def run(self, old: Node, new: Node) -> list[RawChange]:
         """Two roots, or the same export or row of each."""
         if not old.steps and type(old.value) is not type(new.value):
             raise SchemaError("these are different kinds of file, which cannot be compared")
@@ -96,16 +96,16 @@ class Comparison:
         given = (*self._ignored, *(pattern for pattern, _ in self._keys))
         return [pattern.text for pattern in given if pattern not in self._used]
 
-    def _is_ignored(self, found: Finding) -> bool:
+    def _is_ignored(self, found: RawChange) -> bool:
         places = [located(node.steps) for node in (found.old, found.new) if node]
         fitting = {one for one in self._ignored for place in places if one.matches(*place, depth=self._depth)}
         self._used |= fitting
         return bool(fitting)
 
-    def _values(self, old: Node, new: Node, route: Route) -> Iterator[Finding]:
+    def _values(self, old: Node, new: Node, route: Route) -> Iterator[RawChange]:
         if are_equal_unread(old.value, new.value):
             return
-        whole = Finding(old, new, route)
+        whole = RawChange(old, new, route)
         a, b = Node(*settled(*old[:2]), old.steps), Node(*settled(*new[:2]), new.steps)
         if isinstance(a.value, bytes | bytearray) and isinstance(b.value, bytes | bytearray):
             if a.value != b.value:
@@ -131,7 +131,7 @@ class Comparison:
             if has_areas(a.kind, a.value):
                 yield from _areas(a, b, route)
 
-    def _bytes(self, old: Node, new: Node, whole: Finding) -> Iterable[Finding]:
+    def _bytes(self, old: Node, new: Node, whole: RawChange) -> Iterable[RawChange]:
         ours, theirs = self._allowances[0].interior(*old), self._allowances[1].interior(*new)
         if not (ours and theirs and _form(ours[1]) == _form(theirs[1])):
             return [whole]
@@ -140,7 +140,7 @@ class Comparison:
         # A layout may leave some of its bytes out of its fields.
         return found if found or a.value.kind is None or isinstance(a.value.value, Bag) else [whole]
 
-    def _properties(self, old: Node, new: Node, route: Route) -> Iterator[Finding]:
+    def _properties(self, old: Node, new: Node, route: Route) -> Iterator[RawChange]:
         a, b = old.value, new.value
         in_a, in_b = members(a._shape), members(b._shape)
         positions = dict(zip(in_b, range(len(in_b)), strict=True))
@@ -151,33 +151,33 @@ class Comparison:
             tag, value = a._entry_at(i)
             left, below = Node(tag.kind, value, old.steps + step), (*route, _tag_step(member, step, in_b.get(member)))
             if j is None:
-                yield from () if self._ignore_zeros and is_zero(left) else [Finding(left, None, below)]
+                yield from () if self._ignore_zeros and is_zero(left) else [RawChange(left, None, below)]
                 continue
             new_tag, new_value = b._entry_at(j)
             right = Node(new_tag.kind, new_value, new.steps + in_b[member])
             if not same_type(tag.type, new_tag.type):
-                yield Finding(left, right, below, new_tag)
+                yield RawChange(left, right, below, new_tag)
             elif not same_reading(left, right):
-                yield from () if are_equal(left, right) else [Finding(left, right, below, new_tag)]
+                yield from () if are_equal(left, right) else [RawChange(left, right, below, new_tag)]
             elif not member.earlier:
                 yield from self._values(left, right, below)
             elif next(self._values(left, right, below), None):
-                yield Finding(left, right, below, new_tag)
+                yield RawChange(left, right, below, new_tag)
         for member, j in positions.items():
             tag, value = b._entry_at(j)
             right = Node(tag.kind, value, new.steps + in_b[member])
             if not (self._ignore_zeros and is_zero(right)):
-                yield Finding(None, right, (*route, _tag_step(member, in_b[member], None)), tag)
+                yield RawChange(None, right, (*route, _tag_step(member, in_b[member], None)), tag)
 
-    def _parts(self, old: Node, new: Node, a: Iterable[Child], b: Iterable[Child], route: Route) -> Iterator[Finding]:
+    def _parts(self, old: Node, new: Node, a: Iterable[Child], b: Iterable[Child], route: Route) -> Iterator[RawChange]:
         in_new = {step: Node(kind, value, new.steps + step) for step, kind, value in b}
         for step, kind, value in a:
             left, right = Node(kind, value, old.steps + step), in_new.pop(step, None)
-            yield from self._values(left, right, (*route, step)) if right else [Finding(left, None, (*route, step))]
+            yield from self._values(left, right, (*route, step)) if right else [RawChange(left, None, (*route, step))]
         for step, right in in_new.items():
-            yield Finding(None, right, (*route, step))
+            yield RawChange(None, right, (*route, step))
 
-    def _keyed(self, old: Node, new: Node, whole: Finding) -> Iterator[Finding]:
+    def _keyed(self, old: Node, new: Node, whole: RawChange) -> Iterator[RawChange]:
         a, b, route = old.value, new.value, whole.route
         if a._has_repeats or b._has_repeats:
             yield from [whole] if self._prints.of(*old[:2]) != self._prints.of(*new[:2]) else ()
@@ -186,7 +186,7 @@ class Comparison:
         for identity, entry in _by_key(a).items():
             left, step, other = _entry_node(old, entry), _key_step(a, entry), in_new.get(identity)
             if other is None or not self._is_same_key(Node(a._key_kind, entry.key), Node(b._key_kind, other.key)):
-                yield Finding(left, None, (*route, step))
+                yield RawChange(left, None, (*route, step))
                 continue
             del in_new[identity]
             if isinstance(a, Map):
@@ -194,19 +194,19 @@ class Comparison:
         for entry in in_new.values():
             step = _key_step(b, entry)
             key = Node(b._key_kind, entry.key) if isinstance(b, Map) and isinstance(step, Selector) else None
-            yield Finding(None, _entry_node(new, entry), (*route, step), key=key)
+            yield RawChange(None, _entry_node(new, entry), (*route, step), key=key)
         if a.removed or b.removed:
             left, right = (side.find([REMOVED]) for side in (old, new))
             if Counter(_identity(a._key_kind, key) for key in a.removed) != Counter(
                 _identity(b._key_kind, key) for key in b.removed
             ):
-                yield Finding(left, right, (*route, f".{REMOVED}"))
+                yield RawChange(left, right, (*route, f".{REMOVED}"))
 
     def _is_same_key(self, old: Node, new: Node) -> bool:
         """Structs that print the same may yet differ in the types of their members."""
         return not isinstance(old.value, Bag) or next(self._values(old, new, ()), None) is None
 
-    def _elements(self, old: Node, new: Node, a: list[Child], b: list[Child], route: Route) -> Iterator[Finding]:
+    def _elements(self, old: Node, new: Node, a: list[Child], b: list[Child], route: Route) -> Iterator[RawChange]:
         prints = self._prints
         left, right = ([prints.of(kind, value) for _, kind, value in side] for side in (a, b))
         if left == right:
@@ -224,7 +224,7 @@ class Comparison:
             after = None if j is None else Node(*b[j][1:], new.steps + b[j][0])
             below = (*route, selectors.get(i) or f"[{j if i is None else i}]")
             if not (before and after):
-                yield Finding(before, after, below, length=None if i in selectors else len(a))
+                yield RawChange(before, after, below, length=None if i in selectors else len(a))
             elif left[i or 0] != right[j or 0]:
                 yield from self._values(before, after, below)
 
@@ -237,7 +237,7 @@ class Comparison:
         return None
 
 
-def _areas(old: Node, new: Node, route: Route) -> Iterator[Finding]:
+def _areas(old: Node, new: Node, route: Route) -> Iterator[RawChange]:
     theirs = compared_areas(new.value)
     # What looks like an offset in one file may not in the other, where the same bytes stand somewhere else.
     same = {area[:2] for area in searched_areas(old.value)} & {area[:2] for area in searched_areas(new.value)}
@@ -245,17 +245,17 @@ def _areas(old: Node, new: Node, route: Route) -> Iterator[Finding]:
         if data != theirs[name] and name not in dict(same):
             kind = old.kind.site.plain("StrProperty" if isinstance(data, str) else "ArrayProperty(ByteProperty)")
             step = area_step(name)
-            yield Finding(Node(kind, data, old.steps + step), Node(kind, theirs[name], new.steps + step), route)
+            yield RawChange(Node(kind, data, old.steps + step), Node(kind, theirs[name], new.steps + step), route)
 
 
-def _form(interior: Interior) -> object:
+def _form(interior: Embedded) -> object:
     """What two arrays must share to be compared, and patched, by their parts."""
     hidden = out_of_reach(interior.value) if interior.may_hide_bytes else None
     packing = type(interior.packing), games_own([interior.packing]), interior.is_counted
     return interior.head, type(interior.kind), packing, hidden
 
 
-def _tag_step(member: Member, step: str, other_step: str | None) -> str | Selector:
+def _tag_step(member: TagKey, step: str, other_step: str | None) -> str | Selector:
     """A slot's index would be taken for an array's, in a file that has the first slot alone."""
     name = member_step(member.name)
     if step == name and other_step in (None, name):

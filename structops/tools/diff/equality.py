@@ -4,7 +4,7 @@ from typing import Any
 
 from archives.errors import Error
 from structops.core.bag import Bag
-from structops.core.catalog import Layout
+from structops.core.catalog import StructInfo
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.opaque import Opaque
@@ -15,7 +15,7 @@ from structops.core.type_name import TypeName
 from structops.engine.instanced import InstancedStruct
 from structops.kinds.arrays import ByteArrayKind
 from structops.kinds.containers import ContainerKind
-from structops.kinds.embedded import Interior
+from structops.kinds.embedded import Embedded
 from structops.kinds.variants import Selector
 from structops.packages.export import Export
 from structops.tools.walk import SINGLE, hashable, holds_only_numbers, plain
@@ -70,7 +70,7 @@ def are_equal_unread(old: object, new: object) -> bool:
     return _mean_the_same(ours.layout, (ours.data, a[0], a[1]), theirs.layout, (theirs.data, b[0], b[1]))
 
 
-def _mean_the_same(ours: Layout, old: _Span, theirs: Layout, new: _Span) -> bool:
+def _mean_the_same(ours: StructInfo, old: _Span, theirs: StructInfo, new: _Span) -> bool:
     """In a package, the same bytes may stand for other names."""
     a, b = ours.catalog.versions, theirs.catalog.versions
     return not a.policies and old[0][old[1] : old[2]] == new[0][new[1] : new[2]] and a.layout == b.layout
@@ -83,8 +83,8 @@ def have_same_fields(old: Node, new: Node) -> bool:
         if isinstance(a, InstancedStruct) and isinstance(b, InstancedStruct):
             return (a.struct, a.header, a.value is None) == (b.struct, b.header, b.value is None)
         return len(a.__struct_fields__) > 1 and _fields(old) == _fields(new)
-    if isinstance(a, Bag | Interior):
-        return isinstance(b, Bag | Interior)
+    if isinstance(a, Bag | Embedded):
+        return isinstance(b, Bag | Embedded)
     return type(a) is type(b) and not _is_other_class(old, new)
 
 

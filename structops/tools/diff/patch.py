@@ -15,13 +15,13 @@ from structops.core.frozen import freeze
 from structops.core.kind import Kind, Maker
 from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.core.path_access import Rooted
+from structops.core.path_access import PathAccess
 from structops.core.paths import Entry, PathError, Step, parse_path, spell_step
 from structops.core.shape import Shape
 from structops.core.tags.format import END_OF_TAGS
 from structops.core.type_name import TypeName
 from structops.core.type_table import sized_from_json
-from structops.documents.base import Options
+from structops.documents.base import OpenOptions
 from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import TAIL
 from structops.kinds.keyed_base import Keyed
@@ -29,7 +29,7 @@ from structops.kinds.maps import Map
 from structops.kinds.strings import fold_case
 from structops.packages.path_kinds import ExportsKind
 from structops.saves.save import SaveGame
-from structops.textfiles.lookup import Container
+from structops.textfiles.lookup import TextContainer
 from structops.textfiles.scalars import is_raw
 from structops.tools.areas import WRAPPER, compared_areas, store_in_frame
 from structops.tools.diff.compare import field_of
@@ -44,9 +44,9 @@ from structops.tools.diff.patch_format import (
     tag_style,
     to_compare,
 )
-from structops.tools.dry_run import rehearsed
+from structops.tools.dry_run import edit_after_dry_run
 from structops.tools.edit import editing
-from structops.tools.walk import OVERRIDDEN, Member, hashable, label, members, settled, split
+from structops.tools.walk import OVERRIDDEN, TagKey, hashable, label, members, settled, split
 
 _SHOWN = 60
 
@@ -61,17 +61,17 @@ class _Job(NamedTuple):
         return _Job(self.steps[taken:], self.edit)
 
 
-def patch(file: Rooted | FilePath, changes: Patch | str | bytes) -> None:
+def patch(file: PathAccess | FilePath, changes: Patch | str | bytes) -> None:
     """Apply a Patch, or its JSON. If any old value does not match, an EncodeError is raised and nothing changes.
 
     A file that is given by its path is written in place, with a backup.
     """
     edits = changes._edits if isinstance(changes, Patch) else edits_from_json(changes)
     if isinstance(file, str | os.PathLike):
-        with editing(file, Options(), backup=True) as document, naming(os.fspath(file)):
+        with editing(file, OpenOptions(), backup=True) as document, naming(os.fspath(file)):
             apply_edits(document.root(), edits)
     else:
-        rehearsed(file, lambda root: apply_edits(root, edits))
+        edit_after_dry_run(file, lambda root: apply_edits(root, edits))
 
 
 def apply_edits(root: Node, edits: Iterable[Edit]) -> None:
@@ -144,7 +144,7 @@ def _inside(kind: Kind[Any], value: Any, jobs: list[_Job]) -> None:
 
 
 def _in_bag(bag: Bag, jobs: list[_Job]) -> None:
-    groups: dict[Member, list[_Job]] = {}
+    groups: dict[TagKey, list[_Job]] = {}
     for job in jobs:
         member, taken = _member_for(bag, job)
         groups.setdefault(member, []).append(job.onward(taken))
@@ -187,14 +187,14 @@ def _in_bag(bag: Bag, jobs: list[_Job]) -> None:
     bag._values = [value for _, value in entries]
 
 
-def _member_for(bag: Bag, job: _Job) -> tuple[Member, int]:
+def _member_for(bag: Bag, job: _Job) -> tuple[TagKey, int]:
     """The tag that a job's first steps mean, and how many they are."""
     step = job.steps[0]
     match parse_path(step.tag) if isinstance(step, Selector) and step.tag else job.steps[:2]:
         case [str(name), int(slot)] if isinstance(step, Selector) and 0 <= slot < 2**31:
-            return Member(name, slot, step.earlier), 1
+            return TagKey(name, slot, step.earlier), 1
         case [str(name), *_] if isinstance(step, str):
-            return Member(name, 0, 0), 1
+            return TagKey(name, 0, 0), 1
     raise _mismatch("this is a struct, whose properties are found by name")
 
 
@@ -283,8 +283,8 @@ def _by_step(kind: Kind[Any], value: Any, jobs: list[_Job]) -> None:
 
 def _changes_form(holder: Node, child: Node, job: _Job) -> bool:
     """In text, an array or a struct that takes the place of something else, or gives way to it, may be other lines."""
-    is_retyped = isinstance(holder.value, Container) and bool(job.edit.type) and not job.steps
-    return is_retyped and (isinstance(child.value, Container) or not is_raw(job.edit.new))
+    is_retyped = isinstance(holder.value, TextContainer) and bool(job.edit.type) and not job.steps
+    return is_retyped and (isinstance(child.value, TextContainer) or not is_raw(job.edit.new))
 
 
 def _maker(edit: Edit) -> Maker:

@@ -12,7 +12,7 @@ from msgspec import UNSET
 from archives.errors import EncodeError, printable, quote, within
 from archives.io.json_text import Strict, convert, dump_json, load_document
 from archives.strings import SURROGATE
-from structops.core.catalog import Catalog, Layout
+from structops.core.catalog import Catalog, StructInfo
 from structops.core.hints import Hints
 from structops.core.kind import Kind
 from structops.core.paths import Step, parse_path
@@ -154,7 +154,7 @@ def tag_style(catalog: Catalog) -> Literal["classic", "complete"]:
 @contextlib.contextmanager
 def knowing(catalog: Catalog, table: TypeTable) -> Iterator[None]:
     """In the block, JSON is read by a patch's type table, whatever types the file's own structs have."""
-    before: dict[Layout, tuple[dict[str, Tag], bool]] = {}
+    before: dict[StructInfo, tuple[dict[str, Tag], bool]] = {}
     if table:
         catalog.meet_every_tag()
     try:
@@ -173,7 +173,7 @@ def knowing(catalog: Catalog, table: TypeTable) -> Iterator[None]:
             layout.known, layout.is_given = known, is_given
 
 
-def _hinted(catalog: Catalog, table: TypeTable) -> list[Layout]:
+def _hinted(catalog: Catalog, table: TypeTable) -> list[StructInfo]:
     """Layouts are only ever added, so each is looked at once, however many edits there are."""
     seen, by_label = _HINTED.get(catalog, (0, {}))
     for label, hints in itertools.islice(reversed(catalog._layouts), len(catalog._layouts) - seen):
@@ -183,7 +183,7 @@ def _hinted(catalog: Catalog, table: TypeTable) -> list[Layout]:
     return [catalog.layout(label, hints) for label in table for hints in by_label.get(label, ())]
 
 
-def tag_from(layout: Layout, name: str, slot: int, spec: str | TagSpec) -> Tag:
+def tag_from(layout: StructInfo, name: str, slot: int, spec: str | TagSpec) -> Tag:
     with knowing(layout.catalog, {_ANY_STRUCT: {name: spec}}):
         fields = layout.catalog.layout(_ANY_STRUCT).known[name].fields
     return layout.tag(fields._replace(name=name, slot=slot))

@@ -63,7 +63,7 @@ class Blueprints:
         return FullName.parse(parents.pop()) if len(parents) == 1 else None
 
 
-class Ancestry:
+class ClassHierarchy:
     """Made before any import is renamed. The names that it gives are those after the redirects."""
 
     def __init__(

@@ -28,7 +28,7 @@ from structops.kinds.optional import OptionalKind
 from structops.kinds.structs import native_for
 from structops.packages import typed
 from structops.packages.export import Export
-from structops.packages.export_body import DEFAULTS, ROWS, Contents, data_bag, rows_type, struct_named
+from structops.packages.export_body import DEFAULTS, ROWS, ExportBody, data_bag, rows_type, struct_named
 from structops.packages.package import PackageFile
 from structops.packages.unversioned.mappings import Mappings
 from structops.redirects import FullName, Redirects
@@ -36,10 +36,10 @@ from structops.reflection.fields import As, prop
 from structops.reflection.heap import Heap
 from structops.reflection.schema import Schema, unregister
 from structops.reflection.session import Change, Session
-from structops.reflection.spec import ANY_TYPE, Spec, catalog_for
-from structops.tools.migrate.class_hierarchy import Ancestry, Blueprints, lost_blueprint
+from structops.reflection.spec import ANY_TYPE, DeclaredType, catalog_for
+from structops.tools.migrate.class_hierarchy import Blueprints, ClassHierarchy, lost_blueprint
 from structops.tools.migrate.package_redirects import Renamer
-from structops.tools.migrate.unreachable import Omissions
+from structops.tools.migrate.unreachable import UnreachableData
 
 Declarations = type | types.ModuleType
 
@@ -83,10 +83,10 @@ class Migration:
             redirects=redirects or None, lenient=lenient, marks_undeclared=True, restates_enums=True, report=[]
         )
         self._used: dict[Guid, int] = {}
-        self._ancestry = Ancestry(
+        self._ancestry = ClassHierarchy(
             package, schemas, self._redirects, blueprints or Blueprints(), mappings or package._mappings
         )
-        self._omissions = Omissions(package, schemas, self._redirects, self._session)
+        self._omissions = UnreachableData(package, schemas, self._redirects, self._session)
 
     @property
     def report(self) -> list[Change]:
@@ -114,9 +114,9 @@ class Migration:
         with naming(package._file), Heap():
             renamer.rename_header()
             for export, contents in decoded:
-                if fault := contents.data_fault if isinstance(contents, Contents) else contents:
+                if fault := contents.data_fault if isinstance(contents, ExportBody) else contents:
                     self._omissions.undecoded(export._located(fault), self._class_of(export))
-                if isinstance(contents, Contents):
+                if isinstance(contents, ExportBody):
                     with self._at(export._step, export._entry["offset"]):
                         self._export(export, contents, renamer)
         if self.skipped:
@@ -125,7 +125,7 @@ class Migration:
     def raise_versions(self) -> None:
         self._package._list_versions(self._used)
 
-    def _export(self, export: Export, contents: Contents, renamer: Renamer) -> None:
+    def _export(self, export: Export, contents: ExportBody, renamer: Renamer) -> None:
         schema = self._class_of(export)
         if schema is None and (lost := lost_blueprint(self._ancestry.classes[export._entry["class"]])):
             self._omissions.unknown_parent(lost, contents.properties)
@@ -136,7 +136,7 @@ class Migration:
             with self._at(".$defaults"):
                 contents.data._values[0] = renamer.renamed(self._migrated(defaults, None), export.name)
 
-    def _rows(self, contents: Contents, renamer: Renamer) -> None:
+    def _rows(self, contents: ExportBody, renamer: Renamer) -> None:
         old = contents.data[ROWS]
         if not all(isinstance(row, Bag) for row in old.values()):
             return
@@ -187,13 +187,13 @@ class Migration:
             with self._at(tag_step(tag)):
                 self._inside(Node(tag.kind, value), spec)
 
-    def _through_holder(self, bag: Bag, tag: Tag, value: Any, spec: Spec) -> tuple[Tag, Any]:
+    def _through_holder(self, bag: Bag, tag: Tag, value: Any, spec: DeclaredType) -> tuple[Tag, Any]:
         layout = bag._shape.layout
         alone = Bag._of(Shape(layout, (layout.at_slot(tag, 0),)), [value])
         [(new, value)] = self._through(alone, _holder(tag.name, spec).__schema__)._entries()
         return layout.at_slot(new, tag.slot), value
 
-    def _inside(self, node: Node, spec: Spec | None) -> None:
+    def _inside(self, node: Node, spec: DeclaredType | None) -> None:
         if isinstance(node.kind, OptionalKind):
             node, spec = node._replace(kind=node.kind.inner), spec.parts[0] if spec and spec.parts else spec
         value, schema = node.value, getattr(spec and spec.cls, "__schema__", None)
@@ -240,7 +240,7 @@ class Migration:
             parts += [inner._shape.layout.type for inner in held if isinstance(inner, Bag) and inner._shape.layout.type]
         return any(map(self._struct_of, parts))
 
-    def _spec_for(self, type_name: TypeName) -> Spec:
+    def _spec_for(self, type_name: TypeName) -> DeclaredType:
         if type_name.name in CONTAINERS:
             return container_spec(type_name.name, *map(self._spec_for, type_name.params))
         if schema := self._struct_of(type_name):
@@ -277,7 +277,7 @@ def _blank(named: TypeName) -> Any:
     return _unlisted(type("Undeclared", (Struct,), {}, path=path, frozen=True))
 
 
-def _holder(name: str, spec: Spec) -> Any:
+def _holder(name: str, spec: DeclaredType) -> Any:
     key = name, str(spec.type), tuple(part.cls for part in spec.walk())
     if key not in _HOLDERS:
         members = {"__annotations__": {"value": Annotated[Any, spec]}, "value": prop(name=name)}

@@ -16,7 +16,7 @@ from structops.packages.package import PackageFile
 from structops.packages.unversioned.mappings import Mappings
 from structops.redirects import FullName, Redirects, What
 from structops.reflection.session import Session
-from structops.tools.migrate.class_hierarchy import Ancestry
+from structops.tools.migrate.class_hierarchy import ClassHierarchy
 
 _CDO_PREFIX = "Default__"
 _BY_CLASS: dict[str, What] = {
@@ -28,7 +28,7 @@ _BY_CLASS: dict[str, What] = {
 
 
 class Renamer:
-    def __init__(self, package: PackageFile, redirects: Redirects, session: Session, ancestry: Ancestry) -> None:
+    def __init__(self, package: PackageFile, redirects: Redirects, session: Session, ancestry: ClassHierarchy) -> None:
         self._package = package
         self._redirects = redirects
         self._session = session

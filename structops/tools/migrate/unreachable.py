@@ -19,7 +19,7 @@ from structops.reflection.session import Session
 from structops.reflection.spec import catalog_for
 
 
-class Omissions:
+class UnreachableData:
     def __init__(self, package: PackageFile, schemas: list[Schema], redirects: Redirects, session: Session) -> None:
         self._package = package
         self._schemas = schemas

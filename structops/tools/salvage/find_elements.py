@@ -17,11 +17,11 @@ from structops.core.bag import Bag
 from structops.core.tagged_struct import TaggedStruct
 from structops.kinds.arrays import ArrayKind, ByteArrayKind, InnerTagArrayKind, UnreadInnerTagKind
 from structops.kinds.containers import ContainerKind
-from structops.tools.salvage.report import Verdict, judge, looks_right
-from structops.tools.salvage.scan import FILLER, Run
+from structops.tools.salvage.report import Trust, judge, looks_right
+from structops.tools.salvage.scan import FILLER, TagRun
 
 if TYPE_CHECKING:
-    from structops.tools.salvage.repair_structs import Mender
+    from structops.tools.salvage.repair_structs import StructRepairer
 
 _PROBED = 16
 _FEW_READINGS = 24
@@ -61,7 +61,7 @@ class Entry(NamedTuple):
 
 
 class ElementFinder:
-    def __init__(self, mender: Mender, kind: ContainerKind[Any], span: Span) -> None:
+    def __init__(self, mender: StructRepairer, kind: ContainerKind[Any], span: Span) -> None:
         self._mender, self._survey, self._account = mender, mender.survey, mender.account
         self._kind, self._span, self._limit = kind, span, min(span.end, mender.survey.size)
         # The names that whole elements have had, and those that they have started with.
@@ -114,7 +114,7 @@ class ElementFinder:
             yield entry
             pos = entry.edges[-1]
 
-    def _last_runs(self) -> list[Run]:
+    def _last_runs(self) -> list[TagRun]:
         """The runs after whose `None` the last few elements may start."""
         runs = collections.deque(self._survey.runs(self._after_inner_tag(), self._limit), maxlen=4)
         return [run for run in runs if run.is_closed and run.end < self._limit]
@@ -234,9 +234,7 @@ class ElementFinder:
             if part.holds_tags:
                 if end < entry.edges[-1] and self._survey.is_missing(start, end):
                     return False
-            elif (
-                judge(self._survey, value, start, end, is_last=is_last and end == entry.edges[-1]) is not Verdict.SOUND
-            ):
+            elif judge(self._survey, value, start, end, is_last=is_last and end == entry.edges[-1]) is not Trust.SOUND:
                 return False
         return True
 

@@ -22,9 +22,9 @@ from structops.saves.payload import HEADERLESS_ENGINES, headerless_start, is_pay
 from structops.saves.preamble import TYPE_NAME, Start, find_start, preamble_lengths
 from structops.saves.save import SaveGame, read_save
 from structops.tools.salvage.find_elements import Span
-from structops.tools.salvage.repair_structs import Mender
-from structops.tools.salvage.report import Account, Damage
-from structops.tools.salvage.scan import FILLER, Survey
+from structops.tools.salvage.repair_structs import StructRepairer
+from structops.tools.salvage.report import Damage, DamageLog
+from structops.tools.salvage.scan import FILLER, DamageScan
 
 Progress = Callable[[int, int], None]
 # How far after filler in a compressed stream its nonsense may first show.
@@ -44,7 +44,7 @@ class Salvage(NamedTuple):
 class _Attempt(NamedTuple):
     frame: Frame
     properties: bytes
-    mender: Mender
+    mender: StructRepairer
 
     @property
     def worth(self) -> int:
@@ -149,8 +149,8 @@ def _opens_plainly(payload: bytes) -> bool:
 def _mend_body(
     payload: bytes, holes: list[range], header: SaveHeader, after_header: int | None, progress: Progress | None
 ) -> _Attempt:
-    survey = Survey(payload, header.versions(), holes)
-    mender = Mender(survey, progress)
+    survey = DamageScan(payload, header.versions(), holes)
+    mender = StructRepairer(survey, progress)
     start = Start(0, 0) if after_header is None else _first_tag(survey, after_header)
     properties, end = mender.properties(Span("", start.tags, len(payload), False), ROOT, is_root=True)
     frame = Envelope.of(header).frame
@@ -171,7 +171,7 @@ def _mend_body(
     return _Attempt(frame, properties, mender)
 
 
-def _first_tag(survey: Survey, after_header: int) -> Start:
+def _first_tag(survey: DamageScan, after_header: int) -> Start:
     """After the header, unless the class has a preamble of its own and that shows no sign of being a damaged tag."""
     data, control = survey.data, int(survey.reader.versions.tag_extensions)
     has_operation = control and data[after_header : after_header + 1] == bytes([CONTROL_HAS_OPERATION])
@@ -192,7 +192,9 @@ def _first_tag(survey: Survey, after_header: int) -> Start:
     return usual if is_damaged or survey.is_missing(after_header, start.tags) else start
 
 
-def _preamble_lengths(mender: Mender, after_header: int, start: Start, end: int | None) -> tuple[LengthField, ...]:
+def _preamble_lengths(
+    mender: StructRepairer, after_header: int, start: Start, end: int | None
+) -> tuple[LengthField, ...]:
     data = mender.survey.data
     if lengths := preamble_lengths(data, after_header, start, end or len(data) - len(PLAIN_TRAILER)):
         return lengths
@@ -230,7 +232,7 @@ def _result(file: bytes, found: Unwrapped, attempt: _Attempt, model: SaveGame | 
     return Salvage(SaveGame._assemble(contents.properties, envelope), account.losses, account.repairs, doubts)
 
 
-def _doubt_game_header(account: Account, found: Unwrapped, guessed: list[int]) -> None:
+def _doubt_game_header(account: DamageLog, found: Unwrapped, guessed: list[int]) -> None:
     if guessed:
         numbers = " and ".join(map(str, guessed))
         account.doubt("", 0, 0, f"in the game's own header, what stands at byte {numbers} is taken for a length")

@@ -14,7 +14,7 @@ from structops.tools.salvage.find_elements import ElementFinder, Entry, Head, Sp
 _PLAIN = re.compile(r"(Str|Name|Enum|Bool|Byte|Float|Double|U?Int\d*)Property")
 
 
-class ContainerMender(ElementFinder):
+class ContainerRepairer(ElementFinder):
     def mend(self) -> bytes | None:
         survey, span, kind = self._survey, self._span, self.reading()
         head = kind and self._head(kind)

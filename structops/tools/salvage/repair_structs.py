@@ -22,9 +22,9 @@ from structops.kinds.containers import ContainerKind
 from structops.kinds.optional import OptionalKind
 from structops.saves.preamble import TYPE_NAME, short_text
 from structops.tools.salvage.find_elements import Span
-from structops.tools.salvage.repair_containers import ContainerMender
-from structops.tools.salvage.report import Account, Damage, Verdict, judge
-from structops.tools.salvage.scan import Found, Run, Survey
+from structops.tools.salvage.repair_containers import ContainerRepairer
+from structops.tools.salvage.report import Damage, DamageLog, Trust, judge
+from structops.tools.salvage.scan import DamageScan, FoundTag, TagRun
 
 # Values of these types always decode, unless they are damaged.
 _PLAIN = re.compile(r"(Str|Name|Enum|\w*Delegate)Property")
@@ -35,16 +35,16 @@ _INNER_TAG_AFTER = re.compile(rb"y\0\0\x01\0\0\0\Z")
 _LONG_FILLER = re.compile(rb"\0{128}|\xff{128}")
 
 
-class Mended(NamedTuple):
+class Repaired(NamedTuple):
     """A list of properties with its `None`, and the offset after that `None` if it was found."""
 
     data: bytes
     end: int | None
 
 
-class Mender:
-    def __init__(self, survey: Survey, progress: Callable[[int, int], None] | None = None) -> None:
-        self.survey, self.account, self.progress = survey, Account(), progress
+class StructRepairer:
+    def __init__(self, survey: DamageScan, progress: Callable[[int, int], None] | None = None) -> None:
+        self.survey, self.account, self.progress = survey, DamageLog(), progress
         # Where the first value starts that is seen to be damaged, and where the one starts that is cut off.
         self.first_break = self.cut_value = survey.size
         self.is_cut = False
@@ -57,7 +57,7 @@ class Mender:
         self._owners: dict[str, set[str]] = {}
         self._tagged_structs: set[str] = set()
 
-    def properties(self, span: Span, owner: str, *, is_root: bool = False) -> Mended:
+    def properties(self, span: Span, owner: str, *, is_root: bool = False) -> Repaired:
         """The list that starts a span. Unless the span is exact or the root, it is given up at the first break."""
         survey, pos, limit = self.survey, span.start, min(span.end, self.survey.size)
         parts: list[bytes] = []
@@ -71,9 +71,9 @@ class Mender:
                 pos = resumed
             else:
                 self.reached = max(self.reached, pos)
-                return Mended(b"".join(parts) + survey.none, None)
+                return Repaired(b"".join(parts) + survey.none, None)
         self.reached = max(self.reached, pos + len(survey.none))
-        return Mended(b"".join(parts) + survey.none, pos + len(survey.none))
+        return Repaired(b"".join(parts) + survey.none, pos + len(survey.none))
 
     def value(self, kind: Kind[Any], span: Span) -> bytes | None:
         """What can be kept of a value that holds others, or None for nothing."""
@@ -85,7 +85,7 @@ class Mender:
             if isinstance(kind, OptionalKind | InstancedStructKind):
                 return self._holder(kind, span)
             if isinstance(kind, ContainerKind):
-                return ContainerMender(self, kind, span).mend()
+                return ContainerRepairer(self, kind, span).mend()
             return self._struct(kind, span) if kind.type.name == "StructProperty" else None
         finally:
             self._depth -= 1
@@ -115,7 +115,7 @@ class Mender:
             pos = run.end
         return bool(TYPE_NAME.search(survey.data, pos, end))
 
-    def _property(self, found: Found, parent: Span, *, is_root: bool) -> tuple[bytes, int]:
+    def _property(self, found: FoundTag, parent: Span, *, is_root: bool) -> tuple[bytes, int]:
         """Its bytes, or none, and where to go on."""
         survey, (tag, pos, start, end) = self.survey, found
         path, limit = parent.path + tag_step(tag), min(parent.end, survey.size)
@@ -139,7 +139,7 @@ class Mender:
         data, reason = None, "it is cut off" if end > survey.size else "it is damaged"
         if is_decoded and not kind.holds_tags and not (isinstance(kind, ContainerKind) and self._is_touched(span)):
             verdict = self._judge(found, value, span)
-            data, reason = (None, verdict.value) if verdict is Verdict.LOST else (survey.data[start:end], reason)
+            data, reason = (None, verdict.value) if verdict is Trust.LOST else (survey.data[start:end], reason)
         elif is_decoded and kind.holds_nothing(value):
             data = survey.data[start:end]
         elif kind.holds_tags or isinstance(kind, ContainerKind) or kind.type.name == "StructProperty":
@@ -160,7 +160,7 @@ class Mender:
         stored = survey.data[pos:size_offset] + I32.pack(len(data)) + survey.data[size_offset + 4 : start] + data
         return stored, span.end if is_sized else max(start, self.reached)
 
-    def _decoded(self, found: Found, limit: int) -> tuple[Kind[Any], Any]:
+    def _decoded(self, found: FoundTag, limit: int) -> tuple[Kind[Any], Any]:
         """The kind that its value turns out to have, and that value as far as a skim decodes it."""
         tag, _, start, end = found
         if tag.is_bool:
@@ -170,13 +170,13 @@ class Mender:
         tag, value = read_property(tag, self.survey.window(start, end))
         return tag.kind, value
 
-    def _refined(self, found: Found, limit: int) -> Kind[Any]:
+    def _refined(self, found: FoundTag, limit: int) -> Kind[Any]:
         try:
             return found.tag.kind.refine(self.survey.window(found.start, limit))
         except DecodeError:
             return found.tag.kind
 
-    def _end_despite_landing(self, found: Found, kind: Kind[Any], limit: int) -> int | None:
+    def _end_despite_landing(self, found: FoundTag, kind: Kind[Any], limit: int) -> int | None:
         """A wrong size may lead to a tag all the same: one inside the value, or a later one of its own list."""
         survey = self.survey
         read = survey.skim(kind, found.start, limit)
@@ -185,14 +185,14 @@ class Mender:
         run = survey.run_from(read[1], found.end)
         return read[1] if read[1] > found.end or (not run.is_closed and run.end == found.end) else None
 
-    def _true_end(self, found: Found, kind: Kind[Any], limit: int) -> int | None:
+    def _true_end(self, found: FoundTag, kind: Kind[Any], limit: int) -> int | None:
         """Where a value ends if only its size is damaged."""
         survey, start = self.survey, found.start
         ends = [start] if found.tag.is_bool else []
         if not ends and (read := survey.skim(kind, start, limit)):
             ends.append(read[1])
         elif isinstance(kind, ContainerKind) and not isinstance(kind, OptionalKind):
-            reading = ContainerMender(self, kind, Span("", start, limit, False)).reading()
+            reading = ContainerRepairer(self, kind, Span("", start, limit, False)).reading()
             if reading and any(isinstance(part, TaggedStruct) for part in reading.parts):
                 ends += [read[1]] if (read := survey.skim(reading, start, limit)) else []
             elif (anchor := survey.next_anchor(start, limit)) is not None:
@@ -211,11 +211,11 @@ class Mender:
         is_rough = not span.is_framed and self.survey.is_rough(span.end)
         return is_rough or self.survey.hole_in(span.start, span.end) is not None
 
-    def _judge(self, found: Found, value: Any, span: Span) -> Verdict:
+    def _judge(self, found: FoundTag, value: Any, span: Span) -> Trust:
         if found.tag.is_bool:
-            return Verdict.LOST if not value and self.survey.hole_in(span.start - 1, span.start) else Verdict.SOUND
+            return Trust.LOST if not value and self.survey.hole_in(span.start - 1, span.start) else Trust.SOUND
         verdict = judge(self.survey, value, span.start, span.end, is_last=not span.is_framed)
-        if verdict is Verdict.DOUBTFUL:
+        if verdict is Trust.DOUBTFUL:
             self.account.doubt(span.path, span.start, span.end, verdict.value)
         return verdict
 
@@ -303,7 +303,7 @@ class Mender:
         is_inner = is_named_twice or is_counted or type(self._decoded(found, limit)[1]) is Opaque
         return found.end if is_inner and survey.lands(found.end, limit) else pos
 
-    def _belongs(self, run: Run, span: Span, owner: str, *, is_root: bool) -> bool:
+    def _belongs(self, run: TagRun, span: Span, owner: str, *, is_root: bool) -> bool:
         survey = self.survey
         if run.is_closed and not is_root:
             return run.end == span.end

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from archives.errors import printable
 from structops.core.record import Record
-from structops.tools.salvage.scan import Survey
+from structops.tools.salvage.scan import DamageScan
 
 
 class Damage(NamedTuple):
@@ -26,7 +26,7 @@ class Damage(NamedTuple):
         return printable(f"{self.path} at byte 0x{self.offset:X}{size}: {self.reason}".lstrip())
 
 
-class Account:
+class DamageLog:
     def __init__(self) -> None:
         self.losses: list[Damage] = []
         self.repairs: list[Damage] = []
@@ -51,30 +51,30 @@ class Account:
         self.doubts.append(Damage(path.removeprefix("."), start, end - start, reason))
 
 
-class Verdict(Enum):
+class Trust(Enum):
     SOUND = "sound"
     DOUBTFUL = "it touches the damage, and is kept because it looks right"
     LOST = "the damage reaches into it"
 
 
-def judge(survey: Survey, value: Any, start: int, end: int, *, is_last: bool) -> Verdict:
+def judge(survey: DamageScan, value: Any, start: int, end: int, *, is_last: bool) -> Trust:
     """For a value with no tags in it, which has decoded. It `is_last` if the tag that should follow it is unsound.
 
     Damage is one stretch, so a value is whole if its last byte is.
     """
     if survey.is_missing(start, end):
-        return Verdict.LOST
+        return Trust.LOST
     if hole := survey.hole_in(start, end):
         # A run of zeros takes in those that the value ended with anyway.
         if survey.data[hole.start] or hole.start <= start or hole.stop < end:
-            return Verdict.LOST
+            return Trust.LOST
         if isinstance(value, str):
-            return Verdict.LOST if "\0" in value else Verdict.SOUND
+            return Trust.LOST if "\0" in value else Trust.SOUND
         is_text_end = end - hole.start == 1 and not _numbers(value)
-        return Verdict.DOUBTFUL if type(value) is int or is_text_end else Verdict.LOST
+        return Trust.DOUBTFUL if type(value) is int or is_text_end else Trust.LOST
     if is_last and survey.is_rough(end) and survey.data[end - 1]:
-        return Verdict.DOUBTFUL if looks_right(value) else Verdict.LOST
-    return Verdict.SOUND
+        return Trust.DOUBTFUL if looks_right(value) else Trust.LOST
+    return Trust.SOUND
 
 
 def looks_right(value: Any) -> bool:

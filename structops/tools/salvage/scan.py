@@ -29,7 +29,7 @@ _LARGEST_SLOT = 1 << 20
 _PATIENCE = 40
 
 
-class Found(NamedTuple):
+class FoundTag(NamedTuple):
     """A sound tag: its offset, and those of its value's start and end. The end is only what the tag says."""
 
     tag: Tag
@@ -38,7 +38,7 @@ class Found(NamedTuple):
     end: int
 
 
-class Run(NamedTuple):
+class TagRun(NamedTuple):
     """Tags that follow one another. If the run is closed, `end` is after its `None`."""
 
     start: int
@@ -47,7 +47,7 @@ class Run(NamedTuple):
     is_closed: bool
 
 
-class Survey:
+class DamageScan:
     def __init__(self, data: bytes, versions: Versions, holes: list[range]) -> None:
         self.data, self.size = data, len(data)
         self.reader = Reader(data, versions)
@@ -83,7 +83,7 @@ class Survey:
             self.spend(ar.pos - start)
             return None
 
-    def tag_at(self, pos: int) -> Found | None:
+    def tag_at(self, pos: int) -> FoundTag | None:
         data = self.data
         if (name_end := self.name_end(pos)) is None:
             return None
@@ -96,7 +96,7 @@ class Survey:
         if self._missing and _overlap(self._missing, pos, start):
             return None
         size_offset = pos + len(tag.head)
-        return Found(tag, pos, start, start + int.from_bytes(data[size_offset : size_offset + 4], "little"))
+        return FoundTag(tag, pos, start, start + int.from_bytes(data[size_offset : size_offset + 4], "little"))
 
     def name_end(self, pos: int) -> int | None:
         """Where a name would end, if the four bytes at `pos` could be the length of one."""
@@ -122,20 +122,20 @@ class Survey:
             self._searched = range(pos, self._search(pos) + 1)
         return self._searched[-1] if self._searched[-1] < min(limit, self.size) else None
 
-    def run_from(self, start: int, limit: int) -> Run:
+    def run_from(self, start: int, limit: int) -> TagRun:
         pos, names = start, list[str]()
         while not self.data.startswith(self.none, pos, limit):
             found = self.tag_at(pos) if pos < limit else None
             if not found:
-                return Run(start, pos, names, False)
+                return TagRun(start, pos, names, False)
             names.append(found.tag.name)
             # A short value's size that leads nowhere may be wrong, and step over other tags.
             if found.end > limit or not (found.tag.kind.holds_tags or self.lands(found.end, limit)):
-                return Run(start, min(found.start, limit), names, False)
+                return TagRun(start, min(found.start, limit), names, False)
             pos = found.end
-        return Run(start, pos + len(self.none), names, True)
+        return TagRun(start, pos + len(self.none), names, True)
 
-    def runs(self, pos: int, limit: int) -> Iterator[Run]:
+    def runs(self, pos: int, limit: int) -> Iterator[TagRun]:
         """Every run from `pos` on, other than those inside the values of another."""
         while (start := self.next_anchor(pos, limit)) is not None:
             yield (run := self.run_from(start, limit))

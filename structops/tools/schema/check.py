@@ -31,7 +31,7 @@ from structops.redirects import FullName, Redirects
 from structops.reflection.fields import NOT_LOADED, NOT_SAVED, PropFlag
 from structops.reflection.heap import Heap
 from structops.reflection.kinds.enums import DeclaredEnumKind, entry_name, options_of
-from structops.reflection.schema import Member, Schema
+from structops.reflection.schema import BoundField, Schema
 from structops.reflection.session import Session
 from structops.reflection.spec import ANY_TYPE, catalog_for
 from structops.tools.schema.snapshot import (
@@ -74,7 +74,7 @@ def check_schema(
     `ignore` accepts findings that have been dealt with, each given as `RULE:PATH`.
     """
     with Heap(), unported_hooks_decline():
-        findings, accepted = Comparison(module, read_snapshot(snapshot), redirects).findings(), set(ignore)
+        findings, accepted = SchemaChecker(module, read_snapshot(snapshot), redirects).findings(), set(ignore)
         return [finding for finding in findings if f"{finding.rule}:{finding.path}" not in accepted]
 
 
@@ -99,7 +99,7 @@ def _ancestry(schema: Schema) -> set[str]:
     return {name.lower() for name in (*(one.name for one in schema.lineage), class_meta(schema, CPP_PARENT)) if name}
 
 
-class Comparison:
+class SchemaChecker:
     def __init__(self, module: types.ModuleType, snapshot: Snapshot, redirects: Redirects | None) -> None:
         found = reachable_types(module)
         self.snapshot = snapshot
@@ -216,7 +216,7 @@ class Comparison:
                     where, member, written, left_out
                 )
 
-    def _of_reach(self, where: str, old: FieldRecord, member: Member) -> Iterator[Finding]:
+    def _of_reach(self, where: str, old: FieldRecord, member: BoundField) -> Iterator[Finding]:
         """Whether the field still loads in every build and archive that it did, and can point to all that it could."""
         flags = member.field.flags
         if PropFlag.EDITOR_ONLY in flags and "EDITOR_ONLY" not in old.flags:
@@ -244,7 +244,7 @@ class Comparison:
         path = next((path for path in self.snapshot.classes if path.endswith(f".{name}")), name)
         return self.redirects.resolve("class", FullName.parse(path)).name.lower()
 
-    def _of_type(self, where: str, old_type: TypeName, member: Member) -> Iterator[Finding]:
+    def _of_type(self, where: str, old_type: TypeName, member: BoundField) -> Iterator[Finding]:
         change = f"{old_type} has become {member.site.spec.type}"
         for old, new in changed_leaves(old_type, member.site.spec, self.redirects):
             named, change_value = old.type.param(0), converter(old, new)
@@ -287,7 +287,7 @@ class Comparison:
             old.write(ar, old.zero())
         return bool(new.load_mismatched(self._reader(bytes(ar)), new.default(), MismatchedTag.of("", old.type)))
 
-    def _of_default(self, where: str, member: Member, written: Any, left_out: list[Any]) -> Iterator[Finding]:
+    def _of_default(self, where: str, member: BoundField, written: Any, left_out: list[Any]) -> Iterator[Finding]:
         flags = PortFlags.DELIMITED | PortFlags.EXACT | PortFlags.ALL_FIELDS
         before = getattr(written, member.field.attribute)
         for now in (getattr(owner, member.field.attribute) for owner in left_out):

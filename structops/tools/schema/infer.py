@@ -11,7 +11,7 @@ from structops.core.opaque import Opaque
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.kinds.structs import NATIVES, native_for
 from structops.migrations.engine_version import ENGINE_PACKAGES
-from structops.packages.export_body import Contents
+from structops.packages.export_body import ExportBody
 from structops.packages.package import PackageFile
 from structops.reflection.schema import UNKNOWN_PACKAGE
 from structops.saves.save import SaveGame
@@ -66,7 +66,7 @@ class Inference:
     def add_package(self, package: PackageFile) -> None:
         for export in package.exports:
             contents = export._try_decoding()
-            if isinstance(contents, Contents):
+            if isinstance(contents, ExportBody):
                 self._add_object(export.class_path, contents.properties)
                 for tag, value in contents.data._entries():
                     self._note_structs(tag.type)

@@ -19,7 +19,7 @@ from structops.core.opaque import Opaque
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.kinds.structs import NATIVES
-from structops.reflection.fields import CPP_DEFAULT, CPP_TYPE, NOT_SAVED, As, Options, PropFlag
+from structops.reflection.fields import CPP_DEFAULT, CPP_TYPE, NOT_SAVED, As, PropFlag, PropOptions
 from structops.reflection.heap import Weak
 from structops.reflection.kinds.enums import Enum, can_be_member, options_of
 from structops.reflection.schema import Field, Schema, unregister
@@ -175,7 +175,7 @@ class OldTypes:
             annotation = _generic(list, annotation) if field.dim else annotation
             flags = PropFlag(sum(PropFlag[name].value for name in set(field.flags)))
             annotations[f"field{number}"] = annotation
-            members[f"field{number}"] = Options(name=field.name, flags=flags, dim=field.dim)._replace(
+            members[f"field{number}"] = PropOptions(name=field.name, flags=flags, dim=field.dim)._replace(
                 **_default(annotation, field)
             )
         cls: Any = type(

@@ -15,9 +15,9 @@ from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.odd_true import OddTrue
 from structops.core.opaque import Opaque
-from structops.core.path_access import Rooted
+from structops.core.path_access import PathAccess
 from structops.core.paths import parse_path
-from structops.kinds.embedded import TAIL, Allowance, Interior
+from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
 from structops.packages.export import Export
 from structops.tools.areas import RECORD, has_areas, searched_areas
 from structops.tools.search.byte_patterns import as_guid, encodings, guid_in_text, guid_texts, offsets_of
@@ -46,7 +46,7 @@ class Hit(NamedTuple):
         return Match(path, self.node.value, self.offsets, area)
 
 
-def find(file: Rooted | FilePath, name: str | None = None, *, value: Any = None) -> list[Match]:
+def find(file: PathAccess | FilePath, name: str | None = None, *, value: Any = None) -> list[Match]:
     """The places that have `name` in their names, or that hold `value`; with both, those values under such names.
 
     A value is text, a number, a bool, a Guid or bytes. Text that spells a GUID finds the Guid too. With neither a name
@@ -65,7 +65,7 @@ class Search:
                 raise SchemaError(f"only text, numbers, bools, GUIDs and bytes can be found, not {describe(value)}")
         self._name = None if name is None else name.lower()
         self._named: dict[str, bool] = {}
-        self._allowance = Allowance()
+        self._allowance = UnpackBudget()
         self._has_values = bool(values)
         self._texts = [value.lower() for value in values if isinstance(value, str)]
         self._guids = [value for value in values if isinstance(value, Guid)]
@@ -117,7 +117,7 @@ class Search:
             elif lists_all and area.data.strip(b"\0") and area.store:
                 yield Hit(node)
 
-    def _inside(self, kind: Kind[Any], interior: Interior, steps: str, is_named: bool) -> Iterator[Hit]:
+    def _inside(self, kind: Kind[Any], interior: Embedded, steps: str, is_named: bool) -> Iterator[Hit]:
         shown = 0
         for hit in self._walk(kind, interior, steps, is_named):
             shown += len(hit.offsets) or 1

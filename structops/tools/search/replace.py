@@ -11,16 +11,16 @@ from archives.io.file_types import NotASaveError
 from archives.io.files import OWN_FILES, FilePath, naming, read_source
 from archives.io.transaction import Transaction, recover, refuse_interrupted, stamp
 from structops.core.node import Node
-from structops.core.path_access import Rooted
-from structops.documents.base import Document, Options
+from structops.core.path_access import PathAccess
+from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import open_document
 from structops.packages.linker.files import uexp_beside
 from structops.packages.linker.summary import PACKAGE_SUFFIXES
-from structops.tools.dry_run import rehearsed
+from structops.tools.dry_run import edit_after_dry_run
 from structops.tools.search.byte_patterns import as_guid
 from structops.tools.search.find import Match
-from structops.tools.search.replace_values import Choice, Substitution
-from structops.tools.search.replacers import Swap, swap_for
+from structops.tools.search.replace_values import ByteTarget, ValueReplacer
+from structops.tools.search.replacers import Replacer, swap_for
 
 _MEANT_TO_BE_READ = (".sav", *PACKAGE_SUFFIXES)
 
@@ -39,7 +39,7 @@ class Replacement(NamedTuple):
 
 
 def replace(
-    target: Rooted | FilePath | Iterable[FilePath],
+    target: PathAccess | FilePath | Iterable[FilePath],
     old: Guid | str,
     new: Guid | str,
     *,
@@ -61,27 +61,27 @@ def replace(
     """
     if not (as_name or partial) and (old_id := as_guid(old)) is not None and (new_id := as_guid(new)) is not None:
         old, new = old_id, new_id
-    run = Run(swap_for(old, new, names=as_name, partial=partial), in_bytes)
-    if isinstance(target, Rooted):
-        rehearsed(target, run.in_memory, dry_run=dry_run)
+    run = ReplaceJob(swap_for(old, new, names=as_name, partial=partial), in_bytes)
+    if isinstance(target, PathAccess):
+        edit_after_dry_run(target, run.in_memory, dry_run=dry_run)
     else:
-        options = Options(hints or {}, engine, usmap)
+        options = OpenOptions(hints or {}, engine, usmap)
         paths = [target] if isinstance(target, str | os.PathLike) else list(target)
         run.on_disk(paths, lambda path: _whole(open_document(path, options)), dry_run=dry_run, backup=backup)
     return run.result()
 
 
-class Run:
-    def __init__(self, swap: Swap, in_bytes: Iterable[str]) -> None:
+class ReplaceJob:
+    def __init__(self, swap: Replacer, in_bytes: Iterable[str]) -> None:
         self._swap = swap
-        self._choices = [Choice(text) for text in ([in_bytes] if isinstance(in_bytes, str) else in_bytes)]
-        self.files: dict[str, Substitution] = {}
+        self._choices = [ByteTarget(text) for text in ([in_bytes] if isinstance(in_bytes, str) else in_bytes)]
+        self.files: dict[str, ValueReplacer] = {}
         self.to_rename: list[str] = []
         self.skipped: list[str] = []
         self.backups: list[Path] = []
 
     def in_memory(self, root: Node) -> None:
-        self.files[""] = Substitution(self._swap, self._choices).run(root)
+        self.files[""] = ValueReplacer(self._swap, self._choices).run(root)
         self._check_choices()
 
     def _check_choices(self) -> None:
@@ -131,14 +131,14 @@ class Run:
                 raise
             self._skip(path)
             return {}
-        done = self.files[str(path)] = Substitution(self._swap, self._choices).run(node)
+        done = self.files[str(path)] = ValueReplacer(self._swap, self._choices).run(node)
         return document.encoded(path) if done.changed else {}
 
     def _skip(self, path: Path) -> None:
         """A file of another kind is never changed, but it may hold the value too."""
         self.skipped.append(str(path))
         if offsets := sorted(spot.offset for spot in self._swap.in_bytes(read_source(path)[0])):
-            done = self.files[str(path)] = Substitution(self._swap, ())
+            done = self.files[str(path)] = ValueReplacer(self._swap, ())
             done.left.append(("(whole file)", Match("", None, tuple(offsets), "whole file")))
 
     def _list(self, paths: list[FilePath]) -> list[tuple[Path, bool]]:

@@ -15,7 +15,7 @@ from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.paths import parse_path
 from structops.kinds.containers import REMOVED, keep_repeats
-from structops.kinds.embedded import Allowance, Interior
+from structops.kinds.embedded import Embedded, UnpackBudget
 from structops.kinds.keyed_base import Keyed
 from structops.kinds.maps import Map
 from structops.kinds.variants import Selector
@@ -23,7 +23,7 @@ from structops.packages.path_kinds import ExportsKind
 from structops.tools.areas import RECORD, has_areas, searched_areas
 from structops.tools.patterns import Pattern
 from structops.tools.search.find import Match
-from structops.tools.search.replacers import Spot, Swap
+from structops.tools.search.replacers import ByteMatch, Replacer
 from structops.tools.walk import (
     area_step,
     hashable,
@@ -43,7 +43,7 @@ _offset = operator.attrgetter("offset")
 _NUMBERS = (int, float, bool)
 
 
-class Choice:
+class ByteTarget:
     """`PATTERN` or `PATTERN@OFFSET`: undecoded bytes in which matches are to be changed."""
 
     def __init__(self, text: str) -> None:
@@ -54,10 +54,10 @@ class Choice:
         self.is_used = False
 
 
-class Substitution:
+class ValueReplacer:
     """Each match is kept with its general path, which has `[*]` for every index and key."""
 
-    def __init__(self, swap: Swap, choices: Iterable[Choice]) -> None:
+    def __init__(self, swap: Replacer, choices: Iterable[ByteTarget]) -> None:
         self._swap, self._choices = swap, list(choices)
         self.changed: list[tuple[str, Match]] = []
         self.left: list[tuple[str, Match]] = []
@@ -65,11 +65,11 @@ class Substitution:
         self.strings: list[tuple[str, Match]] = []
         # Why the opaque values that matches are left in were not decoded.
         self.reasons: list[str] = []
-        # Whether a Choice could change any match that is left.
+        # Whether a ByteTarget could change any match that is left.
         self.has_choices = False
-        self._allowance = Allowance()
+        self._allowance = UnpackBudget()
 
-    def run(self, node: Node) -> "Substitution":
+    def run(self, node: Node) -> "ValueReplacer":
         self._visit(*node, node.steps)
         return self
 
@@ -109,7 +109,7 @@ class Substitution:
                 area.store(data)
         return value if held is value or len(self.changed) == before else kind.check(held)
 
-    def _inside(self, kind: Kind[Any], interior: Interior, steps: str, general: str) -> None:
+    def _inside(self, kind: Kind[Any], interior: Embedded, steps: str, general: str) -> None:
         lists = self.changed, self.left, self.strings
         starts = list(map(len, lists))
         self._visit(kind, interior, steps, general)
@@ -125,7 +125,7 @@ class Substitution:
             self.strings.append(_noted(steps, general, value))
         if new is None or new == value or isinstance(kind, Selector):
             return value
-        if self._swap.is_doubtful(value) and not self._chosen(steps, [Spot(0, 0, b"")]):
+        if self._swap.is_doubtful(value) and not self._chosen(steps, [ByteMatch(0, 0, b"")]):
             self.has_choices = True
             self.left.append(_noted(steps, general, value))
             return value
@@ -169,7 +169,7 @@ class Substitution:
         """The new bytes, if any match is chosen."""
         if not data or not (offsets := self._offsets(data)):
             return None
-        # A run of zeros can match at every byte, so no Spot is kept unless it may be changed.
+        # A run of zeros can match at every byte, so no ByteMatch is kept unless it may be changed.
         possible = (spot for spot in self._swap.in_bytes(data) if spot.new is not None and not is_fixed)
         is_meant = any(choice.pattern.matches(*located(steps)) for choice in self._choices)
         spots = sorted(possible, key=_offset) if is_meant else list(itertools.islice(possible, 1))
@@ -184,7 +184,7 @@ class Substitution:
     def _offsets(self, data: bytes | bytearray) -> tuple[int, ...]:
         return tuple(at for at, _ in itertools.groupby(sorted(map(_offset, self._swap.in_bytes(data)))))
 
-    def _chosen(self, steps: str, spots: list[Spot]) -> list[Spot]:
+    def _chosen(self, steps: str, spots: list[ByteMatch]) -> list[ByteMatch]:
         offsets: set[int] = set()
         for choice in self._choices:
             if choice.pattern.matches(*located(steps)):
@@ -215,7 +215,7 @@ def _store(holder: Node, step: str, new: Any) -> None:
         kind.put(value, last, new)
 
 
-def _overwritten(data: bytes | bytearray, spots: list[Spot]) -> bytes:
+def _overwritten(data: bytes | bytearray, spots: list[ByteMatch]) -> bytes:
     for first, second in itertools.pairwise(spots):
         if first.offset + first.size > second.offset:
             cause = f"the matches at offsets {first.offset} and {second.offset} overlap, so at most one is meant"

@@ -15,7 +15,7 @@ from structops.textfiles.path_kinds import TokenKind
 from structops.tools.search.byte_patterns import encodings, guid_in_text, guid_texts, offsets_of
 
 
-class Spot(NamedTuple):
+class ByteMatch(NamedTuple):
     """A match in undecoded bytes. It has no new bytes if it is only a part of some longer text."""
 
     offset: int
@@ -23,13 +23,13 @@ class Spot(NamedTuple):
     new: bytes | None
 
 
-class Swap(ABC):
+class Replacer(ABC):
     @abstractmethod
     def in_value(self, kind: Kind[Any], value: Any) -> Any:
         """The new value, or None if this one does not match."""
 
     @abstractmethod
-    def in_bytes(self, data: bytes | bytearray) -> Iterator[Spot]: ...
+    def in_bytes(self, data: bytes | bytearray) -> Iterator[ByteMatch]: ...
 
     @abstractmethod
     def is_in_name(self, name: str) -> bool: ...
@@ -43,17 +43,17 @@ class Swap(ABC):
         return False
 
 
-def swap_for(old: Any, new: Any, *, names: bool, partial: bool) -> Swap:
+def swap_for(old: Any, new: Any, *, names: bool, partial: bool) -> Replacer:
     if isinstance(old, Guid) and isinstance(new, Guid):
-        return GuidSwap(old, new)
+        return GuidReplacer(old, new)
     if not (isinstance(old, str) and isinstance(new, str)):
         raise SchemaError("the old and the new value must both be text, or both be Guids")
     if partial and not old:
         raise SchemaError("empty text is a part of any other")
-    return TextSwap(old, new, names=names, partial=partial)
+    return TextReplacer(old, new, names=names, partial=partial)
 
 
-class GuidSwap(Swap):
+class GuidReplacer(Replacer):
     def __init__(self, old: Guid, new: Guid) -> None:
         self._old, self._new = old, new
         self._texts = dict(zip(guid_texts(old), guid_texts(new), strict=True))
@@ -75,14 +75,14 @@ class GuidSwap(Swap):
         )
         return any(character in string.hexdigits for characters in beside for character in characters)
 
-    def in_bytes(self, data: bytes | bytearray) -> Iterator[Spot]:
+    def in_bytes(self, data: bytes | bytearray) -> Iterator[ByteMatch]:
         stored = bytes(self._new)
-        yield from (Spot(at, 16, stored) for at in offsets_of(bytes(self._old), data))
+        yield from (ByteMatch(at, 16, stored) for at in offsets_of(bytes(self._old), data))
         lower = data.lower()
         for needle, encoding in self._stored:
             for at in offsets_of(needle, lower):
                 text = self._spelled_like(data[at : at + len(needle)].decode(encoding))
-                yield Spot(at, len(needle), text.encode(encoding))
+                yield ByteMatch(at, len(needle), text.encode(encoding))
 
     def is_in_name(self, name: str) -> bool:
         return bool(self._in_text.search(name))
@@ -92,7 +92,7 @@ class GuidSwap(Swap):
         return new.lower() if old.islower() else new
 
 
-class TextSwap(Swap):
+class TextReplacer(Replacer):
     def __init__(self, old: str, new: str, *, names: bool, partial: bool) -> None:
         self._old, self._new, self._names, self._partial = old, new, names, partial
         self._pattern = re.compile(re.escape(old), re.IGNORECASE | re.ASCII if names else 0)
@@ -111,14 +111,14 @@ class TextSwap(Swap):
         match = self._pattern.search if self._partial else self._pattern.fullmatch
         return self._names and isinstance(value, str) and bool(match(value))
 
-    def in_bytes(self, data: bytes | bytearray) -> Iterator[Spot]:
+    def in_bytes(self, data: bytes | bytearray) -> Iterator[ByteMatch]:
         searched = data.lower() if self._names else data
         for needle, (encoding, new) in self._stored.items():
             is_wide = encoding == "utf-16-le"
             length = I32.pack(-(len(needle) // 2) - 1 if is_wide else len(needle) + 1)
             for at in offsets_of(needle.lower() if self._names else needle, searched):
                 is_whole = at >= 4 and data.startswith(length, at - 4) and data.startswith(b"\0", at + len(needle))
-                yield Spot(at, len(needle), new if is_whole or self._partial else None)
+                yield ByteMatch(at, len(needle), new if is_whole or self._partial else None)
 
     def is_in_name(self, name: str) -> bool:
         return bool(self._old and self._pattern.search(name))

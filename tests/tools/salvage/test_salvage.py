@@ -11,7 +11,7 @@ import structops as so
 from archives.wrappers import oodle
 from structops.cli import main
 from structops.tools.salvage.recover import salvage
-from structops.tools.salvage.scan import Survey
+from structops.tools.salvage.scan import DamageScan
 from tests.archives.wrappers.test_wrappers import WRAPPERS, chunk, chunks, palworld
 from tests.corpus import needs_corpus, real_save
 from tests.gvas import UE56, UE427, fstr, guid, i32, native, pack, struct_of, tagged
@@ -143,7 +143,7 @@ def test_strings_after_a_zeroed_stretch():
 @pytest.mark.parametrize("size", [0, 3, -1, 2**31 - 1])
 def test_a_damaged_size_is_put_right(ue, name, size):
     data = world(ue)
-    found = Survey(data, so.read_save(data).header.versions(), []).tag_at(data.index(fstr(name)))
+    found = DamageScan(data, so.read_save(data).header.versions(), []).tag_at(data.index(fstr(name)))
     save, losses, repairs, _ = salvage(overwritten(data, found.pos + len(found.tag.head), i32(size)))
     assert (save.to_bytes(), losses, len(repairs)) == (data, [], 1)
 
@@ -262,8 +262,8 @@ def test_any_damage_gives_a_save_that_opens_or_our_error(name):
 
 
 def test_work_grows_in_step_with_the_damage(monkeypatch):
-    calls, tag_at = [], Survey.tag_at
-    monkeypatch.setattr(Survey, "tag_at", lambda *arguments: calls.append(1) or tag_at(*arguments))
+    calls, tag_at = [], DamageScan.tag_at
+    monkeypatch.setattr(DamageScan, "tag_at", lambda *arguments: calls.append(1) or tag_at(*arguments))
 
     def work(count):
         calls.clear()
