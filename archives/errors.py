@@ -68,6 +68,11 @@ class SchemaError(Error):
     """A description of types is at fault: a declaration, a hint or a type name."""
 
 
+def steps_of(error: Error) -> str:
+    """An error's path with its leading dot, to go after another path."""
+    return error._steps
+
+
 @contextlib.contextmanager
 def within(step: str) -> Iterator[None]:
     """Put a step in front of the path of any error in the block. Hot loops catch the error themselves instead."""

@@ -1,6 +1,6 @@
 """Unreal Engine's struct serialization in Python: files byte for byte, and declared structs with traits."""
 
-from archives._lazy import lazy_names
+from archives.lazy_names import lazy_names
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,

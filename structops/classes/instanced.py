@@ -27,19 +27,19 @@ class DeclaredInstancedKind(InstancedStructKind):
         a, b = self.own(a), self.own(b)
         if a.value is None or b.value is None or a.struct != b.struct or Opaque in (type(a.value), type(b.value)):
             return a.value is b.value is None or (a.struct, a.value) == (b.struct, b.value)
-        return self._struct_kind(a.struct, a.value).identical(a.value, b.value, flags)
+        return self.struct_kind(a.struct, a.value).identical(a.value, b.value, flags)
 
     def copy(self, value: InstancedStruct) -> InstancedStruct:
         inner = self.own(value).value
         shared = inner is None or type(inner) is Opaque
         return InstancedStruct(
-            value.struct, inner if shared else self._struct_kind(value.struct, inner).copy(inner), value.header
+            value.struct, inner if shared else self.struct_kind(value.struct, inner).copy(inner), value.header
         )
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         path = f"{CORE}.{Vector.__name__}"
         return st.builds(self.zero) | st.builds(
-            InstancedStruct, st.just(path), self._struct_kind(path).strategy(st, depth)
+            InstancedStruct, st.just(path), self.struct_kind(path).strategy(st, depth)
         )
 
     def net(self, ar: BitArchive, value: InstancedStruct) -> InstancedStruct:
@@ -48,7 +48,7 @@ class DeclaredInstancedKind(InstancedStructKind):
         if not ar.bit(value.value is not None):
             return InstancedStruct(path)
         is_opaque = ar.bit(type(value.value) is Opaque)
-        kind = self._struct_kind(path, Opaque(b"") if is_opaque else value.value)
+        kind = self.struct_kind(path, Opaque(b"") if is_opaque else value.value)
         with ar.nested():
             return InstancedStruct(path, ar.labelled(".Value", kind.net, value.value if ar.saving else kind.default()))
 
@@ -62,7 +62,7 @@ class DeclaredInstancedKind(InstancedStructKind):
     def export_text(self, value: InstancedStruct, default: InstancedStruct | None, flags: PortFlags) -> str:
         if self.own(value).value is None:
             return "None"
-        text = self._struct_kind(value.struct, value.value).export_text(value.value, None, flags | PortFlags.DELIMITED)
+        text = self.struct_kind(value.struct, value.value).export_text(value.value, None, flags | PortFlags.DELIMITED)
         return value.struct + (text if text.startswith("(") else f" {text}")
 
     def import_text(self, cursor: Cursor, current: InstancedStruct | None, flags: PortFlags) -> InstancedStruct:
@@ -70,14 +70,14 @@ class DeclaredInstancedKind(InstancedStructKind):
         if not found or found[0] in ("", "None"):
             return self.zero()
         return InstancedStruct(
-            found[0], self._struct_kind(found[0]).import_text(cursor, None, flags | PortFlags.DELIMITED)
+            found[0], self.struct_kind(found[0]).import_text(cursor, None, flags | PortFlags.DELIMITED)
         )
 
-    def _struct_kind(self, path: str, value: Any = None) -> Kind[Any]:
+    def struct_kind(self, path: str, value: Any = None) -> Kind[Any]:
         schema = getattr(value, "__schema__", None)
         if schema is None or schema.path != path:
             schema = schema_at(path, is_object=False)
         if schema and type(value) is not Opaque:
             return DeclaredSite(self.site.catalog, self.site.name, struct_spec(schema)).declared
-        kind = super()._struct_kind(path)
+        kind = super().struct_kind(path)
         return kind if kind.native and type(value) is not Opaque else OpaqueKind(kind.type, self.site)

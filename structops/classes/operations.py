@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack, cast, overload
 
 from archives.archive import Archive
 from archives.bits.archive import BitArchive
-from archives.errors import DecodeError, EncodeError, Error, SchemaError
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, steps_of
 from archives.memory import Reader, Writer
 from archives.structured.json_formatter import JsonReader, JsonWriter
 from archives.structured.slots import Slot
@@ -51,7 +51,7 @@ def rooted(kind: Kind[Any], *, loading: bool = False, is_named: bool = True) -> 
         raise EncodeError("the values are nested too deeply, or one contains itself") from None
     except Error as error:
         if loading and isinstance(error, EncodeError):
-            error = DecodeError(error.cause, offset=error.offset, hint=error.hint).within(error._steps)
+            error = DecodeError(error.cause, offset=error.offset, hint=error.hint).within(steps_of(error))
         if is_named and isinstance(kind, DeclaredStructKind) and not isinstance(error, SchemaError):
             error.within(kind.schema.cls.__name__)
         raise error from None

@@ -1,6 +1,6 @@
 """The engine's ini files and its clipboard text (T3D)."""
 
-from archives._lazy import lazy_names
+from archives.lazy_names import lazy_names
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,

@@ -250,10 +250,6 @@ class Bag(BagBase, MutableMapping[str, Any]):
         self._shape = Shape(layout, (*shape.tags[:position], tag, *shape.tags[position:]))
         self._values.insert(position, value)
 
-    def _append(self, tag: Tag, value: Any) -> None:
-        self._shape = Shape(self._shape.layout, (*self._shape.tags, tag))
-        self._values.append(value)
-
     def _drop(self, name: str, slot: int | None = None) -> None:
         self._before_change()
         tags = self._shape.tags
@@ -331,6 +327,45 @@ class StaticArray(MutableMapping[int, Any]):
     def _positions(self) -> dict[int, int]:
         positions = self._bag._shape.positions.get(self._name, {})
         return {0: positions} if isinstance(positions, int) else positions
+
+
+# The library's own way into a bag. These are functions so that Bag has no public members for them.
+
+
+def make_bag(shape: Shape, values: list[Any], cls: type[Bag] = Bag) -> Bag:
+    """A bag that holds these very values, one for each of the shape's tags. Nothing is checked or copied."""
+    return cls._of(shape, values)
+
+
+def shape_of(bag: Bag) -> Shape:
+    return bag._shape
+
+
+def stored_values(bag: Bag) -> list[Any]:
+    """The bag's own list of values, in which one that a lazy read has not reached is still `Deferred`."""
+    return bag._values
+
+
+def tagged_values(bag: Bag) -> list[tuple[Tag, Any]]:
+    """Each tag with its decoded value, in file order."""
+    return bag._entries()
+
+
+def tagged_value_at(bag: Bag, position: int) -> tuple[Tag, Any]:
+    return bag._entry_at(position)
+
+
+def store_at(bag: Bag, position: int, tag: Tag, value: Any) -> None:
+    bag._store(position, tag, value)
+
+
+def append_tagged(bag: Bag, tag: Tag, value: Any) -> None:
+    bag._shape = Shape(bag._shape.layout, (*bag._shape.tags, tag))
+    bag._values.append(value)
+
+
+def replace_contents(bag: Bag, shape: Shape, values: list[Any]) -> None:
+    bag._shape, bag._values = shape, values
 
 
 def checked(kind: Kind[Any], value: Any) -> Any:

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
-from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, steps_of
 from archives.io.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
 from structops.core.paths import PathError, Step
@@ -204,7 +204,7 @@ class Kind(ABC, Generic[T]):
         try:
             value = self.read(reader)
         except DecodeError as error:
-            raise ar.error(error.cause).within(error._steps) from None
+            raise ar.error(error.cause).within(steps_of(error)) from None
         if reader.remaining:
             raise ar.error(f"{self.type} leaves {reader.remaining} of its bytes unread")
         return value

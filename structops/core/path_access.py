@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from structops.core.bag import Bag, checked
+from structops.core.bag import Bag, checked, shape_of
 from structops.core.frozen import freeze
 from structops.core.node import Node
 from structops.core.paths import parse_path
@@ -34,10 +34,15 @@ class PathAccess(ABC):
         parent = self._node().find(steps[:-1])
         bag = parent.kind.bag_in(parent.value)
         if steps and not type and isinstance(steps[-1], str) and isinstance(bag, Bag):
-            layout = bag._shape.layout
+            layout = shape_of(bag).layout
             type = None if layout.known_tag(steps[-1]) else str(layout.catalog.infer(value))
         self._node().add(steps, lambda kind: checked(kind, value), TypeName.parse(type) if type else None)
 
     def remove_at(self, path: str) -> None:
         """Remove the property, entry or element at a path."""
         self._node().remove(parse_path(path))
+
+
+def root_node(file: PathAccess) -> Node:
+    """The node that a file's paths start from."""
+    return file._node()

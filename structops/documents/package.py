@@ -7,6 +7,7 @@ from typing import BinaryIO
 from archives.io.files import FilePath
 from structops.core.node import Node
 from structops.core.opaque import Problem
+from structops.core.path_access import root_node
 from structops.core.paths import Step
 from structops.documents.base import Document, InfoLine, VerifyResult, counted, first_difference
 from structops.packages.export import Export
@@ -29,7 +30,7 @@ class PackageDocument(Document):
         return self.package.name
 
     def root(self) -> Node:
-        return self.package._node()
+        return root_node(self.package)
 
     def facts(self) -> list[InfoLine]:
         package, container, versions = self.package, self.package._container, self.package._versions

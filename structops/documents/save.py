@@ -9,6 +9,7 @@ from archives.save_header import HEADERLESS
 from archives.wrappers.stack import describe_layers
 from structops.core.node import Node
 from structops.core.opaque import Problem
+from structops.core.path_access import root_node
 from structops.documents.base import Document, InfoLine, VerifyResult, counted, first_difference
 from structops.saves.envelope import Original
 from structops.saves.save import SaveGame
@@ -31,7 +32,7 @@ class SaveDocument(Document):
         return self.save._envelope.original
 
     def root(self) -> Node:
-        return self.save._node()
+        return root_node(self.save)
 
     def facts(self) -> list[InfoLine]:
         save, header, (payload, _, file) = self.save, self.save.header, self._original

@@ -7,6 +7,7 @@ from archives.io.files import FilePath
 from structops.config.ini_file import IniFile
 from structops.core.node import Node
 from structops.core.opaque import Problem
+from structops.core.path_access import root_node
 from structops.documents.base import Document, InfoLine, VerifyResult, counted, first_difference
 from structops.documents.text_json import ini_from_json, t3d_from_json, text_to_json
 from structops.t3d.t3d_file import Body, T3dFile, objects_in
@@ -24,7 +25,7 @@ class TextDocument(Document):
         return ""
 
     def root(self) -> Node:
-        return self.file._node()
+        return root_node(self.file)
 
     def facts(self) -> list[InfoLine]:
         file, form = self.file, self.file._form

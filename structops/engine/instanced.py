@@ -55,7 +55,7 @@ class InstancedStructKind(Kind[InstancedStruct]):
         try:
             if len(path) > 2 * LONGEST_NAME:  # A package's name and a struct's.
                 raise DecodeError(f"the struct's path has {len(path)} characters", offset=start)
-            value = read_exactly(self._struct_kind(path), contents) if size else None
+            value = read_exactly(self.struct_kind(path), contents) if size else None
         except DecodeError as failure:
             value = self._undecodable(contents, start, failure)
         return InstancedStruct(path, value, None if header == b"\0" else header)
@@ -92,7 +92,7 @@ class InstancedStructKind(Kind[InstancedStruct]):
     def children(self, value: InstancedStruct) -> Iterator[Child]:
         yield ".Struct", *self.child(value, "Struct")
         if value.value is not None:
-            yield ".Value", self._struct_kind(value.struct, value.value), value.value
+            yield ".Value", self.struct_kind(value.struct, value.value), value.value
 
     def child(self, value: InstancedStruct, step: Step) -> tuple[Kind[Any], Any]:
         if step in ("Struct", "struct"):
@@ -101,7 +101,7 @@ class InstancedStructKind(Kind[InstancedStruct]):
             raise PathError("an InstancedStruct has a Struct and a Value")
         if value.value is None:
             raise PathError("the InstancedStruct is empty")
-        kind = self._struct_kind(value.struct)
+        kind = self.struct_kind(value.struct)
         return kind, value.value if type(value.value) is Opaque else kind.own(value.value)
 
     def put(self, value: InstancedStruct, step: Step, child: Any) -> None:
@@ -113,13 +113,13 @@ class InstancedStructKind(Kind[InstancedStruct]):
     def _undecodable(self, contents: Reader, start: int, failure: DecodeError) -> Opaque:
         return keep_opaque(contents, start, failure)
 
-    def _struct_kind(self, path: str, value: Any = None) -> Kind[Any]:
+    def struct_kind(self, path: str, value: Any = None) -> Kind[Any]:
         package, _, name = path.rpartition(".")
         return self.site.part("value").kind(struct_type(name or "None", package))
 
     def _inside(self, path: str, inner: Any, action: Any) -> Any:
         try:
-            return None if inner is None else action(self._struct_kind(path, inner), inner)
+            return None if inner is None else action(self.struct_kind(path, inner), inner)
         except Error as error:
             raise error.within(".Value") from None
 

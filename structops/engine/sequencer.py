@@ -39,7 +39,7 @@ class _InlineValueKind(InstancedStructKind):
         if not path.startswith("/"):
             raise DecodeError("this is not the path of a struct", offset=start)
         with within(".Value"):
-            return InstancedStruct(path, self._struct_kind(path).read(ar))
+            return InstancedStruct(path, self.struct_kind(path).read(ar))
 
     def write(self, ar: Writer, value: InstancedStruct) -> None:
         value = self.own(value)

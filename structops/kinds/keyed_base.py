@@ -118,6 +118,39 @@ class Keyed:
         self._entries = {new if stored is old else stored: value for stored, value in self._changing().items()}
 
 
+# The library's own way into a map or a set. These are functions so that neither has public members for them.
+
+
+def kind_of_keyed(keyed: Keyed) -> Any:
+    return keyed._kind
+
+
+def key_kind_of(keyed: Keyed) -> Kind[Any]:
+    return keyed._key_kind
+
+
+def has_repeats(keyed: Keyed) -> bool:
+    return keyed._has_repeats
+
+
+def stored_entries(keyed: Keyed) -> dict[Any, Any]:
+    """Its own dictionary, in which a key that occurs again is a `DuplicateKey`."""
+    return keyed._entries
+
+
+def entries_to_change(keyed: Keyed) -> dict[Any, Any]:
+    """As `stored_entries`, but refused if it is frozen."""
+    return keyed._changing()
+
+
+def replace_entries(keyed: Keyed, entries: dict[Any, Any]) -> None:
+    keyed._entries, keyed._has_repeats, keyed._lists = entries, DuplicateKey in map(type, entries), None
+
+
+def discard_stored(keyed: Keyed, stored: Any) -> None:
+    keyed._discard(stored)
+
+
 def of_lists(cls: type[K], kind: Any, lists: tuple[list[Any], list[Any]], removed: Sequence[Any]) -> K:
     keyed = cls.__new__(cls)
     keyed._kind = kind

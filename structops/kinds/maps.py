@@ -117,7 +117,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
     def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
         self.key, self.value = self.parts
-        self._keys = ListKind(type_name, site, self.key)
+        self.key_list = ListKind(type_name, site, self.key)
 
     @classmethod
     def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
@@ -134,8 +134,8 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
     def check(self, value: Any) -> Map:
         if not isinstance(value, Mapping):
             raise self.needs("a mapping", value)
-        removed = in_removed(lambda: self._keys.check(value.removed if isinstance(value, Map) else []))
-        return self._map(value.items(), self.key.check, self.value.check, removed)
+        removed = in_removed(lambda: self.key_list.check(value.removed if isinstance(value, Map) else []))
+        return self.make_map(value.items(), self.key.check, self.value.check, removed)
 
     def own(self, value: Any) -> Map:
         return value if isinstance(value, Map) and value._kind is self else self.check(value)
@@ -147,7 +147,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         return Map, (self.key, self.value, partial(of_lists, Map, self))
 
     def read(self, ar: Reader) -> Map:
-        removed = in_removed(lambda: self._keys.read(ar))
+        removed = in_removed(lambda: self.key_list.read(ar))
         count = ar.count()
         keys: list[Any] = []
         values: list[Any] = []
@@ -163,7 +163,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
 
     def write(self, ar: Writer, value: Map) -> None:
         keys, values = value._as_lists()
-        in_removed(lambda: self._keys.write(ar, value._removed))
+        in_removed(lambda: self.key_list.write(ar, value._removed))
         ar.i32(len(keys))
         if keys:
             write_elements(ar, self.key, self.value, keys, values)
@@ -219,9 +219,9 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
 
     def from_json(self, data: object) -> Map:
         entries, removed = split_removed(data)
-        removed = in_removed(lambda: self._keys.from_json(removed))
+        removed = in_removed(lambda: self.key_list.from_json(removed))
         if isinstance(entries, dict):
-            by_text = self._map(entries.items(), self._key_from_text, self.value.from_json, removed)
+            by_text = self.make_map(entries.items(), self.key_from_text, self.value.from_json, removed)
             if by_text._has_repeats:
                 raise EncodeError("two of these keys are the same key, spelled differently")
             return by_text
@@ -231,7 +231,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
             if not isinstance(entry, dict) or entry.keys() != {"key", "value"}:
                 raise EncodeError('an entry needs exactly the keys "key" and "value"').within(f"[#{position}]")
         pairs = ((entry["key"], entry["value"]) for entry in entries)
-        return self._map(pairs, self.key.from_json, self.value.from_json, removed)
+        return self.make_map(pairs, self.key.from_json, self.value.from_json, removed)
 
     def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
         flags |= PortFlags.DELIMITED
@@ -252,7 +252,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
             cursor.expect(")")
             return key, item
 
-        return self._map(dict(import_each(cursor, entry)).items(), lambda key: key, lambda item: item, [])
+        return self.make_map(dict(import_each(cursor, entry)).items(), lambda key: key, lambda item: item, [])
 
     def children(self, value: Map) -> Iterator[Child]:
         for position, (key, item) in enumerate(value.items()):
@@ -261,11 +261,11 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
                 yield f"[#{position}].key", self.key, key
             yield step, self.value, item
         if value.removed:
-            yield f".{REMOVED}", self._keys, value.removed
+            yield f".{REMOVED}", self.key_list, value.removed
 
     def child(self, value: Map, step: Step) -> tuple[Kind[Any], Any]:
         if step == REMOVED and step not in value:
-            return self._keys, value.removed
+            return self.key_list, value.removed
         if isinstance(step, Entry) and step.side is None:
             raise PathError("an entry has two sides", hint="add .key or .value")
         if isinstance(step, Entry) and step.side == "key":
@@ -283,7 +283,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
     def insert(self, value: Map, step: Step, make: Maker, type_name: TypeName | None) -> None:
         if isinstance(step, Entry):
             raise PathError("a new entry needs its key", hint='such as ["Sword"] or [7]')
-        key = self._key_from_text(str(step))
+        key = self.key_from_text(str(step))
         value._refuse_repeat(key)
         value[key] = make(self.value)
 
@@ -297,12 +297,12 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         if isinstance(step, Entry):
             return value._entry_at(position_of(step.position, len(value)))[0]
         try:
-            key = self._key_from_text(str(step)) if value else step
+            key = self.key_from_text(str(step)) if value else step
         except EncodeError:
             key = step
         return value._existing(key)
 
-    def _key_from_text(self, text: str) -> Any:
+    def key_from_text(self, text: str) -> Any:
         """A key from a path or a JSON object, where a number, a bool or a struct has to be written as JSON text."""
         try:
             return self.key.from_json(text)
@@ -313,7 +313,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
                 raise as_text from None
             return self.key.from_json(data)
 
-    def _map(
+    def make_map(
         self,
         pairs: Iterable[tuple[Any, Any]],
         make_key: Callable[[Any], Any],

@@ -69,14 +69,14 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
         return TypeName(cls.tag).of(element) if element else None
 
     def zero(self) -> Set:
-        return self._set([], [])
+        return self.make_set([], [])
 
     def check(self, value: Any) -> Set:
         if isinstance(value, Set):
-            return self._set(self._list.check(value), in_removed(lambda: self._list.check(value.removed)))
+            return self.make_set(self._list.check(value), in_removed(lambda: self._list.check(value.removed)))
         # A Python set's order changes from run to run, and a file's bytes should not.
         elements = self._list.check(sorted(value, key=repr) if isinstance(value, set | frozenset) else value)
-        return self._set(list(dict.fromkeys(map(freeze, elements))), [])
+        return self.make_set(list(dict.fromkeys(map(freeze, elements))), [])
 
     def own(self, value: Any) -> Set:
         return value if isinstance(value, Set) and value._kind is self else self.check(value)
@@ -86,7 +86,7 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
 
     def read(self, ar: Reader) -> Set:
         removed = in_removed(lambda: self._list.read(ar))
-        return self._set(self._list.read(ar), removed)
+        return self.make_set(self._list.read(ar), removed)
 
     def write(self, ar: Writer, value: Set) -> None:
         in_removed(lambda: self._list.write(ar, value.removed))
@@ -101,7 +101,7 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
 
     def from_json(self, data: object) -> Set:
         elements, removed = split_removed(data)
-        return self._set(self._list.from_json(elements), in_removed(lambda: self._list.from_json(removed)))
+        return self.make_set(self._list.from_json(elements), in_removed(lambda: self._list.from_json(removed)))
 
     def export_text(self, value: Set, default: Set | None, flags: PortFlags) -> str:
         return self._list.export_text(list(value), None, flags) or "()"
@@ -134,5 +134,5 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
     def remove(self, value: Set, step: Step) -> None:
         del value._entries[value._entry_at(position_of(step, len(value)))[0]]
 
-    def _set(self, elements: list[Any], removed: list[Any]) -> Set:
+    def make_set(self, elements: list[Any], removed: list[Any]) -> Set:
         return Set(self, self.element, keep_repeats(list(map(freeze, elements)), [None] * len(elements)), removed)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from archives.errors import DecodeError, EncodeError, SchemaError, quote, suggest
 from archives.memory import Reader, Writer
-from structops.core.bag import Bag
+from structops.core.bag import Bag, shape_of
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Child, Kind, Maker
 from structops.core.paths import Step
@@ -64,7 +64,7 @@ class StructKind(TaggedStruct, tag="StructProperty"):
     @classmethod
     def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
         if isinstance(value, Bag):
-            return value._shape.layout.type
+            return shape_of(value).layout.type
         for name, native in NATIVES.items():
             if native.value_class and isinstance(value, native.value_class):
                 return struct_type(name)
@@ -140,7 +140,7 @@ class UnnamedStructKind(Kind[Any]):
         return self._settled.type if self._settled else self._type
 
     def zero(self) -> Any:
-        return self._kind_for({}).zero()
+        return self.kind_for({}).zero()
 
     def check(self, value: Any) -> Any:
         return self._settle(value, lambda kind: kind.check(value))
@@ -162,27 +162,27 @@ class UnnamedStructKind(Kind[Any]):
         return self._settle(data, lambda kind: kind.from_json(data))
 
     def children(self, value: Any) -> Iterator[Child] | None:
-        return self._kind_for(value).children(value)
+        return self.kind_for(value).children(value)
 
     def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
-        return self._kind_for(value).child(value, step)
+        return self.kind_for(value).child(value, step)
 
     def put(self, value: Any, step: Step, child: Any) -> None:
-        self._kind_for(value).put(value, step, child)
+        self.kind_for(value).put(value, step, child)
 
     def insert(self, value: Any, step: Step, make: Maker, type_name: TypeName | None) -> None:
-        self._kind_for(value).insert(value, step, make, type_name)
+        self.kind_for(value).insert(value, step, make, type_name)
 
     def remove(self, value: Any, step: Step) -> None:
-        self._kind_for(value).remove(value, step)
+        self.kind_for(value).remove(value, step)
 
     def _settle(self, value: object, action: Callable[[Kind[Any]], Any]) -> Any:
-        kind = self._kind_for(value)
+        kind = self.kind_for(value)
         result = action(kind)
         self._settled = kind
         return result
 
-    def _kind_for(self, value: object) -> Kind[Any]:
+    def kind_for(self, value: object) -> Kind[Any]:
         if self._settled:
             return self._settled
         self.site.catalog.meet_every_tag()

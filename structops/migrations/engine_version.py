@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from archives.errors import EncodeError, Error, quote
-from structops.core.bag import Bag
+from structops.core.bag import Bag, make_bag, tagged_values
 from structops.core.catalog import Catalog, PropertySite, StructInfo
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
@@ -51,9 +51,9 @@ class Rewriter:
         self._wanted: dict[str, str] = {}
 
     def bag(self, bag: Bag, layout: StructInfo, path: str = "") -> Bag:
-        entries = [self.property(tag, value, layout, path) for tag, value in bag._entries()]
+        entries = [self.property(tag, value, layout, path) for tag, value in tagged_values(bag)]
         kept = [entry for entry in entries if entry]
-        return Bag._of(Shape(layout, tuple(tag for tag, _ in kept)), [value for _, value in kept])
+        return make_bag(Shape(layout, tuple(tag for tag, _ in kept)), [value for _, value in kept])
 
     def property(self, tag: Tag, value: Any, layout: StructInfo, path: str = "") -> tuple[Tag, Any] | None:
         path += tag_step(tag)
@@ -125,11 +125,11 @@ class Rewriter:
             return self._value(old.inner, value, new.inner, path)
         if isinstance(old, MapKind) and isinstance(new, MapKind):
             keys, values = elements(old.key, value, new.key), elements(old.value, value.values(), new.value)
-            return new._map(
+            return new.make_map(
                 zip(keys, values, strict=True), new.key.own, new.value.own, elements(old.key, value.removed, new.key)
             )
         if isinstance(old, SetKind) and isinstance(new, SetKind):
-            return new._set(
+            return new.make_set(
                 elements(old.element, value, new.element), elements(old.element, value.removed, new.element)
             )
         if isinstance(old, ArrayKind) and isinstance(new, ArrayKind) and not isinstance(value, bytes | bytearray):
@@ -137,7 +137,7 @@ class Rewriter:
         if isinstance(old, InstancedStructKind) and isinstance(new, InstancedStructKind):
             if type(value.value) is Opaque:
                 raise EncodeError(f"declare {value.struct} or drop it, since its bytes are opaque")
-            inner = self._value(old._struct_kind(value.struct), value.value, new._struct_kind(value.struct), path)
+            inner = self._value(old.struct_kind(value.struct), value.value, new.struct_kind(value.struct), path)
             return InstancedStruct(value.struct, inner)
         if isinstance(new, ObjectKind) and value in ("", "None"):
             return new.zero()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from structops.core.bag import Bag
+from structops.core.bag import Bag, tagged_values
 from structops.core.node import Node
 from structops.core.type_name import CONTAINERS
 from structops.kinds.optional import OptionalKind
@@ -23,7 +23,7 @@ class NestedStructFinder:
     def bags(self, node: Node, schema: Schema | None, only_declared: bool = False) -> Iterator[tuple[Node, Schema]]:
         """The innermost first, ending with `node`, which is a bag."""
         by_name = schema.binding(catalog_for()).by_name if schema else {}
-        for child, (tag, _) in zip(node.children() or (), node.value._entries(), strict=True):
+        for child, (tag, _) in zip(node.children() or (), tagged_values(node.value), strict=True):
             member = by_name.get(schema.current_name(tag.name, self._redirects).lower()) if schema else None
             is_only_kept = schema and not (member and member.field.loads(tag.slot))
             if not (is_only_kept and only_declared) and not (member and isinstance(member.kind, OpaqueKind)):

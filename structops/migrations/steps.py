@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, member_step, quote, suggest, within
 from archives.memory import NEVER, Reader
 from archives.versions import CustomVersion, Versions
-from structops.core.bag import Bag
+from structops.core.bag import Bag, make_bag, replace_contents, shape_of, stored_values
 from structops.core.catalog import ROOT, Catalog, StructInfo
 from structops.core.node import Node
 from structops.core.shape import Shape
@@ -121,7 +121,7 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
         _teach(catalog.layout(inner.name), inner)
     _teach(layout, schema)
     plain.context, plain.defer_over = None, NEVER
-    old = _Old._of(*read_tagged(plain, layout))
+    old = make_bag(*read_tagged(plain, layout), cls=_Old)
     ar.pos = plain.pos
 
     tagged = [inner for inner in schema.reach if "serialize" not in inner.hooks or inner is schema]
@@ -147,10 +147,10 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
             )
     for node, inner in list(finder.bags(root, schema, only_declared=not session.marks_undeclared)):
         if due[inner] and (bag := node.value) is not old:
-            bag._shape = Shape(bag._shape.layout, (layout.new_tag(*_DONE), *bag._shape.tags))
-            bag._values = [True, *bag._values]
+            shape = Shape(shape_of(bag).layout, (layout.new_tag(*_DONE), *shape_of(bag).tags))
+            replace_contents(bag, shape, [True, *stored_values(bag)])
     writer = catalog.writer()
-    write_tagged(writer, old._shape, old._values)
+    write_tagged(writer, shape_of(old), stored_values(old))
     result = Reader(bytes(writer), ar.versions)
     result.context, result.depth = ar.context, ar.depth
     return result
@@ -158,7 +158,7 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
 
 def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
     bag, name = node.value, getattr(step.run, "__name__", "a step")
-    layout, tags = bag._shape.layout, list(bag._shape.tags)
+    layout, tags = shape_of(bag).layout, list(shape_of(bag).tags)
     _teach(layout, schema)
     for position, tag in enumerate(tags):
         now = schema.current_name(tag.name, session.redirects)
@@ -166,7 +166,7 @@ def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
             tags[position] = layout.tag(tag.fields._replace(name=now)).read_as(tag.kind)
             if now.lower() != tag.name.lower():
                 session.note("renamed", f"it was {tag.name}", node.steps + member_step(now))
-    bag._shape = Shape(layout, tuple(tags))
+    replace_contents(bag, Shape(layout, tuple(tags)), stored_values(bag))
     if type(bag) is Bag:
         bag.__class__ = _Old
     problem = next(node.problems(), None)

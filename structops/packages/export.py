@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from archives.errors import DecodeError, Error, quote
+from archives.errors import DecodeError, Error, quote, steps_of
 from archives.io.files import naming
-from structops.core.bag import Bag
+from structops.core.bag import Bag, append_tagged, tagged_values
 from structops.core.node import Node
 from structops.core.paths import PathError, Step, parse_path
 from structops.kinds.maps import Map
@@ -177,7 +177,7 @@ class Export:
         return decoded
 
     def _located(self, fault: Error) -> DecodeError:
-        error = DecodeError(fault.cause, offset=fault.offset, hint=fault.hint).within(self._step + fault._steps)
+        error = DecodeError(fault.cause, offset=fault.offset, hint=fault.hint).within(self._step + steps_of(fault))
         error.file = self._package._file
         return error
 
@@ -220,10 +220,10 @@ class Export:
 
 def _fill_in(bag: Bag, defaults: Bag) -> None:
     """A nested struct is a delta too. Any other value is whole."""
-    own = {(tag.name.lower(), tag.slot): value for tag, value in bag._entries()}
-    for tag, value in defaults.copy()._entries():
+    own = {(tag.name.lower(), tag.slot): value for tag, value in tagged_values(bag)}
+    for tag, value in tagged_values(defaults.copy()):
         mine = own.get((tag.name.lower(), tag.slot))
         if (tag.name.lower(), tag.slot) not in own:
-            bag._append(tag, value)
+            append_tagged(bag, tag, value)
         elif isinstance(mine, Bag) and isinstance(value, Bag):
             _fill_in(mine, value)

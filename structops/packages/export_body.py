@@ -6,7 +6,7 @@ from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error, quote, within
 from archives.memory import Reader, Writer
-from structops.core.bag import Bag
+from structops.core.bag import Bag, make_bag, shape_of, stored_values, tagged_values
 from structops.core.catalog import Catalog
 from structops.core.frozen import freeze
 from structops.core.shape import Shape
@@ -45,7 +45,7 @@ class ExportBody:
         kind_of_bag(self.properties).write(ar, self.properties)
         script_end = ar.tell()
         ar.buffer += self.middle
-        for tag, value in self.data._entries():
+        for tag, value in tagged_values(self.data):
             with within(f".${tag.name.lower()}"):
                 _write_data(ar, tag.kind, value)
                 if not self.had_twins and (twins := _twins(value)):
@@ -55,12 +55,12 @@ class ExportBody:
 
 
 def kind_of_bag(bag: Bag) -> TaggedStruct:
-    layout = bag._shape.layout
+    layout = shape_of(bag).layout
     return TaggedStruct(TypeName("Export"), layout.catalog.unhinted, layout)
 
 
 def empty_bag(catalog: Catalog, label: str) -> Bag:
-    return Bag._of(Shape(catalog.layout(label), ()), [])
+    return make_bag(Shape(catalog.layout(label), ()), [])
 
 
 def struct_named(path: str) -> TypeName:
@@ -72,7 +72,7 @@ def data_bag(catalog: Catalog, name: str = "", type_name: TypeName | None = None
     """With a zero of that type under `name`, or with nothing."""
     layout = catalog.layout(DATA)
     tags = (layout.tag(TagFields(name, type_name)),) if type_name else ()
-    return Bag._of(Shape(layout, tags), [tag.kind.zero() for tag in tags])
+    return make_bag(Shape(layout, tags), [tag.kind.zero() for tag in tags])
 
 
 def rows_type(row_struct: str) -> TypeName:
@@ -152,14 +152,14 @@ class BodyReader:
             data, left = data_bag(self._catalog, DEFAULTS, struct_named(own_path)), 0
         else:
             return
-        [tag], first = data._shape.tags, ar.pos
+        [tag], first = shape_of(data).tags, ar.pos
         with within(f".${tag.name.lower()}"):
-            data._values[0] = _read_data(ar, tag.kind)
+            stored_values(data)[0] = _read_data(ar, tag.kind)
             # Only a table's subclass has more, and that starts with a count.
             if ar.remaining != left and (left is not None or (ar.remaining and class_name == "DataTable")):
                 raise DecodeError(f"{ar.remaining} bytes are left after them", offset=ar.pos)
         contents.middle, contents.data, contents.tail = ar.data[end:first], data, ar.data[ar.pos : ar.end]
-        contents.had_twins = bool(_twins(data._values[0]))
+        contents.had_twins = bool(_twins(stored_values(data)[0]))
 
     def _skip_to_defaults(self, own_path: str) -> bool:
         """Before 4.25 a struct's members are exports of their own, and an older cooked one has no defaults."""

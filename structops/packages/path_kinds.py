@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from archives.errors import DecodeError, quote
+from structops.core.bag import tagged_values
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import Entry, PathError, Step
@@ -38,7 +39,7 @@ class ExportKind(VirtualKind):
     def children(self, value: Export) -> Iterator[Child]:
         contents = value._contents()
         yield from kind_of_bag(contents.properties).children(contents.properties)
-        for tag, item in contents.data._entries():
+        for tag, item in tagged_values(contents.data):
             yield f".${tag.name.lower()}", tag.kind, item
 
     def bag_in(self, value: Export) -> Any:
@@ -63,7 +64,9 @@ class ExportKind(VirtualKind):
     def to_json(self, value: Export, out: JsonOutput) -> object:
         contents = value._contents()
         members: Any = kind_of_bag(contents.properties).to_json(contents.properties, out)
-        return members | {f"${tag.name.lower()}": tag.kind.to_json(item, out) for tag, item in contents.data._entries()}
+        return members | {
+            f"${tag.name.lower()}": tag.kind.to_json(item, out) for tag, item in tagged_values(contents.data)
+        }
 
 
 def _owner(export: Export, step: Step) -> tuple[Any, Step]:

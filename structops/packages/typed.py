@@ -8,10 +8,11 @@ from archives.errors import EncodeError, Error, SchemaError
 from archives.guid import Guid
 from archives.memory import Reader
 from structops.classes.operations import kind_of, new_object, rooted
-from structops.core.bag import Bag
+from structops.core.bag import Bag, make_bag, shape_of, stored_values
 from structops.core.catalog import StructInfo
 from structops.core.tags.reader import read_tagged
 from structops.core.tags.writer import write_tagged
+from structops.kinds.keyed_base import kind_of_keyed
 from structops.migrations.steps import has_steps
 from structops.redirects import Redirects
 from structops.reflection.schema import Schema
@@ -28,7 +29,7 @@ def from_bag(
 ) -> Any:
     """`start`, with the bag loaded onto it."""
     writer = package._catalog.writer()
-    write_tagged(writer, bag._shape, bag._values)
+    write_tagged(writer, shape_of(bag), stored_values(bag))
     ar = Reader(bytes(writer), writer.versions)
     ar.context = session
     kind = kind_of(type(start), ar.versions)
@@ -49,7 +50,7 @@ def to_bag(
     kind = kind_of(type(value), ar.versions)
     with rooted(kind):
         kind.save(ar, value, start, merge)
-    return Bag._of(*read_tagged(Reader(bytes(ar), ar.versions), layout)), ar.used_versions
+    return make_bag(*read_tagged(Reader(bytes(ar), ar.versions), layout)), ar.used_versions
 
 
 def load(
@@ -81,10 +82,10 @@ def store(export: Export, value: Any, row: str | None) -> None:
                 raise EncodeError(cause, hint="migrate the package first")
     if row is None:
         start = _archetype_as(export, type(value), Session()) or schema.cdo
-        bag, used = to_bag(package, value, start, export.properties._shape.layout, Session(), merge=True)
+        bag, used = to_bag(package, value, start, shape_of(export.properties).layout, Session(), merge=True)
         export._contents().properties = bag
     else:
-        kind: Any = export.rows._kind.value
+        kind: Any = kind_of_keyed(export.rows).value
         export.rows[row], used = to_bag(package, value, schema.cdo, kind.layout, Session(), merge=False)
     package._list_versions(used)
 

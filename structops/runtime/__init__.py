@@ -1,6 +1,6 @@
 """Modules, and a headless engine loop for servers and tests."""
 
-from archives._lazy import lazy_names
+from archives.lazy_names import lazy_names
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,

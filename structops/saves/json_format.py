@@ -15,7 +15,7 @@ from archives.versions import EngineVersion
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from archives.wrappers.length_fields import LengthField
-from structops.core.bag import Bag
+from structops.core.bag import make_bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.shape import Shape
 from structops.core.type_table import JsonOutput, TypeTable, load_table
@@ -107,7 +107,7 @@ def _build(document: _Document) -> SaveGame:
         load_table(document.types, catalog)
     except Error as error:
         raise error.within("types") from None
-    properties = root_kind(Bag._of(Shape(catalog.layout(ROOT), ()), [])).from_json(document.properties)
+    properties = root_kind(make_bag(Shape(catalog.layout(ROOT), ()), [])).from_json(document.properties)
     wrappers = tuple(
         convert(layer, stack.wrapper_named(str(layer.get("wrapper"))), f"wrappers[{index}]")
         for index, layer in enumerate(document.wrappers)

@@ -6,7 +6,7 @@ from archives.errors import DecodeError
 from archives.memory import NEVER, Reader
 from archives.save_header import MAGIC, USUAL_END, SaveHeader
 from archives.versions import Versions
-from structops.core.bag import Bag
+from structops.core.bag import Bag, make_bag, shape_of
 from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
@@ -28,7 +28,7 @@ class Payload(NamedTuple):
 
 
 def root_kind(bag: Bag) -> TaggedStruct:
-    layout = bag._shape.layout
+    layout = shape_of(bag).layout
     return TaggedStruct(TypeName("SaveGame"), layout.catalog.unhinted, layout)
 
 
@@ -60,7 +60,7 @@ def _read_body(data: bytes, start: int, header: SaveHeader, defer_over: int, hin
     try:
         found = find_start(ar, start)
         ar.pos = found.tags
-        properties = Bag._of(*read_tagged(ar, Catalog(versions).layout(ROOT, hints)))
+        properties = make_bag(*read_tagged(ar, Catalog(versions).layout(ROOT, hints)))
         if header.save_class is not None and ar.remaining < len(PLAIN_TRAILER):
             raise DecodeError(f"the trailer needs 4 bytes, {ar.remaining} are left", offset=ar.pos)
     except DecodeError as error:

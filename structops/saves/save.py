@@ -12,7 +12,7 @@ from archives.save_header import SaveHeader
 from archives.stock_save_header import FIRST_WITH_CLASS_PATH
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
-from structops.core.bag import Bag
+from structops.core.bag import Bag, shape_of, stored_values
 from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
@@ -38,7 +38,7 @@ class SaveGame(Bag, PathAccess):
 
     @classmethod
     def _assemble(cls, properties: Bag, envelope: Envelope) -> Self:
-        save = cls._of(properties._shape, properties._values)
+        save = cls._of(shape_of(properties), stored_values(properties))
         save._envelope = envelope
         return save
 

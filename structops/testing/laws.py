@@ -8,7 +8,7 @@ import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from archives.errors import Error
+from archives.errors import Error, steps_of
 from archives.io.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions, newest_with
@@ -264,6 +264,6 @@ class _Trial:
         except LawBroken:
             raise
         except Error as error:
-            raise LawBroken(self.law, self.path + error._steps, error.cause) from error
+            raise LawBroken(self.law, self.path + steps_of(error), error.cause) from error
         except Exception as error:
             raise LawBroken(self.law, self.path, f"a hook raised {error!r}") from error

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from archives.bits.archive import BitArchive, BitReader, BitWriter
 from archives.bits.quantize import OutOfRangeError
 from archives.bits.trace import BitTrace
-from archives.errors import Error
+from archives.errors import Error, steps_of
 from archives.numbers import N, Number
 from structops.classes.net_hooks import blank_like, run_net_hook
 from structops.classes.struct_kind import DeclaredStructKind
@@ -155,7 +155,7 @@ class _HookTrial:
         if wrong := self._first_wrong(trip, at):
             return wrong
         written, read = (_spell(side.moves.get(at)) for side in (writer, reader))
-        steps = writer.field_at(at) or reader.field_at(at) or (trip.error._steps if trip.error else "")
+        steps = writer.field_at(at) or reader.field_at(at) or (steps_of(trip.error) if trip.error else "")
         if trip.error and written == read:
             return Fault(steps, f"loading failed: {trip.error.cause}")
         return Fault(steps, f"the paths part at bit {at}, where saving writes {written} and loading reads {read}")
@@ -198,7 +198,7 @@ class _HookTrial:
             except OutOfRangeError:
                 return None
             except Error as error:
-                faults.append(Fault(error._steps, f"what arrives cannot be sent again: {error.cause}"))
+                faults.append(Fault(steps_of(error), f"what arrives cannot be sent again: {error.cause}"))
                 continue
             if not found or (isinstance(found.got, float) and math.isclose(found.got, found.expected, rel_tol=2e-6)):
                 return None

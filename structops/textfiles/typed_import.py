@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from archives.errors import DecodeError, Error, SchemaError, printable, quote
+from archives.errors import DecodeError, Error, SchemaError, printable, quote, steps_of
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor, quote_text
@@ -42,7 +42,7 @@ def reading(line: Line, text: str) -> Iterator[Cursor]:
         raise
     except Error as error:
         place = line.place(len(line.prefix) + (cursor.pos if text == str(line.value) else 0))
-        raise DecodeError(f"{place}: {error.cause}", hint=error.hint).within(error._steps) from None
+        raise DecodeError(f"{place}: {error.cause}", hint=error.hint).within(steps_of(error)) from None
 
 
 def import_line(kind: Kind[Any], line: Line, current: Any, *, lenient: bool) -> Any:

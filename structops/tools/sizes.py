@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from archives.errors import SchemaError, describe
 from archives.io.files import FilePath
-from structops.core.bag import Bag, StaticArray
+from structops.core.bag import Bag, StaticArray, tagged_values
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.opaque import Opaque
@@ -16,6 +16,7 @@ from structops.core.tags.tag import Tag
 from structops.core.virtual_kind import VirtualKind
 from structops.engine.instanced import InstancedStruct
 from structops.kinds.embedded import UnpackBudget
+from structops.kinds.keyed_base import kind_of_keyed
 from structops.kinds.maps import Map
 from structops.kinds.sets import Set
 from structops.packages.export import Export
@@ -131,12 +132,12 @@ def _parts(node: Node, allowance: UnpackBudget | None = None) -> Iterator[tuple[
     elif isinstance(value, Bag):
         # An unversioned property may be only a bit in its struct's header.
         if not isinstance(kind.site.catalog, MappedCatalog):
-            entries = zip(value._entries(), node.children() or (), strict=True)
+            entries = zip(tagged_values(value), node.children() or (), strict=True)
             yield from ((part, _tagged_size(*entry)) for entry, part in entries)
     elif isinstance(value, Map):
         values = (part for part in node.children() or () if not part.steps.endswith(("].key", ".$removed")))
         for key, part in zip(value, values, strict=True):
-            yield part, _encoded_size(value._kind.key, key) + _encoded_size(part.kind, part.value)
+            yield part, _encoded_size(kind_of_keyed(value).key, key) + _encoded_size(part.kind, part.value)
     elif isinstance(value, list | Set | InstancedStruct) or isinstance(kind, VirtualKind):
         yield from ((part, _size_of(part)) for part in node.children() or ())
 

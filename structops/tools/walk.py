@@ -11,11 +11,11 @@ from weakref import WeakKeyDictionary
 
 from archives.errors import member_step, quote
 from archives.guid import Guid
-from structops.core.bag import Bag
+from structops.core.bag import Bag, shape_of, tagged_values
 from structops.core.kind import Child, Kind
 from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.core.path_access import PathAccess
+from structops.core.path_access import PathAccess, root_node
 from structops.core.record import RecordKind
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
@@ -25,6 +25,7 @@ from structops.documents.opening import open_document
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import TAIL, Embedded
+from structops.kinds.keyed_base import has_repeats, kind_of_keyed
 from structops.kinds.maps import Map
 from structops.kinds.optional import OptionalKind
 from structops.kinds.structs import UnnamedStructKind
@@ -52,7 +53,7 @@ def root_of(file: object) -> Node:
         return open_document(file, OpenOptions()).root()
     if not isinstance(file, PathAccess):
         raise TypeError(f"expected a path, or a file as read_save or read_package gives it, got {type(file).__name__}")
-    return file._node()
+    return root_node(file)
 
 
 def area_step(area: str) -> str:
@@ -90,11 +91,11 @@ def settled(kind: Kind[Any], value: Any) -> tuple[Kind[Any], Any]:
     if type(kind) is OptionalKind:
         return settled(kind.inner, value)
     if type(kind) is UnnamedStructKind:
-        return settled(kind._kind_for(value), value)
+        return settled(kind.kind_for(value), value)
     if type(kind) is DictKind:
         return kind, kind.as_map(value)
     if type(kind) is OrderedSetKind:
-        return kind, kind._set(kind.elements(value), [])
+        return kind, kind.make_set(kind.elements(value), [])
     return kind, kind.own(value) if type(value) is dict and isinstance(kind, TaggedStruct) else value
 
 
@@ -106,7 +107,7 @@ def split(kind: Kind[Any], value: Any) -> tuple[Bag | None, Iterable[Child] | No
     if sort is Opaque:
         return None, None
     if sort is Export:
-        data = value._contents().data._entries()
+        data = tagged_values(value._contents().data)
         return value.properties, [(f".${tag.name.lower()}", tag.kind, item) for tag, item in data]
     if sort is Embedded:
         tail = (f".{TAIL}", *kind.child(value, TAIL))
@@ -123,8 +124,8 @@ def branches(kind: Kind[Any], value: Any) -> Iterable[Child] | None:
     bag, others = split(kind, value)
     if bag is None:
         return others
-    entries = bag._entries()
-    pairs = zip(members(bag._shape).values(), entries, strict=True)
+    entries = tagged_values(bag)
+    pairs = zip(members(shape_of(bag)).values(), entries, strict=True)
     return [*((step, tag.kind, item) for step, (tag, item) in pairs), *(others or ())]
 
 
@@ -132,18 +133,18 @@ SINGLE = frozenset((int, float, bool, str, Guid, bytes, bytearray))
 
 
 def value_step(entries: Map, key: Any, position: int) -> str:
-    if entries._has_repeats or key == REMOVED or not (isinstance(key, str | Guid) or type(key) is int):
+    if has_repeats(entries) or key == REMOVED or not (isinstance(key, str | Guid) or type(key) is int):
         return f"[#{position}].value"
     return f"[{key}]" if type(key) is int else f"[{quote(str(key))}]"
 
 
 def _entries(entries: Map) -> Iterator[Child]:
-    kind = entries._kind
+    kind = kind_of_keyed(entries)
     for position, (key, item) in enumerate(entries.items()):
         yield f"[#{position}].key", kind.key, key
         yield value_step(entries, key, position), kind.value, item
     if entries.removed:
-        yield f".{REMOVED}", kind._keys, entries.removed
+        yield f".{REMOVED}", kind.key_list, entries.removed
 
 
 def is_sequence(value: Any) -> bool:

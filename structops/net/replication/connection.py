@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from archives.bits.archive import BitReader, BitWriter
 from archives.bits.trace import BitTrace
-from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, printable
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, printable, steps_of
 from structops.classes.functions.function import NET, Function
 from structops.net.explanation import Explanation
 from structops.net.replication import varints
@@ -393,4 +393,4 @@ def _as_bad_packet(ar: BitReader) -> Iterator[None]:
     try:
         yield
     except EncodeError as error:
-        raise ar.error(error.cause).within(error._steps) from None
+        raise ar.error(error.cause).within(steps_of(error)) from None

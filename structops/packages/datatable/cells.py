@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from archives.errors import member_step, within
-from structops.core.bag import Bag
+from structops.core.bag import Bag, shape_of, tagged_values
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
 from structops.core.port_flags import PortFlags
@@ -48,8 +48,8 @@ def to_engine_json(kind: Kind[Any], value: Any) -> object:
         return to_text(kind, value)
     if isinstance(kind, TaggedStruct):
         bag = kind.own(value)
-        names = shown_names(bag._shape.layout, bag._shape.tags)
-        return {names[tag.name] + _slot(bag, tag): to_engine_json(tag.kind, item) for tag, item in bag._entries()}
+        names = shown_names(shape_of(bag).layout, shape_of(bag).tags)
+        return {names[tag.name] + _slot(bag, tag): to_engine_json(tag.kind, item) for tag, item in tagged_values(bag)}
     if isinstance(kind, MapKind):
         return {to_text(kind.key, key): to_engine_json(kind.value, item) for key, item in value.items()}
     if kind.type.name == "StructProperty" and isinstance(kind, ListKind):  # A gameplay tag container.
@@ -70,7 +70,7 @@ def to_engine_json(kind: Kind[Any], value: Any) -> object:
 
 
 def _slot(bag: Bag, tag: Any) -> str:
-    return "" if isinstance(bag._shape.positions[tag.name], int) else f"[{tag.slot}]"
+    return "" if isinstance(shape_of(bag).positions[tag.name], int) else f"[{tag.slot}]"
 
 
 def from_engine_json(kind: Kind[Any], data: object, current: Any) -> Any:
@@ -92,7 +92,7 @@ def from_engine_json(kind: Kind[Any], data: object, current: Any) -> Any:
         values = each(
             lambda pair: from_engine_json(kind.value, pair[1], current.get(pair[0]) if current else None), items
         )
-        return kind._map(zip(keys, values, strict=True), kind.key.own, kind.value.own, [])
+        return kind.make_map(zip(keys, values, strict=True), kind.key.own, kind.value.own, [])
     if isinstance(kind, ListKind) and isinstance(data, dict) and isinstance(tags := data.get("GameplayTags"), list):
         return kind.check([tag.get("TagName") if isinstance(tag, dict) else tag for tag in tags])
     if isinstance(kind, ListKind | SetKind) and isinstance(data, list):

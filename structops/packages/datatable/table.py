@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Literal
 
-from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, member_step, quote, within
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, member_step, quote, steps_of, within
 from archives.io.files import Source, naming, read_source
 from archives.io.json_text import dump_json, load_json
-from structops.core.bag import Bag
+from structops.core.bag import Bag, replace_contents, shape_of, stored_values, tagged_values
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.port_flags import STRICT
 from structops.core.tagged_struct import TaggedStruct, shown_names
 from structops.core.tags.tag import Tag
 from structops.kinds.enums import EnumKind
+from structops.kinds.keyed_base import kind_of_keyed, replace_entries
 from structops.kinds.maps import Map
 from structops.kinds.numbers import BoolKind, NumberKind, RealKind
 from structops.packages.datatable import cells
@@ -50,7 +51,7 @@ def export_table(
     header = [names[tag.name] + (f"[{tag.slot}]" if tag.name in static else "") for tag in columns]
     lines = [",".join([_ROW_NAME, *(quoted(guard(name), always=False) for name in header)])]
     for name, row in rows.items():
-        texts = {(tag.name, tag.slot): _cell(tag.kind, value, guard) for tag, value in row._entries()}
+        texts = {(tag.name, tag.slot): _cell(tag.kind, value, guard) for tag, value in tagged_values(row)}
         lines.append(
             ",".join(
                 [quoted(guard(name), always=False), *(quoted(texts.get((tag.name, tag.slot), "")) for tag in columns)]
@@ -72,7 +73,7 @@ def _export_of(table: object) -> Export:
 
 
 def _row_kind(table: Export) -> TaggedStruct:
-    kind = table.rows._kind.value
+    kind = kind_of_keyed(table.rows).value
     if not isinstance(kind, TaggedStruct):
         raise EncodeError(f"the rows are of {kind.type}, which has no properties to be columns")
     return kind
@@ -82,7 +83,7 @@ def _columns(rows: Map) -> list[Tag]:
     """Every property that any row has, each after the one that it follows there."""
     order: list[tuple[str, int]] = []
     tags: dict[tuple[str, int], Tag] = {}
-    for shape in dict.fromkeys(row._shape for row in rows.values()):
+    for shape in dict.fromkeys(shape_of(row) for row in rows.values()):
         following = 0
         for tag in shape.tags:
             if tags.setdefault(key := (tag.name, tag.slot), tag) is tag and key not in order:
@@ -130,8 +131,8 @@ def import_table(table: Export | PackageFile, source: Source) -> dict[str, list[
                 result[key.lower()] = key, row
             except Error as error:
                 failure = DecodeError(f"{place}: {error.cause}", hint=error.hint)
-                raise failure.within(f"[{quote(key)}]{error._steps}") from None
-    rows._entries, rows._has_repeats = dict(result.values()), False
+                raise failure.within(f"[{quote(key)}]{steps_of(error)}") from None
+    replace_entries(rows, dict(result.values()))
     return done | {"removed": [key for folded, (key, _) in before.items() if folded not in result]}
 
 
@@ -146,7 +147,7 @@ def _refuse_numbered_entries(row: Node) -> None:
 def _from_json(text: str, kind: TaggedStruct) -> Iterator[tuple[str, str, _Fill]]:
     def fill(members: dict[str, object], row: Bag, is_new: bool) -> None:
         filled = cells.from_engine_json(kind, members, row)
-        row._shape, row._values = filled._shape, filled._values
+        replace_contents(row, shape_of(filled), stored_values(filled))
 
     rows = load_json(text)
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
@@ -217,7 +218,7 @@ def _fill_cell(kind: TaggedStruct, row: Bag, column: tuple[str, int], text: str,
         is_rounded = isinstance(value, float) and isinstance(old, float) and float(f"{old:.{_MOST_DIGITS}g}") == value
         return old if is_rounded else value
 
-    is_there = any((tag.name, tag.slot) == column for tag in row._shape.tags)
+    is_there = any((tag.name, tag.slot) == column for tag in shape_of(row).tags)
     may_be_empty = kind.layout.known[column[0]].type.name in ("StrProperty", "ArrayProperty")
     # An empty cell for a value that the row leaves out goes on leaving it at its default.
     if text or is_there or (is_new and may_be_empty):

@@ -8,10 +8,10 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
-from archives.errors import DecodeError, EncodeError, Error, quote, suggest
+from archives.errors import DecodeError, EncodeError, Error, quote, steps_of, suggest
 from archives.memory import Reader, Writer
 from archives.versions import Versions
-from structops.core.bag import Bag
+from structops.core.bag import Bag, make_bag, shape_of, stored_values, tagged_values
 from structops.core.catalog import Catalog, StructInfo
 from structops.core.hints import Hints
 from structops.core.kind import Kind
@@ -119,7 +119,7 @@ class MappedCatalog(Catalog):
                     value = self._zero(tag.kind, ar) if is_masked else self._read_value(ar, tag.kind)
                 except Error as error:
                     raise DecodeError(error.cause, offset=error.offset or ar.pos).within(
-                        tag_step(tag) + error._steps
+                        tag_step(tag) + steps_of(error)
                     ) from None
                 if is_masked != _is_usually_masked(tag.kind) and (is_masked or self._is_zero(tag.kind, value)):
                     tag = layout.tag(tag.fields._replace(flags=OTHER_WAY))
@@ -128,11 +128,11 @@ class MappedCatalog(Catalog):
         return trail.shape(), values
 
     def write_struct(self, ar: Writer, bag: Bag) -> None:
-        layout, entries = bag._shape.layout, {}
+        layout, entries = shape_of(bag).layout, {}
         if layout.label in _NEVER_STORED and not bag:
             return
         slots = self._slots_of(layout, None)
-        for tag, value in bag._entries():
+        for tag, value in tagged_values(bag):
             position = self._positions[layout].get((tag.name.lower(), tag.slot))
             mapped = None if position is None else slots[position]
             try:
@@ -195,7 +195,7 @@ class MappedCatalog(Catalog):
         tags = tuple(filter(None, self._slots_of(kind.layout, ar.pos)))
         self._count_unstored(len(tags), ar)
         with ar.nested():
-            return Bag._of(Shape(kind.layout, tags), [self._zero(tag.kind, ar) for tag in tags])
+            return make_bag(Shape(kind.layout, tags), [self._zero(tag.kind, ar) for tag in tags])
 
     def _count_unstored(self, count: int, ar: Reader) -> None:
         """One bit of a mask can stand for arrays of structs inside arrays of structs, without end."""
@@ -208,8 +208,8 @@ class MappedCatalog(Catalog):
             return self._number_of(kind, value) == 0
         if isinstance(kind, TaggedStruct):
             slots = self._slots[kind.layout]
-            is_whole = not isinstance(slots, DecodeError) and len(value._values) == sum(map(bool, slots))
-            return is_whole and all(self._is_zero(tag.kind, item) for tag, item in value._entries())
+            is_whole = not isinstance(slots, DecodeError) and len(stored_values(value)) == sum(map(bool, slots))
+            return is_whole and all(self._is_zero(tag.kind, item) for tag, item in tagged_values(value))
         if isinstance(value, float):
             return value == 0 and str(value) == "0.0"
         if kind.type.name in ("ArrayProperty", "SetProperty", "MapProperty", "OptionalProperty"):

@@ -16,6 +16,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import each, is_collection, max_elements
+from structops.kinds.keyed_base import has_repeats, stored_entries
 from structops.kinds.maps import Map, MapKind, entry_step
 from structops.kinds.sets import SetKind
 from structops.kinds.strings import NullableKind, TextualKind, fold_case
@@ -78,7 +79,7 @@ def _delta(ar: Writer, value: Any, now: Iterable[Any], before: Iterable[Any], ch
 
 
 def _refuse_repeats(ar: Reader, stored: Any, offset: int) -> None:
-    if stored._has_repeats:
+    if has_repeats(stored):
         session_of(ar).lose("two of its keys are equal as declared", offset, "declare all the fields of a struct key")
 
 
@@ -124,7 +125,7 @@ class DictKind(MapKind):
         return all(key in b and self.value.identical(item, b[key], flags) for key, item in a.items())
 
     def copy(self, value: Any) -> Any:
-        copied = self._map(self.own(value).items(), self.key.copy, self.value.copy, [])._entries
+        copied = stored_entries(self.make_map(self.own(value).items(), self.key.copy, self.value.copy, []))
         return _remembering(copied, getattr(value, "listed", None))
 
     def strategy(self, st: Strategies, depth: int) -> Any:
@@ -147,12 +148,12 @@ class DictKind(MapKind):
         listed = LoadedKeys(tuple(stored), freeze(stored.removed))
         kept = {}
         if merge:
-            before = self.as_map(start)._entries
+            before = stored_entries(self.as_map(start))
             kept = {key: before[key] for key in _surviving(self.key, before, listed)}
         return _remembering(kept | dict(stored.items()), listed)
 
     def save(self, ar: Writer, value: Any, start: Any, merge: bool) -> None:
-        now, before = dict(self.as_map(value).items()), self.as_map(start)._entries if merge else {}
+        now, before = dict(self.as_map(value).items()), stored_entries(self.as_map(start)) if merge else {}
         flags = PortFlags.DELTA_COMPARISON
         present, removed = _delta(
             ar, value, now, before, lambda key: not self.value.identical(now[key], before[key], flags)
@@ -163,7 +164,7 @@ class DictKind(MapKind):
         """The engine does not send maps. This is an array of the keys, and then each value."""
         entries = self.as_map(value if ar.saving else {})
         items, loaded = list(entries.values()), {}
-        for position, key in enumerate(ar.labelled(".keys", self._keys.net, list(entries))):
+        for position, key in enumerate(ar.labelled(".keys", self.key_list.net, list(entries))):
             item = items[position] if ar.saving else self.value.default()
             loaded[freeze(key)] = ar.labelled(f"[#{position}].value", self.value.net, item)
         return loaded
@@ -191,7 +192,7 @@ class DictKind(MapKind):
         return None
 
     def as_map(self, value: Any) -> Map:
-        return self._map(self.own(value).items(), partial(_key, self.key), self.value.own, [])
+        return self.make_map(self.own(value).items(), partial(_key, self.key), self.value.own, [])
 
 
 def _remembering(entries: dict[Any, Any], listed: LoadedKeys | None) -> dict[Any, Any]:
@@ -249,7 +250,7 @@ class OrderedSetKind(SetKind):
         present, removed = _delta(
             ar, value, self.elements(value), self.elements(start) if merge else (), lambda _: False
         )
-        super().write(ar, self._set(list(present), list(removed)))
+        super().write(ar, self.make_set(list(present), list(removed)))
 
     def net(self, ar: BitArchive, value: Any) -> Any:
         return OrderedSet(map(freeze, self._list.net(ar, self.elements(value))))

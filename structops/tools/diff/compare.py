@@ -8,7 +8,7 @@ from archives.errors import Error, SchemaError, member_step, quote
 from archives.guid import Guid
 from archives.io.files import FilePath
 from structops.classes.byte_layouts import out_of_reach
-from structops.core.bag import Bag
+from structops.core.bag import Bag, shape_of, tagged_value_at
 from structops.core.kind import Child, Kind
 from structops.core.node import Node
 from structops.core.opaque import Opaque
@@ -17,7 +17,7 @@ from structops.core.paths import PathError, Step, parse_path, spell_path
 from structops.core.record import Record
 from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import Embedded, UnpackBudget
-from structops.kinds.keyed_base import Keyed
+from structops.kinds.keyed_base import Keyed, has_repeats, key_kind_of, kind_of_keyed, stored_entries
 from structops.kinds.maps import Map
 from structops.tools.areas import compared_areas, games_own, has_areas, searched_areas
 from structops.tools.diff.alignment import align
@@ -142,18 +142,18 @@ class Differ:
 
     def _properties(self, old: Node, new: Node, route: Route) -> Iterator[RawChange]:
         a, b = old.value, new.value
-        in_a, in_b = members(a._shape), members(b._shape)
+        in_a, in_b = members(shape_of(a)), members(shape_of(b))
         positions = dict(zip(in_b, range(len(in_b)), strict=True))
         for i, (member, step) in enumerate(in_a.items()):
             j = positions.pop(member, None)
             if j is not None and are_plainly_equal(a, i, b, j):
                 continue
-            tag, value = a._entry_at(i)
+            tag, value = tagged_value_at(a, i)
             left, below = Node(tag.kind, value, old.steps + step), (*route, _tag_step(member, step, in_b.get(member)))
             if j is None:
                 yield from () if self._ignore_zeros and is_zero(left) else [RawChange(left, None, below)]
                 continue
-            new_tag, new_value = b._entry_at(j)
+            new_tag, new_value = tagged_value_at(b, j)
             right = Node(new_tag.kind, new_value, new.steps + in_b[member])
             if not same_type(tag.type, new_tag.type):
                 yield RawChange(left, right, below, new_tag)
@@ -164,7 +164,7 @@ class Differ:
             elif next(self._values(left, right, below), None):
                 yield RawChange(left, right, below, new_tag)
         for member, j in positions.items():
-            tag, value = b._entry_at(j)
+            tag, value = tagged_value_at(b, j)
             right = Node(tag.kind, value, new.steps + in_b[member])
             if not (self._ignore_zeros and is_zero(right)):
                 yield RawChange(None, right, (*route, _tag_step(member, in_b[member], None)), tag)
@@ -179,13 +179,13 @@ class Differ:
 
     def _keyed(self, old: Node, new: Node, whole: RawChange) -> Iterator[RawChange]:
         a, b, route = old.value, new.value, whole.route
-        if a._has_repeats or b._has_repeats:
+        if has_repeats(a) or has_repeats(b):
             yield from [whole] if self._prints.of(*old[:2]) != self._prints.of(*new[:2]) else ()
             return
         in_new = _by_key(b)
         for identity, entry in _by_key(a).items():
             left, step, other = _entry_node(old, entry), _key_step(a, entry), in_new.get(identity)
-            if other is None or not self._is_same_key(Node(a._key_kind, entry.key), Node(b._key_kind, other.key)):
+            if other is None or not self._is_same_key(Node(key_kind_of(a), entry.key), Node(key_kind_of(b), other.key)):
                 yield RawChange(left, None, (*route, step))
                 continue
             del in_new[identity]
@@ -193,12 +193,12 @@ class Differ:
                 yield from self._values(left, _entry_node(new, other), (*route, step))
         for entry in in_new.values():
             step = _key_step(b, entry)
-            key = Node(b._key_kind, entry.key) if isinstance(b, Map) and isinstance(step, Selector) else None
+            key = Node(key_kind_of(b), entry.key) if isinstance(b, Map) and isinstance(step, Selector) else None
             yield RawChange(None, _entry_node(new, entry), (*route, step), key=key)
         if a.removed or b.removed:
             left, right = (side.find([REMOVED]) for side in (old, new))
-            if Counter(_identity(a._key_kind, key) for key in a.removed) != Counter(
-                _identity(b._key_kind, key) for key in b.removed
+            if Counter(_identity(key_kind_of(a), key) for key in a.removed) != Counter(
+                _identity(key_kind_of(b), key) for key in b.removed
             ):
                 yield RawChange(left, right, (*route, f".{REMOVED}"))
 
@@ -268,20 +268,22 @@ def _identity(kind: Kind[Any], key: Any) -> Hashable:
 
 
 def _by_key(keyed: Keyed) -> dict[Hashable, _Element]:
-    entries = enumerate(keyed._entries.items())
-    return {_identity(keyed._key_kind, key): _Element(position, key, value) for position, (key, value) in entries}
+    entries = enumerate(stored_entries(keyed).items())
+    return {_identity(key_kind_of(keyed), key): _Element(position, key, value) for position, (key, value) in entries}
 
 
 def _entry_node(holder: Node, entry: _Element) -> Node:
     keyed = holder.value
     if isinstance(keyed, Map):
-        return Node(keyed._kind.value, entry.value, holder.steps + value_step(keyed, entry.key, entry.position))
-    return Node(keyed._key_kind, entry.key, f"{holder.steps}[{entry.position}]")
+        return Node(
+            kind_of_keyed(keyed).value, entry.value, holder.steps + value_step(keyed, entry.key, entry.position)
+        )
+    return Node(key_kind_of(keyed), entry.key, f"{holder.steps}[{entry.position}]")
 
 
 def _key_step(keyed: Keyed, entry: _Element) -> str | Selector:
     step = value_step(keyed, entry.key, entry.position) if isinstance(keyed, Map) else "[#"
-    return Selector(key=to_compare(keyed._key_kind, entry.key)) if step.startswith("[#") else step
+    return Selector(key=to_compare(key_kind_of(keyed), entry.key)) if step.startswith("[#") else step
 
 
 def _pairs_by_field(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from archives.errors import Error
-from structops.core.bag import Bag
+from structops.core.bag import Bag, shape_of, stored_values
 from structops.core.catalog import StructInfo
 from structops.core.kind import Kind
 from structops.core.node import Node
@@ -54,12 +54,12 @@ def are_equal(old: Node, new: Node, *, at_a_glance: bool = False) -> bool:
 
 def are_plainly_equal(old: Bag, i: int, new: Bag, j: int) -> bool:
     """For a property of each, without decoding what has been put off."""
-    a, b = old._values[i], new._values[j]
-    if type(a) is not type(b) or old._shape.tags[i].fields.type != new._shape.tags[j].fields.type:
+    a, b = stored_values(old)[i], stored_values(new)[j]
+    if type(a) is not type(b) or shape_of(old).tags[i].fields.type != shape_of(new).tags[j].fields.type:
         return False
     if type(a) is Deferred:
         is_untouched = a._loaded is None and b._loaded is None
-        return is_untouched and _mean_the_same(old._shape.layout, a.span, new._shape.layout, b.span)
+        return is_untouched and _mean_the_same(shape_of(old).layout, a.span, shape_of(new).layout, b.span)
     return type(a) in SINGLE and a == b and (type(a) is not float or a != 0)
 
 

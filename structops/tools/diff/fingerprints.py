@@ -4,7 +4,7 @@ import struct
 from collections.abc import Hashable
 from typing import Any
 
-from structops.core.bag import Bag
+from structops.core.bag import Bag, shape_of, tagged_values
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
 from structops.core.shape import Shape
@@ -47,8 +47,8 @@ class Fingerprints:
     def _composite(self, kind: Kind[Any], value: Any) -> Hashable:
         parts: Hashable
         if isinstance(value, Bag):
-            items = tuple([self.of(tag.kind, item) for tag, item in value._entries()])
-            parts = self._shape(value._shape), items
+            items = tuple([self.of(tag.kind, item) for tag, item in tagged_values(value)])
+            parts = self._shape(shape_of(value)), items
         elif type(value) is Opaque:
             parts = "opaque", value.data
         elif (children := branches(kind, value)) is None:

@@ -10,7 +10,7 @@ from msgspec import UNSET
 from archives.errors import EncodeError, Error, member_step, within
 from archives.io.files import FilePath, naming
 from archives.io.json_text import bytes_from_json, dump_json
-from structops.core.bag import Bag
+from structops.core.bag import Bag, replace_contents, shape_of, stored_values, tagged_value_at
 from structops.core.frozen import freeze
 from structops.core.kind import Kind, Maker
 from structops.core.node import Node
@@ -24,7 +24,7 @@ from structops.core.type_table import sized_from_json
 from structops.documents.base import OpenOptions
 from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import TAIL
-from structops.kinds.keyed_base import Keyed
+from structops.kinds.keyed_base import Keyed, discard_stored, entries_to_change, key_kind_of, kind_of_keyed
 from structops.kinds.maps import Map
 from structops.kinds.strings import fold_case
 from structops.packages.path_kinds import ExportsKind
@@ -148,7 +148,7 @@ def _in_bag(bag: Bag, jobs: list[_Job]) -> None:
     for job in jobs:
         member, taken = _member_for(bag, job)
         groups.setdefault(member, []).append(job.onward(taken))
-    positions, layout = {member: at for at, member in enumerate(members(bag._shape))}, bag._shape.layout
+    positions, layout = {member: at for at, member in enumerate(members(shape_of(bag)))}, shape_of(bag).layout
     stored, removed, added = {}, set(), []
     for member, group in groups.items():
         with within(member_step(member.name) + (f"[{member.slot}]" if member.slot else "")):
@@ -159,11 +159,11 @@ def _in_bag(bag: Bag, jobs: list[_Job]) -> None:
             if op != "add" and at is None:
                 raise _mismatch("there is no such property")
             if at is not None and not (edit.type and not group[0].steps) and op != "remove":
-                tag, old = bag._entry_at(at)
+                tag, old = tagged_value_at(bag, at)
                 stored[at] = tag, _edited(tag.kind, old, group)
                 continue
             if at is not None:
-                tag, old = bag._entry_at(at)
+                tag, old = tagged_value_at(bag, at)
                 _check_old(tag.kind, old, edit)
                 if op == "remove":
                     removed.add(at)
@@ -178,13 +178,14 @@ def _in_bag(bag: Bag, jobs: list[_Job]) -> None:
                 added.append((member.earlier, entry))
             else:
                 stored[at] = entry
-    entries = [stored.get(at, entry) for at, entry in enumerate(zip(bag._shape.tags, bag._values, strict=True))]
+    entries = [
+        stored.get(at, entry) for at, entry in enumerate(zip(shape_of(bag).tags, stored_values(bag), strict=True))
+    ]
     overridden = [entry for earlier, entry in sorted(added, key=lambda one: -one[0]) if earlier]
     kept = [entry for at, entry in enumerate(entries) if at not in removed]
     entries = [*overridden, *kept, *(entry for earlier, entry in added if not earlier)]
-    if (tags := tuple(tag for tag, _ in entries)) != bag._shape.tags:
-        bag._shape = Shape(layout, tags)
-    bag._values = [value for _, value in entries]
+    tags, shape = tuple(tag for tag, _ in entries), shape_of(bag)
+    replace_contents(bag, shape if tags == shape.tags else Shape(layout, tags), [value for _, value in entries])
 
 
 def _member_for(bag: Bag, job: _Job) -> tuple[TagKey, int]:
@@ -199,7 +200,7 @@ def _member_for(bag: Bag, job: _Job) -> tuple[TagKey, int]:
 
 
 def _in_keyed(keyed: Keyed, jobs: list[_Job]) -> None:
-    key_kind, entries = keyed._key_kind, keyed._changing()
+    key_kind, entries = key_kind_of(keyed), entries_to_change(keyed)
     by_selector: dict[Hashable, Any] = {}
     if any(isinstance(job.steps[0], Selector) for job in jobs):
         by_selector = {hashable(to_compare(key_kind, key)): key for key in keyed}
@@ -213,7 +214,7 @@ def _in_keyed(keyed: Keyed, jobs: list[_Job]) -> None:
         elif isinstance(step, Selector):
             key = by_selector.get(hashable(step.key), UNSET)
         elif isinstance(keyed, Map) and not isinstance(step, Entry):
-            key = keyed._kind._key_from_text(str(step))
+            key = kind_of_keyed(keyed).key_from_text(str(step))
         else:
             raise EncodeError('a patch finds entries by their keys, which "at" gives')
         if is_new:
@@ -225,11 +226,11 @@ def _in_keyed(keyed: Keyed, jobs: list[_Job]) -> None:
     for key, group in groups.items():
         with within(f"[{_shown(to_compare(key_kind, key))}]"):
             if not group[0].steps and group[0].edit.op == "remove":
-                held = (keyed._kind.value, entries[key]) if isinstance(keyed, Map) else (key_kind, key)
-                _check_old(*held, _only(group))
-                keyed._discard(key)
+                kind, held = (kind_of_keyed(keyed).value, entries[key]) if isinstance(keyed, Map) else (key_kind, key)
+                _check_old(kind, held, _only(group))
+                discard_stored(keyed, key)
             elif isinstance(keyed, Map):
-                entries[key] = _edited(keyed._kind.value, entries[key], group)
+                entries[key] = _edited(kind_of_keyed(keyed).value, entries[key], group)
             else:
                 raise EncodeError("a set's elements are only added and removed")
     taken = {_folded(key) for key in entries} if additions else set()
@@ -237,7 +238,7 @@ def _in_keyed(keyed: Keyed, jobs: list[_Job]) -> None:
         if _folded(key) in taken:
             raise _mismatch(f"the patch adds the key {_shown(to_compare(key_kind, key))}, but it is there already")
         taken.add(_folded(key))
-        entries[key] = _made(keyed._kind.value, edit, edit.new) if isinstance(keyed, Map) else None
+        entries[key] = _made(kind_of_keyed(keyed).value, edit, edit.new) if isinstance(keyed, Map) else None
 
 
 def _folded(key: Any) -> Any:

@@ -16,7 +16,7 @@ from archives.io.files import naming
 from structops.classes.annotations import container_spec, spec_of
 from structops.classes.base import Struct
 from structops.classes.introspection import reachable_types
-from structops.core.bag import Bag
+from structops.core.bag import Bag, make_bag, shape_of, store_at, stored_values, tagged_values
 from structops.core.frozen import is_frozen
 from structops.core.node import Node
 from structops.core.opaque import Opaque
@@ -24,6 +24,7 @@ from structops.core.shape import Shape
 from structops.core.tags.tag import Tag, tag_step
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.engine.instanced import InstancedStruct
+from structops.kinds.keyed_base import kind_of_keyed, replace_entries, stored_entries
 from structops.kinds.optional import OptionalKind
 from structops.kinds.structs import native_for
 from structops.packages import typed
@@ -134,14 +135,14 @@ class Migration:
             self._rows(contents, renamer)
         elif isinstance(defaults := contents.data.get(DEFAULTS), Bag):
             with self._at(".$defaults"):
-                contents.data._values[0] = renamer.renamed(self._migrated(defaults, None), export.name)
+                stored_values(contents.data)[0] = renamer.renamed(self._migrated(defaults, None), export.name)
 
     def _rows(self, contents: ExportBody, renamer: Renamer) -> None:
         old = contents.data[ROWS]
         if not all(isinstance(row, Bag) for row in old.values()):
             return
         schema, named = (
-            self._struct_of(old._kind.value.type),
+            self._struct_of(kind_of_keyed(old).value.type),
             self._package._tables.find_object(contents.properties["RowStruct"]),
         )
         is_tagged = self._package._container.is_tagged
@@ -150,13 +151,16 @@ class Migration:
             if named and is_tagged
             else contents.data
         )
-        if named and struct_named(self._package._tables.paths[named]) != old._kind.value.type:
+        if named and struct_named(self._package._tables.paths[named]) != kind_of_keyed(old).value.type:
             _follow_row_struct(contents.properties, self._package._tables.paths[named])
         entries = {}
-        for stored, (name, row) in zip(old._entries, old.items(), strict=True):
+        for stored, (name, row) in zip(stored_entries(old), old.items(), strict=True):
             with self._at(f".$rows[{quote(name)}]"):
-                entries[stored] = renamer.renamed(self._migrated(row, schema), data[ROWS]._kind.value.layout.label)
-        data[ROWS]._entries, data[ROWS]._has_repeats, contents.data = entries, old._has_repeats, data
+                entries[stored] = renamer.renamed(
+                    self._migrated(row, schema), kind_of_keyed(data[ROWS]).value.layout.label
+                )
+        replace_entries(data[ROWS], entries)
+        contents.data = data
 
     def _migrated(self, bag: Bag, schema: Schema | None) -> Bag:
         bag = self._through(bag, schema) if schema else bag
@@ -164,7 +168,7 @@ class Migration:
         return bag
 
     def _through(self, bag: Bag, schema: Schema) -> Bag:
-        package, layout = self._package, bag._shape.layout
+        package, layout = self._package, shape_of(bag).layout
         self._omissions.applying(schema)
         value = typed.from_bag(
             package, bag, schema.starting_from(schema.cdo), self._session, merge=True, is_named=False
@@ -176,21 +180,21 @@ class Migration:
     def _undeclared(self, bag: Bag, schema: Schema | None) -> None:
         """Go on into the properties of a bag that its class, if it has one, has been applied to."""
         by_name = schema.binding(catalog_for()).by_name if schema else {}
-        for position, (tag, value) in enumerate(bag._entries()):
+        for position, (tag, value) in enumerate(tagged_values(bag)):
             member = by_name.get(tag.name.lower())
             spec = member.site.spec if member and member.field.loads(tag.slot) else None
             if spec is None or spec.type == ANY_TYPE:
                 spec = self._spec_for(tag.type) if self._holds_declared(tag, value) else None
                 if spec:
                     tag, value = self._through_holder(bag, tag, value, spec)
-                    bag._store(position, tag, value)
+                    store_at(bag, position, tag, value)
             with self._at(tag_step(tag)):
                 self._inside(Node(tag.kind, value), spec)
 
     def _through_holder(self, bag: Bag, tag: Tag, value: Any, spec: DeclaredType) -> tuple[Tag, Any]:
-        layout = bag._shape.layout
-        alone = Bag._of(Shape(layout, (layout.at_slot(tag, 0),)), [value])
-        [(new, value)] = self._through(alone, _holder(tag.name, spec).__schema__)._entries()
+        layout = shape_of(bag).layout
+        alone = make_bag(Shape(layout, (layout.at_slot(tag, 0),)), [value])
+        [(new, value)] = tagged_values(self._through(alone, _holder(tag.name, spec).__schema__))
         return layout.at_slot(new, tag.slot), value
 
     def _inside(self, node: Node, spec: DeclaredType | None) -> None:
@@ -202,7 +206,7 @@ class Migration:
                 self._omissions.opaque(value)
         elif isinstance(value, InstancedStruct) and isinstance(value.value, Bag):
             with self._at(node.steps + ".Value"):
-                self._undeclared(value.value, self._struct_of(value.value._shape.layout.type) if spec else None)
+                self._undeclared(value.value, self._struct_of(shape_of(value.value).layout.type) if spec else None)
         elif isinstance(value, Bag) and not is_frozen(value) and not (schema and "serialize" in schema.hooks):
             if schema is None and not node.kind.type.params:
                 self._omissions.unnamed_struct(value)
@@ -237,7 +241,7 @@ class Migration:
             held = (
                 node.value.value for node in Node(tag.kind, value).walk() if isinstance(node.value, InstancedStruct)
             )
-            parts += [inner._shape.layout.type for inner in held if isinstance(inner, Bag) and inner._shape.layout.type]
+            parts += filter(None, (shape_of(inner).layout.type for inner in held if isinstance(inner, Bag)))
         return any(map(self._struct_of, parts))
 
     def _spec_for(self, type_name: TypeName) -> DeclaredType:

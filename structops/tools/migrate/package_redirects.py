@@ -2,7 +2,7 @@
 
 from archives.errors import within
 from archives.memory import Reader
-from structops.core.bag import Bag
+from structops.core.bag import Bag, make_bag, replace_contents, shape_of, stored_values
 from structops.core.node import Node
 from structops.core.shape import Shape
 from structops.core.tags.reader import read_tagged
@@ -86,7 +86,7 @@ class Renamer:
         )
 
     def renamed_export(self, bag: Bag, export: Export) -> Bag:
-        self._class = bag._shape.layout.label, tuple(self._ancestry.classes[export._entry["class"]])
+        self._class = shape_of(bag).layout.label, tuple(self._ancestry.classes[export._entry["class"]])
         try:
             return self.renamed(bag, export.class_name)
         finally:
@@ -95,24 +95,24 @@ class Renamer:
     def renamed(self, bag: Bag, label: str) -> Bag:
         """The bag as one of the struct `label`. Tags are renamed as they are written, and values as they are read."""
         catalog, is_tagged = self._package._catalog, self._package._container.is_tagged
-        layout = catalog.layout(label) if is_tagged else bag._shape.layout
-        if not self._redirects and layout is bag._shape.layout:
+        layout = catalog.layout(label) if is_tagged else shape_of(bag).layout
+        if not self._redirects and layout is shape_of(bag).layout:
             return bag
         if is_tagged and self._renames_properties:
             self._settle_collisions(bag)
         writer = catalog.writer()
         writer.retag = self._retag if is_tagged else None
-        write_tagged(writer, bag._shape, bag._values)
+        write_tagged(writer, shape_of(bag), stored_values(bag))
         ar = Reader(bytes(writer), writer.versions)
         ar.context = self._session
-        return Bag._of(*read_tagged(ar, layout))
+        return make_bag(*read_tagged(ar, layout))
 
     def _settle_collisions(self, root: Bag) -> None:
         """Of two tags with one name, the engine keeps the later."""
         for node in list(Node(kind_of_bag(root), root).walk()):
             if not isinstance(bag := node.value, Bag):
                 continue
-            tags = bag._shape.tags
+            tags = shape_of(bag).tags
             keys = [(self._renamed_tag(tag)[0].name.lower(), tag.slot) for tag in tags]
             last = dict(zip(keys, tags, strict=True))
             lost = {at for at, key in enumerate(keys) if last[key].name.lower() != tags[at].name.lower()}
@@ -123,8 +123,9 @@ class Renamer:
                     self._session.lose(cause, hint="remove one first")
                 self._session.prefix(mark, node.steps)
             if lost:
-                bag._values = [value for at, value in enumerate(bag._values) if at not in lost]
-                bag._shape = Shape(bag._shape.layout, tuple(tag for at, tag in enumerate(tags) if at not in lost))
+                kept = [value for at, value in enumerate(stored_values(bag)) if at not in lost]
+                shape = Shape(shape_of(bag).layout, tuple(tag for at, tag in enumerate(tags) if at not in lost))
+                replace_contents(bag, shape, kept)
 
     def _retag(self, tag: Tag) -> Tag:
         new, notes = self._renamed_tag(tag)

@@ -15,7 +15,7 @@ from archives.memory import Reader, Writer
 from archives.versions import NEWEST, newest_with
 from structops.classes.introspection import reachable_types
 from structops.classes.operations import to_bytes
-from structops.core.bag import Bag
+from structops.core.bag import Bag, make_bag, shape_of, stored_values
 from structops.core.catalog import ROOT, Catalog
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
@@ -89,9 +89,9 @@ def _hollowed(whole: bytes, old: Schema) -> bytes:
             else:
                 del bag[name]
 
-    bag, ar = Bag._of(*read_tagged(Reader(whole), Catalog(NEWEST).layout(ROOT))), Writer()
+    bag, ar = make_bag(*read_tagged(Reader(whole), Catalog(NEWEST).layout(ROOT))), Writer()
     hollow(bag, old)
-    write_tagged(ar, bag._shape, bag._values)
+    write_tagged(ar, shape_of(bag), stored_values(bag))
     return bytes(ar)
 
 

@@ -4,7 +4,7 @@ import dataclasses
 from typing import NamedTuple
 
 from archives.guid import Guid
-from structops.core.bag import Bag
+from structops.core.bag import Bag, shape_of, tagged_values
 from structops.core.kind import KINDS
 from structops.core.node import Node
 from structops.core.opaque import Opaque
@@ -68,7 +68,7 @@ class Inference:
             contents = export._try_decoding()
             if isinstance(contents, ExportBody):
                 self._add_object(export.class_path, contents.properties)
-                for tag, value in contents.data._entries():
+                for tag, value in tagged_values(contents.data):
                     self._note_structs(tag.type)
                     self._merge_inside(Node(tag.kind, value))
                     self.wanted += [self.structs[label] for label in map(struct_label, tag.type.parts()) if label]
@@ -79,7 +79,7 @@ class Inference:
 
     def _merge(self, seen: SeenClass, bag: Bag) -> None:
         previous = None
-        for tag, value in bag._entries():
+        for tag, value in tagged_values(bag):
             key = tag.name.lower()
             type_name = None if type(value) is Opaque else tag.type
             if type_name and tag.kind.holds_nothing(value):
@@ -100,7 +100,7 @@ class Inference:
 
     def _merge_inside(self, node: Node) -> None:
         if isinstance(node.value, Bag):
-            label = node.value._shape.layout.label
+            label = shape_of(node.value).layout.label
             self._merge(self.structs.setdefault(label, SeenClass(label)), node.value)
         elif node.kind.holds_tags and node.kind.type.name in CONTAINERS:
             for child in node.children() or ():

@@ -8,7 +8,7 @@ from typing import Any
 
 from archives.errors import EncodeError, Error, quote
 from archives.io.json_text import dump_json
-from structops.core.bag import Bag
+from structops.core.bag import Bag, shape_of, stored_values, tagged_values
 from structops.core.frozen import freeze
 from structops.core.kind import Child, Kind
 from structops.core.node import Node
@@ -16,7 +16,7 @@ from structops.core.opaque import Opaque
 from structops.core.paths import parse_path
 from structops.kinds.containers import REMOVED, keep_repeats
 from structops.kinds.embedded import Embedded, UnpackBudget
-from structops.kinds.keyed_base import Keyed
+from structops.kinds.keyed_base import Keyed, key_kind_of, kind_of_keyed, replace_entries, stored_entries
 from structops.kinds.maps import Map
 from structops.kinds.variants import Selector
 from structops.packages.path_kinds import ExportsKind
@@ -133,9 +133,9 @@ class ValueReplacer:
         return _at(steps, lambda: kind.check(new))
 
     def _properties(self, bag: Bag, steps: str, general: str) -> None:
-        entries = bag._entries()
-        for position, (step, (tag, value)) in enumerate(zip(members(bag._shape).values(), entries, strict=True)):
-            bag._values[position] = self._visit(tag.kind, value, steps + step, general + step)
+        entries = tagged_values(bag)
+        for position, (step, (tag, value)) in enumerate(zip(members(shape_of(bag)).values(), entries, strict=True)):
+            stored_values(bag)[position] = self._visit(tag.kind, value, steps + step, general + step)
 
     def _parts(self, holder: Node, parts: list[Child], general: str) -> None:
         is_array = bool(parts) and is_sequence(holder.value)
@@ -145,8 +145,8 @@ class ValueReplacer:
                 _at(holder.steps + step, lambda: _store(holder, step, new))  # noqa: B023  # It is called at once.
 
     def _keyed(self, kind: Kind[Any], keyed: Keyed, steps: str, general: str) -> None:
-        key_kind, side = keyed._key_kind, ".key" if isinstance(keyed, Map) else ""
-        old_keys, values = list(keyed), list(keyed._entries.values())
+        key_kind, side = key_kind_of(keyed), ".key" if isinstance(keyed, Map) else ""
+        old_keys, values = list(keyed), list(stored_entries(keyed).values())
         keys, at_start = list(old_keys), len(self.changed)
         for position, key in enumerate(old_keys):
             before, step = len(self.changed), f"[#{position}].key" if side else f"[{position}]"
@@ -154,10 +154,10 @@ class ValueReplacer:
             keys[position] = freeze(new) if len(self.changed) > before else key
             if isinstance(keyed, Map) and type(values[position]) not in _NUMBERS:
                 below = steps + value_step(keyed, key, position)
-                values[position] = self._visit(keyed._kind.value, values[position], below, f"{general}[*]")
+                values[position] = self._visit(kind_of_keyed(keyed).value, values[position], below, f"{general}[*]")
         if len(self.changed) > at_start:
             _at(steps, lambda: _refuse_collisions(key_kind, old_keys, keys))
-            keyed._entries = keep_repeats(keys, values)
+            replace_entries(keyed, keep_repeats(keys, values))
         if keyed.removed:
             removed = [key_kind.check(key) for key in keyed.removed]
             below = f"{general}.{REMOVED}[*]"
