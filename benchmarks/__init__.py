@@ -1,1 +1,1 @@
-"""Measurements. `python -m benchmarks` compares structops with its peers; docs/speed.md has the method."""
+"""Measurements. `python -m benchmarks` compares structops with its peers; docs/reference/speed.md has the method."""

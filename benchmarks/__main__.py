@@ -1,4 +1,4 @@
-"""structops against its peers, side by side: `python -m benchmarks`. It prints the tables of docs/speed.md."""
+"""structops against its peers: `python -m benchmarks`. It prints the tables of docs/reference/speed.md."""
 
 import json
 import os
@@ -139,7 +139,7 @@ def _corpora(run: Runner) -> None:
 @click.option("--runs", default=5, show_default=True, help="Take the best of this many.")
 @click.option("--scale", default=1.0, show_default=True, help="The size of the generated data.")
 @click.option("--only", type=click.Choice(["worlds", "others", "scaling", "corpora"]))
-@click.option("--chart", "chart_file", type=click.Path(path_type=Path), default=ROOT / "docs" / "speed.svg")
+@click.option("--chart", "chart_file", type=click.Path(path_type=Path), default=ROOT / "docs/reference/speed.svg")
 def main(runs: int, scale: float, only: str | None, chart_file: Path) -> None:
     """Measure this checkout, pure and compiled. Without the corpus, the worlds are generated."""
     has_corpus = (_CORPUS / "saves").is_dir()

@@ -1,6 +1,6 @@
 """The layouts of two of Palworld's records, so that paths, `find` and `replace` reach the ids and names in them.
 
-The order of the fields is as palworld-save-tools (MIT) reads them. docs/finding.md moves a host with these.
+The order of the fields is as palworld-save-tools (MIT) reads them. docs/reference/finding.md moves a host with these.
 """
 
 from typing import Any

@@ -1,4 +1,4 @@
-"""An ini file or T3D text as JSON, a line at a time. docs/config.md gives the format.
+"""An ini file or T3D text as JSON, a line at a time. docs/reference/config.md gives the format.
 
 A line with a value is an object of its key and that value, with a `$layout`: the line with its values blanked out. Any
 other line is a string. So the values are stated once, and an edit to one is spelled in the style of the line.

@@ -1,4 +1,4 @@
-"""ConvertFromType for single values: which old kinds load as which new ones. docs/migration.md has the table."""
+"""ConvertFromType for single values: which old kinds load as which new ones (see docs/reference/migration.md)."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A whole package as one JSON document, from which the same files can be built again. docs/json.md gives the format."""
+"""A whole package as one JSON document, from which its files can be built again (see docs/reference/json.md)."""
 
 from typing import Annotated, Any
 

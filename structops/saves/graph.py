@@ -1,4 +1,4 @@
-"""A whole graph of objects, with shared references and cycles, in our own container (see docs/objects.md).
+"""A whole graph of objects, with shared references and cycles, in our own container (see docs/reference/objects.md).
 
 GVAS stores a reference as a path only. Here, every object that the root leads to is stored once, and a reference to it
 is its number.

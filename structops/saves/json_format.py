@@ -1,4 +1,4 @@
-"""A whole save as one JSON document, from which the same file can be built again. docs/json.md gives the format."""
+"""A whole save as one JSON document, from which the file can be built again (see docs/reference/json.md)."""
 
 import hashlib
 from collections.abc import Sequence

@@ -1,1 +1,1 @@
-"""Replication and RPC after Iris's design, in a wire format of our own (docs/net-format.md)."""
+"""Replication and RPC after Iris's design, in a wire format of our own (docs/reference/net-format.md)."""

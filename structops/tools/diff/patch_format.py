@@ -1,4 +1,4 @@
-"""A patch as JSON, and the values in it. docs/diff.md gives the format."""
+"""A patch as JSON, and the values in it. docs/reference/diff.md gives the format."""
 
 import contextlib
 import itertools
