@@ -17,18 +17,18 @@ _HEADING = re.compile(r"""\[\s*+(?![\[\]{"']|[-0-9.,\s]++\]|true\b|false\b|null\
 _KEY = re.compile(r"[-+.!@*^]?\s*+[\w/][^=]*+=")
 
 
-def open_text(data: bytes, name: str | None) -> IniFile | T3dFile | None:
+def open_text(data: bytes, name: str | None, encoding: str | None = None) -> IniFile | T3dFile | None:
     """The file, if it is one of the two. Its name decides only for text that has too little in it to tell."""
-    if (file := _told(data, name)) is not None:
+    if (file := _told(data, name, encoding)) is not None:
         file._form.warn_if_foreign(name)
     return file
 
 
-def _told(data: bytes, name: str | None) -> IniFile | T3dFile | None:
+def _told(data: bytes, name: str | None, encoding: str | None) -> IniFile | T3dFile | None:
     if _CONTROLS.search(data[:_SAMPLE].replace(b"\0", b"").decode("latin-1")) and not _is_wide(data):
         return None
     try:
-        text, form = decode_text(data)
+        text, form = decode_text(data, encoding)
     except DecodeError:
         if _is_wide(data) and (name or "").lower().endswith((".ini", ".t3d")):
             raise

@@ -106,3 +106,12 @@ class LineFields(TextFields):
         gone = set(cells)
         for run in self.runs() if gone else ():
             run[:] = [line for line in run if line not in gone]
+
+
+def form_of(file: TextFile) -> TextForm:
+    return file._form
+
+
+def body_of(file: TextFile) -> TextContainer:
+    """The sections of an ini file, or the objects of T3D text."""
+    return file._root()
