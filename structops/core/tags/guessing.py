@@ -131,14 +131,14 @@ def _best_first(kind: Kind[Any], ar: Reader) -> Iterator[tuple[Kind[Any], float]
 class Deferred:
     """A large value that has not been decoded yet. If it never is, writing copies its bytes."""
 
-    __slots__ = ("__weakref__", "_layout", "_loaded", "_reader", "_start", "_tag")
+    __slots__ = ("__weakref__", "_layout", "_reader", "_start", "_tag", "loaded")
 
     def __init__(self, layout: StructInfo, tag: Tag, reader: Reader) -> None:
         self._layout = layout
         self._tag = tag
         self._reader = reader
         self._start = reader.pos
-        self._loaded: tuple[Tag, Any] | None = None
+        self.loaded: tuple[Tag, Any] | None = None
         layout.catalog.put_off(self)
 
     @property
@@ -147,7 +147,7 @@ class Deferred:
 
     def load(self) -> tuple[Tag, Any]:
         with DECODING:
-            if self._loaded is None:
-                self._loaded = read_property(self._tag, self._reader.window(self._start, self._reader.end))
-                self._layout.learn(self._loaded[0])
-            return self._loaded
+            if self.loaded is None:
+                self.loaded = read_property(self._tag, self._reader.window(self._start, self._reader.end))
+                self._layout.learn(self.loaded[0])
+            return self.loaded

@@ -21,7 +21,7 @@ def _decoded_on_use(name: str) -> Any:
 def _decoded(bag: Any) -> Any:
     with DECODING:
         if type(bag) is UnreadBag:
-            elements, start, stop = bag._unread
+            elements, start, stop = unread_span(bag)
             read = elements.read(start, stop)
             # The class changes last, so that another thread never meets a Bag with no parts.
             for name in ("_shape", "_values"):
@@ -58,3 +58,8 @@ class UnreadElements:
             ar = self._reader.window(start, self._reader.end)
             ar.defer_over = NEVER
             self._read_bag(ar, self.layout)
+
+
+def unread_span(bag: Bag) -> tuple[UnreadElements, int, int]:
+    """The container that an `UnreadBag` is in, and where its bytes start and stop."""
+    return bag._unread

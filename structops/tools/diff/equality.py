@@ -10,7 +10,7 @@ from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.record import Record
 from structops.core.tags.guessing import Deferred
-from structops.core.tags.lazy import UnreadBag
+from structops.core.tags.lazy import UnreadBag, unread_span
 from structops.core.type_name import TypeName
 from structops.engine.instanced import InstancedStruct
 from structops.kinds.arrays import ByteArrayKind
@@ -58,7 +58,7 @@ def are_plainly_equal(old: Bag, i: int, new: Bag, j: int) -> bool:
     if type(a) is not type(b) or shape_of(old).tags[i].fields.type != shape_of(new).tags[j].fields.type:
         return False
     if type(a) is Deferred:
-        is_untouched = a._loaded is None and b._loaded is None
+        is_untouched = a.loaded is None and b.loaded is None
         return is_untouched and _mean_the_same(shape_of(old).layout, a.span, shape_of(new).layout, b.span)
     return type(a) in SINGLE and a == b and (type(a) is not float or a != 0)
 
@@ -66,7 +66,7 @@ def are_plainly_equal(old: Bag, i: int, new: Bag, j: int) -> bool:
 def are_equal_unread(old: object, new: object) -> bool:
     if type(old) is not UnreadBag or type(new) is not UnreadBag:
         return False
-    (ours, *a), (theirs, *b) = old._unread, new._unread
+    (ours, *a), (theirs, *b) = unread_span(old), unread_span(new)
     return _mean_the_same(ours.layout, (ours.data, a[0], a[1]), theirs.layout, (theirs.data, b[0], b[1]))
 
 
