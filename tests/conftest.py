@@ -5,6 +5,7 @@ from hypothesis import settings
 
 import structops as so
 from archives.wrappers.base import REGISTERED
+from tests.delta.generating import generating
 
 pytest.register_assert_rewrite("tests.checks")
 settings.register_profile(
@@ -24,3 +25,10 @@ def fresh_registries():
     with so.Heap():
         yield
     REGISTERED.clear()
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["general path", "generated code"])
+def either_code(request):
+    """A class gets generated code only once it has been used often, so a small test would never reach it."""
+    with generating(request.param):
+        yield request.param

@@ -1,14 +1,13 @@
 """Generated code does exactly what the general path does."""
 
-import contextlib
 import linecache
 
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import assume, given, settings, strategies as st
 
 import structops as so
 from structops import Double, Float, Int8, Int32, Name, UInt64, prop, testing
-from structops.delta.codegen import dispatch
+from tests.delta.generating import generating
 
 
 class Mood(so.Enum):
@@ -54,22 +53,16 @@ class Army(so.Struct):
     units: list[Unit] = []
 
 
-@contextlib.contextmanager
-def generating(is_on):
-    usual, dispatch.WORTHWHILE_AFTER = dispatch.WORTHWHILE_AFTER, 0 if is_on else float("inf")
-    try:
-        yield
-    finally:
-        dispatch.WORTHWHILE_AFTER = usual
-
-
-def both_ways(action):
+def both_ways(action, *, may_fail=False):
+    """What `action` gives with and without generated code, which must agree. An error counts only with `may_fail`."""
     outcomes = []
     for is_on in (False, True):
         with generating(is_on):
             try:
                 outcomes.append(action())
             except so.Error as error:
+                if not may_fail:
+                    raise
                 outcomes.append(f"{type(error).__name__}: {error}")
     assert outcomes[0] == outcomes[1]
     return outcomes[0]
@@ -89,13 +82,21 @@ OPTIONS = st.fixed_dictionaries({"delta": st.booleans(), "canonical": st.boolean
 @settings(max_examples=40)
 @given(testing.instances(Army), ENGINES, OPTIONS, st.lists(st.tuples(st.integers(0), st.integers(0, 255)), max_size=8))
 def test_any_value_and_any_damage(army, engine, options, damage):
-    data = both_ways(lambda: so.to_bytes(army, engine=engine, **options))
-    if isinstance(data, bytes):
-        both_ways(lambda: reloaded(data, engine, **options))
-        for place, byte in damage:
-            at = place % len(data)
-            both_ways(lambda at=at, byte=byte: reloaded(data[:at] + bytes([byte]) + data[at + 1 :], engine))
-            both_ways(lambda at=at: reloaded(data[:at], engine))
+    # UE4's vectors are floats, which cannot hold every double.
+    data = both_ways(lambda: so.to_bytes(army, engine=engine, **options), may_fail=engine < "5")
+    assume(not (isinstance(data, str) and "out of range" in data))
+    assert isinstance(data, bytes)
+    both_ways(lambda: reloaded(data, engine, **options))
+    for place, byte in damage:
+        at = place % len(data)
+        both_ways(lambda at=at, byte=byte: reloaded(data[:at] + bytes([byte]) + data[at + 1 :], engine), may_fail=True)
+        both_ways(lambda at=at: reloaded(data[:at], engine), may_fail=True)
+
+
+def saves_of(change):
+    for engine in ("4.27", "5.6"):
+        yield lambda engine=engine: so.to_bytes(Unit(**change), engine=engine)
+        yield lambda engine=engine: so.to_bytes(Army(units=[Unit(), Unit(**change), Unit()]), engine=engine)
 
 
 @pytest.mark.parametrize(
@@ -103,30 +104,40 @@ def test_any_value_and_any_damage(army, engine, options, damage):
     [
         {"hp": 0.10000000149},
         {"hp": 100},
-        {"hp": True},
-        {"hp": 1e300},
-        {"level": 1.0},
-        {"level": 128},
-        {"alive": 1},
         {"title": "SIR"},
         {"title": ""},
         {"kind": ""},
-        {"kind": None},
-        {"mood": 1},
         {"guid": "0" * 32},
         {"at": (1, 2, 3)},
         {"at": so.Vector(1.00000001, 2, 3)},
-        {"at": so.Vector("1", 2, 3)},
         {"slots": (1, 2)},
+        {"level": 1.0},
+    ],
+    ids=str,
+)
+def test_unusual_values_are_saved_alike(change):
+    for save in saves_of(change):
+        both_ways(save)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"hp": True},
+        {"mood": 1},
+        {"hp": 1e300},
+        {"level": 128},
+        {"alive": 1},
+        {"kind": None},
+        {"at": so.Vector("1", 2, 3)},
         {"slots": [1, 2.5]},
         {"part": None},
     ],
     ids=str,
 )
-def test_values_of_unusual_types(change):
-    for engine in ("4.27", "5.6"):
-        both_ways(lambda engine=engine: so.to_bytes(Unit(**change), engine=engine))
-        both_ways(lambda engine=engine: so.to_bytes(Army(units=[Unit(), Unit(**change), Unit()]), engine=engine))
+def test_wrong_values_are_refused_alike(change):
+    for save in saves_of(change):
+        assert both_ways(save, may_fail=True).startswith("EncodeError: ")
 
 
 def test_defaults_are_those_of_the_cdo_now():

@@ -10,9 +10,12 @@ import pytest
 import structops as so
 from archives import Versions
 from structops import Float, Int32, Name, prop, testing
+from structops.core.tags.writer import write_tagged
+from structops.delta import tagged as delta
 from tests.gvas import SOME_GUID, UE51, UE54, UE56, UE427, enum_of, fstr, guid, i32, native, pack, struct_of, tagged
 from tests.samples import hero, oddities
 
+pytestmark = pytest.mark.usefixtures("either_code")
 ENGINES = pytest.mark.parametrize("ue", [UE427, UE51, UE54], ids=str)
 
 
@@ -26,7 +29,6 @@ class Save(so.Object, path="/Script/Game.Save"):
     alive: bool = True
     stats: Stats = prop(Stats(level=5), save_game=True)
     party: list[Stats] = []
-    slots: list[Int32] = prop([0, 0, 7], dim=3)
     prices: dict[Name, Int32] = {"Axe": 1, "Bow": 2}
     seen: set[Name] = {"Intro"}
 
@@ -52,7 +54,6 @@ def cases(ue):
         ({"stats": Stats(level=1)}, [stats(ue.int("level", 1))]),
         ({"stats": Stats(level=5, luck=2)}, [stats(ue.int("luck", 2))]),
         ({"party": [Stats()]}, [ue.array("party", struct_of("Stats"), tagged(ue.int("level", 1), ue.int("luck", 0)))]),
-        ({"slots": [0, 4, 0]}, [ue.int("slots", 4, slot=1), ue.int("slots", 0, slot=2)]),
         (
             {"prices": {"Bow": 3, "Cap": 4}},
             [
@@ -80,11 +81,31 @@ def test_only_what_differs_is_written_and_loading_starts_from_the_defaults(ue):
         assert so.identical(so.load_game(Save, ue.save(*properties)), Save(**values)), values
 
 
+@ENGINES
+def test_each_slot_of_a_static_array_is_compared_alone(ue):
+    # Apart from Save, since a class with a static array never gets generated code.
+    class Belt(so.Struct):
+        slots: list[Int32] = prop([0, 0, 7], dim=3)
+
+    value, data = Belt(slots=[0, 4, 0]), tagged(ue.int("slots", 4, slot=1), ue.int("slots", 0, slot=2))
+    assert (so.to_bytes(value, engine=str(ue)), so.from_bytes(Belt, data, engine=str(ue))) == (data, value)
+    assert so.to_bytes(value, engine=str(ue), delta=False) == ue.int("slots", 0) + data
+    with pytest.raises(so.EncodeError, match="a static array of 3 cannot hold 1"):
+        so.to_bytes(Belt(slots=[1]))
+
+
+def test_the_run_with_generated_code_really_uses_it(either_code, monkeypatch):
+    general = []
+    monkeypatch.setattr(delta, "write_tagged", lambda *given: general.append(write_tagged(*given)))
+    saved(Save(hp=1.0, stats=Stats(level=2)))
+    assert len(general) == (0 if either_code else 2)
+
+
 def test_without_delta_everything_is_written_and_still_loads_right():
     value = Save(prices={"Bow": 2})
     data = saved(value, delta=False)
     plain = so.read_save(data)
-    assert [name for name, _, _ in plain.tags()] == ["HP", "alive", "stats", "party", *["slots"] * 3, "prices", "seen"]
+    assert [name for name, _, _ in plain.tags()] == ["HP", "alive", "stats", "party", "prices", "seen"]
     assert (plain["stats"], plain["prices"], plain["prices"].removed) == ({"level": 5, "luck": 0}, {"Bow": 2}, ["Axe"])
     assert so.identical(so.load_game(Save, data), value)
 
@@ -274,7 +295,6 @@ def test_a_typed_load_raises_where_a_schemaless_one_would_keep_bytes(properties,
         ({"party": [Stats(luck=2**40)]}, r"Save\.party\[0\]\.luck: .* out of range"),
         ({"party": [Player()]}, r"Save\.party\[0\]: .* needs a Stats"),
         ({"prices": {"Axe": None}}, r'Save\.prices\["Axe"\]: IntProperty needs'),
-        ({"slots": [1]}, "a static array of 3 cannot hold 1"),
         ({"seen": "abc"}, "needs a set"),
     ],
 )

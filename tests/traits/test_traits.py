@@ -9,19 +9,21 @@ import structops as so
 from structops import Float, Int32, Name, PortFlags, Trait, UInt8, prop
 from tests.gvas import UE54, UE427, fstr, i32, pack, struct_of, tagged
 
+pytestmark = pytest.mark.usefixtures("either_code")
 ENGINES = pytest.mark.parametrize("ue", [UE427, UE54], ids=str)
 
 
 def holder_of(inner):
     class Middle(so.Struct):
         deep: inner = prop()
+        # Not in Holder, since a class with a static array never gets generated code.
+        fixed: list[inner] = prop(dim=2)
 
     class Holder(so.Struct):
         one: inner = prop()
         many: list[inner] = []
         by_key: dict[Int32, inner] = {}
         maybe: inner | None = None
-        fixed: list[inner] = prop(dim=2)
         middle: Middle = prop()
 
     def everywhere(make):
@@ -30,8 +32,7 @@ def holder_of(inner):
             many=[make()],
             by_key={1: make()},
             maybe=make(),
-            fixed=[inner(), make()],
-            middle=Middle(deep=make()),
+            middle=Middle(deep=make(), fixed=[inner(), make()]),
         )
 
     return Holder, everywhere
@@ -44,8 +45,12 @@ def bytes_everywhere(ue, name, data, flags):
         ue.array("many", tree, data, flags=flags),
         ue.map("by_key", "IntProperty", tree, i32(1) + data, flags=flags),
         ue.prop("maybe", ("OptionalProperty", tree), i32(1) + data, flags=flags),
-        ue.prop("fixed", tree, data, slot=1, flags=flags),
-        ue.struct("middle", "Middle", ue.prop("deep", tree, data, flags=flags)),
+        ue.struct(
+            "middle",
+            "Middle",
+            ue.prop("deep", tree, data, flags=flags),
+            ue.prop("fixed", tree, data, slot=1, flags=flags),
+        ),
     )
 
 
@@ -245,7 +250,7 @@ def test_copy_is_used_for_every_copy_defaults_included():
     _, everywhere = holder_of(Counted)
     copied = so.copy(everywhere(lambda: Counted(generation=5)))
     six = everywhere(lambda: Counted(generation=6))
-    six.fixed[0].generation = 1
+    six.middle.fixed[0].generation = 1
     assert copied == six
 
     class Owner(so.Object):
@@ -259,7 +264,14 @@ def test_a_plain_copy_shares_nothing():
     _, everywhere = holder_of(Plain)
     value = everywhere(Plain)
     copied = so.copy(value)
-    for inner in (copied.one, copied.many[0], copied.by_key[1], copied.maybe, copied.fixed[1], copied.middle.deep):
+    for inner in (
+        copied.one,
+        copied.many[0],
+        copied.by_key[1],
+        copied.maybe,
+        copied.middle.fixed[1],
+        copied.middle.deep,
+    ):
         inner.n = 1
     assert value == everywhere(Plain)
 
@@ -322,7 +334,7 @@ def test_text_hooks_work_everywhere_and_may_decline():
             return True
 
     holder, everywhere = holder_of(Percent)
-    text = "(one=5%),many=(5%)),by_key=((1, 5%))),maybe=(5%)),fixed[1]=5%),middle=(deep=5%)))"
+    text = "(one=5%),many=(5%)),by_key=((1, 5%))),maybe=(5%)),middle=(deep=5%),fixed[1]=5%)))"
     for value, expected in ((5, text), (-5, text.replace("5%)", "(n=-5)"))):
         filled = everywhere(lambda value=value: Percent(n=value))
         assert so.export_text(filled) == expected
