@@ -1,4 +1,8 @@
-"""Unreal Engine's archives in Python: bytes in and out, with no knowledge of properties."""
+"""Unreal Engine's archives in Python: bytes in and out, with no knowledge of properties.
+
+Read `archive` first (FArchive), then `memory` for the reader and the writer. Nothing here imports `structops`: whatever
+knows what a tag or a property is belongs there.
+"""
 
 from archives.lazy_names import lazy_names
 

@@ -1,4 +1,8 @@
-"""Unreal Engine's struct serialization in Python: files byte for byte, and declared structs with traits."""
+"""Unreal Engine's struct serialization in Python: files byte for byte, and declared structs with traits.
+
+This module only lists the public names, which are imported on first use. docs/explanation/architecture.md says what
+each folder holds, and where new code goes.
+"""
 
 from archives.lazy_names import lazy_names
 

@@ -1,4 +1,8 @@
-"""The engine's ini files and its clipboard text (T3D)."""
+"""The engine's ini files: editing one, layering several, and LoadConfig and SaveConfig for declared classes.
+
+Read `ini_syntax` first, then `ini_file`. What ini files share with T3D text belongs in `textfiles`. The T3D functions
+live in `t3d`, and are public under this package's name.
+"""
 
 from archives.lazy_names import lazy_names
 
