@@ -1,9 +1,11 @@
 """Say what a file is when it is not a save, so that its owner knows what to try next."""
 
+import contextlib
 import math
 from collections import Counter
 
 from archives.errors import DecodeError
+from archives.io.encoding import decode_text
 from archives.save_header import MAGIC
 
 _UNPACK_FIRST = "unpack it, and open the save inside"
@@ -72,8 +74,7 @@ def _identify(data: bytes) -> tuple[str, str | None]:
     if data.count(0) == len(data):
         return f"{len(data)} zero bytes", "a crash during a write leaves such a file; look for a backup"
     sample = data[:_SAMPLE]
-    text = sample.decode("utf-16" if sample[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")[:-1]
-    if text and "\ufffd" not in text and "".join(text.split()).isprintable():
+    if text := _as_text(sample):
         if text.lstrip().startswith("{"):
             return "JSON text", "`structops from-json` turns the output of `to-json` back into a save"
         return "plain text", None
@@ -82,6 +83,15 @@ def _identify(data: bytes) -> tuple[str, str | None]:
         hint = "it is encrypted, or compressed in an unknown way; a wrapper of your own can undo that"
         return f"random-looking bytes, {start}", hint
     return f"unknown data, {start}", None
+
+
+def _as_text(sample: bytes) -> str | None:
+    with contextlib.suppress(DecodeError):
+        decoded = decode_text(sample, errors="ignore")
+        # Almost any bytes are text in some code page.
+        if decoded.encoding.startswith("utf") and "".join(decoded.text.split()).isprintable():
+            return decoded.text
+    return None
 
 
 def _looks_random(sample: bytes) -> bool:

@@ -122,7 +122,7 @@ def replace_file(path: FilePath, data: bytes, *, backup: bool = False) -> Path |
     try:
         if backup and old:
             [kept] = keep_copy(Path(path))
-        _write_then_rename(target, data, old)
+        write_then_rename(target, data, old)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
     return kept
@@ -143,11 +143,11 @@ def keep_copy(*paths: Path) -> list[Path]:
     ):
         return newest
     for name, path, content in zip(names, paths, contents, strict=True):
-        _write_then_rename(name, content, os.stat(path))
+        write_then_rename(name, content, os.stat(path))
     return names
 
 
-def _write_then_rename(target: Path, data: bytes, like: os.stat_result | None) -> None:
+def write_then_rename(target: Path, data: bytes, like: os.stat_result | None) -> None:
     temporary = target.with_name(f".structops-{os.urandom(8).hex()}.tmp")
     mode = stat.S_IMODE(like.st_mode) if like else 0o666
     try:

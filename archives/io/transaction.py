@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from archives.errors import DecodeError, Error
-from archives.io.files import FilePath, _write_then_rename, keep_copy
+from archives.io.files import FilePath, keep_copy, write_then_rename
 
 JOURNAL = ".structops-journal"
 _VERSION = 1
@@ -99,11 +99,11 @@ class Transaction:
                 number = len(self._staged)
                 _append(target.parent / JOURNAL, [number, target.name, hashlib.sha256(data).hexdigest()])
                 new, old = _beside(target.parent, self._run, number)
-                _write_then_rename(new, data, target.stat())
+                write_then_rename(new, data, target.stat())
                 try:
                     os.link(target, old)
                 except OSError:  # Not every file system has links.
-                    _write_then_rename(old, target.read_bytes(), target.stat())
+                    write_then_rename(old, target.read_bytes(), target.stat())
             self._staged.append((new, target, stamps[path]))
 
     def commit(self) -> list[Path]:

@@ -29,10 +29,12 @@ def header_options(verb: Callable[..., None]) -> Any:
     return module(define(verb))
 
 
-def read_headers(paths: tuple[str, ...], module: str | None, defines: dict[str, str]) -> "Imported":
+def read_headers(
+    paths: tuple[str, ...], module: str | None, defines: dict[str, str], encoding: str | None = None
+) -> "Imported":
     from structops.headers import import_headers  # Only on use, since every verb would pay for it.
 
-    return import_headers(*paths, module=module, defines=defines)
+    return import_headers(*paths, module=module, defines=defines, encoding=encoding)
 
 
 def print_notes(imported: "Imported") -> None:

@@ -11,12 +11,12 @@ from structops.textfiles.syntax import text_of
 from structops.textfiles.typed_import import reading
 
 
-def read_redirects(*sources: Source, properties: bool = True) -> Redirects:
+def read_redirects(*sources: Source, properties: bool = True, encoding: str | None = None) -> Redirects:
     """The CoreRedirects of ini files such as DefaultEngine.ini. Later files are layered over earlier ones.
 
     A cooked game may not apply property redirects, and `properties=False` leaves them out.
     """
-    layers, redirects = stack_of(read_config(*sources, lenient=True)), Redirects()
+    layers, redirects = stack_of(read_config(*sources, lenient=True, encoding=encoding)), Redirects()
     for what in KINDS_OF_REDIRECT:
         if properties or what != "property":
             for line in layers.slots("CoreRedirects", f"{what}Redirects").get(None, ()):

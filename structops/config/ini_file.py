@@ -11,7 +11,7 @@ from structops.core.paths import PathError, Step
 from structops.textfiles.containers import Elements, assign
 from structops.textfiles.lookup import Key, Make, Named, Place
 from structops.textfiles.syntax import Cell, Line, text_of
-from structops.textfiles.text_file import LineFields, TextFile
+from structops.textfiles.text_file import LineFields, TextFile, read_text_file
 from structops.textfiles.text_form import NEWLINE
 
 _SPACING = re.compile(r"[ \t]*=[ \t]*\Z")
@@ -30,12 +30,17 @@ class IniFile(TextFile):
         return Sections(self._parts)
 
 
+def parts_of(file: IniFile) -> list[SectionPart]:
+    """The lines before the first heading, and then each heading with its lines."""
+    return file._parts
+
+
 def read_ini(source: Source, *, encoding: str | None = None) -> IniFile:
     """An ini file from a path, bytes or a binary file. Malformed lines are kept, and listed in its `problems`.
 
     `encoding` is that of a file with no BOM, such as "cp932".
     """
-    return IniFile._read(source, encoding)
+    return read_text_file(IniFile, source, encoding)
 
 
 def key_line(key: str, equals: str = "=") -> Line:

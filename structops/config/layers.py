@@ -7,7 +7,7 @@ from archives.errors import SchemaError
 from archives.io.files import FilePath, Source, naming, read_source
 from structops.config.ini_syntax import KeyValues, SectionPart, parse_ini, split_slot
 from structops.textfiles.syntax import Line, text_of
-from structops.textfiles.text_form import decode_text
+from structops.textfiles.text_form import decode_file
 from structops.textfiles.typed_import import LENIENT_HINT
 
 Slots = dict[int | None, list[Line]]
@@ -92,9 +92,9 @@ def read_config(*sources: Source, lenient: bool = False, encoding: str | None = 
     for source in sources:
         data, name = read_source(source)
         with naming(name):
-            text, form = decode_text(data, encoding)
-            form.warn_if_foreign(name)
-            parts = parse_ini(text)
+            decoded, _ = decode_file(data, encoding)
+            decoded.warn(name)
+            parts = parse_ini(decoded.text)
             for line in () if lenient else (line for part in parts for line in part.all_lines()):
                 # What is wrong inside a value shows when it is loaded, since a string may hold anything.
                 if line.fault and line.name is None:

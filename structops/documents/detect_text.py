@@ -4,9 +4,10 @@ import itertools
 import re
 
 from archives.errors import DecodeError
+from archives.io.encoding import NotTextError
 from structops.config.ini_file import IniFile
 from structops.t3d.t3d_file import T3dFile
-from structops.textfiles.text_form import ROW, decode_text
+from structops.textfiles.text_form import ROW, TextForm, decode_file
 
 _ROWS_SAMPLED = 200
 _SAMPLE = 4096
@@ -19,20 +20,18 @@ _KEY = re.compile(r"[-+.!@*^]?\s*+[\w/][^=]*+=")
 
 def open_text(data: bytes, name: str | None, encoding: str | None = None) -> IniFile | T3dFile | None:
     """The file, if it is one of the two. Its name decides only for text that has too little in it to tell."""
-    if (file := _told(data, name, encoding)) is not None:
-        file._form.warn_if_foreign(name)
+    try:
+        decoded, form = decode_file(data, encoding)
+    except DecodeError as error:
+        if (name or "").lower().endswith((".ini", ".t3d")) and not isinstance(error, NotTextError):
+            raise
+        return None
+    if (file := _by_content(decoded.text, form, name)) is not None:
+        decoded.warn(name)
     return file
 
 
-def _told(data: bytes, name: str | None, encoding: str | None) -> IniFile | T3dFile | None:
-    if _CONTROLS.search(data[:_SAMPLE].replace(b"\0", b"").decode("latin-1")) and not _is_wide(data):
-        return None
-    try:
-        text, form = decode_text(data, encoding)
-    except DecodeError:
-        if _is_wide(data) and (name or "").lower().endswith((".ini", ".t3d")):
-            raise
-        return None
+def _by_content(text: str, form: TextForm, name: str | None) -> IniFile | T3dFile | None:
     rows = (stripped for row in ROW.finditer(text) if (stripped := row[1].strip()))
     sample = list(itertools.islice((row for row in rows if not row.startswith((";", "#", "//"))), _ROWS_SAMPLED))
     if _CONTROLS.search(text, 0, _SAMPLE) or text.lstrip().startswith(("{", "<")):
@@ -48,7 +47,3 @@ def _told(data: bytes, name: str | None, encoding: str | None) -> IniFile | T3dF
     return (
         IniFile(text, form) if (is_named and (keys or headings or not sample)) or (not sample and ";" in text) else None
     )
-
-
-def _is_wide(data: bytes) -> bool:
-    return data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")) or data[:6].count(0) == 3

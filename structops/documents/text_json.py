@@ -5,19 +5,23 @@ other line is a string. So the values are stated once, and an edit to one is spe
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from archives.errors import DecodeError, EncodeError, describe, member_step, quote, within
+from msgspec import Meta
+
+from archives.errors import DecodeError, EncodeError, describe, member_step, within
+from archives.io.encoding import codec_name
 from archives.io.json_text import Strict, convert, dump_json, load_document
 from structops.config import ini_file, ini_syntax
 from structops.config.ini_file import IniFile, heading_line
 from structops.t3d import syntax
 from structops.t3d.syntax import INDENT, Block
-from structops.t3d.t3d_file import T3dFile
+from structops.t3d.t3d_file import T3dFile, top_level
 from structops.textfiles.containers import assign, plain
 from structops.textfiles.scalars import RAW, blanked, is_raw, json_of, respelled
 from structops.textfiles.syntax import Line
-from structops.textfiles.text_form import ENCODINGS, NEWLINES, TextForm
+from structops.textfiles.text_file import form_of
+from structops.textfiles.text_form import NEWLINES, TextForm
 
 INI_FORMAT, T3D_FORMAT = "structops-ini", "structops-t3d"
 VERSION = 1
@@ -41,6 +45,8 @@ class _Document(Strict):
     bom: bool = False
     newline: Literal["\n", "\r\n", "\r"] = "\n"
     final_newline: bool = True
+    # The bytes, in hex, of each line that has the less usual of two codes for a character.
+    line_bytes: dict[str, Annotated[str, Meta(pattern="^([0-9a-f]{2})*$")]] = {}  # noqa: RUF012
     lines: Any = ()
 
 
@@ -63,12 +69,16 @@ class _Block(Strict, rename={"begin": "$begin", "end": "$end"}):
 
 def text_to_json(file: IniFile | T3dFile) -> str:
     document = {"format": INI_FORMAT if isinstance(file, IniFile) else T3D_FORMAT, "version": VERSION}
-    document |= {name: getattr(file._form, name) for name in ("encoding", "bom", "newline", "final_newline")}
+    form = form_of(file)
+    document |= {name: getattr(form, name) for name in ("encoding", "bom", "newline", "final_newline")}
+    if form.odd_rows:
+        document["line_bytes"] = {text: row.hex() for text, row in form.odd_rows.items()}
     if isinstance(file, T3dFile):
-        document["lines"] = _body_to_json(file._body, "")
+        document["lines"] = _body_to_json(top_level(file), "")
     else:
-        document["lines"] = [_line_to_json(line, _INI, "") for line in file._parts[0].lines]
-        document["sections"] = [_section_to_json(part) for part in file._parts[1:]]
+        first, *sections = ini_file.parts_of(file)
+        document["lines"] = [_line_to_json(line, _INI, "") for line in first.lines]
+        document["sections"] = list(map(_section_to_json, sections))
     return dump_json(document, indent=2) + "\n"
 
 
@@ -92,9 +102,10 @@ def t3d_from_json(source: str | bytes) -> T3dFile:
 
 
 def _form(document: _Document) -> TextForm:
-    if document.encoding not in ENCODINGS:
-        raise EncodeError(f"unknown encoding {quote(document.encoding)}", hint=f"there is {', '.join(ENCODINGS)}")
-    return TextForm(document.encoding, document.bom, document.newline, document.final_newline)
+    encoding = codec_name(document.encoding)
+    rows = {text: bytes.fromhex(row) for text, row in document.line_bytes.items()}
+    odd_rows = {text: row for text, row in rows.items() if row.decode(encoding, "surrogateescape") == text}
+    return TextForm(encoding, document.bom, document.newline, document.final_newline, odd_rows)
 
 
 def _as_it_is(line: Line) -> str:

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archives.errors import Error, quote
-from archives.io.files import FilePath, naming
-from structops.headers.model import Declarations, Note
+from archives.io.encoding import decode_text
+from archives.io.files import FilePath, naming, read_source
+from structops.headers.model import Declarations, Note, Place
 from structops.headers.module import ModuleWriter
 from structops.headers.reader import FileReader
-from structops.headers.tokens import decode
 
 _HEADERS = (".h", ".hpp", ".hh")
 _SOURCE = ".cpp"
@@ -37,10 +37,13 @@ class Imported(NamedTuple):
         return module
 
 
-def import_headers(*paths: FilePath, module: str | None = None, defines: Mapping[str, str] | None = None) -> Imported:
+def import_headers(
+    *paths: FilePath, module: str | None = None, defines: Mapping[str, str] | None = None, encoding: str | None = None
+) -> Imported:
     """Declarations for Unreal C++ headers, or for folders of them, with the defaults that their .cpp files give.
 
-    `module` names their C++ module, if no Build.cs above them does. `defines` gives macros their values.
+    `module` names their C++ module, if no Build.cs above them does. `defines` gives macros their values. `encoding` is
+    that of the files with no BOM.
     """
     if module is not None and not re.fullmatch(r"\w+", module):
         raise Error(f"{quote(module)} is not the name of a C++ module")
@@ -49,7 +52,10 @@ def import_headers(*paths: FilePath, module: str | None = None, defines: Mapping
     # A .cpp is read last, since it only adds to what a header declares.
     for file in sorted(files.values(), key=lambda file: file.suffix.lower() == _SOURCE):
         with naming(str(file)):
-            text, name = decode(file.read_bytes()), module or folders.module(file)
+            decoded, name = decode_text(read_source(file)[0], encoding, "replace"), module or folders.module(file)
+            text = re.sub(r"\r\n?", "\n", decoded.text.rstrip("\0"))
+            if decoded.doubt:
+                found.note(Place(str(file), text.rstrip().count("\n") + 1), decoded.doubt)
             before = len(found.types)
             FileReader(found, str(file), name and f"/Script/{name}").read(text, defines or {})
         exported = re.search(r"\b(?:class|struct) +(\w+)_API\b", text)

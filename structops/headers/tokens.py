@@ -5,7 +5,6 @@ Unreal's macros are no C++, so declarations are told apart on this tree, and onl
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -15,12 +14,13 @@ from archives.errors import DecodeError
 TYPE_MACROS = frozenset({"UCLASS", "USTRUCT", "UENUM", "UINTERFACE"})
 MEMBER_MACROS = frozenset({"UPROPERTY", "UFUNCTION"})
 MAX_DEPTH = 64
-# Stands, with its value in hex, for a byte in an encoding that cannot be told.
+# Stands for a byte that the file's encoding does not have.
 UNDECODED = "\ufffd"
 
+# A backslash after a character beyond ASCII does not continue a comment: it is the second byte of misread Shift-JIS.
 _TOKEN = re.compile(
     r"""(?P<newline>\n)
-    | (?P<space>(?:[^\S\n]|\\[ \t]*\n|\ufeff)++ | //(?:\\\n|[^\n])*+ | /\*.*?(?:\*/|\Z))
+    | (?P<space>(?:[^\S\n]|\\[ \t]*\n|\ufeff)++ | //(?:(?<![^\0-~])\\\n|[^\n])*+ | /\*.*?(?:\*/|\Z))
     | (?:u8|[uUL])?R"(?P<fence>[^\s()\\"]{0,16})\(.*?(?:\)(?P=fence)"|\Z)
     | (?:u8|[uUL])?(?:"(?:\\.|[^"\\\n])*+"? | '(?:\\[^\n]{1,9}?|[^'\\\n]{1,4})')
     | \.?[0-9](?:[eEpP][-+]|'?\w|\.)*+
@@ -46,28 +46,6 @@ class Token(NamedTuple):
 
 
 Tokens = Sequence[Token]
-
-
-def decode(data: bytes) -> str:
-    """A legacy encoding shows only in comments and strings, so its bytes are marked and not guessed at."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    elif data[1:4:2] == b"\0\0" or data[0:3:2] == b"\0\0":
-        text = data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    else:
-        text = "\n".join(map(_decode_line, data.splitlines()))
-    if "\0" in text.rstrip("\0"):
-        raise DecodeError("not C++ text: it has NUL bytes")
-    return re.sub(r"\r\n?", "\n", text.rstrip("\0"))
-
-
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        # In Shift-JIS and GBK, a character can end in the byte of a backslash.
-        legacy = re.compile(r"[\x80-\xff]\\?")
-        return legacy.sub(lambda match: UNDECODED + match[0].encode("latin-1").hex(), line.decode("latin-1"))
 
 
 def logical_lines(text: str) -> Iterator[list[Token]]:

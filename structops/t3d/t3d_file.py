@@ -12,7 +12,7 @@ from structops.t3d.syntax import CUSTOM, Begin, Block, is_custom, key_line, line
 from structops.textfiles.containers import Elements, assign
 from structops.textfiles.lookup import Key, Make, Named, Place, TextContainer, giving
 from structops.textfiles.syntax import Cell, Line
-from structops.textfiles.text_file import LineFields, TextFile
+from structops.textfiles.text_file import LineFields, TextFile, read_text_file
 
 _INDEX = re.compile(r"(?<![0-9])[0-9]++(?=\s*\)\s*=\s*\Z)")
 _ROUND = re.compile(r"\)\s*=\s*\Z")
@@ -36,12 +36,17 @@ class T3dFile(TextFile):
         return Objects(self._body)
 
 
+def top_level(file: T3dFile) -> Body:
+    """The outermost lines and blocks."""
+    return file._body
+
+
 def read_t3d(source: Source, *, encoding: str | None = None) -> T3dFile:
     """T3D text from a path, bytes or a binary file. Malformed lines are kept, and listed in its `problems`.
 
     `encoding` is that of a file with no BOM, such as "cp932".
     """
-    return T3dFile._read(source, encoding)
+    return read_text_file(T3dFile, source, encoding)
 
 
 def objects_in(bodies: list[Body]) -> list[list[Block]]:

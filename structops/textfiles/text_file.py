@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, TypeVar
 
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
 from structops.core.node import Node
@@ -14,21 +14,15 @@ from structops.textfiles.containers import TextFields
 from structops.textfiles.lookup import TextContainer
 from structops.textfiles.path_kinds import child_of
 from structops.textfiles.syntax import Cell, Line
-from structops.textfiles.text_form import TextForm, decode_text
+from structops.textfiles.text_form import TextForm, decode_file
+
+F = TypeVar("F", bound="TextFile")
 
 
 class TextFile(PathAccess):
     def __init__(self, text: str = "", form: TextForm = TextForm()) -> None:  # noqa: B008
         self._form = form
         self._parse(text)
-
-    @classmethod
-    def _read(cls, source: Source, encoding: str | None) -> Self:
-        data, name = read_source(source)
-        with naming(name):
-            text, form = decode_text(data, encoding)
-            form.warn_if_foreign(name, stacklevel=4)
-            return cls(text, form)
 
     @abstractmethod
     def _parse(self, text: str) -> None: ...
@@ -46,7 +40,7 @@ class TextFile(PathAccess):
     def problems(self) -> list[Problem]:
         """The malformed lines, which are kept as they are. Each one's `reason` has its line and column."""
         faulty = (line for line in self._lines() if line.fault)
-        return [Problem("", None, len(str(line).encode()), line.error().cause) for line in faulty]
+        return [Problem("", None, len(str(line).encode(errors="replace")), line.error().cause) for line in faulty]
 
     def get_at(self, path: str) -> Any:
         """A copy of the value at a path, as bools, numbers, strings, lists and dicts."""
@@ -106,6 +100,14 @@ class LineFields(TextFields):
         gone = set(cells)
         for run in self.runs() if gone else ():
             run[:] = [line for line in run if line not in gone]
+
+
+def read_text_file(cls: type[F], source: Source, encoding: str | None) -> F:
+    data, name = read_source(source)
+    with naming(name):
+        decoded, form = decode_file(data, encoding)
+        decoded.warn(name, stacklevel=4)
+        return cls(decoded.text, form)
 
 
 def form_of(file: TextFile) -> TextForm:

@@ -334,10 +334,33 @@ def test_a_stated_encoding():
         config.read_ini(b"", encoding="hex")
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("日本語", "cp932"), ("表", "cp932"), ("中", "gbk"), ("Мир", "cp1251")])
-def test_an_unknown_code_page_is_reported_and_never_mixed(text, encoding):
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("日本語", "cp932"), ("中文", "gb18030"), ("Мир", "windows-1251"), ("장검", "cp949")]
+)
+def test_a_code_page_is_guessed_and_named(text, encoding):
     data = f"[S]\nName={text}\nN=1\n".encode(encoding)
+    assert run("get - S.Name", data).stdout == f'"{text}"\n'
+    result = edited(["S.N=2", "--add", f"S.New={text}"], data)
+    assert result.stdout_bytes == f"[S]\nName={text}\nN=2\nNew={text}\n".encode(encoding)
+    assert f"was read as {encoding}; if that is wrong, name its encoding with --encoding" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\xef\xbb\xbf[S]\nName=\xc5sa\nN=1\n",
+        "[S]\nA=é è ü\n".encode() + b"Name=\xe9\nN=1\n",
+        "[S]\nA=これは日本語の文章です\nB=".encode("cp932") + b"\xfb\xfc\nN=1\n",
+    ],
+    ids=["legacy after a mark", "mixed", "two codes for a character"],
+)
+def test_bytes_that_the_encoding_would_not_give_are_kept(data):
     result = edited(["S.N=2"], data)
     assert result.stdout_bytes == data.replace(b"N=1", b"N=2")
-    assert "unknown code page" in result.stderr
-    assert "only ASCII text can be written" in edited(["--add", "S.New=é"], data, status=1).stderr
+    assert "--encoding" in result.stderr
+    assert run("from-json - -o -", run("to-json -", data).stdout_bytes).stdout_bytes == data
+
+
+def test_json_of_a_code_page_that_was_not_known_still_opens():
+    old = '{"format": "structops-ini", "version": 1, "encoding": "latin-1", "lines": ["; \\u0081\\u00e9"]}'
+    assert run("from-json - -o -", old.encode()).stdout_bytes == b"; \x81\xe9\n"

@@ -26,7 +26,7 @@ INI = """;METADATA=(Diff=true)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_redirects_from_an_ini_file(encoding, newline):
-    redirects = so.read_redirects(INI.replace("\n", newline).encode(encoding))
+    redirects = so.read_redirects(INI.replace("\n", newline).encode(encoding), encoding=encoding)
     assert [redirects.resolve("struct", FullName(name=name)).name for name in ("Föo", "Gone", "Ignored")] == [
         "Bar",
         "Gone",

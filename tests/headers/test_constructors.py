@@ -53,11 +53,16 @@ def test_an_aggregate_with_a_member_that_is_not_reflected(tmp_path):
     assert (module.Test().in_.a, len(notes)) == (0, 1)
 
 
-def test_a_string_in_a_legacy_encoding_is_not_guessed(tmp_path):
+def test_a_legacy_encoding_is_guessed_and_named(tmp_path):
     text = struct('UPROPERTY() FString S = TEXT("勇者表"); UPROPERTY() FString T = "ok"; // 表')
     module, notes = imported(tmp_path, text.encode("shift-jis"))
-    assert (module.Test().s, module.Test().t) == ("", "ok")
-    assert ["the default of FTest::S" in message for _, message in notes] == [True]
+    assert (module.Test().s, module.Test().t) == ("勇者表", "ok")
+    assert ["was read as cp932" in message for _, message in notes] == [True]
+
+
+def test_a_misread_comment_does_not_swallow_the_next_line(tmp_path):
+    (tmp_path / "A.h").write_bytes(struct("// 表\nUPROPERTY() int32 N = 3;").encode("shift-jis"))
+    assert headers.import_headers(tmp_path / "A.h", encoding="cp1252").load().Test().n == 3
 
 
 def test_imported_classes_in_the_engine_loop(tmp_path):

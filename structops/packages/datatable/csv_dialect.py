@@ -1,11 +1,11 @@
 """CSV as spreadsheets read and save it."""
 
-import codecs
 import csv
 import io
 import re
 
 from archives.errors import DecodeError
+from archives.io import encoding as encodings
 
 # What a spreadsheet would take for a formula, a number, a date or a truth value.
 _NOT_LEFT_AS_TEXT = re.compile(
@@ -25,22 +25,16 @@ def guarded(text: str) -> str:
     return f"'{text}" if _NOT_LEFT_AS_TEXT.match(text) else text
 
 
+def decode_text(data: bytes, encoding: str | None = None, name: str | None = None) -> str:
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise DecodeError("this is a spreadsheet's own file, not text", offset=0, hint="save the sheet as CSV")
+    decoded = encodings.decode_text(data, encoding)
+    decoded.warn(name, stacklevel=4)
+    return decoded.text
+
+
 def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and _NOT_LEFT_AS_TEXT.match(text[1:]) else text
-
-
-def decode_text(data: bytes) -> str:
-    """UTF-16 by its byte order mark, else UTF-8, else what Windows saves in the West."""
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if is_wide else ("utf-8-sig", "cp1252"):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text
-    hint = "save the sheet as CSV" if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) else "save it as UTF-8"
-    raise DecodeError("this is not text in a known encoding", offset=0, hint=hint)
 
 
 def read_rows(text: str) -> tuple[list[tuple[int, list[str]]], str]:
