@@ -1,4 +1,8 @@
-"""The `structops` command. Exit status: 0 for success, 1 for a difference or a bad file, 2 for a wrong call."""
+"""The `structops` command. Exit status: 0 for success, 1 for a difference or a bad file, 2 for a wrong call.
+
+Read program.py, which lists the verbs, and then common.py. A verb reads its arguments, calls a tool and prints.
+Whatever another front end would need belongs in tools/ or documents/.
+"""
 
 import click
 

@@ -16,7 +16,6 @@ from archives.versions import Versions
 from structops.core.paths import Step, parse_path
 from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import open_document
-from structops.documents.save import SaveDocument
 from structops.runtime.discovery import GROUP, ModuleEntryPoint
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ STREAM = "-"
 ARGUMENTS = "structops.arguments"
 
 
-def _offers() -> list[ModuleEntryPoint]:
+def _entry_points() -> list[ModuleEntryPoint]:
     ctx = click.get_current_context(silent=True)
     return list(ctx.meta.get(GROUP, ())) if ctx else []
 
@@ -38,7 +37,7 @@ def worker_pool(jobs: int) -> "ProcessPoolExecutor":
 
     from structops.runtime.installed import start_worker
 
-    return ProcessPoolExecutor(jobs, initializer=start_worker, initargs=(_offers(),))
+    return ProcessPoolExecutor(jobs, initializer=start_worker, initargs=(_entry_points(),))
 
 
 @contextlib.contextmanager
@@ -73,16 +72,20 @@ def _layout_named(name: str) -> object:
         return import_member(name)
 
 
-def _with_options(*decorators: Callable[[Any], Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Gathers these options into the verb's one argument `options`."""
+def _with_options(**decorators: Callable[[Any], Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gathers these options, each under its name in OpenOptions, into the verb's one argument `options`."""
 
     def decorate(verb: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(verb)
         def gathered(*arguments: Any, **keywords: Any) -> None:
-            given = {name: keywords.pop(name) for name in OpenOptions._fields if name in keywords}
+            given = {name: keywords.pop(name) for name in decorators}
+            if _entry_points():
+                from structops.runtime.hints import hints_for
+
+                given["game_hints"] = hints_for
             verb(*arguments, options=OpenOptions(**given), **keywords)
 
-        for decorator in decorators:
+        for decorator in decorators.values():
             gathered = decorator(gathered)
         return gathered
 
@@ -119,8 +122,12 @@ _usmap_option = click.option(
     callback=_load_mappings,
     help="For unversioned properties: a .usmap, or a .py of declarations.",
 )
-package_options = _with_options(_usmap_option, _engine_option)
-file_options = _with_options(_usmap_option, _engine_option, _hint_option)
+_encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The encoding of an ini or T3D file that is not Unicode, such as cp932."
+)
+package_options = _with_options(usmap=_usmap_option, engine=_engine_option)
+binary_options = _with_options(usmap=_usmap_option, engine=_engine_option, hints=_hint_option)
+file_options = _with_options(encoding=_encoding_option, usmap=_usmap_option, engine=_engine_option, hints=_hint_option)
 export_option = click.option("--export", metavar="INDEX|NAME", help="In a package, this export and not the main one.")
 row_option = click.option("--row", metavar="NAME", help="In a DataTable, this row.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -151,12 +158,7 @@ class Selection(NamedTuple):
 def opened(file: str, options: OpenOptions) -> Iterator[Document]:
     """A file of any kind, with its name on every error in the block."""
     with naming(display_name(file)):
-        document = open_document(read_input(file) if file == STREAM else file, options)
-        if isinstance(document, SaveDocument) and _offers():
-            from structops.runtime.hints import with_hints
-
-            document = SaveDocument(with_hints(document.save, options.hints))
-        yield document
+        yield open_document(read_input(file) if file == STREAM else file, options)
 
 
 def refuse_same_file(file: str, output: str) -> None:

@@ -14,10 +14,8 @@ from archives.errors import Error
 from structops.cli.common import Selection
 from structops.core.node import Node
 from structops.core.paths import parse_path
-from structops.documents.base import OpenOptions
+from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import open_document
-from structops.packages.package import PackageFile
-from structops.packages.path_kinds import EXPORTS
 
 _VARIABLE = "_STRUCTOPS_COMPLETE"
 _PATH_NAMES = ("path", "assignments", "add", "remove", "ignore")
@@ -26,7 +24,7 @@ _OTHER_NAMES = ("hints", "engine", "export", "row", "name")
 _FILE_METAVARS = ("FILE", "OUT", "JSON", "INI", "FOLDER", "MODULE.py")
 _LAST_STEP = re.compile(r"(?:^|\.|\[)[^.\[]*\Z")
 _PLAIN = re.compile(r"[\w -]+")
-_MOST_OFFERED = 200
+_MAX_COMPLETIONS = 200
 
 
 @click.command()
@@ -82,21 +80,22 @@ def _paths(ctx: click.Context, incomplete: str) -> list[str]:
     file = os.path.expanduser(given.get("file") or "")
     if not os.path.isfile(file) or not last:
         return []
-    document = open_document(file, OpenOptions(engine=given.get("engine"), usmap=given.get("usmap")))
+    document = open_document(
+        file, OpenOptions(**{name: given[name] for name in ("engine", "usmap", "encoding") if name in given})
+    )
     parent = incomplete[: last.start()]
     steps = Selection(given.get("export"), given.get("row")).steps(document) + parse_path(parent)
     node = document.root().find(steps)
-    matching = (pair for pair in _below(node, parent) if pair[0].startswith(incomplete))
-    found = list(itertools.islice(matching, _MOST_OFFERED))
-    if len(found) == 1:  # With what lies below it on offer too, the shell does not end the word.
-        found += itertools.islice(_below(found[0][1], found[0][0]), _MOST_OFFERED)
+    matching = (pair for pair in _below(document, node, parent) if pair[0].startswith(incomplete))
+    found = list(itertools.islice(matching, _MAX_COMPLETIONS))
+    if len(found) == 1:  # With what lies below it listed too, the shell does not end the word.
+        found += itertools.islice(_below(document, found[0][1], found[0][0]), _MAX_COMPLETIONS)
     return [path for path, _ in found]
 
 
-def _below(node: Node, path: str) -> Iterator[tuple[str, Node]]:
+def _below(document: Document, node: Node, path: str) -> Iterator[tuple[str, Node]]:
     children = (node.interior() or node).children() or iter(())
-    if not node.steps and isinstance(node.value, PackageFile) and node.value.exports:
-        main = node.find([EXPORTS, node.value.export().index])
+    if not node.steps and (main := document.main()):
         children = itertools.chain(children, main._replace(steps="").children() or ())
     for child in children:
         step = child.steps.removeprefix(node.steps)

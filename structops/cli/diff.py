@@ -27,17 +27,18 @@ from structops.cli.common import (
 from structops.cli.find import shown
 from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.documents.base import OpenOptions, counted, first_difference
+from structops.documents.base import Document, OpenOptions, counted, first_difference
 from structops.tools.diff.changes import RawChange, as_patch
 from structops.tools.diff.compare import Differ
 from structops.tools.diff.patch import apply_edits
-from structops.tools.diff.patch_format import edits_from_json
+from structops.tools.diff.patch_format import edits_of
 from structops.tools.search.find import Search
 from structops.tools.walk import label, located
 
 _BYTES_SHOWN = 16
 # What git gives for the missing side of a file that is added or deleted, on every system.
 _NO_FILE = "/dev/null"
+_Side = tuple[Document, Node]
 
 
 class _Trouble(click.ClickException):
@@ -69,29 +70,29 @@ def diff(
 ) -> None:
     """Compare two files by value. Exits with 0 if they are the same, 1 if they differ, and 2 for trouble."""
     with as_usage_error():
-        comparison = Differ(ignore, dict(map(_split_key, keys)), ignore_zeros)
+        differ = Differ(ignore, dict(map(_split_key, keys)), ignore_zeros)
     if len(files) not in ((1, 7, 9) if git else (2,)) or files == (STREAM, STREAM):
         raise click.UsageError("--git needs the arguments of a diff driver" if git else "give two files, OLD and NEW")
 
-    def read(file: str) -> Node:
+    def read(file: str) -> _Side:
         with opened(file, options) as document:
             note_doubts(document)
-            return document.root().find(Selection(export, row).steps(document))
+            return document, document.root().find(Selection(export, row).steps(document))
 
     try:
         if git:
             say(f"diff --structops a/{files[0]} b/{files[7] if len(files) > 7 else files[0]}")
             old, new = (None if file == _NO_FILE else read(file) for file in files[1:5:3] or (_NO_FILE,) * 2)
-            for line in _for_git(old, new, comparison):
+            for line in _for_git(old, new, differ):
                 say(line)
             return
-        findings = comparison.run(*map(read, files))
-        for pattern in comparison.unused() if findings else ():
+        changes = differ.run(*map(read, files))
+        for pattern in differ.unused() if changes else ():
             note(f"the pattern {quote(pattern)} matches nothing that differs")
         if as_json:
-            write_output(STREAM, as_patch(findings).to_json().encode())
-        for finding in () if as_json else findings:
-            say(_line(finding))
+            write_output(STREAM, as_patch(changes).to_json().encode())
+        for change in () if as_json else changes:
+            say(_line(change))
     except BrokenPipeError:
         raise
     except (Error, OSError, MemoryError) as error:
@@ -99,7 +100,7 @@ def diff(
             raise _Trouble(explain(error)) from None
         say(f"! cannot be compared: {explain(error)}")  # Any status but 0 would make git give up on the other files.
         return
-    if findings:
+    if changes:
         raise click.exceptions.Exit(1)
 
 
@@ -115,9 +116,9 @@ def patch(file: str, patch_file: str, output: str | None, dry_run: bool, backup:
     if file == patch_file == STREAM:
         raise click.UsageError("only one of FILE and PATCH can be stdin")
     with naming(display_name(patch_file)):
-        edits = edits_from_json(read_input(patch_file))
+        edits = edits_of(read_input(patch_file))
     with opened(file, options) as document:
-        apply_edits(document.root(), edits)
+        apply_edits(document, edits)
         note_doubts(document)
         if dry_run:
             say(f"The patch applies: {counted(len(edits), 'change')}.")
@@ -132,22 +133,22 @@ def _split_key(text: str) -> tuple[str, str]:
     return pattern, field
 
 
-def _for_git(old: Node | None, new: Node | None, comparison: Differ) -> Iterator[str]:
+def _for_git(old: _Side | None, new: _Side | None, differ: Differ) -> Iterator[str]:
     if old and new:
-        yield from [_line(finding) for finding in comparison.run(old, new)] or ["no value differs"]
+        yield from [_line(change) for change in differ.run(old, new)] or ["no value differs"]
     elif whole := old or new:
         yield "deleted file" if old else "new file"
-        for node, _ in Search(None, ()).run(whole):
+        for node, _ in Search(whole[0], None, ()).run(whole[1]):
             yield f"{'-' if old else '+'} {label(*located(node.steps))} = {shown(node)}"
     else:
         yield "unmerged"
 
 
-def _line(finding: RawChange) -> str:
-    found, old, new = finding.difference(), finding.old, finding.new
+def _line(change: RawChange) -> str:
+    found, old, new = change.difference(), change.old, change.new
     place = label(found.path, found.area)
     if not (old and new):
-        key = getattr(finding.route[-1], "key", None) if found.path.endswith("].value") else None
+        key = getattr(change.route[-1], "key", None) if found.path.endswith("].value") else None
         value = shown(next(filter(None, (old, new))))
         return f"{'-' if old else '+'} {place} = {value}" + ("" if key is None else f" (key {dump_json(key)})")
     if found.old_type:

@@ -1,14 +1,10 @@
 """The `find` verb."""
 
-import contextlib
 import os
-import re
 from collections.abc import Sequence
-from typing import Any
 
 import click
 
-from archives.errors import Error
 from archives.guid import Guid
 from archives.io.json_text import dump_json
 from structops.cli.common import (
@@ -26,12 +22,11 @@ from structops.cli.common import (
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.documents.base import OpenOptions, counted
-from structops.tools.search.find import Hit, Search
+from structops.tools.search.find import Hit, Search, meanings_of
 from structops.tools.walk import label, located
 
 _WIDTH = 100
 _OFFSETS_SHOWN = 8
-_WHOLE = re.compile(r"-?[0-9]{1,20}")
 
 
 @click.command()
@@ -58,13 +53,13 @@ def find(
     Letter case is ignored, and NAME may have the wildcards * and ?. Exits with 1 if nothing is found.
     """
     with as_usage_error():
-        values = ([] if value is None else _meanings(value)) + ([] if guid is None else [Guid(guid)])
+        values = ([] if value is None else meanings_of(value)) + ([] if guid is None else [Guid(guid)])
     if os.path.isdir(file):
         raise click.UsageError("find reads one file; `replace FOLDER --dry-run` lists the matches in a folder")
     lists_all = name is None and not values
     with opened(file, options) as document:
         note_doubts(document)
-        hits = list(Search(name, values).run(document.root().find(Selection(export, row).steps(document))))
+        hits = list(Search(document, name, values).run(document.root().find(Selection(export, row).steps(document))))
         decoded, undecoded = [hit for hit in hits if not hit.offsets], [hit for hit in hits if hit.offsets]
         if as_json:
             say_json({"matches": list(map(_to_json, decoded)), "undecoded": list(map(_to_json, undecoded))}, indent=2)
@@ -94,17 +89,6 @@ def shown(node: Node, *, whole: bool = False) -> str:
 def at_offsets(offsets: Sequence[object]) -> str:
     more = f" and {len(offsets) - _OFFSETS_SHOWN:,} more" if len(offsets) > _OFFSETS_SHOWN else ""
     return f"at offset{'s' * (len(offsets) > 1)} {', '.join(map(str, offsets[:_OFFSETS_SHOWN]))}{more}"
-
-
-def _meanings(text: str) -> list[Any]:
-    meanings: list[Any] = [text]
-    if text.lower() in ("true", "false"):
-        meanings.append(text.lower() == "true")
-    with contextlib.suppress(Error):
-        return [*meanings, Guid(text)]
-    with contextlib.suppress(ValueError):
-        meanings.append(int(text) if _WHOLE.fullmatch(text) else float(text))
-    return meanings
 
 
 def _to_json(hit: Hit) -> dict[str, object]:

@@ -30,12 +30,12 @@ _PROBLEMS_SHOWN = 5
 def info(file: str, as_json: bool, options: OpenOptions) -> None:
     """Say what a file is, and what in it stays opaque."""
     with opened(file, options._replace(lazy=False)) as document:
-        facts, problems = document.facts(), document.problems()
+        lines, problems = document.info(), document.problems()
     if as_json:
-        members = {key: value for fact in facts for key, value in fact.members.items()}
+        members = {key: value for line in lines for key, value in line.members.items()}
         say_json({"file": display_name(file), **members, **problems_to_json(problems)}, indent=2)
         return
-    rows = {"File": display_name(file), **{fact.label: fact.text for fact in facts}, "Opaque": summarize(problems)}
+    rows = {"File": display_name(file), **{line.label: line.text for line in lines}, "Opaque": summarize(problems)}
     for label, text in rows.items():
         say(f"{label:<12}{text}")
     for problem in problems[:_PROBLEMS_SHOWN]:

@@ -77,12 +77,12 @@ class Program(click.Group):
 
 
 def _installed_modules(ctx: click.Context) -> contextlib.AbstractContextManager[object]:
-    offers = ctx.meta[GROUP] = find_entry_points()
-    if not offers:
+    entry_points = ctx.meta[GROUP] = find_entry_points()
+    if not entry_points:
         return contextlib.nullcontext()
     from structops.runtime.installed import running
 
-    return running(offers)
+    return running(entry_points)
 
 
 def _apply_limits(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> None:

@@ -28,7 +28,7 @@ from structops.core.node import Node
 from structops.documents.base import Document, OpenOptions, counted
 from structops.tools.search.find import Match
 from structops.tools.search.replace import ReplaceJob, undo_interrupted
-from structops.tools.search.replacers import swap_for
+from structops.tools.search.replacers import replacer_for
 
 _REASONS_SHOWN = 3
 _Pair = tuple[str, str] | None
@@ -78,7 +78,7 @@ def replace(
         return
     with as_usage_error():
         old, new = map(Guid, guid) if guid else pairs[0]
-        run = ReplaceJob(swap_for(old, new, names=bool(name), partial=partial), in_bytes)
+        job = ReplaceJob(replacer_for(old, new, names=bool(name), partial=partial), in_bytes)
 
     def open_file(path: Path) -> tuple[Document, Node]:
         with opened(str(path), options) as document:
@@ -86,25 +86,25 @@ def replace(
             return document, document.root().find(Selection(export, row).steps(document))
 
     with progress_bar() as advance:
-        run.on_disk(list(paths), open_file, dry_run=dry_run, backup=backup, advance=advance)
+        job.on_disk(list(paths), open_file, dry_run=dry_run, backup=backup, advance=advance)
     if as_json:
-        result = run.result()
+        result = job.result()
         matches = {"changed": list(map(_to_json, result.changed)), "left": list(map(_to_json, result.left))}
         say_json({"dry_run": dry_run, **matches, "to_rename": result.to_rename, "skipped": result.skipped}, indent=2)
     else:
-        _report(run, dry_run)
+        _report(job, dry_run)
     under = " (a --limit is in force)" * (current_limits() != Limits())
-    for reason in list(dict.fromkeys(why for done in run.files.values() for why in done.reasons))[:_REASONS_SHOWN]:
+    for reason in list(dict.fromkeys(why for done in job.files.values() for why in done.reasons))[:_REASONS_SHOWN]:
         note(f"matches are left in a value that is not decoded: {reason}{under}")
-    if not any(done.changed or done.left or done.strings for done in run.files.values()):
+    if not any(done.changed or done.left or done.strings for done in job.files.values()):
         note("nothing matches" + ("" if guid or partial else " as a whole; --partial also looks inside longer text"))
-    if run.backups:
-        others = len(run.backups) - 1
-        note(f"the old file is kept as {run.backups[0].name}" + f", and {others:,} more likewise" * bool(others))
+    if job.backups:
+        others = len(job.backups) - 1
+        note(f"the old file is kept as {job.backups[0].name}" + f", and {others:,} more likewise" * bool(others))
 
 
-def _report(run: ReplaceJob, dry_run: bool) -> None:
-    for file, done in run.files.items():
+def _report(job: ReplaceJob, dry_run: bool) -> None:
+    for file, done in job.files.items():
         if done.changed or done.left or done.strings:
             say(file)
         _counts("  ", done.changed)
@@ -114,18 +114,18 @@ def _report(run: ReplaceJob, dry_run: bool) -> None:
         if done.strings:
             say("  Left in text that is not a name (see --string):")
             _counts("  ", done.strings)
-    for path in run.skipped:
+    for path in job.skipped:
         say(f"Not read: {path}")
-    for path in run.to_rename:
+    for path in job.to_rename:
         say(f"Not renamed, though its name holds the old value: {path}")
-    result = run.result()
+    result = job.result()
     files = counted(len({match.file for match in result.changed}), "file")
     summary = f"{'Would replace' if dry_run else 'Replaced'} {sum(map(_count, result.changed)):,} in {files}"
-    if left := sum(_count(match) for done in run.files.values() for _, match in done.left):
-        has_choices = any(done.has_choices for done in run.files.values())
+    if left := sum(_count(match) for done in job.files.values() for _, match in done.left):
+        has_changeable_bytes = any(done.has_changeable_bytes for done in job.files.values())
         summary += f"; {left:,} left in undecoded bytes "
-        summary += "(see --in-bytes)" if has_choices else "that cannot be changed"
-    if strings := sum(len(done.strings) for done in run.files.values()):
+        summary += "(see --in-bytes)" if has_changeable_bytes else "that cannot be changed"
+    if strings := sum(len(done.strings) for done in job.files.values()):
         summary += f"; {strings:,} left in text that is not a name (see --string)"
     say(f"{summary}.")
 

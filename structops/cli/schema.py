@@ -18,8 +18,8 @@ from structops.cli.common import (
     STREAM,
     as_usage_error,
     backup_option,
+    binary_options,
     display_name,
-    file_options,
     json_option,
     note,
     opened,
@@ -33,8 +33,6 @@ from structops.cli.headers import header_options, print_notes, read_headers, ref
 from structops.cli.progress import progress_bar
 from structops.config.core_redirects import project_ini_files, read_redirects
 from structops.documents.base import OpenOptions, counted
-from structops.documents.package import PackageDocument
-from structops.documents.save import SaveDocument
 from structops.packages.linker.summary import PACKAGE_SUFFIXES
 from structops.packages.unversioned.usmap import is_usmap, read_usmap
 from structops.runtime.installed import start_worker
@@ -57,7 +55,7 @@ redirects_option = click.option(
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("-o", "--output", default=STREAM, metavar="MODULE.py", help="Write here instead of to stdout.")
 @click.option("--only", multiple=True, metavar="NAME", help="Of a .usmap, just this class or struct and what it needs.")
-@file_options
+@binary_options
 def infer(files: tuple[str, ...], output: str, only: tuple[str, ...], options: OpenOptions) -> None:
     """Write declarations for the types in saves, packages or a .usmap. A folder means its saves and packages."""
     refuse_other_than_module(output)
@@ -68,10 +66,7 @@ def infer(files: tuple[str, ...], output: str, only: tuple[str, ...], options: O
                 add_mappings(inference, read_usmap(data), only)
                 continue
         with opened(file, options._replace(lazy=False)) as document:
-            if isinstance(document, PackageDocument):
-                inference.add_package(document.package)
-            elif isinstance(document, SaveDocument):
-                inference.add_save(document.save)
+            inference.add_document(document)
     write_output(output, module_source(inference).encode(), backup=True)
 
 

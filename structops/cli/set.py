@@ -1,12 +1,10 @@
 """The `set` verb: checked edits by path. Either all of them are written, or none."""
 
-import re
 from typing import Any, NamedTuple
 
 import click
 
-from archives.errors import DecodeError, EncodeError, SchemaError, quote
-from archives.io.json_text import load_json
+from archives.errors import SchemaError, quote
 from structops.cli.common import (
     Selection,
     as_usage_error,
@@ -22,11 +20,8 @@ from structops.cli.common import (
 from structops.core.kind import Kind
 from structops.core.paths import PathError, Step, spell_path, split_path
 from structops.core.type_name import TypeName
-from structops.core.type_table import sized_from_json
 from structops.documents.base import OpenOptions
-
-_PYTHON_BOOLS = {"True": "true", "False": "false"}
-_BARE_POINT = re.compile(r"^(-?)\.(?=[0-9])")
+from structops.tools.edit import value_from_text
 
 
 class _Assignment(NamedTuple):
@@ -46,23 +41,7 @@ class _Assignment(NamedTuple):
             return cls(steps, TypeName.parse(type_text[1:]) if type_text else None, text)
 
     def value_for(self, kind: Kind[Any]) -> Any:
-        """The text as JSON; or, so that strings need no quotes, as itself."""
-        try:
-            data = load_json(_PYTHON_BOOLS.get(self.text) or _BARE_POINT.sub(r"\g<1>0.", self.text))
-        except DecodeError as not_json:
-            try:
-                return kind.from_json(self.text)
-            except EncodeError:
-                if self.text.lstrip().startswith(("{", "[")):
-                    raise EncodeError(not_json.cause) from None
-                raise
-        try:
-            return sized_from_json(kind, data)
-        except EncodeError as as_json:
-            try:
-                return kind.from_json(self.text)
-            except EncodeError:
-                raise as_json from None
+        return value_from_text(self.text, kind)
 
 
 @click.command("set")

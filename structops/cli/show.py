@@ -54,7 +54,7 @@ def show(
         note_doubts(document)
         if by_size:
             with progress_bar() as advance:
-                size = measure(node, depth or DEFAULT_DEPTH, advance)
+                size = measure(document, node, depth or DEFAULT_DEPTH, advance)
             if as_json:
                 say_json(_size_to_json(size), indent=2)
             for line in () if as_json else draw_sizes(size, display_name(file), limit, bars=sys.stdout.isatty()):

@@ -33,7 +33,7 @@ def _table(document: Document, export: str | None) -> Export:
     if not isinstance(document, PackageDocument):
         raise Error("only a package can hold a DataTable")
     steps = Selection(export, None).steps(document)
-    return document.package.export(str(steps[1]) if steps else None)
+    return document.file.export(str(steps[1]) if steps else None)
 
 
 @click.command("export-table")

@@ -24,14 +24,14 @@ def draw(node: Node, title: str, depth: int | None, limit: int | None) -> Iterat
 
 
 def _lines(
-    node: Node, title: str, depth: int | None, limit: int | None, indent: str, allowance: UnpackBudget
+    node: Node, title: str, depth: int | None, limit: int | None, indent: str, budget: UnpackBudget
 ) -> Iterator[str]:
     value, children = node.value, node.children()
     label = f"{indent}{title}: {_short(node.kind.type)}" if node.steps else title
-    if found := allowance.interior(*node):
-        interior = Node(*found, node.steps)
-        label += f", {counted(len(value), 'byte')} holding {interior.value}"
-        value, children = interior.value, interior.children()
+    if found := budget.interior(*node):
+        embedded = Node(*found, node.steps)
+        label += f", {counted(len(value), 'byte')} holding {embedded.value}"
+        value, children = embedded.value, embedded.children()
     if children is None or _fits_one_line(value):
         yield f"{label} = {_single(node, limit)}"
         return
@@ -45,7 +45,7 @@ def _lines(
     yield label
     for child in itertools.islice(children, limit if is_container else None):
         step = child.steps.removeprefix(node.steps).removeprefix(".")
-        yield from _lines(child, step, depth and depth - 1, limit, indent + "  ", allowance)
+        yield from _lines(child, step, depth and depth - 1, limit, indent + "  ", budget)
     if next(children, None):
         yield f"{indent}  ... (--all shows the rest)"
 

@@ -84,7 +84,7 @@ class JsonOutput:
                 continue
             if entry is None and empty:
                 self._provisional.add(place)
-            elif entry is not None and _spec(entry, key) != _spec(tag, key):
+            elif entry is not None and tag_spec(entry, key) != tag_spec(tag, key):
                 if not ((empty or place in self._provisional) and _same_when_empty(entry, tag)):
                     continue
                 if empty:
@@ -101,7 +101,7 @@ class JsonOutput:
 
     def table(self) -> TypeTable:
         return {
-            label: {key: _shortest(_spec(tag, key)) for key, tag in entries.items()}
+            label: {key: shortest(tag_spec(tag, key)) for key, tag in entries.items()}
             for label, entries in self._structs.items()
         }
 
@@ -147,7 +147,7 @@ def sized_from_json(kind: Kind[Any], data: object) -> Any:
     return kind.from_json(data)
 
 
-def _spec(tag: Tag, key: str) -> TagSpec:
+def tag_spec(tag: Tag, key: str) -> TagSpec:
     fields = tag.fields
     return TagSpec(
         type=str(tag.type),
@@ -160,7 +160,7 @@ def _spec(tag: Tag, key: str) -> TagSpec:
     )
 
 
-def _shortest(spec: TagSpec) -> str | TagSpec:
+def shortest(spec: TagSpec) -> str | TagSpec:
     return spec.type if spec == TagSpec(spec.type) else spec
 
 

@@ -1,29 +1,66 @@
-"""Document: what a verb needs of a file, whatever its kind."""
+"""Document: all that a tool knows of a file, whatever its format."""
 
 from __future__ import annotations
 
+import copy
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, NamedTuple, Self
 
 from archives.io.files import FilePath
+from structops.core.bag import Bag
+from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.opaque import Problem
+from structops.core.path_access import root_node
 from structops.core.paths import Step
 
 if TYPE_CHECKING:
     from pathlib import Path
 
 
+class FileData(NamedTuple):
+    """A file's bytes, from a disk or from anywhere else, such as an entry of a container."""
+
+    data: bytes
+    name: str | None = None
+    # Only if it is on a disk, where a format can look for the files that go with it.
+    path: FilePath | None = None
+    # Otherwise the bytes of those files, by suffix, such as ".uexp".
+    companions: Mapping[str, bytes] = MappingProxyType({})
+
+
 class OpenOptions(NamedTuple):
-    """What a file may not say of itself. Each kind of file takes those that concern it."""
+    """What a file may not say of itself. Each format takes those that concern it."""
 
     hints: Mapping[str, Any] = MappingProxyType({})
     engine: str | None = None
     usmap: Any = None
     lazy: bool = True
+    encoding: str | None = None
+    # From a save's class, to who knows that game and their hints for it. The user's own `hints` go before those.
+    game_hints: Callable[[str], tuple[str, Mapping[str, Any]]] | None = None
+
+
+class Area(NamedTuple):
+    """A part of a file that no path leads to, such as a save's trailer. It is text only for comparing."""
+
+    name: str
+    data: Any
+    # None if it cannot be changed.
+    store: Callable[[Any], None] | None = None
+
+
+class Overhead(NamedTuple):
+    """How `sizes` lists the bytes of a value that belong to none of its parts."""
+
+    # The name of whatever is left over.
+    rest: str = "own tag, counts and marks"
+    named: Mapping[str, int] = MappingProxyType({})
+    # The steps down to the value whose parts are listed, if a level is skipped.
+    skipped: tuple[Step, ...] = ()
 
 
 class InfoLine(NamedTuple):
@@ -40,15 +77,25 @@ class VerifyResult(NamedTuple):
 
 
 class Document(ABC):
-    @property
+    """A format's subclass defines the abstract methods. The others have defaults that suit a plain tree of values."""
+
+    # The classes of `file`, which is what the user holds: a SaveGame, say.
+    file_types: ClassVar[tuple[type, ...]]
+
+    def __init__(self, file: Any) -> None:
+        self.file = file
+
+    @classmethod
     @abstractmethod
-    def title(self) -> str: ...
+    def open(cls, source: FileData, options: OpenOptions) -> Self | None:
+        """None if a closer look shows that the file is of another format."""
+
+    @classmethod
+    @abstractmethod
+    def from_json(cls, data: bytes, format_name: str) -> Self: ...
 
     @abstractmethod
-    def root(self) -> Node: ...
-
-    @abstractmethod
-    def facts(self) -> list[InfoLine]: ...
+    def info(self) -> list[InfoLine]: ...
 
     @abstractmethod
     def problems(self) -> list[Problem]: ...
@@ -64,6 +111,47 @@ class Document(ABC):
     def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
         """Returns the backups."""
 
+    @abstractmethod
+    def content(self) -> object:
+        """Encode the file, and give something that is equal for as long as the file's bytes would be."""
+
+    @property
+    def title(self) -> str:
+        return ""
+
+    def root(self) -> Node:
+        return root_node(self.file)
+
+    def main(self) -> Node | None:
+        """The value whose children a path may name as if they were the root's."""
+        return None
+
+    def copy(self) -> Self:
+        return type(self)(copy.deepcopy(self.file))
+
+    def as_written(self) -> Self:
+        """This document; or a copy, if `size_of` would not show the edits that have been made to it."""
+        return self
+
+    def areas(self, kind: Kind[Any], value: Any) -> list[Area]:
+        """The bytes beside a value's parts, for `find` and `replace`. It is called for every value that has parts."""
+        return []
+
+    def compared_areas(self, kind: Kind[Any], value: Any) -> list[Area]:
+        """The same for `diff` and `patch`, with zeros for the lengths and offsets that follow from the values."""
+        return self.areas(kind, value)
+
+    def size_of(self, node: Node) -> int | None:
+        """The bytes that a value takes in the file, if encoding it with its kind would not tell."""
+        return None
+
+    def overhead(self, node: Node) -> Overhead:
+        return Overhead()
+
+    def objects(self) -> Iterable[tuple[str | None, Bag, Bag | None]]:
+        """For `infer`: each object's class path, its properties, and other typed data such as a table's rows."""
+        return ()
+
     def encoded(self, path: Path) -> dict[Path, bytes]:
         """Each file that `write` would make for this path, checked as it checks them."""
         self.write(buffer := io.BytesIO(), backup=False)
@@ -78,7 +166,7 @@ class Document(ABC):
         return []
 
     def selection(self, export: str | None, row: str | None) -> list[Step] | None:
-        """The steps that `--export` and `--row` stand for, or None if this kind of file has neither."""
+        """The steps that `--export` and `--row` stand for, or None if this format has neither."""
         return [] if export is None and row is None else None
 
 
@@ -87,6 +175,14 @@ def first_difference(before: bytes, after: bytes) -> int | None:
         return None
     differing = (at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1])
     return next(differing, min(len(before), len(after)))
+
+
+def masked(data: bytes, spans: Iterable[tuple[int, int]]) -> bytes:
+    """With zeros at each offset and size."""
+    result = bytearray(data)
+    for offset, size in spans:
+        result[offset : offset + size] = bytes(size)
+    return bytes(result)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

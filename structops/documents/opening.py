@@ -1,66 +1,73 @@
-"""Telling a file's kind by its content. The code for a kind is imported only once a file has been found to be one."""
+"""The table of formats, and opening a file as the first one that fits its content."""
 
 import os
+import pkgutil
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from archives.io.files import Source, naming, read_source
 from archives.io.json_text import decode_json
-from structops.documents.base import Document, OpenOptions
+from structops.documents.base import Document, FileData, OpenOptions
 from structops.documents.save import SaveDocument
 from structops.saves.payload import is_payload
-from structops.saves.save import read_save
-
-_FORMAT = re.compile(r'"format"\s*:\s*"structops-(save|package|ini|t3d)"')
 
 
-def open_document(source: Source, options: OpenOptions) -> Document:
-    data, name = read_source(source)
-    with naming(name):
-        other = None if is_payload(data) else _package(source, data, name, options) or _text(data, name)
-        return other or SaveDocument(read_save(data, options.lazy, hints=options.hints))
+class Format(NamedTuple):
+    # A quick test of a file's bytes and name. The Document's `open` may still decline.
+    may_fit: Callable[[bytes, str], bool]
+    # What `format` says in its JSON.
+    json_names: tuple[str, ...]
+    # "module:Class". It is imported only on use, so that a format costs nothing to those who do not meet it.
+    document: str
+
+    def load(self) -> type[Document]:
+        cls: type[Document] = pkgutil.resolve_name(self.document)
+        return cls
 
 
-def _package(source: Source, data: bytes, name: str | None, options: OpenOptions) -> Document | None:
-    from archives.io.file_types import not_a_package
+def _may_be_package(data: bytes, name: str) -> bool:
     from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
 
-    if not is_package(data):
-        if (name or "").lower().endswith((*PACKAGE_SUFFIXES, ".ucas")):
-            raise not_a_package(data, name)
-        return None
-    from structops.documents.package import PackageDocument
-    from structops.packages.linker.files import read_pair
-    from structops.packages.linker.writer import Files
-    from structops.packages.package import open_package
-
-    files = read_pair(source, data) if isinstance(source, str | os.PathLike) else Files(data)
-    return PackageDocument(open_package(files, options.engine, options.usmap, name))
+    return is_package(data) or name.lower().endswith((*PACKAGE_SUFFIXES, ".ucas"))
 
 
-def _text(data: bytes, name: str | None) -> Document | None:
+def _may_be_text(data: bytes, name: str) -> bool:
     # A compressed save has a NUL and starts with no mark. So may UTF-16, but that has a NUL beside each letter.
-    if b"\0" in data[:16] and not re.match(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){2}|(?:\0[^\0]){2}", data):
-        return None
-    from structops.documents.detect_text import open_text
-    from structops.documents.text import TextDocument
+    return b"\0" not in data[:16] or bool(re.match(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){2}|(?:\0[^\0]){2}", data))
 
-    text = open_text(data, name)
-    return TextDocument(text, data) if text else None
+
+# Whatever fits none is taken for a save inside wrappers, which only unwrapping it can tell.
+FORMATS = [
+    Format(lambda data, name: is_payload(data), ("structops-save",), "structops.documents.save:SaveDocument"),
+    Format(_may_be_package, ("structops-package",), "structops.documents.package:PackageDocument"),
+    Format(_may_be_text, ("structops-ini", "structops-t3d"), "structops.documents.text:TextDocument"),
+]
+
+
+def open_document(source: Source | FileData, options: OpenOptions) -> Document:
+    if not isinstance(source, FileData):
+        source = FileData(*read_source(source), source if isinstance(source, str | os.PathLike) else None)
+    with naming(source.name):
+        for row in FORMATS:
+            if row.may_fit(source.data, source.name or "") and (document := row.load().open(source, options)):
+                return document
+        return SaveDocument.open(source, options)
+
+
+def document_of(file: object) -> Document:
+    """For a tool's argument, which is a path or a file that has been read."""
+    if isinstance(file, str | os.PathLike):
+        return open_document(file, OpenOptions())
+    for cls in (row.load() for row in FORMATS):
+        if isinstance(file, cls.file_types):
+            return cls(file)
+    raise TypeError(f"expected a path, or a file as read_save or read_package gives it, got {type(file).__name__}")
 
 
 def document_from_json(data: bytes) -> Document:
-    stated = None if is_payload(data) else _FORMAT.search(decode_json(data))
-    kind = stated[1] if stated else "save"
-    if kind == "package":
-        from structops.documents.package import PackageDocument
-        from structops.packages.json_format import package_from_json
-
-        return PackageDocument(package_from_json(data))
-    if kind in ("ini", "t3d"):
-        from structops.documents.text import TextDocument
-        from structops.documents.text_json import ini_from_json, t3d_from_json
-
-        return TextDocument(ini_from_json(data) if kind == "ini" else t3d_from_json(data))
-    from structops.saves.json_format import save_from_json
-
-    return SaveDocument(save_from_json(data))
+    rows = {name: row for row in FORMATS for name in row.json_names}
+    pattern = r'"format"\s*:\s*"(' + "|".join(map(re.escape, rows)) + ')"'
+    stated = not is_payload(data) and re.search(pattern, decode_json(data))
+    name = stated[1] if stated else "structops-save"
+    return rows[name].load().from_json(data, name)

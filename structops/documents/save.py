@@ -2,40 +2,69 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, BinaryIO
+import warnings
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
+from archives.errors import EncodeError, Error
 from archives.io.files import FilePath
-from archives.save_header import HEADERLESS
+from archives.save_header import HEADERLESS, SaveHeader
 from archives.wrappers.stack import describe_layers
+from structops.core.bag import Bag
+from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.opaque import Problem
-from structops.core.path_access import root_node
-from structops.documents.base import Document, InfoLine, VerifyResult, counted, first_difference
+from structops.documents.base import (
+    Area,
+    Document,
+    FileData,
+    InfoLine,
+    OpenOptions,
+    Overhead,
+    VerifyResult,
+    counted,
+    first_difference,
+    masked,
+)
+from structops.documents.wrapper_areas import WRAPPER, games_own, kept_by
 from structops.saves.envelope import Original
-from structops.saves.save import SaveGame
+from structops.saves.payload import read_payload
+from structops.saves.save import SaveGame, envelope_of, make_save, parse_hints, read_save, set_envelope
 
 if TYPE_CHECKING:
     from pathlib import Path
 
 
 class SaveDocument(Document):
-    def __init__(self, save: SaveGame) -> None:
-        self.save = save
+    file_types = (SaveGame,)
+    file: SaveGame
+
+    @classmethod
+    def open(cls, source: FileData, options: OpenOptions) -> Self:
+        save = read_save(source.data, options.lazy, hints=options.hints)
+        origin, hints = options.game_hints(save.header.save_class or "") if options.game_hints else ("", {})
+        if not hints:
+            return cls(save)
+        # They are for all of a game's saves, so it is no fault that one of them matches nothing here.
+        hints = {path: reading for path, reading in hints.items() if path not in options.hints} | dict(options.hints)
+        try:
+            _, properties = read_payload(_original(save).payload, lazy=False, hints=parse_hints(hints))
+        except Error as error:
+            warnings.warn(f"the hints of {origin} do not fit, and are left out: {error}", stacklevel=2)
+            return cls(save)
+        return cls(make_save(properties, envelope_of(save)))
+
+    @classmethod
+    def from_json(cls, data: bytes, format_name: str) -> Self:
+        from structops.saves.json_format import save_from_json
+
+        return cls(save_from_json(data))
 
     @property
     def title(self) -> str:
-        return self.save.header.save_class or ""
+        return self.file.header.save_class or ""
 
-    @property
-    def _original(self) -> Original:
-        assert self.save._envelope.original is not None
-        return self.save._envelope.original
-
-    def root(self) -> Node:
-        return root_node(self.save)
-
-    def facts(self) -> list[InfoLine]:
-        save, header, (payload, _, file) = self.save, self.save.header, self._original
+    def info(self) -> list[InfoLine]:
+        save, header, (payload, _, file) = self.file, self.file.header, _original(self.file)
         is_stated = header.save_game_version != HEADERLESS
         versions = f"UE4 {header.ue4_version}" + (f", UE5 {header.ue5_version}" if header.ue5_version else "")
         numbers = {
@@ -62,19 +91,84 @@ class SaveDocument(Document):
         ]
 
     def problems(self) -> list[Problem]:
-        return self.save.problems
+        return self.file.problems
 
     def verify(self) -> VerifyResult:
-        return VerifyResult(first_difference(self._original.payload, self.save.payload()), [])
+        return VerifyResult(first_difference(_original(self.file).payload, self.file.payload()), [])
 
     def to_json(self) -> str:
         from structops.saves.json_format import save_to_json
 
-        return save_to_json(self.save)
+        return save_to_json(self.file)
 
     def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
-        return list(filter(None, [self.save.write(target, backup=backup)]))
+        return list(filter(None, [self.file.write(target, backup=backup)]))
 
     def notes(self) -> list[str]:
-        frame = self.save._envelope.frame
+        frame = envelope_of(self.file).frame
         return [str(frame.problems(None)[0])] if frame.preamble and not frame.preamble_lengths else []
+
+    def content(self) -> object:
+        return self.file.payload(), self.file.wrappers
+
+    def areas(self, kind: Kind[Any], value: Any) -> list[Area]:
+        if value is not self.file:
+            return []
+        frame = envelope_of(value).frame
+        return [
+            Area(WRAPPER, kept_by(value.wrappers)),
+            Area("header", frame.header_bytes()),
+            Area("preamble", frame.preamble, self._store_preamble),
+            Area("trailer", frame.trailer, lambda data: self._store(trailer=data)),
+        ]
+
+    def compared_areas(self, kind: Kind[Any], value: Any) -> list[Area]:
+        if value is not self.file:
+            return []
+        header, preamble, lengths, control, trailer = envelope_of(value).frame
+        return [
+            Area("class", self.title, lambda name: self._store(header=header._replace(save_class=name))),
+            Area("versions", _versions(header)),
+            Area("control", control.rstrip(b"\0")),
+            Area("preamble", masked(preamble, ((one.offset, one.width) for one in lengths)), self._store_preamble),
+            Area("trailer", trailer, lambda data: self._store(trailer=data)),
+            Area(WRAPPER, games_own(value.wrappers)),
+        ]
+
+    def _store_preamble(self, data: bytes) -> None:
+        if len(data) != len(envelope_of(self.file).frame.preamble):
+            raise EncodeError("a patch cannot change its length", hint="diff can leave it out, with --ignore")
+        self._store(preamble=data)
+
+    def _store(self, **parts: Any) -> None:
+        envelope = envelope_of(self.file)
+        frame = envelope.frame._replace(**parts)
+        frame.check()
+        set_envelope(self.file, envelope._replace(frame=frame))
+
+    def size_of(self, node: Node) -> int | None:
+        return len(self.file.payload()) if node.value is self.file else None
+
+    def overhead(self, node: Node) -> Overhead:
+        if node.value is not self.file:
+            return Overhead()
+        frame = envelope_of(self.file).frame
+        header = frame.properties_offset - len(frame.preamble)
+        return Overhead("end mark", {"header": header, "preamble": len(frame.preamble), "trailer": len(frame.trailer)})
+
+    def objects(self) -> list[tuple[str | None, Bag, None]]:
+        return [(self.title or None, self.file, None)]
+
+
+def _original(save: SaveGame) -> Original:
+    original = envelope_of(save).original
+    assert original is not None
+    return original
+
+
+def _versions(header: SaveHeader) -> str:
+    if header.save_game_version == HEADERLESS:
+        return "not stated"
+    engine = f"{header.engine} {header.engine.branch}".strip()
+    numbers = [f"GVAS {header.save_game_version}", f"UE4 {header.ue4_version}", f"UE5 {header.ue5_version}"]
+    return ", ".join([engine, *numbers, *sorted(f"{guid} {number}" for guid, number in header.custom_versions)])

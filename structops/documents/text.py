@@ -1,42 +1,61 @@
 """An ini file or T3D text as a Document."""
 
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, Self
 
 from archives.io.files import FilePath
-from structops.config.ini_file import IniFile
-from structops.core.node import Node
+from structops.config.ini_file import IniFile, Sections
+from structops.core.kind import Kind
 from structops.core.opaque import Problem
-from structops.core.path_access import root_node
-from structops.documents.base import Document, InfoLine, VerifyResult, counted, first_difference
-from structops.documents.text_json import ini_from_json, t3d_from_json, text_to_json
-from structops.t3d.t3d_file import Body, T3dFile, objects_in
+from structops.documents.base import (
+    Area,
+    Document,
+    FileData,
+    InfoLine,
+    OpenOptions,
+    VerifyResult,
+    counted,
+    first_difference,
+)
+from structops.documents.detect_text import open_text
+from structops.documents.text_json import INI_FORMAT, ini_from_json, t3d_from_json, text_to_json
+from structops.t3d.syntax import Begin, lines_of
+from structops.t3d.t3d_file import Body, Objects, T3dFile, objects_in
+from structops.textfiles.syntax import Line
 
 _NOTES_SHOWN = 10
 
 
 class TextDocument(Document):
+    file_types = (IniFile, T3dFile)
+    file: IniFile | T3dFile
+
     def __init__(self, file: IniFile | T3dFile, data: bytes | None = None) -> None:
-        self.file = file
-        self._data = file.to_bytes() if data is None else data
+        self.file, self._read_from = file, data
+
+    @classmethod
+    def open(cls, source: FileData, options: OpenOptions) -> Self | None:
+        file = open_text(source.data, source.name, options.encoding)
+        return None if file is None else cls(file, source.data)
+
+    @classmethod
+    def from_json(cls, data: bytes, format_name: str) -> Self:
+        return cls(ini_from_json(data) if format_name == INI_FORMAT else t3d_from_json(data))
 
     @property
-    def title(self) -> str:
-        return ""
+    def _data(self) -> bytes:
+        return self.file.to_bytes() if self._read_from is None else self._read_from
 
-    def root(self) -> Node:
-        return root_node(self.file)
-
-    def facts(self) -> list[InfoLine]:
-        file, form = self.file, self.file._form
-        if isinstance(file, IniFile):
+    def info(self) -> list[InfoLine]:
+        root, form = self.root().value, self.file._form
+        if isinstance(root, Sections):
             kind = InfoLine("Kind", "ini file", {"kind": "ini"})
-            sections = file._root().places().values()
+            sections = root.places().values()
             counts = {"sections": len(sections), "keys": sum(len(section.places()) for section in sections)}
         else:
             kind = InfoLine("Kind", "T3D text", {"kind": "t3d"})
-            objects = len(objects_in([file._body]))
-            counts = {"objects": objects, "subobjects": _count_objects([file._body]) - objects}
+            objects = len(objects_in([root.body]))
+            counts = {"objects": objects, "subobjects": _count_objects([root.body]) - objects}
         return [
             kind,
             InfoLine("Encoding", str(form), {"encoding": form.encoding, "bom": form.bom, "newline": form.newline}),
@@ -62,6 +81,27 @@ class TextDocument(Document):
         notes = [f"malformed, and kept as it is: {problem.reason}" for problem in self.problems()]
         more = len(notes) - _NOTES_SHOWN
         return notes[:_NOTES_SHOWN] + [f"and {more:,} more; `verify` lists them all"] * (more > 0)
+
+    def content(self) -> object:
+        return str(self.file)
+
+    def areas(self, kind: Kind[Any], value: Any) -> list[Area]:
+        if not isinstance(value, Sections | Objects):
+            return []
+        return [Area("other lines", "\n".join(map(str, _other_lines(value))).encode("utf-8", "surrogatepass"))]
+
+    def compared_areas(self, kind: Kind[Any], value: Any) -> list[Area]:
+        if not isinstance(value, Sections | Objects):
+            return []
+        return [Area("malformed lines", "\n".join(str(line) for line in _other_lines(value) if line.fault))]
+
+
+def _other_lines(root: Sections | Objects) -> list[Line]:
+    """Headings, comments, and the lines that are too malformed to have a key."""
+    lines = (
+        lines_of(root.body) if isinstance(root, Objects) else (one for part in root.parts for one in part.all_lines())
+    )
+    return [line for line in lines if line.name is None and (line.fault or not isinstance(line, Begin))]
 
 
 def _count_objects(bodies: list[Body]) -> int:

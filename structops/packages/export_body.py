@@ -95,17 +95,17 @@ class BodyReader:
         # Unversioned properties have no sizes, so this flag is the one sign that the mappings have fitted.
         if ar.untagged and not self._is_default and ar.u32() > 1:
             raise DecodeError(f"the bytes do not fit what the mappings give for {class_name}", offset=end)
-        contents = ExportBody(ar.data[start:first], properties, b"", data_bag(self._catalog), ar.data[end : ar.end])
-        contents.unlisted_end = None if script_end in (0, end - start) else end - start
+        body = ExportBody(ar.data[start:first], properties, b"", data_bag(self._catalog), ar.data[end : ar.end])
+        body.unlisted_end = None if script_end in (0, end - start) else end - start
         try:
             ar.pos = end
-            self._read_data(contents, class_name, own_path)
+            self._read_data(body, class_name, own_path)
         except DecodeError as error:
-            contents.data_fault = error
-        return contents
+            body.data_fault = error
+        return body
 
-    def read_struct_head(self, contents: ExportBody) -> StructHead:
-        ar = Reader(contents.middle + contents.tail, self._ar.versions)
+    def read_struct_head(self, body: ExportBody) -> StructHead:
+        ar = Reader(body.middle + body.tail, self._ar.versions)
         _skip_guid(ar)
         return read_struct_head(ar, is_cooked=self._is_cooked)
 
@@ -138,8 +138,8 @@ class BodyReader:
         if ar.versions.tag_extensions and ar.u8() & CONTROL_HAS_OPERATION:
             ar.u8()
 
-    def _read_data(self, contents: ExportBody, class_name: str, own_path: str) -> None:
-        ar, end, row_struct = self._ar, self._ar.pos, contents.properties.get("RowStruct")
+    def _read_data(self, body: ExportBody, class_name: str, own_path: str) -> None:
+        ar, end, row_struct = self._ar, self._ar.pos, body.properties.get("RowStruct")
         is_table = isinstance(row_struct, str) and row_struct != "None" and not self._is_default
         if not is_table and class_name not in ("UserDefinedEnum", "UserDefinedStruct"):
             return
@@ -158,8 +158,8 @@ class BodyReader:
             # Only a table's subclass has more, and that starts with a count.
             if ar.remaining != left and (left is not None or (ar.remaining and class_name == "DataTable")):
                 raise DecodeError(f"{ar.remaining} bytes are left after them", offset=ar.pos)
-        contents.middle, contents.data, contents.tail = ar.data[end:first], data, ar.data[ar.pos : ar.end]
-        contents.had_twins = bool(_twins(stored_values(data)[0]))
+        body.middle, body.data, body.tail = ar.data[end:first], data, ar.data[ar.pos : ar.end]
+        body.had_twins = bool(_twins(stored_values(data)[0]))
 
     def _skip_to_defaults(self, own_path: str) -> bool:
         """Before 4.25 a struct's members are exports of their own, and an older cooked one has no defaults."""
@@ -215,7 +215,7 @@ def _twins(data: object) -> tuple[str, str] | None:
     return None
 
 
-def class_bytes(contents: ExportBody) -> int:
+def class_bytes(body: ExportBody) -> int:
     """How many bytes belong to the class alone, beyond the flag that says that an object has no GUID."""
-    rest = contents.middle + contents.tail
+    rest = body.middle + body.tail
     return len(rest) - len(_NO_GUID) * rest.startswith(_NO_GUID)

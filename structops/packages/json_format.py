@@ -9,7 +9,6 @@ from archives.io.json_text import Strict, bytes_from_json, convert, dump_json, l
 from archives.strings import string_from_json, string_to_json
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, TypeTable, load_table
-from structops.packages.export import Export
 from structops.packages.export_body import ExportBody, data_bag, empty_bag, kind_of_bag
 from structops.packages.linker.name_map import NameMap, name_hashes
 from structops.packages.linker.reader import Linker
@@ -17,6 +16,7 @@ from structops.packages.linker.summary import Entry
 from structops.packages.linker.tables import Tables
 from structops.packages.linker.writer import check_entries
 from structops.packages.package import PackageFile, open_package
+from structops.packages.state import ExportState, PackageState, state_of
 from structops.packages.unversioned.mappings import MappedProperty, MappedStruct, Mappings
 
 FORMAT = "structops-package"
@@ -63,28 +63,27 @@ class _Document(Strict):
 
 def package_to_json(package: PackageFile) -> str:
     """The whole package, its .uexp included, as JSON text that `package_from_json` turns back into the same files."""
-    if (files := package.to_files()) != package._original():
-        package = package._reopened(files)
-    out, container, tables = JsonOutput(), package._container, package._tables
-    exports = [_export_to_json(export, out) for export in package.exports]
+    state = state_of(package).as_written()
+    out, linker, tables = JsonOutput(), state.linker, state.tables
+    exports = [_export_to_json(export, out) for export in state.exports]
     texts = tables.names.texts
     document = _Document(
         FORMAT,
         VERSION,
         [],
         out.table(),
-        container.summary,
+        linker.summary,
         [],
         tables.imports,
-        list(container.sections.items()),
-        container.after,
+        list(linker.sections.items()),
+        linker.after,
         tuple(tables.soft_paths),
         {index: stored for index, stored in tables.names.hashes.items() if stored != name_hashes(texts[index])} or None,
-        container.engine,
-        _mappings_to_json(package),
-        container.has_uexp,
-        container.imports_have_package_names,
-        container.hashed_as,
+        linker.engine,
+        _mappings_to_json(state),
+        linker.has_uexp,
+        linker.imports_have_package_names,
+        linker.hashed_as,
     )
     members = msgspec.to_builtins(document, str_keys=True) | {
         "exports": exports,
@@ -93,42 +92,42 @@ def package_to_json(package: PackageFile) -> str:
     return dump_json(members, indent=2) + "\n"
 
 
-def _export_to_json(export: Export, out: JsonOutput) -> dict[str, object]:
-    contents = export._try_decoding()
-    if not isinstance(contents, ExportBody):
-        return {"entry": export._entry, "tail": export._body.hex()}
-    has_dependencies = export._package._container.summary.get("preload_dependency_count", 0) > 0
+def _export_to_json(export: ExportState, out: JsonOutput) -> dict[str, object]:
+    body = export.try_decoding()
+    if not isinstance(body, ExportBody):
+        return {"entry": export.entry, "tail": export.raw.hex()}
+    has_dependencies = export.package.linker.summary.get("preload_dependency_count", 0) > 0
     optional = {
-        "data": kind_of_bag(contents.data).to_json(contents.data, out),
-        "prefix": contents.prefix.hex(),
-        "middle": contents.middle.hex(),
-        "tail": contents.tail.hex(),
-        "references": sorted(export._references) if has_dependencies else None,
-        "unlisted_end": contents.unlisted_end,
+        "data": kind_of_bag(body.data).to_json(body.data, out),
+        "prefix": body.prefix.hex(),
+        "middle": body.middle.hex(),
+        "tail": body.tail.hex(),
+        "references": sorted(export.references) if has_dependencies else None,
+        "unlisted_end": body.unlisted_end,
     }
-    members = {"entry": export._entry, "properties": kind_of_bag(contents.properties).to_json(contents.properties, out)}
+    members = {"entry": export.entry, "properties": kind_of_bag(body.properties).to_json(body.properties, out)}
     return members | {key: value for key, value in optional.items() if value}
 
 
-def _mappings_to_json(package: PackageFile) -> _Mappings | None:
-    if (catalog := package._untagged) is None:
+def _mappings_to_json(package: PackageState) -> _Mappings | None:
+    if (catalog := package.untagged) is None:
         return None
-    needed = catalog.mappings._needed_by(label for label, _ in catalog._layouts)
+    needed = catalog.mappings.needed_by(label for label, _ in catalog._layouts)
     structs = {
         name: (parent, slots, [(slot, dim, member, str(type_name)) for slot, dim, member, type_name in properties])
-        for name, (parent, slots, properties) in needed._structs.items()
+        for name, (parent, slots, properties) in needed.structs.items()
     }
-    return _Mappings(structs, needed._enums)
+    return _Mappings(structs, needed.enums)
 
 
 def package_from_json(text: str | bytes) -> PackageFile:
     """The package that JSON from `package_to_json` describes, after any edits."""
     document = convert(load_document(text, "a package", FORMAT, VERSION), _Document, own=("properties", "data"))
     mappings = _mappings_from_json(document.mappings) if document.mappings else None
-    package = PackageFile(_container(document), b"", mappings)
-    package._catalog.deferred.clear()
+    package = PackageState(_linker(document), b"", mappings)
+    package.catalog.deferred.clear()
     with within("types"):
-        load_table(document.types, package._catalog)
+        load_table(document.types, package.catalog)
     for index, (export, given) in enumerate(zip(package.exports, document.exports, strict=True)):
         with within(f"exports[{index}]"):
             _fill(export, given)
@@ -143,13 +142,13 @@ def _mappings_from_json(given: _Mappings) -> Mappings:
     return Mappings(structs, given.enums)
 
 
-def _container(document: _Document) -> Linker:
+def _linker(document: _Document) -> Linker:
     with within("names"):
         names = NameMap([string_from_json(text, "a name") for text in document.names], document.name_hashes)
     with within("summary"):
         name = string_from_json(document.summary.get("package_name"), "the package's name")
     tables = Tables(names, document.imports, [one.entry for one in document.exports], list(document.soft_paths), name)
-    container = Linker(
+    linker = Linker(
         document.summary,
         document.engine,
         tables,
@@ -159,24 +158,24 @@ def _container(document: _Document) -> Linker:
         document.imports_have_package_names,
         document.hashed_as,
     )
-    check_entries(container)
-    return container
+    check_entries(linker)
+    return linker
 
 
-def _fill(export: Export, given: _Export) -> None:
+def _fill(export: ExportState, given: _Export) -> None:
     with within(".tail"):
         tail = bytes_from_json(given.tail)
     if given.properties is None:
-        export._body, export._decoded = memoryview(tail), DecodeError("given as bytes")
+        export.raw, export.decoded = memoryview(tail), DecodeError("given as bytes")
         return
-    catalog = export._package._catalog
-    export._package._require_mappings()
+    catalog = export.package.catalog
+    export.package.require_mappings()
     with within(".properties"):
         properties = kind_of_bag(empty_bag(catalog, export.class_name)).from_json(given.properties)
     with within(".data"):
         data = kind_of_bag(data_bag(catalog)).from_json(given.data or {})
         if len(data) > 1:
             raise EncodeError("an export has only one of Rows, Entries and Defaults")
-    export._decoded = ExportBody(bytes_from_json(given.prefix), properties, bytes_from_json(given.middle), data, tail)
-    export._decoded.unlisted_end = given.unlisted_end
-    export._references = set(given.references)
+    export.decoded = ExportBody(bytes_from_json(given.prefix), properties, bytes_from_json(given.middle), data, tail)
+    export.decoded.unlisted_end = given.unlisted_end
+    export.references = set(given.references)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from archives.errors import DecodeError, quote
+from archives.errors import DecodeError, EncodeError, quote
 from structops.core.bag import tagged_values
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
@@ -17,6 +17,7 @@ from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, sized_to_json
 from structops.core.virtual_kind import VirtualKind
 from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS, kind_of_bag
+from structops.packages.state import state_of
 
 if TYPE_CHECKING:
     from structops.packages.export import Export
@@ -30,24 +31,27 @@ class ExportKind(VirtualKind):
     @classmethod
     def node_of(cls, export: Export) -> tuple[Kind[Any], Any]:
         """An export that cannot be decoded shows as its bytes."""
-        kind, decoded = cls(TypeName(export.class_name), export._package._catalog.unhinted), export._try_decoding()
+        state = state_of(export)
+        kind, decoded = cls(TypeName(export.class_name), state.package.catalog.unhinted), state.try_decoding()
         if isinstance(decoded, DecodeError):
             reason = f"{decoded.path}: {decoded.cause}" if decoded.path else decoded.cause
-            return kind, Opaque(bytes(export._body), reason, decoded.offset)
+            return kind, Opaque(bytes(state.raw), reason, decoded.offset)
         return kind, export
 
     def children(self, value: Export) -> Iterator[Child]:
-        contents = value._contents()
-        yield from kind_of_bag(contents.properties).children(contents.properties)
-        for tag, item in tagged_values(contents.data):
-            yield f".${tag.name.lower()}", tag.kind, item
+        yield from kind_of_bag(value.properties).children(value.properties)
+        yield from self.class_data(value)
+
+    def class_data(self, value: Export) -> list[Child]:
+        """The children that are not properties."""
+        return [(f".${tag.name.lower()}", tag.kind, item) for tag, item in tagged_values(state_of(value).body().data)]
 
     def bag_in(self, value: Export) -> Any:
         return value.properties
 
     def child(self, value: Export, step: Step) -> tuple[Kind[Any], Any]:
         if step in _DATA:
-            value._data(*_DATA[step])
+            state_of(value).class_data(*_DATA[step])
         bag, step = _owner(value, step)
         return kind_of_bag(bag).child(bag, step)
 
@@ -62,27 +66,32 @@ class ExportKind(VirtualKind):
         kind_of_bag(value.properties).remove(value.properties, step)
 
     def to_json(self, value: Export, out: JsonOutput) -> object:
-        contents = value._contents()
-        members: Any = kind_of_bag(contents.properties).to_json(contents.properties, out)
-        return members | {
-            f"${tag.name.lower()}": tag.kind.to_json(item, out) for tag, item in tagged_values(contents.data)
-        }
+        members: Any = kind_of_bag(value.properties).to_json(value.properties, out)
+        return members | {step[1:]: kind.to_json(item, out) for step, kind, item in self.class_data(value)}
 
 
 def _owner(export: Export, step: Step) -> tuple[Any, Step]:
-    return (export._contents().data, _DATA[step][0]) if step in _DATA else (export.properties, step)
+    return (state_of(export).body().data, _DATA[step][0]) if step in _DATA else (export.properties, step)
 
 
 class ExportsKind(VirtualKind):
     def children(self, value: PackageFile) -> Iterator[Child]:
-        for label, export in zip(value._labels, value.exports, strict=True):
+        for label, export in zip(state_of(value).labels, value.exports, strict=True):
             yield f"[{quote(label)}]", *ExportKind.node_of(export)
 
     def child(self, value: PackageFile, step: Step) -> tuple[Kind[Any], Any]:
         return ExportKind.node_of(value.export(step.position if isinstance(step, Entry) else step))
 
+    def put(self, value: PackageFile, step: Step, child: Any) -> None:
+        """An export is edited in place, unless it cannot be decoded. Then it is only bytes, which can be replaced."""
+        if isinstance(child, Opaque):
+            export = state_of(value).export(step.position if isinstance(step, Entry) else step)
+            if not isinstance(export.try_decoding(), DecodeError):
+                raise EncodeError("a whole export cannot be set", hint="set the values inside it")
+            export.raw = memoryview(child.data)
+
     def to_json(self, value: PackageFile, out: JsonOutput) -> object:
-        nodes = zip(value._labels, map(ExportKind.node_of, value.exports), strict=True)
+        nodes = zip(state_of(value).labels, map(ExportKind.node_of, value.exports), strict=True)
         return {label: sized_to_json(kind, export, out) for label, (kind, export) in nodes}
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from archives.errors import EncodeError, Error, SchemaError
 from archives.guid import Guid
@@ -14,21 +14,19 @@ from structops.core.tags.reader import read_tagged
 from structops.core.tags.writer import write_tagged
 from structops.kinds.keyed_base import kind_of_keyed
 from structops.migrations.steps import has_steps
+from structops.packages.export_body import ROWS
+from structops.packages.state import ExportState, PackageState
 from structops.redirects import Redirects
 from structops.reflection.schema import Schema
 from structops.reflection.session import Change, Session
 from structops.traits.flags import ANY_SERIALIZER, Trait
 
-if TYPE_CHECKING:
-    from structops.packages.export import Export
-    from structops.packages.package import PackageFile
-
 
 def from_bag(
-    package: PackageFile, bag: Bag, start: Any, session: Session, *, merge: bool, is_named: bool = True
+    package: PackageState, bag: Bag, start: Any, session: Session, *, merge: bool, is_named: bool = True
 ) -> Any:
     """`start`, with the bag loaded onto it."""
-    writer = package._catalog.writer()
+    writer = package.catalog.writer()
     write_tagged(writer, shape_of(bag), stored_values(bag))
     ar = Reader(bytes(writer), writer.versions)
     ar.context = session
@@ -42,11 +40,11 @@ def from_bag(
 
 
 def to_bag(
-    package: PackageFile, value: Any, start: Any, layout: StructInfo, session: Session, *, merge: bool
+    package: PackageState, value: Any, start: Any, layout: StructInfo, session: Session, *, merge: bool
 ) -> tuple[Bag, dict[Guid, int]]:
     """What differs from `start`, and the custom versions that it follows."""
-    ar = package._catalog.writer()
-    ar.context, ar.lasting = session, package._lasting
+    ar = package.catalog.writer()
+    ar.context, ar.lasting = session, package.lasting
     kind = kind_of(type(value), ar.versions)
     with rooted(kind):
         kind.save(ar, value, start, merge)
@@ -54,7 +52,7 @@ def to_bag(
 
 
 def load(
-    export: Export,
+    export: ExportState,
     cls: Any,
     row: str | None,
     *,
@@ -62,32 +60,35 @@ def load(
     lenient: bool = False,
     report: list[Change] | None = None,
 ) -> Any:
-    schema, package = _schema(cls, row), export._package
+    schema, package = _schema(cls, row), export.package
     session = Session.for_loading(cls, redirects, lenient, report)
     if row is None:
         start = new_object(cls, archetype=_archetype_as(export, cls, session))
-        value = from_bag(package, export.properties, start, session, merge=True)
+        value = from_bag(package, export.body().properties, start, session, merge=True)
     else:
-        value = from_bag(package, export.rows[row], schema.starting_from(schema.cdo), session, merge=False)
+        value = from_bag(
+            package, export.class_data(ROWS, "a DataTable")[row], schema.starting_from(schema.cdo), session, merge=False
+        )
     session.finish(report)
     return value
 
 
-def store(export: Export, value: Any, row: str | None) -> None:
-    schema, package = _schema(type(value), row), export._package
+def store(export: ExportState, value: Any, row: str | None) -> None:
+    schema, package = _schema(type(value), row), export.package
     for inner in schema.reach:
         for line in inner.version_lines:
-            if package._versions.stored(line) < line.latest and (has_steps(line) or inner.traits & ANY_SERIALIZER):
+            if package.versions.stored(line) < line.latest and (has_steps(line) or inner.traits & ANY_SERIALIZER):
                 cause = f"the package's other values still follow an older version of {line.guid}"
                 raise EncodeError(cause, hint="migrate the package first")
     if row is None:
         start = _archetype_as(export, type(value), Session()) or schema.cdo
-        bag, used = to_bag(package, value, start, shape_of(export.properties).layout, Session(), merge=True)
-        export._contents().properties = bag
+        bag, used = to_bag(package, value, start, shape_of(export.body().properties).layout, Session(), merge=True)
+        export.body().properties = bag
     else:
-        kind: Any = kind_of_keyed(export.rows).value
-        export.rows[row], used = to_bag(package, value, schema.cdo, kind.layout, Session(), merge=False)
-    package._list_versions(used)
+        rows = export.class_data(ROWS, "a DataTable")
+        kind: Any = kind_of_keyed(rows).value
+        rows[row], used = to_bag(package, value, schema.cdo, kind.layout, Session(), merge=False)
+    package.list_versions(used)
 
 
 def _schema(cls: Any, row: str | None) -> Schema:
@@ -97,9 +98,9 @@ def _schema(cls: Any, row: str | None) -> Schema:
     return schema
 
 
-def _archetype_as(export: Export, cls: Any, session: Session) -> Any:
+def _archetype_as(export: ExportState, cls: Any, session: Session) -> Any:
     found = None
-    for archetype in reversed(export._lineage()[1:]):
+    for archetype in reversed(export.lineage()[1:]):
         start = new_object(cls, archetype=found)
-        found = from_bag(export._package, archetype.properties, start, session._replace(report=None), merge=True)
+        found = from_bag(export.package, archetype.body().properties, start, session._replace(report=None), merge=True)
     return found

@@ -1,13 +1,11 @@
 """The hints that loaded modules have for the saves of their games."""
 
 import contextlib
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from archives.errors import Error, SchemaError
-from structops.saves.payload import read_payload
-from structops.saves.save import SaveGame, _hint_tree
+from archives.errors import SchemaError
+from structops.saves.save import parse_hints
 
 
 class _Shipped(NamedTuple):
@@ -31,7 +29,7 @@ def shipped_hints(module: str, by_class: Mapping[str, Mapping[str, Any]]) -> Ite
         texts = [save_class, *hints] if isinstance(hints, Mapping) else [None]
         if not all(isinstance(text, str) for text in texts):
             raise SchemaError('hints go by save class, as in {"/Script/Game.Save": {"Players.key": "Guid"}}')
-        _hint_tree(hints)
+        parse_hints(hints)
     _SHIPPED.extend(entries)
     try:
         yield
@@ -40,20 +38,8 @@ def shipped_hints(module: str, by_class: Mapping[str, Mapping[str, Any]]) -> Ite
             _SHIPPED.remove(entry)
 
 
-def with_hints(save: SaveGame, own: Mapping[str, Any] | None = None) -> SaveGame:
-    """A save that has just been read, as it reads under the modules' hints. The user's `own` go before those.
-
-    A module's hints are for all of a game's saves, so it is no fault that one of them matches nothing here.
-    """
-    found = [entry for entry in _SHIPPED if entry.is_for(save.header.save_class or "")]
-    if not found or save._envelope.original is None:
-        return save
-    hints = {path: reading for entry in found for path, reading in entry.hints.items()}
-    hints = {path: reading for path, reading in hints.items() if path not in (own or {})} | dict(own or {})
-    try:
-        _, properties = read_payload(save._envelope.original.payload, lazy=False, hints=_hint_tree(hints))
-    except Error as error:
-        modules = " and ".join(dict.fromkeys(entry.module for entry in found))
-        warnings.warn(f"the hints of the module {modules} do not fit, and are left out: {error}", stacklevel=2)
-        return save
-    return SaveGame._assemble(properties, save._envelope)
+def hints_for(save_class: str) -> tuple[str, dict[str, Any]]:
+    """Who has hints for saves of this class, and the hints. This is a resolver for `OpenOptions.game_hints`."""
+    found = [entry for entry in _SHIPPED if entry.is_for(save_class)]
+    modules = " and ".join(dict.fromkeys(entry.module for entry in found))
+    return f"the module {modules}", {path: reading for entry in found for path, reading in entry.hints.items()}

@@ -23,14 +23,14 @@ class Frame(NamedTuple):
 
     @property
     def properties_offset(self) -> int:
-        return len(self._header_bytes()) + len(self.preamble) + len(self.control)
+        return len(self.header_bytes()) + len(self.preamble) + len(self.control)
 
     def around(self, properties: Writer) -> bytes:
         """The whole payload."""
         if not self.preamble_lengths:
-            return properties.between(self._header_bytes() + self.preamble + self.control, self.trailer)
+            return properties.between(self.header_bytes() + self.preamble + self.control, self.trailer)
         body = properties.between(self.control, self.trailer)
-        return self._header_bytes() + update_lengths(self.preamble, self.preamble_lengths, {"body": body}) + body
+        return self.header_bytes() + update_lengths(self.preamble, self.preamble_lengths, {"body": body}) + body
 
     def check(self) -> None:
         """Refuse a frame that could not be read back."""
@@ -48,14 +48,14 @@ class Frame(NamedTuple):
             # Only a length that fits shows that the bytes are meant.
             doubt = "" if self.preamble_lengths else " (or a damaged first property)"
             reason = f"the class's own preamble, before the properties{doubt}"
-            problems.append(Problem("", len(self._header_bytes()), len(self.preamble), reason))
+            problems.append(Problem("", len(self.header_bytes()), len(self.preamble), reason))
         known = 20 if self.trailer.startswith(_GUID_TRAILER) and len(self.trailer) >= 20 else len(PLAIN_TRAILER)
         if (extra := len(self.trailer) - known) > 0:
             offset = None if payload_size is None else payload_size - extra
             problems.append(Problem("", offset, extra, "the class's own data, after the properties"))
         return problems
 
-    def _header_bytes(self) -> bytes:
+    def header_bytes(self) -> bytes:
         writer = Writer()
         if self.header.save_game_version != HEADERLESS:
             self.header.serialize(writer)

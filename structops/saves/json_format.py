@@ -22,7 +22,7 @@ from structops.core.type_table import JsonOutput, TypeTable, load_table
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.payload import is_payload, root_kind
-from structops.saves.save import SaveGame
+from structops.saves.save import SaveGame, envelope_of, make_save, set_envelope
 
 FORMAT = "structops-save"
 VERSION = 1
@@ -72,7 +72,7 @@ def save_to_json(save: SaveGame) -> str:
     payload = save.payload()
     out = JsonOutput()
     properties = root_kind(save).to_json(save, out)
-    frame = save._envelope.frame
+    frame = envelope_of(save).frame
     document = _Document(
         FORMAT,
         VERSION,
@@ -84,7 +84,7 @@ def save_to_json(save: SaveGame) -> str:
         frame.control.hex(),
         frame.trailer.hex(),
         tuple(map(msgspec.to_builtins, save.wrappers)),
-        _packed(save._envelope, payload),
+        _packed(envelope_of(save), payload),
     )
     return dump_json(msgspec.to_builtins(document) | {"properties": properties}, indent=2) + "\n"
 
@@ -112,11 +112,11 @@ def _build(document: _Document) -> SaveGame:
         convert(layer, stack.wrapper_named(str(layer.get("wrapper"))), f"wrappers[{index}]")
         for index, layer in enumerate(document.wrappers)
     )
-    save = SaveGame._assemble(properties, Envelope(frame, wrappers))
+    save = make_save(properties, Envelope(frame, wrappers))
     if packed := document.packed:
         payload = save.payload()
         if _digest(payload, wrappers, packed.file) == packed.sha256:
-            save._envelope = Envelope(frame, wrappers, Original(payload, wrappers, packed.file))
+            set_envelope(save, Envelope(frame, wrappers, Original(payload, wrappers, packed.file)))
     return save
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, BinaryIO, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from archives.errors import DecodeError, EncodeError
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
@@ -12,7 +12,7 @@ from archives.save_header import SaveHeader
 from archives.stock_save_header import FIRST_WITH_CLASS_PATH
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
-from structops.core.bag import Bag, shape_of, stored_values
+from structops.core.bag import Bag, make_bag, shape_of, stored_values
 from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
@@ -35,12 +35,6 @@ class SaveGame(Bag, PathAccess):
 
     def __init__(self) -> None:
         raise TypeError("a SaveGame comes from read_save or save_from_json")
-
-    @classmethod
-    def _assemble(cls, properties: Bag, envelope: Envelope) -> Self:
-        save = cls._of(shape_of(properties), stored_values(properties))
-        save._envelope = envelope
-        return save
 
     @property
     def header(self) -> SaveHeader:
@@ -116,11 +110,11 @@ class SaveGame(Bag, PathAccess):
         rewriter.finish()
         if report is not None:
             report += [Change("dropped", path.removeprefix("."), ROUNDING) for path in rewriter.rounded]
-        return self._assemble(properties, envelope)
+        return make_save(properties, envelope)
 
     def copy(self) -> SaveGame:
         """A copy that shares nothing changeable with this save."""
-        return self._assemble(super().copy(), self._envelope)
+        return make_save(super().copy(), self._envelope)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return read_save, (self.to_bytes(),)
@@ -132,6 +126,21 @@ class SaveGame(Bag, PathAccess):
         return Node(root_kind(self), self)
 
 
+def make_save(properties: Bag, envelope: Envelope) -> SaveGame:
+    """A save that holds the bag's very values."""
+    save = cast(SaveGame, make_bag(shape_of(properties), stored_values(properties), SaveGame))
+    set_envelope(save, envelope)
+    return save
+
+
+def envelope_of(save: SaveGame) -> Envelope:
+    return save._envelope
+
+
+def set_envelope(save: SaveGame, envelope: Envelope) -> None:
+    save._envelope = envelope
+
+
 def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | None = None) -> SaveGame:
     """Open any Unreal save game from a path, bytes or a binary file.
 
@@ -140,7 +149,7 @@ def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | N
     as its layout.
     """
     data, name = read_source(source)
-    hint_tree = _hint_tree(hints) if hints else None
+    hint_tree = parse_hints(hints) if hints else None
     with naming(name):
         wrappers, payload = stack.unwrap(data, is_payload)
         try:
@@ -150,10 +159,10 @@ def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | N
             raise stack.inside(wrappers, error) from None
     for path in hint_tree.unused() if hint_tree else ():
         warnings.warn(f"the hint for {path} matches no struct or byte in {name or 'the save'}", stacklevel=2)
-    return SaveGame._assemble(properties, Envelope(frame, wrappers, Original(payload, wrappers, data)))
+    return make_save(properties, Envelope(frame, wrappers, Original(payload, wrappers, data)))
 
 
-def _hint_tree(hints: Mapping[str, Any]) -> Hints:
+def parse_hints(hints: Mapping[str, Any]) -> Hints:
     from structops.classes.byte_layouts import array_layout
 
     return Hints.of({path: hint if isinstance(hint, str) else array_layout(hint) for path, hint in hints.items()})

@@ -27,7 +27,7 @@ from structops.reflection.heap import identity_of
 from structops.reflection.schema import UNKNOWN_PACKAGE, Schema, schemas
 from structops.reflection.session import Change, Session
 from structops.saves.envelope import Envelope
-from structops.saves.save import SaveGame, read_save
+from structops.saves.save import SaveGame, envelope_of, read_save
 
 O = TypeVar("O", bound=Object)  # noqa: E741
 
@@ -55,7 +55,7 @@ def load_game(
     """
     data, name = read_source(source)
     with naming(name):
-        envelope = read_save(data)._envelope
+        envelope = envelope_of(read_save(data))
         header, session = envelope.frame.header, Session.for_loading(cls, redirects, lenient, report, save_game_only)
         if session.redirects and header.save_class:
             now = str(session.redirects.resolve("class", FullName.parse(header.save_class)))
@@ -174,7 +174,7 @@ def _envelope_for(obj: Any, engine: str | None, header: SaveHeader | SaveGame | 
     if engine and header is not None:
         raise SchemaError("give an engine or a header, not both")
     if isinstance(header, SaveGame):
-        return header._envelope
+        return envelope_of(header)
     loaded: Envelope | None = obj.__origin__
     if header is not None:
         return loaded.with_header(header) if loaded else Envelope.of(header)

@@ -2,27 +2,29 @@
 
 import contextlib
 import hashlib
-import io
 import json
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from archives.errors import EncodeError, Error, describe
+from archives.errors import DecodeError, EncodeError, Error, describe
 from archives.io.files import FilePath, naming, read_source
 from archives.io.json_text import dump_json, load_json
 from archives.io.transaction import warn_if_interrupted
 from structops.core.kind import Kind
 from structops.core.node import Node
+from structops.core.path_access import PathAccess
 from structops.core.paths import Step, parse_path
 from structops.core.type_table import JsonOutput, TypeTable, load_table, sized_from_json, sized_to_json
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document, OpenOptions
-from structops.documents.opening import document_from_json, open_document
+from structops.documents.opening import document_from_json, document_of, open_document
 from structops.packages.linker.files import uexp_beside
-from structops.packages.package import PackageFile
-from structops.saves.save import SaveGame
+
+_PYTHON_BOOLS = {"True": "true", "False": "false"}
+_BARE_POINT = re.compile(r"^(-?)\.(?=[0-9])")
 
 
 @contextlib.contextmanager
@@ -46,10 +48,10 @@ def edit(
 def editing(path: FilePath, options: OpenOptions, *, backup: bool) -> Iterator[Document]:
     warn_if_interrupted(path)
     stamp, document = fingerprint(path), open_document(path, options)
-    before = _content(document)
+    before = document.content()
     yield document
     with naming(os.fspath(path)):
-        if _content(document) == before:
+        if document.content() == before:
             return
         if fingerprint(path) != stamp:
             raise EncodeError("the file has changed since it was opened, so the edits are not written")
@@ -64,14 +66,13 @@ def fingerprint(path: FilePath) -> str:
     return digest.hexdigest()[:12]
 
 
-def _content(document: Document) -> object:
-    file = document.root().value
-    if isinstance(file, SaveGame):
-        return file.payload(), file.wrappers
-    if isinstance(file, PackageFile):
-        return file.to_files()
-    document.write(buffer := io.BytesIO(), backup=False)
-    return buffer.getvalue()
+def edit_after_dry_run(file: PathAccess, edit: Callable[[Document], object], *, dry_run: bool = False) -> None:
+    """All or nothing for a file in memory: it is edited only if its copy could be, and could then be encoded."""
+    document = document_of(file)
+    edit(twin := document.copy())
+    twin.content()
+    if not dry_run:
+        edit(document)
 
 
 def text_to_edit(document: Document, steps: list[Step]) -> str:
@@ -85,6 +86,26 @@ def with_text(document: Document, steps: list[Step], text: bytes) -> Document:
         return document_from_json(text)
     _apply(document.root(), steps, load_json(text))
     return document
+
+
+def value_from_text(text: str, kind: Kind[Any]) -> Any:
+    """What a user has typed, as JSON; or, so that strings need no quotes, as itself."""
+    try:
+        data = load_json(_PYTHON_BOOLS.get(text) or _BARE_POINT.sub(r"\g<1>0.", text))
+    except DecodeError as not_json:
+        try:
+            return kind.from_json(text)
+        except EncodeError:
+            if text.lstrip().startswith(("{", "[")):
+                raise EncodeError(not_json.cause) from None
+            raise
+    try:
+        return sized_from_json(kind, data)
+    except EncodeError as as_json:
+        try:
+            return kind.from_json(text)
+        except EncodeError:
+            raise as_json from None
 
 
 def is_same_json(one: object, other: object) -> bool:
@@ -118,9 +139,9 @@ def _apply(root: Node, steps: list[Step], data: object) -> None:
         return
     if not isinstance(data, dict):
         raise EncodeError(f"expected an object, got {describe(data)}").within(node.steps)
-    if interior := node.interior():  # Decoded and encoded once, and not for each member.
-        _apply_members(interior, [], members, data)
-        root.set(steps, lambda kind: bytearray(interior.value.encode()))
+    if embedded := node.interior():  # Decoded and encoded once, and not for each member.
+        _apply_members(embedded, [], members, data)
+        root.set(steps, lambda kind: bytearray(embedded.value.encode()))
     else:
         _apply_members(root, steps, members, data)
 

@@ -14,18 +14,16 @@ from structops.core.path_access import PathAccess
 from structops.core.paths import parse_path
 from structops.core.tags.tag import Tag
 from structops.core.virtual_kind import VirtualKind
+from structops.documents.base import Document
+from structops.documents.opening import document_of
 from structops.engine.instanced import InstancedStruct
 from structops.kinds.embedded import UnpackBudget
 from structops.kinds.keyed_base import kind_of_keyed
 from structops.kinds.maps import Map
 from structops.kinds.sets import Set
-from structops.packages.export import Export
 from structops.packages.export_body import kind_of_bag
-from structops.packages.package import PackageFile
-from structops.packages.path_kinds import EXPORTS, ExportKind, ExportsKind
 from structops.packages.unversioned.properties import MappedCatalog
-from structops.saves.save import SaveGame
-from structops.tools.walk import root_of
+from structops.tools.walk import split
 
 DEFAULT_DEPTH = 2
 _COUNT = 4
@@ -43,31 +41,28 @@ class Size(NamedTuple):
     parts: list["Size"]
 
 
-def sizes(file: SaveGame | PackageFile | FilePath, path: str = "", *, depth: int = DEFAULT_DEPTH) -> Size:
+def sizes(file: PathAccess | FilePath, path: str = "", *, depth: int = DEFAULT_DEPTH) -> Size:
     """How the bytes of a save's payload, of a package, or of the value at `path` divide, down to `depth` levels."""
     if not isinstance(file, PathAccess | str | os.PathLike):
         raise SchemaError(f"sizes needs a path, or a save or a package that has been read, got {describe(file)}")
-    if isinstance(file, PackageFile) and (files := file.to_files()) != file._original():
-        file = file._reopened(files)
-    return measure(root_of(file).find(parse_path(path)), depth)
+    document = document_of(file).as_written() if isinstance(file, PathAccess) else document_of(file)
+    return measure(document, document.root().find(parse_path(path)), depth)
 
 
-def measure(node: Node, depth: int, progress: Callable[[int, int], None] | None = None) -> Size:
-    total, done, allowance = _size_of(node), 0, UnpackBudget()
+def measure(document: Document, node: Node, depth: int, progress: Callable[[int, int], None] | None = None) -> Size:
+    total, done, budget = _size_of(document, node), 0, UnpackBudget()
 
     def divide(node: Node, name: str, size: int, depth: int) -> Size:
         nonlocal done
         parts, before = [], done
-        for part, part_size in _parts(node, allowance) if depth else ():
-            step = part.steps.removeprefix(node.steps).removeprefix(".")
-            parts.append(divide(part, step, part_size, depth - 1))
-        if isinstance(node.value, SaveGame) and depth:
-            frame = node.value._envelope.frame
-            own = {"header": frame.properties_offset - len(frame.preamble), "preamble": len(frame.preamble)}
-            own["trailer"] = len(frame.trailer)
-            parts += [Size(f"({label})", None, count, []) for label, count in own.items() if count]
-        if parts and (rest := size - sum(part.size for part in parts)):
-            parts.append(Size(f"({_rest_of(node)})", None, rest, []))
+        if depth:
+            overhead = document.overhead(node)
+            for part, part_size in _parts(document, node.find(list(overhead.skipped)), budget):
+                step = part.steps.removeprefix(node.steps).removeprefix(".")
+                parts.append(divide(part, step, part_size, depth - 1))
+            parts += [Size(f"({label})", None, count, []) for label, count in overhead.named.items() if count]
+            if parts and (rest := size - sum(part.size for part in parts)):
+                parts.append(Size(f"({overhead.rest})", None, rest, []))
         done = before + size
         if progress:
             progress(done, total)
@@ -76,26 +71,13 @@ def measure(node: Node, depth: int, progress: Callable[[int, int], None] | None 
     return divide(node, node.path, total, depth)
 
 
-def _rest_of(node: Node) -> str:
-    if isinstance(node.value, PackageFile):
-        return "header, tables and bulk data"
-    if isinstance(node.value, SaveGame):
-        return "end mark"
-    return "class data and end mark" if isinstance(node.value, Export) else "own tag, counts and marks"
-
-
-def _size_of(node: Node) -> int:
-    kind, value = node.kind, node.value
-    if isinstance(value, SaveGame):
-        return len(value.payload())
-    if isinstance(kind, ExportKind) and isinstance(value, Export):
-        return len(value._body)
-    if isinstance(value, PackageFile) and not isinstance(kind, ExportsKind):
-        return len(value._data)
-    if isinstance(kind, VirtualKind) and type(value) is not Opaque:
-        return sum(size for _, size in _parts(node))
+def _size_of(document: Document, node: Node) -> int:
+    if (size := document.size_of(node)) is not None:
+        return size
+    if isinstance(node.kind, VirtualKind) and type(node.value) is not Opaque:
+        return sum(size for _, size in _parts(document, node))
     # A table's rows and an enum's entries are maps with no count of removed keys.
-    return _encoded_size(kind, value) - _COUNT * node.steps.endswith((".$rows", ".$entries"))
+    return _encoded_size(node.kind, node.value) - _COUNT * node.steps.endswith((".$rows", ".$entries"))
 
 
 def _encoded_size(kind: Kind[Any], value: Any) -> int:
@@ -109,23 +91,16 @@ def _encoded_size(kind: Kind[Any], value: Any) -> int:
     return ar.tell()
 
 
-def _parts(node: Node, allowance: UnpackBudget | None = None) -> Iterator[tuple[Node, int]]:
+def _parts(document: Document, node: Node, budget: UnpackBudget | None = None) -> Iterator[tuple[Node, int]]:
     kind, value = node.kind, node.value
     if type(value) is Opaque:
         return
-    if found := (allowance or UnpackBudget()).interior(*node):
-        interior = Node(*found, node.steps)
-        inside = interior.value
+    if found := (budget or UnpackBudget()).interior(*node):
+        embedded = Node(*found, node.steps)
+        inside = embedded.value
         if not inside.packing:  # What is compressed has no share of the array's bytes.
-            yield from _parts(Node(inside.kind, inside.value, node.steps))
-            yield from ((tail, len(tail.value)) for tail in interior.children() or () if tail.value is inside.tail)
-    elif isinstance(value, PackageFile):
-        exports = node if isinstance(kind, ExportsKind) else node.find([EXPORTS])
-        yield from ((part, _size_of(part)) for part in exports.children() or ())
-    elif isinstance(value, Export):
-        properties = value._contents().properties
-        yield from _parts(Node(kind_of_bag(properties), properties, node.steps))
-        yield from ((part, _size_of(part)) for part in node.children() or () if part.steps[len(node.steps) + 1] == "$")
+            yield from _parts(document, Node(inside.kind, inside.value, node.steps))
+            yield from ((tail, len(tail.value)) for tail in embedded.children() or () if tail.value is inside.tail)
     elif isinstance(value, StaticArray):
         slots = zip(value, node.children() or (), strict=True)
         yield from ((part, _tagged_size(*value.entry(slot))) for slot, part in slots)
@@ -139,7 +114,11 @@ def _parts(node: Node, allowance: UnpackBudget | None = None) -> Iterator[tuple[
         for key, part in zip(value, values, strict=True):
             yield part, _encoded_size(kind_of_keyed(value).key, key) + _encoded_size(part.kind, part.value)
     elif isinstance(value, list | Set | InstancedStruct) or isinstance(kind, VirtualKind):
-        yield from ((part, _size_of(part)) for part in node.children() or ())
+        bag, others = split(kind, value)
+        if bag is not None:
+            yield from _parts(document, Node(kind_of_bag(bag), bag, node.steps))
+        for step, part_kind, item in others or ():
+            yield (part := Node(part_kind, item, node.steps + step)), _size_of(document, part)
 
 
 def _tagged_size(tag: Tag, value: Any) -> int:

@@ -4,24 +4,20 @@ A place that has no path of its own is an *area* of the nearest one that has. In
 NULs, which a path never holds, and whatever lies below it shares its name.
 """
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from archives.errors import member_step, quote
+from archives.errors import member_step
 from archives.guid import Guid
+from structops.core import paths
 from structops.core.bag import Bag, shape_of, tagged_values
 from structops.core.kind import Child, Kind
-from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.core.path_access import PathAccess, root_node
 from structops.core.record import RecordKind
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_table import JsonOutput, sized_to_json
-from structops.documents.base import OpenOptions
-from structops.documents.opening import open_document
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import TAIL, Embedded
@@ -29,7 +25,7 @@ from structops.kinds.keyed_base import has_repeats, kind_of_keyed
 from structops.kinds.maps import Map
 from structops.kinds.optional import OptionalKind
 from structops.kinds.structs import UnnamedStructKind
-from structops.packages.export import Export
+from structops.packages.path_kinds import ExportKind
 from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
 from structops.textfiles.containers import Elements
 
@@ -46,14 +42,6 @@ class TagKey(NamedTuple):
 
 
 _MEMBERS: WeakKeyDictionary[Shape, dict[TagKey, str]] = WeakKeyDictionary()
-
-
-def root_of(file: object) -> Node:
-    if isinstance(file, str | os.PathLike):
-        return open_document(file, OpenOptions()).root()
-    if not isinstance(file, PathAccess):
-        raise TypeError(f"expected a path, or a file as read_save or read_package gives it, got {type(file).__name__}")
-    return root_node(file)
 
 
 def area_step(area: str) -> str:
@@ -106,9 +94,8 @@ def split(kind: Kind[Any], value: Any) -> tuple[Bag | None, Iterable[Child] | No
         return value, ()
     if sort is Opaque:
         return None, None
-    if sort is Export:
-        data = tagged_values(value._contents().data)
-        return value.properties, [(f".${tag.name.lower()}", tag.kind, item) for tag, item in data]
+    if type(kind) is ExportKind:
+        return value.properties, kind.class_data(value)
     if sort is Embedded:
         tail = (f".{TAIL}", *kind.child(value, TAIL))
         if isinstance(value.value, Bag):
@@ -133,9 +120,8 @@ SINGLE = frozenset((int, float, bool, str, Guid, bytes, bytearray))
 
 
 def value_step(entries: Map, key: Any, position: int) -> str:
-    if has_repeats(entries) or key == REMOVED or not (isinstance(key, str | Guid) or type(key) is int):
-        return f"[#{position}].value"
-    return f"[{key}]" if type(key) is int else f"[{quote(str(key))}]"
+    """By position where the key would not tell the entry from another, or from the list of removed keys."""
+    return paths.value_step(None if has_repeats(entries) or key == REMOVED else key, position)
 
 
 def _entries(entries: Map) -> Iterator[Child]:

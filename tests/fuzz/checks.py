@@ -74,7 +74,7 @@ def package(data, uexp=None, **options):
         for problem in opened.problems:
             assert problem.offset is not None, problem
         # A .uexp is not used if the exports are in the first file.
-        assert opened.to_files() == (data, uexp if opened._container.has_uexp else None)
+        assert opened.to_files() == (data, uexp if opened._state.linker.has_uexp else None)
     return opened
 
 
@@ -83,7 +83,7 @@ def package_in_depth(data, uexp=None, **options):
     with no_refusal():
         rebuilt = so.package_from_json(so.package_to_json(opened))
         # JSON does not show whether it was edited, so a count of names that is too low is always put right.
-        stated, counted = (one._container.summary.get("names_used_by_exports", 0) for one in (opened, rebuilt))
+        stated, counted = (one._state.linker.summary.get("names_used_by_exports", 0) for one in (opened, rebuilt))
         assert rebuilt.to_files() == opened.to_files() or stated < counted
         _look_inside(opened._node())
     with contextlib.suppress(so.Error):
@@ -112,7 +112,7 @@ def any_file(data):
     """As the verbs open a file, which is by its content."""
     document = open_document(data, OpenOptions())
     with no_refusal():
-        document.facts(), document.notes(), document.root().to_json()
+        document.info(), document.notes(), document.root().to_json()
         assert document.verify().first_difference is None
 
 
@@ -120,6 +120,6 @@ def json_document(data):
     """The file that a document describes must be written, or refused with our own error."""
     document = document_from_json(data)
     if isinstance(document, PackageDocument):
-        document.package.to_files()
+        document.file.to_files()
     else:
         document.write(io.BytesIO(), backup=False)

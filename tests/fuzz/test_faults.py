@@ -52,22 +52,22 @@ def test_a_package_with_no_versions_is_refused_with_an_offset():
 
 def test_a_wrong_end_of_properties_is_kept_until_they_change():
     data = items()[0]
-    entry = so.read_package(data).exports[0]._entry
+    entry = so.read_package(data).exports[0]._state.entry
     at = data.index(pack("2q", entry["script_start"], entry["script_end"])) + 8
     package = checks.package(damaged := data[:at] + pack("q", 3) + data[at + 8 :])
     assert so.package_from_json(so.package_to_json(package)).to_files()[0] == damaged
     package.add_at("Extra", 1)
-    assert so.read_package(package.to_files()[0]).exports[0]._entry["script_end"] > entry["script_end"]
+    assert so.read_package(package.to_files()[0]).exports[0]._state.entry["script_end"] > entry["script_end"]
 
 
 @pytest.mark.parametrize("stated", [0, -5])
 def test_too_low_a_count_of_names_is_kept_until_an_edit(stated):
     data = items()[0]
-    summary = so.read_package(data)._container.summary
+    summary = so.read_package(data)._state.linker.summary
     at = data.index(pack("iq", summary["names_used_by_exports"], summary["trailer_offset"]))
     package = checks.package(data[:at] + i32(stated) + data[at + 4 :])
     package.set_at("$rows.Sword.Price", 1)
-    assert so.read_package(package.to_files()[0])._container.summary["names_used_by_exports"] > 10
+    assert so.read_package(package.to_files()[0])._state.linker.summary["names_used_by_exports"] > 10
 
 
 def test_one_bit_cannot_stand_for_millions_of_zeros():

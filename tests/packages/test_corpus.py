@@ -95,17 +95,17 @@ def test_an_edit_that_changes_sizes_leaves_a_sound_package(name):
     if not is_tagged and not lengthened:
         pytest.skip("it has unversioned properties, and no text or array among them")
     uasset, uexp = package.to_files()
-    versions = package._versions
+    versions = package._state.versions
     assert audit(uasset + (uexp or b""), versions.ue4, versions.ue5, uexp and len(uasset)) == []
 
     edited = real_package(name, (uasset, uexp))
     for old, new in zip(package.exports, edited.exports, strict=True):
         assert not is_tagged or new.properties.pop("AWhollyNewName") == "with a value"
-        tail = old._contents().tail
+        tail = old._state.body().tail
         # The one offset in the corpus's class bytes is that of an editor texture's pixels.
         if name.endswith("NoMetallicRoughnessTexture.uasset") and old.class_name == "Texture2D":
             tail = tail[:54] + uasset.index(b"\xb7ucb").to_bytes(8, "little") + tail[62:]
-        assert new._contents().tail == tail
+        assert new._state.body().tail == tail
     if lengthened:
         path, value, longer = lengthened
         assert edited.get_at(path) == longer
@@ -124,10 +124,10 @@ def test_every_engine_gives_the_same_blueprint_variables(name):
 
     old = "/Game/SimpleRefs/SimpleRefsSoftRef"
     so.migrate_package(package, redirects=so.Redirects().add("package", old, "/Game/Moved"))
-    moved = real_package(name, package._sealed())
-    listed = moved._container.sections["soft_package"]
+    moved = real_package(name, package._state.sealed())
+    listed = moved._state.linker.sections["soft_package"]
     assert not any(path.startswith(old) for path in moved.soft_paths)
-    if moved._versions.ue4 >= 514:
+    if moved._state.versions.ue4 >= 514:
         assert moved.names.index("/Game/Moved").to_bytes(8, "little") in listed
     else:
         assert (b"/Game/Moved" in listed, old.encode() in listed) == (True, False)

@@ -59,7 +59,7 @@ def test_new_names_and_imports_give_the_bytes_of_a_package_built_with_them(engin
     assert opened(files, engine).imports[-1] == ("/Game/Lid.Lid", "/Script/Game.StaticMesh")
     if cooked:  # The loader must create the new import before it reads the export.
         assert files[0].endswith(i32(-4, -1))
-        assert opened(files, engine).export(0)._entry["create_before_serialize"] == 1
+        assert opened(files, engine).export(0)._state.entry["create_before_serialize"] == 1
     else:
         assert files == build(edited=True)
 
@@ -114,7 +114,7 @@ def test_an_edit_that_would_move_an_offset_that_cannot_be_found_is_refused():
 )
 def test_the_structural_check_notices_a_stale_summary(field):
     data = chest("5.4")[0]
-    number = opened((data, None))._container.summary[field]
+    number = opened((data, None))._state.linker.summary[field]
     at = data.rindex(i32(number), 0, data.index(b"None") - 4 - 12 * (field == "name_count"))
     assert faults((data, None), "5.4") == []
     assert faults((data[:at] + i32(number + 1) + data[at + 4 :], None), "5.4")
@@ -128,14 +128,25 @@ def test_the_structural_check_notices_stale_hashes():
 
 def test_an_export_that_cannot_be_decoded_is_kept_while_others_are_edited():
     data = chest("5.4")[0]
-    start = opened((data, None)).export("BigChest")._entry["offset"]
+    start = opened((data, None)).export("BigChest")._state.entry["offset"]
     package = opened((data[: start + 1] + i32(9999) + data[start + 5 :], None))
     package.export()["Best"]["Title"] = "A far better key"
     [problem] = (edited := opened(package.to_files())).problems
     assert problem.path == '$exports["BigChest"]'
-    assert bytes(edited.export("BigChest")._body) == bytes(package.export("BigChest")._body)
+    assert bytes(edited.export("BigChest")._state.raw) == bytes(package.export("BigChest")._state.raw)
     with pytest.raises(so.DecodeError, match=r'\$exports\["BigChest"\] at byte .*no name 9999'):
         edited.export("BigChest")["Best"]
+
+
+def test_only_an_export_that_cannot_be_decoded_can_be_set_as_bytes():
+    data = chest("5.4")[0]
+    whole = opened((data, None))
+    start, size = (whole.export("BigChest")._state.entry[name] for name in ("offset", "size"))
+    package = opened((data[: start + 1] + i32(9999) + data[start + 5 :], None))
+    package.set_at('$exports["BigChest"]', so.Opaque(data[start : start + size]))
+    assert opened(package.to_files()).export("BigChest").properties == whole.export("BigChest").properties
+    with pytest.raises(so.EncodeError, match="a whole export cannot be set"):
+        whole.set_at('$exports["BigChest"]', so.Opaque(b""))
 
 
 def test_what_an_export_omits_is_resolved_through_its_class_defaults():
@@ -256,7 +267,7 @@ def test_a_fault_that_a_file_came_with_excuses_no_other(tmp_path, engine):
     package = opened((chest(engine)[0].replace(b"Gold", b"Bold"), None))
     package.export()["Fresh"] = 1
     package.write(tmp_path / "Chest.uasset")
-    package._container.summary["bulk_data_start"] += 77
+    package._state.linker.summary["bulk_data_start"] += 77
     with pytest.raises(so.EncodeError, match="would not be sound: bulk data"):
         package.write(tmp_path / "Chest.uasset")
 

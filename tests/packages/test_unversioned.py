@@ -96,4 +96,4 @@ def test_every_real_usmap_is_read():
     paths = sorted(ASSETS.rglob("*.usmap"))
     assert len(paths) == 7
     for path in paths:
-        assert real_usmap(str(path.relative_to(ASSETS)))._structs["DataTable"].properties[0].name == "RowStruct"
+        assert real_usmap(str(path.relative_to(ASSETS)))._types.structs["DataTable"].properties[0].name == "RowStruct"

@@ -22,6 +22,7 @@ from structops.packages.datatable import cells
 from structops.packages.datatable.csv_dialect import decode_text, guarded, quoted, read_rows, unguarded
 from structops.packages.export import Export
 from structops.packages.package import PackageFile
+from structops.packages.state import state_of
 
 _ROW_NAME = "---"
 # A spreadsheet keeps only so many.
@@ -126,7 +127,7 @@ def import_table(table: Export | PackageFile, source: Source) -> dict[str, list[
                 fill(row, old is None)
                 if old is None or old[0] != key or not kind.identical(old[1], row, STRICT):
                     done["changed" if old else "added"].append(key)
-                    if table._package._container.is_tagged:
+                    if state_of(table).package.linker.is_tagged:
                         _refuse_numbered_entries(Node(kind, row))
                 result[key.lower()] = key, row
             except Error as error:

@@ -74,8 +74,8 @@ def versions_of(summary: Entry, engine: str | None) -> Versions:
     return Versions(ue4, ue5, EngineVersion(*summary.get("saved_by", ())[:3]), custom)
 
 
-def read_container(uasset: bytes, uexp: bytes | None, engine: str | None) -> tuple[Linker, bytes]:
-    """The container, and the bytes that its exports' offsets count in."""
+def read_linker(uasset: bytes, uexp: bytes | None, engine: str | None) -> tuple[Linker, bytes]:
+    """The linker, and the bytes that its exports' offsets count in."""
     try:
         return _read(uasset, uexp, engine)
     except NeedsEngineError as error:

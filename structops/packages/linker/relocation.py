@@ -35,14 +35,14 @@ class Pointer(NamedTuple):
 class PointerFinder:
     """What it needs of the package as a whole is worked out once, for all the exports."""
 
-    def __init__(self, container: Linker) -> None:
-        summary = container.summary
-        self._container, self._is_ue5 = container, bool(container.versions().ue5)
+    def __init__(self, linker: Linker) -> None:
+        summary = linker.summary
+        self._linker, self._is_ue5 = linker, bool(linker.versions().ue5)
         self._bulk_start: int = summary["bulk_data_start"]
         trailer = summary.get("trailer_offset", -1)
-        self._bulk_end: int = trailer if trailer > 0 else self._bulk_start + len(container.after)
+        self._bulk_end: int = trailer if trailer > 0 else self._bulk_start + len(linker.after)
         # A table of data resources takes the place of the records.
-        self._counts_from_export = self._is_ue5 and container.is_cooked and summary.get("data_resource_offset", 0) <= 0
+        self._counts_from_export = self._is_ue5 and linker.is_cooked and summary.get("data_resource_offset", 0) <= 0
 
     def pointers_in(self, export: Entry, tail: bytes) -> list[Pointer]:
         start = export["offset"] + export["size"] - len(tail)
@@ -55,13 +55,13 @@ class PointerFinder:
 
     @cached_property
     def _pixel_formats(self) -> list[bytes]:
-        texts = self._container.tables.names.texts
+        texts = self._linker.tables.names.texts
         return [struct.pack("<ii", index, 0) for index, text in enumerate(texts) if text.startswith("PF_")]
 
     def _skip_offsets(self, export: Entry, tail: bytes, start: int) -> list[Pointer]:
         """Before UE5, each pixel format's name in a cooked texture is followed by the file offset of the next."""
-        tables, is_default = self._container.tables, export["flags"] & 0x10
-        if self._is_ue5 or not self._container.is_cooked or is_default:
+        tables, is_default = self._linker.tables, export["flags"] & 0x10
+        if self._is_ue5 or not self._linker.is_cooked or is_default:
             return []
         if not _COOKED_TEXTURES.fullmatch(tables.name_of(export["class"])):
             return []
@@ -81,7 +81,7 @@ class PointerFinder:
     @cached_property
     def _payloads(self) -> set[int]:
         """Editor bulk data outside a trailer: each payload starts with a magic, and its record has its offset."""
-        bulk = memoryview(self._container.after)[: self._bulk_end - self._bulk_start]
+        bulk = memoryview(self._linker.after)[: self._bulk_end - self._bulk_start]
         return {self._bulk_start + payload.start() for payload in re.finditer(_COMPRESSED_BUFFER, bulk)}
 
     def _to_bulk_data(self, tail: bytes) -> Iterator[Pointer]:

@@ -9,14 +9,14 @@ from structops.packages.linker.reader import Linker
 _FIRST_WITH_NAMES = 514
 
 
-def rename_soft_packages(container: Linker, rename: Callable[[str], str]) -> None:
+def rename_soft_packages(linker: Linker, rename: Callable[[str], str]) -> None:
     """Each keeps its place, since the asset registry has a bit for it."""
-    section, names = container.sections.get("soft_package"), container.tables.names
+    section, names = linker.sections.get("soft_package"), linker.tables.names
     if not section:
         return
-    ar, out, has_names = Reader(section), Writer(), container.versions().ue4 >= _FIRST_WITH_NAMES
+    ar, out, has_names = Reader(section), Writer(), linker.versions().ue4 >= _FIRST_WITH_NAMES
     with within("soft_packages"):
-        for _ in range(container.summary["soft_package_count"]):
+        for _ in range(linker.summary["soft_package_count"]):
             start = ar.pos
             old = names.text_of(names.in_table(ar, None)) if has_names else ar.string()
             if (new := rename(old)) == old:
@@ -25,4 +25,4 @@ def rename_soft_packages(container: Linker, rename: Callable[[str], str]) -> Non
                 names.in_table(out, new)
             else:
                 out.string(new)
-    container.sections["soft_package"] = bytes(out) + section[ar.pos :]
+    linker.sections["soft_package"] = bytes(out) + section[ar.pos :]

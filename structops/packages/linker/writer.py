@@ -47,15 +47,15 @@ class Files(NamedTuple):
         return len(self.uasset) + len(self.uexp or b"")
 
 
-def assemble(container: Linker, tables: Tables, bodies: Sequence[Body], names_used: int) -> Files:
-    """`tables` is a copy of the container's, with whatever the bodies have added. It is changed."""
-    old, summary, sections = container.summary, dict(container.summary), dict(container.sections)
+def assemble(linker: Linker, tables: Tables, bodies: Sequence[Body], names_used: int) -> Files:
+    """`tables` is a copy of the linker's, with whatever the bodies have added. It is changed."""
+    old, summary, sections = linker.summary, dict(linker.summary), dict(linker.sections)
     _add_dependencies(summary, sections, tables.exports, bodies)
-    _add_registry_bits(container, sections, len(tables.imports) - old["import_count"])
-    encoders = _table_encoders(container, tables)
+    _add_registry_bits(linker, sections, len(tables.imports) - old["import_count"])
+    encoders = _table_encoders(linker, tables)
     encoded = {name: encode() for name, encode in encoders.items()}  # The names come last: the others add to them.
     _recount(summary, tables, names_used)
-    encoded["summary"] = _encoded_summary(container, summary)
+    encoded["summary"] = _encoded_summary(linker, summary)
     position = 0
     for name, rest in sections.items():
         if name != "summary":
@@ -65,44 +65,44 @@ def assemble(container: Linker, tables: Tables, bodies: Sequence[Body], names_us
         if encoded[name]:
             raise EncodeError(f"the package has no {name} table to add to")
     summary["header_size"] = position
-    tails = _place_bodies(container, summary, tables.exports, bodies)
+    tails = _place_bodies(linker, summary, tables.exports, bodies)
     _fix_sections(
-        container,
+        linker,
         summary,
         sections,
         [
             len(body.head) - entry["size"] + len(body.tail)
-            for body, entry in zip(bodies, container.tables.exports, strict=True)
+            for body, entry in zip(bodies, linker.tables.exports, strict=True)
         ],
     )
     encoded["export"] = encoders["export"]()
     if "saved_hash" in summary:
         summary["saved_hash"] = "00" * 20
-    encoded["summary"] = _encoded_summary(container, summary)
+    encoded["summary"] = _encoded_summary(linker, summary)
     parts = [piece for name, rest in sections.items() for piece in (encoded.get(name, b""), rest)]
     parts += [piece for body, tail in zip(bodies, tails, strict=True) for piece in (body.head, tail)]
-    data = b"".join([*parts, container.after])
+    data = b"".join([*parts, linker.after])
     if "saved_hash" in summary:
-        digest = saved_hash(container, data, summary)
-        summary["saved_hash"] = old["saved_hash"] if digest == container.hashed_as else digest
-        data = _encoded_summary(container, summary) + data[len(encoded["summary"]) :]
-    return Files(data[:position], data[position:]) if container.has_uexp else Files(data)
+        digest = saved_hash(linker, data, summary)
+        summary["saved_hash"] = old["saved_hash"] if digest == linker.hashed_as else digest
+        data = _encoded_summary(linker, summary) + data[len(encoded["summary"]) :]
+    return Files(data[:position], data[position:]) if linker.has_uexp else Files(data)
 
 
-def saved_hash(container: Linker, data: bytes, summary: Entry) -> str:
+def saved_hash(linker: Linker, data: bytes, summary: Entry) -> str:
     """Over all but the hash itself and the trailer; for a cooked package, without the closing magic too."""
     from blake3 import blake3
 
-    end = summary["trailer_offset"] if summary["trailer_offset"] > 0 else len(data) - 4 * container.is_cooked
+    end = summary["trailer_offset"] if summary["trailer_offset"] > 0 else len(data) - 4 * linker.is_cooked
     hasher = blake3(data[:24] + bytes(20))
     hasher.update(memoryview(data)[44:end])
     return hasher.hexdigest(20)
 
 
-def _encoded_summary(container: Linker, summary: Entry) -> bytes:
+def _encoded_summary(linker: Linker, summary: Entry) -> bytes:
     ar, versions = (
         Writer(),
-        versions_of({key: summary.get(key, 0) for key in ("ue4_version", "ue5_version")}, container.engine),
+        versions_of({key: summary.get(key, 0) for key in ("ue4_version", "ue5_version")}, linker.engine),
     )
     with within("summary"):
         stated_versions(ar, summary)
@@ -110,8 +110,8 @@ def _encoded_summary(container: Linker, summary: Entry) -> bytes:
     return bytes(ar)
 
 
-def _table_encoders(container: Linker, tables: Tables) -> dict[str, Callable[[], bytes]]:
-    versions = container.versions()
+def _table_encoders(linker: Linker, tables: Tables) -> dict[str, Callable[[], bytes]]:
+    versions = linker.versions()
 
     def encoder(label: str, rows: list[Entry], layout: Callable[..., object]) -> Callable[[], bytes]:
         def encode() -> bytes:
@@ -127,11 +127,11 @@ def _table_encoders(container: Linker, tables: Tables) -> dict[str, Callable[[],
         tables.names.write(ar := Writer(versions))
         return bytes(ar)
 
-    imports = partial(import_entry, has_package_name=container.imports_have_package_names)
+    imports = partial(import_entry, has_package_name=linker.imports_have_package_names)
     return {
         "soft_path": encoder("soft_paths", tables.soft_paths, partial(soft_path_entry, versions=versions)),
         "import": encoder("imports", tables.imports, imports),
-        "export": encoder("exports", tables.exports, partial(export_entry, is_tagged=container.is_tagged)),
+        "export": encoder("exports", tables.exports, partial(export_entry, is_tagged=linker.is_tagged)),
         "name": names,
     }
 
@@ -145,9 +145,9 @@ def _recount(summary: Entry, tables: Tables, names_used: int) -> None:
         summary["names_used_by_exports"] = max(names_used, summary["names_used_by_exports"])
 
 
-def _place_bodies(container: Linker, summary: Entry, exports: list[Entry], bodies: Sequence[Body]) -> list[bytes]:
+def _place_bodies(linker: Linker, summary: Entry, exports: list[Entry], bodies: Sequence[Body]) -> list[bytes]:
     """Gives the tails, with the offsets inside them put right."""
-    position, old_end = summary["header_size"], container.summary["header_size"]
+    position, old_end = summary["header_size"], linker.summary["header_size"]
     for entry, body in zip(exports, bodies, strict=True):
         old_end += entry["size"]
         entry["offset"], entry["size"] = position, len(body.head) + len(body.tail)
@@ -157,8 +157,8 @@ def _place_bodies(container: Linker, summary: Entry, exports: list[Entry], bodie
     for field in ("bulk_data_start", "trailer_offset"):
         if summary.get(field, 0) >= old_end:
             summary[field] += position - old_end
-    tails, finder = [], PointerFinder(container)
-    for old, new, body in zip(container.tables.exports, exports, bodies, strict=True):
+    tails, finder = [], PointerFinder(linker)
+    for old, new, body in zip(linker.tables.exports, exports, bodies, strict=True):
         grown = new["size"] - old["size"]
         moves = {
             "tail in file": new["offset"] - old["offset"] + grown,
@@ -172,7 +172,7 @@ def _place_bodies(container: Linker, summary: Entry, exports: list[Entry], bodie
     return tails
 
 
-def _fix_sections(container: Linker, summary: Entry, sections: dict[str, bytes], growth: list[int]) -> None:
+def _fix_sections(linker: Linker, summary: Entry, sections: dict[str, bytes], growth: list[int]) -> None:
     def fix(name: str, find: Callable[[Reader], list[tuple[int, str, int]]], is_needed: object) -> None:
         if is_needed and sections.get(name):
             section = bytearray(sections[name])
@@ -185,7 +185,7 @@ def _fix_sections(container: Linker, summary: Entry, sections: dict[str, bytes],
             sections[name] = bytes(section)
 
     def moved(name: str) -> int:
-        distance: int = summary.get(f"{name}_offset", 0) - container.summary.get(f"{name}_offset", 0)
+        distance: int = summary.get(f"{name}_offset", 0) - linker.summary.get(f"{name}_offset", 0)
         return distance
 
     def thumbnails(ar: Reader) -> list[tuple[int, str, int]]:
@@ -208,7 +208,7 @@ def _fix_sections(container: Linker, summary: Entry, sections: dict[str, bytes],
     fix(
         "asset_registry",
         lambda ar: [(ar.advance(8, "an offset"), "<q", moved("asset_registry"))],
-        _has_dependency_data(container),
+        _has_dependency_data(linker),
     )
     fix("data_resource", resources, any(growth))
 
@@ -221,17 +221,17 @@ def _shift(data: bytearray, at: int, layout: str, distance: int) -> None:
         raise EncodeError(f"the offset {offset + distance} is more than its field can hold") from None
 
 
-def _has_dependency_data(container: Linker) -> bool:
-    return container.versions().ue4 >= 521 and not container.is_cooked
+def _has_dependency_data(linker: Linker) -> bool:
+    return linker.versions().ue4 >= 521 and not linker.is_cooked
 
 
-def _add_registry_bits(container: Linker, sections: dict[str, bytes], added: int) -> None:
+def _add_registry_bits(linker: Linker, sections: dict[str, bytes], added: int) -> None:
     """The asset registry has a bit for each import, which says that the game uses it."""
-    if added <= 0 or not _has_dependency_data(container) or not sections.get("asset_registry"):
+    if added <= 0 or not _has_dependency_data(linker) or not sections.get("asset_registry"):
         return
     ar = Reader(section := sections["asset_registry"])
     try:
-        ar.seek(start := ar.i64() - container.summary["asset_registry_offset"])
+        ar.seek(start := ar.i64() - linker.summary["asset_registry_offset"])
         count = ar.i32()
         bits = int.from_bytes(ar.raw((count + 31) // 32 * 4), "little") | (1 << added) - 1 << count
     except DecodeError as error:
@@ -263,27 +263,22 @@ def _add_dependencies(summary: Entry, sections: dict[str, bytes], exports: list[
     sections["preload_dependency"] = struct.pack(f"<{len(listed)}i", *listed) + section[4 * count :]
 
 
-def noting_hash(container: Linker, data: bytes) -> Linker:
-    digest = saved_hash(container, data, container.summary) if "saved_hash" in container.summary else None
-    return (
-        container if digest == container.summary.get("saved_hash") else dataclasses.replace(container, hashed_as=digest)
-    )
+def noting_hash(linker: Linker, data: bytes) -> Linker:
+    digest = saved_hash(linker, data, linker.summary) if "saved_hash" in linker.summary else None
+    return linker if digest == linker.summary.get("saved_hash") else dataclasses.replace(linker, hashed_as=digest)
 
 
-def check_entries(container: Linker) -> None:
-    """Refuse a container from JSON whose entries could not be written, or lead nowhere."""
+def check_entries(linker: Linker) -> None:
+    """Refuse a linker from JSON whose entries could not be written, or lead nowhere."""
     with within("summary"):
-        stated_versions(Writer(), container.summary)
-    _encoded_summary(container, container.summary)
-    tables = container.tables
-    for encode in _table_encoders(container, tables.copy()).values():
+        stated_versions(Writer(), linker.summary)
+    _encoded_summary(linker, linker.summary)
+    tables = linker.tables
+    for encode in _table_encoders(linker, tables.copy()).values():
         encode()
-    listed = ["summary", *(name for name in SECTIONS if container.summary.get(f"{name}_offset", 0) > 0)]
-    if sorted(container.sections) != sorted(listed) or next(iter(container.sections)) != "summary":
+    listed = ["summary", *(name for name in SECTIONS if linker.summary.get(f"{name}_offset", 0) > 0)]
+    if sorted(linker.sections) != sorted(listed) or next(iter(linker.sections)) != "summary":
         raise EncodeError(f"the sections must be those that the summary has offsets for: {', '.join(listed)}")
-    if (
-        len(tables.exports) != container.summary["export_count"]
-        or len(tables.imports) < container.summary["import_count"]
-    ):
+    if len(tables.exports) != linker.summary["export_count"] or len(tables.imports) < linker.summary["import_count"]:
         raise EncodeError("exports cannot be added or removed, and imports only added")
     tables.check_references()

@@ -38,12 +38,60 @@ class MappedStruct(NamedTuple):
         return cls(parent, slot, tuple(properties))
 
 
+class MappedTypes:
+    """What a Mappings holds, and the look-ups in it."""
+
+    def __init__(self, structs: dict[str, MappedStruct], enums: dict[str, dict[int, str]]) -> None:
+        self.structs, self.enums = structs, enums
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {name.lower(): name for name in (*self.enums, *self.structs)}
+
+    def _spelled(self, name: str) -> str:
+        """Names ignore case, and a running game spells each as it first met it."""
+        return name if name in self.structs or name in self.enums else self._spellings.get(name.lower(), name)
+
+    def has(self, name: str) -> bool:
+        return self._spelled(name) in self.structs
+
+    def entries_of(self, enum: str) -> dict[int, str]:
+        return self.enums.get(self._spelled(enum), {})
+
+    def parent_of(self, name: str) -> str | None:
+        return self.structs[self._spelled(name)].parent if self.has(name) else None
+
+    def lineage(self, name: str) -> Iterator[MappedStruct]:
+        following = self._spelled(name)
+        seen = {following}
+        while following in self.structs:
+            yield (struct := self.structs[following])
+            if struct.parent in (None, "Object"):
+                return
+            following = self._spelled(struct.parent or "")
+            if following in seen:
+                raise DecodeError(f"the mappings have {quote(name)} as its own parent")
+            seen.add(following)
+        raise DecodeError(f"the mappings have no {quote(following)}")
+
+    def needed_by(self, names: Iterable[str]) -> "MappedTypes":
+        structs, enums, pending = dict[str, MappedStruct](), dict[str, dict[int, str]](), list(names)
+        for name in map(self._spelled, pending):
+            if name in self.structs and name not in structs:
+                struct = structs[name] = self.structs[name]
+                pending += [struct.parent] if struct.parent else []
+                for part in (part for one in struct.properties for part in one.type.parts()):
+                    named = self._spelled(part.param(0).name)
+                    pending += [named] if part.name == "StructProperty" else []
+                    enums |= {named: self.enums[named]} if part.name == "EnumProperty" and named in self.enums else {}
+        return MappedTypes(structs, enums)
+
+
 class Mappings:
     """What `read_usmap` gives, or `Mappings.of` makes from declared classes. In `a | b`, b's win a clash."""
 
     def __init__(self, structs: dict[str, MappedStruct], enums: dict[str, dict[int, str]]) -> None:
-        self._structs = structs
-        self._enums = enums
+        self._types = MappedTypes(structs, enums)
 
     @classmethod
     def of(cls, *declared: type | types.ModuleType) -> "Mappings":
@@ -61,52 +109,14 @@ class Mappings:
         return cls(structs, enums)
 
     def __or__(self, other: "Mappings") -> "Mappings":
-        return Mappings(self._structs | other._structs, self._enums | other._enums)
+        return Mappings(self._types.structs | other._types.structs, self._types.enums | other._types.enums)
 
     def __repr__(self) -> str:
-        return f"<Mappings: {len(self._structs)} classes and structs, {len(self._enums)} enums>"
+        return f"<Mappings: {len(self._types.structs)} classes and structs, {len(self._types.enums)} enums>"
 
-    @cached_property
-    def _spellings(self) -> dict[str, str]:
-        return {name.lower(): name for name in (*self._enums, *self._structs)}
 
-    def _spelled(self, name: str) -> str:
-        """Names ignore case, and a running game spells each as it first met it."""
-        return name if name in self._structs or name in self._enums else self._spellings.get(name.lower(), name)
-
-    def _has(self, name: str) -> bool:
-        return self._spelled(name) in self._structs
-
-    def _entries_of(self, enum: str) -> dict[int, str]:
-        return self._enums.get(self._spelled(enum), {})
-
-    def _parent_of(self, name: str) -> str | None:
-        return self._structs[self._spelled(name)].parent if self._has(name) else None
-
-    def _lineage(self, name: str) -> Iterator[MappedStruct]:
-        following = self._spelled(name)
-        seen = {following}
-        while following in self._structs:
-            yield (struct := self._structs[following])
-            if struct.parent in (None, "Object"):
-                return
-            following = self._spelled(struct.parent or "")
-            if following in seen:
-                raise DecodeError(f"the mappings have {quote(name)} as its own parent")
-            seen.add(following)
-        raise DecodeError(f"the mappings have no {quote(following)}")
-
-    def _needed_by(self, names: Iterable[str]) -> "Mappings":
-        structs, enums, pending = dict[str, MappedStruct](), dict[str, dict[int, str]](), list(names)
-        for name in map(self._spelled, pending):
-            if name in self._structs and name not in structs:
-                struct = structs[name] = self._structs[name]
-                pending += [struct.parent] if struct.parent else []
-                for part in (part for one in struct.properties for part in one.type.parts()):
-                    named = self._spelled(part.param(0).name)
-                    pending += [named] if part.name == "StructProperty" else []
-                    enums |= {named: self._enums[named]} if part.name == "EnumProperty" and named in self._enums else {}
-        return Mappings(structs, enums)
+def types_of(mappings: Mappings) -> MappedTypes:
+    return mappings._types
 
 
 def bare(type_name: TypeName) -> TypeName:

@@ -24,14 +24,14 @@ from structops.core.tags.format import TagFields
 from structops.core.tags.tag import Tag, tag_step
 from structops.kinds.numbers import IntegerKind
 from structops.packages.struct_fields import StructHead
-from structops.packages.unversioned.mappings import MappedStruct, Mappings, bare
+from structops.packages.unversioned.mappings import MappedStruct, MappedTypes, bare
 
 OTHER_WAY = 0x80
 _MOST = 127
 _MOST_UNSTORED, _UNSTORED_A_BYTE = 1 << 16, 256
 _HAS_ZEROS, _IS_LAST = 0x80, 0x100
 _NEVER_MASKED = {"TextProperty", "MapProperty", "SetProperty", "SoftObjectProperty"}
-# Engine structs with serializers of their own that we have no layout for. Mappings list their fields all the same.
+# Engine structs with serializers of their own that we have no layout for. MappedTypes list their fields all the same.
 _UNKNOWN_NATIVES = {
     *("ShadingModelMaterialInput", "SubstrateMaterialInput", "StrataMaterialInput", "MaterialLayersFunctionsTree"),
     *("MovieSceneSegment", "MovieSceneSubSectionFieldData", "MovieSceneSequenceInstanceDataPtr"),
@@ -48,7 +48,7 @@ _NEVER_STORED = {"KeyHandleMap", "MovieSceneKeyHandleMap"}
 class MappedCatalog(Catalog):
     """Its layouts know every property that the mappings give them."""
 
-    def __init__(self, versions: Versions, mappings: Mappings) -> None:
+    def __init__(self, versions: Versions, mappings: MappedTypes) -> None:
         super().__init__(versions)
         self.mappings = mappings
         self._slots: dict[StructInfo, Sequence[Tag | None] | DecodeError] = {}
@@ -71,10 +71,10 @@ class MappedCatalog(Catalog):
 
     def learn(self, name: str, head: StructHead) -> None:
         """A Blueprint type of this package, unless the mappings have it."""
-        if not self.mappings._has(name):
+        if not self.mappings.has(name):
             parent = None if head.parent == "None" else head.parent.rpartition(".")[2]
             fields = ((member, dim, bare(type_name)) for member, dim, type_name in head.members)
-            self.mappings._structs[name] = MappedStruct.in_order(parent, fields)
+            self.mappings.structs[name] = MappedStruct.in_order(parent, fields)
             self._teach(self.layout(name))
 
     def _teach(self, layout: StructInfo) -> None:
@@ -82,7 +82,7 @@ class MappedCatalog(Catalog):
         try:
             if layout.label in _UNKNOWN_NATIVES:
                 raise DecodeError(f"{layout.label} has a layout of its own, which is not known")
-            for mapped in self.mappings._lineage(layout.label):
+            for mapped in self.mappings.lineage(layout.label):
                 own: list[Tag | None] = [None] * mapped.slots
                 for slot, dim, name, type_name in mapped.properties:
                     for index in range(min(dim, mapped.slots - slot)):
@@ -174,12 +174,12 @@ class MappedCatalog(Catalog):
 
     def _entry_named(self, kind: Kind[Any], number: int) -> str:
         enum = kind.type.param(0).name
-        name = f"{enum}::{self.mappings._entries_of(enum).get(number, number)}"
+        name = f"{enum}::{self.mappings.entries_of(enum).get(number, number)}"
         return name if self._number_of(kind, name) == number else f"{enum}::{number}"
 
     def _number_of(self, kind: Kind[Any], name: str) -> int:
         enum, entry = kind.type.param(0).name, name.rpartition("::")[2]
-        entries = self.mappings._entries_of(enum)
+        entries = self.mappings.entries_of(enum)
         if entry.removeprefix("-").isdecimal() and len(entry) <= 20:
             return int(entry)
         for number, known in entries.items():

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from structops.core.node import Node
 from structops.core.paths import parse_path
 from structops.core.tags.tag import Tag
-from structops.core.type_table import JsonOutput, _shortest, _spec, sized_to_json
+from structops.core.type_table import JsonOutput, shortest, sized_to_json, tag_spec
 from structops.textfiles.lookup import TextContainer
 from structops.textfiles.path_kinds import TokenKind
 from structops.textfiles.scalars import RAW, TokenType
@@ -52,13 +52,13 @@ class RawChange(NamedTuple):
             edit.new, edit.types = _exact(self.new, out), out.table()
             if found.new_type and isinstance(self.new.kind, TokenKind):
                 edit.new = {RAW: str(self.new.kind.cell.value)}
-            edit.type = _shortest(_spec(self.tag, self.tag.name)) if self.tag else found.new_type
+            edit.type = shortest(tag_spec(self.tag, self.tag.name)) if self.tag else found.new_type
             edit.tags = tag_style(self.new.kind.site.catalog) if self.tag or edit.types else None
         return edit
 
 
-def as_patch(findings: list[RawChange]) -> Patch:
-    return Patch([found.difference() for found in findings], [found.edit() for found in findings])
+def as_patch(changes: list[RawChange]) -> Patch:
+    return Patch([found.difference() for found in changes], [found.edit() for found in changes])
 
 
 def _exact(node: Node, out: JsonOutput) -> Any:

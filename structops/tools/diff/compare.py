@@ -15,11 +15,14 @@ from structops.core.opaque import Opaque
 from structops.core.path_access import PathAccess
 from structops.core.paths import PathError, Step, parse_path, spell_path
 from structops.core.record import Record
+from structops.documents.base import Document
+from structops.documents.opening import document_of
+from structops.documents.wrapper_areas import games_own
 from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import Embedded, UnpackBudget
 from structops.kinds.keyed_base import Keyed, has_repeats, key_kind_of, kind_of_keyed, stored_entries
 from structops.kinds.maps import Map
-from structops.tools.areas import compared_areas, games_own, has_areas, searched_areas
+from structops.tools.areas import compared_areas, kind_of_area, searched_areas
 from structops.tools.diff.alignment import align
 from structops.tools.diff.changes import RawChange, Route, as_patch
 from structops.tools.diff.equality import (
@@ -43,7 +46,6 @@ from structops.tools.walk import (
     located,
     members,
     plain,
-    root_of,
     settled,
     split,
     value_step,
@@ -63,7 +65,8 @@ def diff(
     `keys` maps the patterns of arrays to the field that tells their elements apart. With `ignore_zeros`, a property
     that one file leaves out equals one that holds zero.
     """
-    return as_patch(Differ(ignore, keys or {}, ignore_zeros).run(root_of(old), root_of(new)))
+    differ, sides = Differ(ignore, keys or {}, ignore_zeros), map(document_of, (old, new))
+    return as_patch(differ.run(*((document, document.root()) for document in sides)))
 
 
 class _Element(NamedTuple):
@@ -79,13 +82,14 @@ class Differ:
         self._ignored = patterns(ignore)
         self._keys = [(Pattern(path), parse_path(field)) for path, field in keys.items()]
         self._ignore_zeros = ignore_zeros
-        self._prints = Fingerprints()
+        self._fingerprints = Fingerprints()
         self._depth = 0
-        self._allowances = UnpackBudget(), UnpackBudget()
+        self._budgets = UnpackBudget(), UnpackBudget()
         self._used: set[Pattern] = set()
 
-    def run(self, old: Node, new: Node) -> list[RawChange]:
-        """Two roots, or the same export or row of each."""
+    def run(self, ours: tuple[Document, Node], theirs: tuple[Document, Node]) -> list[RawChange]:
+        """Two documents with their roots, or with the same export or row of each."""
+        (self._old, old), (self._new, new) = ours, theirs
         if not old.steps and type(old.value) is not type(new.value):
             raise SchemaError("these are different kinds of file, which cannot be compared")
         self._depth = len(parse_path(old.steps))
@@ -128,11 +132,22 @@ class Differ:
             if bag_a is not None and bag_b is not None:
                 yield from self._properties(a._replace(value=bag_a), b._replace(value=bag_b), route)
             yield from self._parts(a, b, parts_a, parts_b, route)
-            if has_areas(a.kind, a.value):
-                yield from _areas(a, b, route)
+            yield from self._areas(a, b, route)
+
+    def _areas(self, old: Node, new: Node, route: Route) -> Iterator[RawChange]:
+        if not (ours := compared_areas(self._old, *old[:2])):
+            return
+        theirs = {area.name: area.data for area in compared_areas(self._new, *new[:2])}
+        # What looks like an offset in one file may not in the other, where the same bytes stand somewhere else.
+        whole = {area[:2] for area in searched_areas(self._old, *old[:2])}
+        same = {area.name for area in searched_areas(self._new, *new[:2]) if area[:2] in whole}
+        for name, data, _ in ours:
+            if data != theirs[name] and name not in same:
+                kind, step = kind_of_area(old.kind, data), area_step(name)
+                yield RawChange(Node(kind, data, old.steps + step), Node(kind, theirs[name], new.steps + step), route)
 
     def _bytes(self, old: Node, new: Node, whole: RawChange) -> Iterable[RawChange]:
-        ours, theirs = self._allowances[0].interior(*old), self._allowances[1].interior(*new)
+        ours, theirs = self._budgets[0].interior(*old), self._budgets[1].interior(*new)
         if not (ours and theirs and _form(ours[1]) == _form(theirs[1])):
             return [whole]
         a, b = Node(*ours, old.steps), Node(*theirs, new.steps)
@@ -180,7 +195,7 @@ class Differ:
     def _keyed(self, old: Node, new: Node, whole: RawChange) -> Iterator[RawChange]:
         a, b, route = old.value, new.value, whole.route
         if has_repeats(a) or has_repeats(b):
-            yield from [whole] if self._prints.of(*old[:2]) != self._prints.of(*new[:2]) else ()
+            yield from [whole] if self._fingerprints.of(*old[:2]) != self._fingerprints.of(*new[:2]) else ()
             return
         in_new = _by_key(b)
         for identity, entry in _by_key(a).items():
@@ -207,8 +222,8 @@ class Differ:
         return not isinstance(old.value, Bag) or next(self._values(old, new, ()), None) is None
 
     def _elements(self, old: Node, new: Node, a: list[Child], b: list[Child], route: Route) -> Iterator[RawChange]:
-        prints = self._prints
-        left, right = ([prints.of(kind, value) for _, kind, value in side] for side in (a, b))
+        fingerprints = self._fingerprints
+        left, right = ([fingerprints.of(kind, value) for _, kind, value in side] for side in (a, b))
         if left == right:
             return
         selectors: dict[int | None, Selector] = {}
@@ -218,7 +233,9 @@ class Differ:
         elif all(type(value) in SINGLE for _, _, value in (*a[:1], *b[:1])):
             pairs = align(left, right, None)
         else:
-            pairs = align(left, right, (lambda i: prints.features(*a[i][1:]), lambda j: prints.features(*b[j][1:])))
+            pairs = align(
+                left, right, (lambda i: fingerprints.features(*a[i][1:]), lambda j: fingerprints.features(*b[j][1:]))
+            )
         for i, j in pairs:
             before = None if i is None else Node(*a[i][1:], old.steps + a[i][0])
             after = None if j is None else Node(*b[j][1:], new.steps + b[j][0])
@@ -237,22 +254,11 @@ class Differ:
         return None
 
 
-def _areas(old: Node, new: Node, route: Route) -> Iterator[RawChange]:
-    theirs = compared_areas(new.value)
-    # What looks like an offset in one file may not in the other, where the same bytes stand somewhere else.
-    same = {area[:2] for area in searched_areas(old.value)} & {area[:2] for area in searched_areas(new.value)}
-    for name, data in compared_areas(old.value).items():
-        if data != theirs[name] and name not in dict(same):
-            kind = old.kind.site.plain("StrProperty" if isinstance(data, str) else "ArrayProperty(ByteProperty)")
-            step = area_step(name)
-            yield RawChange(Node(kind, data, old.steps + step), Node(kind, theirs[name], new.steps + step), route)
-
-
-def _form(interior: Embedded) -> object:
+def _form(embedded: Embedded) -> object:
     """What two arrays must share to be compared, and patched, by their parts."""
-    hidden = out_of_reach(interior.value) if interior.may_hide_bytes else None
-    packing = type(interior.packing), games_own([interior.packing]), interior.is_counted
-    return interior.head, type(interior.kind), packing, hidden
+    hidden = out_of_reach(embedded.value) if embedded.may_hide_bytes else None
+    packing = type(embedded.packing), games_own([embedded.packing]), embedded.is_counted
+    return embedded.head, type(embedded.kind), packing, hidden
 
 
 def _tag_step(member: TagKey, step: str, other_step: str | None) -> str | Selector:

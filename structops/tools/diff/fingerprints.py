@@ -8,7 +8,6 @@ from structops.core.bag import Bag, shape_of, tagged_values
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
 from structops.core.shape import Shape
-from structops.tools.areas import compared_areas, has_areas
 from structops.tools.walk import SINGLE, branches, hashable, plain, settled
 
 _DOUBLE = struct.Struct("<d")
@@ -54,8 +53,7 @@ class Fingerprints:
         elif (children := branches(kind, value)) is None:
             return "single", hashable(plain(kind, value))
         else:
-            areas = tuple(compared_areas(value).items()) if has_areas(kind, value) else ()
-            parts = areas, *[(step, type(child), self.of(child, item)) for step, child, item in children]
+            parts = "parts", *[(step, type(child), self.of(child, item)) for step, child, item in children]
         return (self._numbers.setdefault(parts, len(self._numbers)),)
 
     def _shape(self, shape: Shape) -> int:

@@ -21,31 +21,30 @@ from structops.core.shape import Shape
 from structops.core.tags.format import END_OF_TAGS
 from structops.core.type_name import TypeName
 from structops.core.type_table import sized_from_json
-from structops.documents.base import OpenOptions
+from structops.documents.base import Document, OpenOptions
+from structops.documents.wrapper_areas import WRAPPER
 from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import TAIL
 from structops.kinds.keyed_base import Keyed, discard_stored, entries_to_change, key_kind_of, kind_of_keyed
 from structops.kinds.maps import Map
 from structops.kinds.strings import fold_case
 from structops.packages.path_kinds import ExportsKind
-from structops.saves.save import SaveGame
 from structops.textfiles.lookup import TextContainer
 from structops.textfiles.scalars import is_raw
-from structops.tools.areas import WRAPPER, compared_areas, store_in_frame
+from structops.tools.areas import kind_of_area
 from structops.tools.diff.compare import field_of
 from structops.tools.diff.equality import same_type
 from structops.tools.diff.patch_format import (
     Edit,
     Patch,
     Selector,
-    edits_from_json,
+    edits_of,
     knowing,
     tag_from,
     tag_style,
     to_compare,
 )
-from structops.tools.dry_run import edit_after_dry_run
-from structops.tools.edit import editing
+from structops.tools.edit import edit_after_dry_run, editing
 from structops.tools.walk import OVERRIDDEN, TagKey, hashable, label, members, settled, split
 
 _SHOWN = 60
@@ -66,53 +65,42 @@ def patch(file: PathAccess | FilePath, changes: Patch | str | bytes) -> None:
 
     A file that is given by its path is written in place, with a backup.
     """
-    edits = changes._edits if isinstance(changes, Patch) else edits_from_json(changes)
+    edits = edits_of(changes)
     if isinstance(file, str | os.PathLike):
         with editing(file, OpenOptions(), backup=True) as document, naming(os.fspath(file)):
-            apply_edits(document.root(), edits)
+            apply_edits(document, edits)
     else:
-        edit_after_dry_run(file, lambda root: apply_edits(root, edits))
+        edit_after_dry_run(file, lambda document: apply_edits(document, edits))
 
 
-def apply_edits(root: Node, edits: Iterable[Edit]) -> None:
+def apply_edits(document: Document, edits: Iterable[Edit]) -> None:
     """An error leaves the file partly changed."""
     jobs = []
     for edit in edits:
         if edit.area not in ("", OVERRIDDEN):
-            _change_area(root, edit)
+            _change_area(document, edit)
             continue
         pieces = [edit.path] if edit.at is None else edit.at
         steps = [step for piece in pieces for step in (parse_path(piece) if isinstance(piece, str) else [piece])]
         if not steps:
             raise EncodeError("a change needs a path")
         jobs.append(_Job(list(steps), edit))
-    _inside(root.kind, root.value, jobs)
+    _inside(*document.root()[:2], jobs)
 
 
-def _change_area(root: Node, edit: Edit) -> None:
-    save, name = root.value, edit.area
+def _change_area(document: Document, edit: Edit) -> None:
+    root, name = document.root(), edit.area
     if name in ("versions", WRAPPER):  # They say how the values are stored, which the file goes on doing its own way.
         warnings.warn(f"the file keeps its own {name}, which a patch does not change", stacklevel=2)
         return
-    if (
-        edit.path
-        or not isinstance(save, SaveGame)
-        or name not in ("class", "preamble", "trailer")
-        or edit.op != "change"
-    ):
+    area = next((area for area in document.compared_areas(*root[:2]) if area.name == name), None)
+    if edit.path or edit.op != "change" or not area or not area.store:
         hint = f"diff can leave it out, with --ignore '{label(edit.path, name)}'"
         raise EncodeError(f"a patch cannot change {label(edit.path, name)}", hint=hint)
     with within(f"({name})"):
-        now = compared_areas(save)[name]
-        kind = root.kind.site.plain("StrProperty" if name == "class" else "ArrayProperty(ByteProperty)")
-        _check_old(kind, now, edit)
-        if name == "class":
-            store_in_frame(save, "header", save.header._replace(save_class=kind.from_json(edit.new)))
-            return
-        data = bytes_from_json(edit.new or "")
-        if name == "preamble" and len(data) != len(now):
-            raise EncodeError("a patch cannot change its length", hint="diff can leave it out, with --ignore")
-        store_in_frame(save, name, data)
+        kind = kind_of_area(root.kind, area.data)
+        _check_old(kind, area.data, edit)
+        area.store(kind.from_json(edit.new) if isinstance(area.data, str) else bytes_from_json(edit.new or ""))
 
 
 def _edited(kind: Kind[Any], value: Any, jobs: list[_Job]) -> Any:
@@ -122,9 +110,9 @@ def _edited(kind: Kind[Any], value: Any, jobs: list[_Job]) -> Any:
         _check_old(kind, value, edit)
         return _made(kind, edit, edit.new)
     inner, held = settled(kind, value)
-    if isinstance(held, bytes | bytearray) and (interior := inner.interior(held)):
-        _inside(*interior, jobs)
-        return bytearray(interior[1].encode())
+    if isinstance(held, bytes | bytearray) and (embedded := inner.interior(held)):
+        _inside(*embedded, jobs)
+        return bytearray(embedded[1].encode())
     _inside(inner, held, jobs)
     return value if held is value else kind.check(held)
 

@@ -19,15 +19,18 @@ from archives.io.transaction import warn_if_interrupted
 from archives.limits import Limits, current_limits, limits
 from structops.classes.base import Object
 from structops.classes.introspection import reachable_types
+from structops.documents.base import FileData, OpenOptions
+from structops.documents.save import SaveDocument
 from structops.packages.linker.files import copy_bulk_files, read_pair, replace_pair
 from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
 from structops.packages.linker.writer import Files
 from structops.packages.package import MappingsSource, as_mappings, open_package
+from structops.packages.state import state_of
 from structops.packages.unversioned.mappings import Mappings
 from structops.redirects import FullName, Redirects
 from structops.reflection.heap import Heap
 from structops.reflection.session import Change
-from structops.runtime.hints import with_hints
+from structops.runtime.hints import hints_for
 from structops.saves.save import read_save
 from structops.saves.typed import OtherClassError, load_game, save_game
 from structops.tools.migrate.class_hierarchy import Blueprints
@@ -207,7 +210,7 @@ def _upgraded_package(job: _Job, declared: Any, files: Files, name: str, report:
     """The new bytes, and why steps were skipped if any were."""
     if declared is None and not job.redirects:
         raise OtherClassError("a package cannot be rewritten for another engine")
-    package = open_package(files, job.engine, job.usmap, name)
+    package = state_of(open_package(files, job.engine, job.usmap, name))
     migration = Migration(
         package, (declared,) if declared else (), job.redirects, job.lenient, job.blueprints, job.usmap
     )
@@ -217,17 +220,17 @@ def _upgraded_package(job: _Job, declared: Any, files: Files, name: str, report:
     if package.to_files() == files:
         return files, migration.skipped
     migration.raise_versions()
-    return package._sealed(), migration.skipped
+    return package.sealed(), migration.skipped
 
 
 def _upgraded_save(job: _Job, declared: Any, data: bytes, report: list[Change]) -> bytes:
+    file = io.BytesIO()
     if declared is None:
-        save = with_hints(read_save(data))
+        save = SaveDocument.open(FileData(data), OpenOptions(game_hints=hints_for)).file
         if job.engine is None:
             raise OtherClassError("redirects apply to a save only through its declared class")
-        save = save.for_engine(job.engine, types=job.types, lenient=job.lenient, report=report)
-        return save._envelope.seal(save.payload)
-    file = io.BytesIO()
+        save.for_engine(job.engine, types=job.types, lenient=job.lenient, report=report).write(file)
+        return file.getvalue()
     obj = load_game(
         _class_of_save(declared, data, job), data, redirects=job.redirects, lenient=job.lenient, report=report
     )

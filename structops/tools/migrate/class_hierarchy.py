@@ -8,8 +8,8 @@ from typing import NamedTuple
 from archives.errors import Error
 from structops.packages.linker.reader import read_tables
 from structops.packages.linker.summary import is_package
-from structops.packages.package import PackageFile
-from structops.packages.unversioned.mappings import Mappings
+from structops.packages.state import PackageState
+from structops.packages.unversioned.mappings import MappedTypes
 from structops.redirects import FullName, Redirects
 from structops.reflection.schema import Schema
 
@@ -68,20 +68,16 @@ class ClassHierarchy:
 
     def __init__(
         self,
-        package: PackageFile,
+        package: PackageState,
         declared: Iterable[Schema],
         redirects: Redirects,
         blueprints: Blueprints,
-        mappings: Mappings | None,
+        mappings: MappedTypes | None,
     ) -> None:
-        self._tables, self._redirects, self._blueprints, self._mappings = (
-            package._tables,
-            redirects,
-            blueprints,
-            mappings,
-        )
+        self._tables, self._redirects = package.tables, redirects
+        self._blueprints, self._mappings = blueprints, mappings
         self._parents = {schema.name.lower(): schema.parent.name for schema in declared if schema.parent}
-        indices = dict.fromkeys(export._entry["class"] for export in package.exports)
+        indices = dict.fromkeys(export.entry["class"] for export in package.exports)
         # For each class that has an export, by its index: itself, and then its parents as far as they are known.
         self.classes = {index: self._of_class(index) for index in indices}
 
@@ -102,7 +98,7 @@ class ClassHierarchy:
     def _with_native_parents(self, found: list[FullName]) -> list[FullName]:
         while True:
             last = found[-1].name
-            parent = self._parents.get(last.lower()) or (self._mappings._parent_of(last) if self._mappings else None)
+            parent = self._parents.get(last.lower()) or (self._mappings.parent_of(last) if self._mappings else None)
             if not parent or FullName(name=parent) in found:
                 return found
             found.append(FullName(name=parent))

@@ -28,10 +28,10 @@ from structops.kinds.keyed_base import kind_of_keyed, replace_entries, stored_en
 from structops.kinds.optional import OptionalKind
 from structops.kinds.structs import native_for
 from structops.packages import typed
-from structops.packages.export import Export
 from structops.packages.export_body import DEFAULTS, ROWS, ExportBody, data_bag, rows_type, struct_named
 from structops.packages.package import PackageFile
-from structops.packages.unversioned.mappings import Mappings
+from structops.packages.state import ExportState, PackageState, state_of
+from structops.packages.unversioned.mappings import Mappings, types_of
 from structops.redirects import FullName, Redirects
 from structops.reflection.fields import As, prop
 from structops.reflection.heap import Heap
@@ -52,7 +52,7 @@ def migrate_package(
 
     The package then lists the latest custom versions. If this raises, the package is left half done: read it again.
     """
-    migration = Migration(package, declared, redirects, lenient)
+    migration = Migration(state_of(package), declared, redirects, lenient)
     migration.run()
     migration.raise_versions()
     return migration.report
@@ -61,7 +61,7 @@ def migrate_package(
 class Migration:
     def __init__(
         self,
-        package: PackageFile,
+        package: PackageState,
         declared: tuple[Declarations, ...],
         redirects: Redirects | None,
         lenient: bool,
@@ -84,10 +84,11 @@ class Migration:
             redirects=redirects or None, lenient=lenient, marks_undeclared=True, restates_enums=True, report=[]
         )
         self._used: dict[Guid, int] = {}
-        self._ancestry = ClassHierarchy(
-            package, schemas, self._redirects, blueprints or Blueprints(), mappings or package._mappings
+        mappings = mappings or package.mappings
+        self._hierarchy = ClassHierarchy(
+            package, schemas, self._redirects, blueprints or Blueprints(), types_of(mappings) if mappings else None
         )
-        self._omissions = UnreachableData(package, schemas, self._redirects, self._session)
+        self._unreachable = UnreachableData(package, schemas, self._redirects, self._session)
 
     @property
     def report(self) -> list[Change]:
@@ -106,53 +107,53 @@ class Migration:
     @property
     def skipped(self) -> str:
         """Why steps were not run, if some were not."""
-        return self._omissions.skipped_steps
+        return self._unreachable.skipped_steps
 
     def run(self) -> None:
         package = self._package
-        decoded = [(export, export._try_decoding()) for export in package.exports]
-        renamer = Renamer(package, self._redirects, self._session, self._ancestry)
-        with naming(package._file), Heap():
+        decoded = [(export, export.try_decoding()) for export in package.exports]
+        renamer = Renamer(package, self._redirects, self._session, self._hierarchy)
+        with naming(package.file), Heap():
             renamer.rename_header()
-            for export, contents in decoded:
-                if fault := contents.data_fault if isinstance(contents, ExportBody) else contents:
-                    self._omissions.undecoded(export._located(fault), self._class_of(export))
-                if isinstance(contents, ExportBody):
-                    with self._at(export._step, export._entry["offset"]):
-                        self._export(export, contents, renamer)
+            for export, body in decoded:
+                if fault := body.data_fault if isinstance(body, ExportBody) else body:
+                    self._unreachable.undecoded(export.located(fault), self._class_of(export))
+                if isinstance(body, ExportBody):
+                    with self._at(export.step, export.entry["offset"]):
+                        self._export(export, body, renamer)
         if self.skipped:
             self._session.note("dropped", self.skipped)
 
     def raise_versions(self) -> None:
-        self._package._list_versions(self._used)
+        self._package.list_versions(self._used)
 
-    def _export(self, export: Export, contents: ExportBody, renamer: Renamer) -> None:
+    def _export(self, export: ExportState, body: ExportBody, renamer: Renamer) -> None:
         schema = self._class_of(export)
-        if schema is None and (lost := lost_blueprint(self._ancestry.classes[export._entry["class"]])):
-            self._omissions.unknown_parent(lost, contents.properties)
-        contents.properties = renamer.renamed_export(self._migrated(contents.properties, schema), export)
-        if ROWS in contents.data:
-            self._rows(contents, renamer)
-        elif isinstance(defaults := contents.data.get(DEFAULTS), Bag):
+        if schema is None and (lost := lost_blueprint(self._hierarchy.classes[export.entry["class"]])):
+            self._unreachable.unknown_parent(lost, body.properties)
+        body.properties = renamer.renamed_export(self._migrated(body.properties, schema), export)
+        if ROWS in body.data:
+            self._rows(body, renamer)
+        elif isinstance(defaults := body.data.get(DEFAULTS), Bag):
             with self._at(".$defaults"):
-                stored_values(contents.data)[0] = renamer.renamed(self._migrated(defaults, None), export.name)
+                stored_values(body.data)[0] = renamer.renamed(self._migrated(defaults, None), export.name)
 
-    def _rows(self, contents: ExportBody, renamer: Renamer) -> None:
-        old = contents.data[ROWS]
+    def _rows(self, body: ExportBody, renamer: Renamer) -> None:
+        old = body.data[ROWS]
         if not all(isinstance(row, Bag) for row in old.values()):
             return
         schema, named = (
             self._struct_of(kind_of_keyed(old).value.type),
-            self._package._tables.find_object(contents.properties["RowStruct"]),
+            self._package.tables.find_object(body.properties["RowStruct"]),
         )
-        is_tagged = self._package._container.is_tagged
+        is_tagged = self._package.linker.is_tagged
         data = (
-            data_bag(self._package._catalog, ROWS, rows_type(self._package._tables.paths[named]))
+            data_bag(self._package.catalog, ROWS, rows_type(self._package.tables.paths[named]))
             if named and is_tagged
-            else contents.data
+            else body.data
         )
-        if named and struct_named(self._package._tables.paths[named]) != kind_of_keyed(old).value.type:
-            _follow_row_struct(contents.properties, self._package._tables.paths[named])
+        if named and struct_named(self._package.tables.paths[named]) != kind_of_keyed(old).value.type:
+            _follow_row_struct(body.properties, self._package.tables.paths[named])
         entries = {}
         for stored, (name, row) in zip(stored_entries(old), old.items(), strict=True):
             with self._at(f".$rows[{quote(name)}]"):
@@ -160,7 +161,7 @@ class Migration:
                     self._migrated(row, schema), kind_of_keyed(data[ROWS]).value.layout.label
                 )
         replace_entries(data[ROWS], entries)
-        contents.data = data
+        body.data = data
 
     def _migrated(self, bag: Bag, schema: Schema | None) -> Bag:
         bag = self._through(bag, schema) if schema else bag
@@ -169,7 +170,7 @@ class Migration:
 
     def _through(self, bag: Bag, schema: Schema) -> Bag:
         package, layout = self._package, shape_of(bag).layout
-        self._omissions.applying(schema)
+        self._unreachable.applying(schema)
         value = typed.from_bag(
             package, bag, schema.starting_from(schema.cdo), self._session, merge=True, is_named=False
         )
@@ -203,22 +204,22 @@ class Migration:
         value, schema = node.value, getattr(spec and spec.cls, "__schema__", None)
         if isinstance(value, Opaque):
             with self._at(node.steps):
-                self._omissions.opaque(value)
+                self._unreachable.opaque(value)
         elif isinstance(value, InstancedStruct) and isinstance(value.value, Bag):
             with self._at(node.steps + ".Value"):
                 self._undeclared(value.value, self._struct_of(shape_of(value.value).layout.type) if spec else None)
         elif isinstance(value, Bag) and not is_frozen(value) and not (schema and "serialize" in schema.hooks):
             if schema is None and not node.kind.type.params:
-                self._omissions.unnamed_struct(value)
+                self._unreachable.unnamed_struct(value)
             with self._at(node.steps):
                 self._undeclared(value, schema)
         elif value is not None and node.kind.holds_tags and node.kind.type.name in CONTAINERS:
             for child in node.children() or ():
                 self._inside(child, spec.parts[-1] if spec and spec.parts else None)
 
-    def _class_of(self, export: Export) -> Schema | None:
+    def _class_of(self, export: ExportState) -> Schema | None:
         """A class that is not declared stands for its nearest parent that is."""
-        for name in self._ancestry.classes[export._entry["class"]]:
+        for name in self._hierarchy.classes[export.entry["class"]]:
             for schema in self._classes:
                 is_anywhere = not schema.path_is_given or not name.package
                 if schema.name.lower() == name.name.lower() and (

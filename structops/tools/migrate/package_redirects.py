@@ -9,11 +9,10 @@ from structops.core.tags.reader import read_tagged
 from structops.core.tags.tag import Tag
 from structops.core.tags.writer import write_tagged
 from structops.core.type_name import CONTAINERS, TypeName
-from structops.packages.export import Export
 from structops.packages.export_body import kind_of_bag
 from structops.packages.linker.soft_packages import rename_soft_packages
-from structops.packages.package import PackageFile
-from structops.packages.unversioned.mappings import Mappings
+from structops.packages.state import ExportState, PackageState
+from structops.packages.unversioned.mappings import MappedTypes
 from structops.redirects import FullName, Redirects, What
 from structops.reflection.session import Session
 from structops.tools.migrate.class_hierarchy import ClassHierarchy
@@ -28,11 +27,13 @@ _BY_CLASS: dict[str, What] = {
 
 
 class Renamer:
-    def __init__(self, package: PackageFile, redirects: Redirects, session: Session, ancestry: ClassHierarchy) -> None:
+    def __init__(
+        self, package: PackageState, redirects: Redirects, session: Session, hierarchy: ClassHierarchy
+    ) -> None:
         self._package = package
         self._redirects = redirects
         self._session = session
-        self._ancestry = ancestry
+        self._hierarchy = hierarchy
         # The label of the class whose properties are being renamed, and its lineage. Two classes may share a label.
         self._class: tuple[str, tuple[FullName, ...]] | None = None
         self._renames_properties = bool(redirects._renamed_properties())
@@ -42,11 +43,11 @@ class Renamer:
         """Each entry keeps its index, so that references in undecoded bytes follow it."""
         if self._redirects:
             self._rename_imports()
-            self._package._tables.rename_soft_paths(self._session.redirect_path)
-            rename_soft_packages(self._package._container, self._session.redirect_path)
+            self._package.tables.rename_soft_paths(self._session.redirect_path)
+            rename_soft_packages(self._package.linker, self._session.redirect_path)
 
     def _rename_imports(self) -> None:
-        tables, resolve, text = self._package._tables, self._redirects.resolve, self._package._tables.names.text_of
+        tables, resolve, text = self._package.tables, self._redirects.resolve, self._package.tables.names.text_of
         before, imports = dict(tables.paths), {-number: entry for number, entry in enumerate(tables.imports, 1)}
         # Packages come first, so that whatever is inside one has moved with it already.
         packages = {index: text(entry["name"]) for index, entry in imports.items() if entry["outer"] == 0}
@@ -70,10 +71,10 @@ class Renamer:
 
     def _check_mappings(self, old: str, new: str) -> None:
         """Unversioned properties are read by the name of their class or struct, and keep the slots of the old one."""
-        catalog = self._package._untagged
-        if catalog is None or old == new or (old, None) not in catalog._layouts or not catalog.mappings._has(old):
+        catalog = self._package.untagged
+        if catalog is None or old == new or (old, None) not in catalog._layouts or not catalog.mappings.has(old):
             return
-        if not catalog.mappings._has(new) or _slots(catalog.mappings, old) != _slots(catalog.mappings, new):
+        if not catalog.mappings.has(new) or _slots(catalog.mappings, old) != _slots(catalog.mappings, new):
             cause = f"{old} is now {new}, and the mappings have no {new} with the same slots to read its values by"
             self._session.lose(cause, hint="give mappings that have both")
 
@@ -85,8 +86,8 @@ class Renamer:
             "class" if class_name.endswith("Class") else _BY_CLASS.get(class_name, "object"), name
         )
 
-    def renamed_export(self, bag: Bag, export: Export) -> Bag:
-        self._class = shape_of(bag).layout.label, tuple(self._ancestry.classes[export._entry["class"]])
+    def renamed_export(self, bag: Bag, export: ExportState) -> Bag:
+        self._class = shape_of(bag).layout.label, tuple(self._hierarchy.classes[export.entry["class"]])
         try:
             return self.renamed(bag, export.class_name)
         finally:
@@ -94,7 +95,7 @@ class Renamer:
 
     def renamed(self, bag: Bag, label: str) -> Bag:
         """The bag as one of the struct `label`. Tags are renamed as they are written, and values as they are read."""
-        catalog, is_tagged = self._package._catalog, self._package._container.is_tagged
+        catalog, is_tagged = self._package.catalog, self._package.linker.is_tagged
         layout = catalog.layout(label) if is_tagged else shape_of(bag).layout
         if not self._redirects and layout is shape_of(bag).layout:
             return bag
@@ -138,7 +139,7 @@ class Renamer:
             site, notes = tag.kind.site, list[str]()
             owner = site.label.partition(f".{site.name}")[0]
             is_class = self._class is not None and owner == self._class[0]
-            lineage = self._class[1] if self._class and is_class else self._ancestry.of_struct(owner)
+            lineage = self._class[1] if self._class and is_class else self._hierarchy.of_struct(owner)
             names = (self._redirects.property_name(FullName("", one.name, tag.name), is_class) for one in lineage)
             name = next((name for name in names if name != tag.name), tag.name)
             fields = tag.fields._replace(name=name, type=self._type(tag.fields.type))
@@ -159,9 +160,9 @@ class Renamer:
         return old.of(TypeName(now.name, (TypeName(now.package),) if named.params else ()), *old.params[1:])
 
 
-def _slots(mappings: Mappings, name: str) -> list[object]:
+def _slots(mappings: MappedTypes, name: str) -> list[object]:
     """What decides the bytes, which the names do not."""
     return [
         (struct.slots, [(one.slot, one.dim, [part.name for part in one.type.parts()]) for one in struct.properties])
-        for struct in mappings._lineage(name)
+        for struct in mappings.lineage(name)
     ]

@@ -12,7 +12,7 @@ from structops.core.bag import Bag
 from structops.core.kind import KINDS
 from structops.core.opaque import Opaque
 from structops.migrations.steps import due_steps
-from structops.packages.package import PackageFile
+from structops.packages.state import PackageState
 from structops.redirects import FullName, Redirects
 from structops.reflection.schema import Schema
 from structops.reflection.session import Session
@@ -20,7 +20,7 @@ from structops.reflection.spec import catalog_for
 
 
 class UnreachableData:
-    def __init__(self, package: PackageFile, schemas: list[Schema], redirects: Redirects, session: Session) -> None:
+    def __init__(self, package: PackageState, schemas: list[Schema], redirects: Redirects, session: Session) -> None:
         self._package = package
         self._schemas = schemas
         self._redirects = redirects
@@ -33,7 +33,7 @@ class UnreachableData:
 
     @property
     def skipped_steps(self) -> str:
-        if self._package._container.summary["ue4_version"]:
+        if self._package.linker.summary["ue4_version"]:
             return ""
         reached = (inner for schema in self._applied for inner in schema.reach)
         names = ", ".join(sorted({one.name for one in reached if any(owner.steps for owner in one.lineage)}))
@@ -43,7 +43,7 @@ class UnreachableData:
         """An export, or the rows of a table."""
         has_structs = any(not schema.is_object for schema in self._schemas)
         if (cls or self._redirects or self._due(of_objects=False)) and not self._session.lenient:
-            check = "" if self._package._container.is_tagged else "check the mappings, or "
+            check = "" if self._package.linker.is_tagged else "check the mappings, or "
             error.hint = f"this may need migrating, and cannot be reached; {check}be lenient to go on without it"
             raise error
         if cls or self._redirects or has_structs:
@@ -70,7 +70,7 @@ class UnreachableData:
     @cached_property
     def _wanted_tags(self) -> re.Pattern[bytes] | None:
         """A tag starts with its name and that of its type."""
-        texts, due = self._package._tables.names.texts, self._due(of_objects=False)
+        texts, due = self._package.tables.names.texts, self._due(of_objects=False)
         wanted = self._renamed.union(*(schema.binding(catalog_for()).by_name for schema in due))
 
         def any_of(indices: Iterable[int]) -> bytes:
@@ -81,7 +81,7 @@ class UnreachableData:
         return re.compile(b"(?:%b)(?:%b)" % (names, types)) if names and types else None
 
     def _due(self, *, of_objects: bool) -> list[Schema]:
-        versions = self._package._versions
+        versions = self._package.versions
         return [one for one in self._schemas if one.is_object == of_objects and due_steps(one, versions)]
 
     def _likely_owner(self, bag: Bag, *, of_objects: bool) -> Schema | None:

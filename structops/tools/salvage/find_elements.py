@@ -61,9 +61,9 @@ class Entry(NamedTuple):
 
 
 class ElementFinder:
-    def __init__(self, mender: StructRepairer, kind: ContainerKind[Any], span: Span) -> None:
-        self._mender, self._survey, self._account = mender, mender.survey, mender.account
-        self._kind, self._span, self._limit = kind, span, min(span.end, mender.survey.size)
+    def __init__(self, repairer: StructRepairer, kind: ContainerKind[Any], span: Span) -> None:
+        self._repairer, self._scan, self._log = repairer, repairer.scan, repairer.log
+        self._kind, self._span, self._limit = kind, span, min(span.end, repairer.scan.size)
         # The names that whole elements have had, and those that they have started with.
         self._names: set[str] = set()
         self._openers: set[str] = set()
@@ -79,9 +79,9 @@ class ElementFinder:
             return None
         last_starts = [run.end for run in self._last_runs()]
         best, best_score = None, (0, 0, 0)
-        others = list(itertools.islice(self._kind.alternatives(), self._mender.readings_left))
-        self._mender.readings_left -= len(others) if len(others) > _FEW_READINGS else 0
-        self._mender.readings_left = max(self._mender.readings_left, _FEW_READINGS)
+        others = list(itertools.islice(self._kind.alternatives(), self._repairer.readings_left))
+        self._repairer.readings_left -= len(others) if len(others) > _FEW_READINGS else 0
+        self._repairer.readings_left = max(self._repairer.readings_left, _FEW_READINGS)
         for kind in (self._kind, *others):
             if isinstance(kind, ContainerKind) and (score := self._score(kind, last_starts)) > best_score:
                 best, best_score = kind, score
@@ -89,21 +89,21 @@ class ElementFinder:
         return best
 
     def _head(self, kind: ContainerKind[Any]) -> Head | None:
-        ar = self._survey.window(self._span.start, self._limit)
+        ar = self._scan.window(self._span.start, self._limit)
         try:
             if not isinstance(kind, ArrayKind):
                 kind.parts[0].read_many(ar, ar.count())
             count_offset, count = ar.pos, ar.u32()
             ar.raw(len(kind.inner.blank) if isinstance(kind, InnerTagArrayKind) else 0)
         except DecodeError:
-            self._survey.spend(ar.pos - self._span.start)
+            self._scan.spend(ar.pos - self._span.start)
             return None
-        return None if self._survey.is_missing(self._span.start, ar.pos) else Head(count_offset, count, ar.pos)
+        return None if self._scan.is_missing(self._span.start, ar.pos) else Head(count_offset, count, ar.pos)
 
     def _entry(self, kind: ContainerKind[Any], pos: int) -> Entry | None:
         entry = Entry([pos], [])
         for part in kind.parts:
-            if not (read := self._survey.skim(part, entry.edges[-1], self._limit)):
+            if not (read := self._scan.skim(part, entry.edges[-1], self._limit)):
                 return None
             entry.values.append(read[0])
             entry.edges.append(read[1])
@@ -116,7 +116,7 @@ class ElementFinder:
 
     def _last_runs(self) -> list[TagRun]:
         """The runs after whose `None` the last few elements may start."""
-        runs = collections.deque(self._survey.runs(self._after_inner_tag(), self._limit), maxlen=4)
+        runs = collections.deque(self._scan.runs(self._after_inner_tag(), self._limit), maxlen=4)
         return [run for run in runs if run.is_closed and run.end < self._limit]
 
     def _after_inner_tag(self) -> int:
@@ -128,7 +128,7 @@ class ElementFinder:
             return 0, 0, 0
         span, key_end = self._span, self._key_end(kind, head.first)
         starts = [head.first, key_end][-len(kind.parts) :]
-        at_tags = [start is not None and self._survey.tag_at(start) is not None for start in starts]
+        at_tags = [start is not None and self._scan.tag_at(start) is not None for start in starts]
         if any(at_tag and not isinstance(part, TaggedStruct) for part, at_tag in zip(kind.parts, at_tags, strict=True)):
             return (0, 0, 1) if isinstance(kind, ByteArrayKind) else (0, 0, 0)
         if width := width_of(kind):
@@ -154,19 +154,17 @@ class ElementFinder:
     def _key_end(self, kind: ContainerKind[Any], pos: int) -> int | None:
         if len(kind.parts) == 1:
             return pos
-        read = self._survey.skim(kind.parts[0], pos, self._limit)
+        read = self._scan.skim(kind.parts[0], pos, self._limit)
         return read[1] if read else None
 
     def _fixed(self, head: Head) -> list[Entry]:
         """Elements of one width stand where they always did, so only a hole or a rough end can show damage."""
-        survey, span, width = self._survey, self._span, width_of(self._kind)
-        if not span.is_decoded and span.end <= survey.size:
-            survey.note_filler(head.first)
-            self._account.doubt(
-                span.path, head.first, span.end, "its count is damaged, and so may its first elements be"
-            )
-        is_rough = not span.is_framed and span.end <= survey.size and survey.is_rough(span.end)
-        is_rough = is_rough and survey.data[span.end - 1] != 0
+        scan, span, width = self._scan, self._span, width_of(self._kind)
+        if not span.is_decoded and span.end <= scan.size:
+            scan.note_filler(head.first)
+            self._log.doubt(span.path, head.first, span.end, "its count is damaged, and so may its first elements be")
+        is_rough = not span.is_framed and span.end <= scan.size and scan.is_rough(span.end)
+        is_rough = is_rough and scan.data[span.end - 1] != 0
         entries: list[Entry] = []
         pos = head.first
         while pos < span.end:
@@ -175,21 +173,21 @@ class ElementFinder:
                 entries.append(entry)
                 pos += width
                 continue
-            hole = survey.hole_in(pos, pos + width)
-            is_placed = span.is_framed or span.end > survey.size or survey.hole_in(span.end, span.end + 1)
+            hole = scan.hole_in(pos, pos + width)
+            is_placed = span.is_framed or span.end > scan.size or scan.hole_in(span.end, span.end + 1)
             end = min(span.end, pos - (pos - hole.stop) // width * width) if hole and is_placed else span.end
             entries.append(Entry([pos, end], []))
             pos = end
         if is_rough and entries and entries[0].values:
-            self._account.doubt(span.path, head.first, span.end, "its last elements are kept because they look right")
+            self._log.doubt(span.path, head.first, span.end, "its last elements are kept because they look right")
         return entries
 
     def _varying(self, head: Head) -> list[Entry]:
-        survey, span, kind = self._survey, self._span, self._kind
+        scan, span, kind = self._scan, self._span, self._kind
         entries: list[Entry] = []
         pos, is_learned = head.first, False
         if not head.stated and not span.is_decoded:  # Zeros over the count may go on over the first elements.
-            survey.note_filler(pos)
+            scan.note_filler(pos)
         while pos < span.end:
             for entry in self._following(kind, pos):
                 if not span.is_decoded and not kind.holds_tags:
@@ -203,10 +201,10 @@ class ElementFinder:
                 pos = entry.edges[-1]
             if pos >= span.end:
                 break
-            if not kind.holds_tags and span.end > survey.size and survey.size - pos < _LONGEST_ELEMENT:
+            if not kind.holds_tags and span.end > scan.size and scan.size - pos < _LONGEST_ELEMENT:
                 pass  # It is cut off, and says nothing against the element before it.
             elif not kind.holds_tags:
-                self._mender.note_break(pos, pos)
+                self._repairer.note_break(pos, pos)
                 while entries and entries[-1].values and not self._is_whole(entries[-1], is_last=True):
                     pos = entries.pop().edges[0]
             elif not is_learned:
@@ -219,22 +217,22 @@ class ElementFinder:
 
     def _note_zeros(self, entry: Entry) -> None:
         """Zeros decode all too well: as empty strings, or as the end of one."""
-        survey = self._survey
-        if FILLER.match(survey.data, entry.edges[0], self._limit):
-            survey.note_filler(entry.edges[0])
+        scan = self._scan
+        if FILLER.match(scan.data, entry.edges[0], self._limit):
+            scan.note_filler(entry.edges[0])
         for value, end in zip(entry.values, entry.edges[1:], strict=True):
             if isinstance(value, str) and value.endswith("\0"):
-                survey.note_filler(end - 2)
+                scan.note_filler(end - 2)
 
     def _is_whole(self, entry: Entry, *, is_last: bool = False) -> bool:
-        """For the parts that have no tags. The others are mended on their own."""
-        if self._survey.hole_in(entry.edges[0], entry.edges[-1]) is None and not is_last:
+        """For the parts that have no tags. The others are repaired on their own."""
+        if self._scan.hole_in(entry.edges[0], entry.edges[-1]) is None and not is_last:
             return True
         for part, value, start, end in zip(self._kind.parts, entry.values, entry.edges, entry.edges[1:], strict=False):
             if part.holds_tags:
-                if end < entry.edges[-1] and self._survey.is_missing(start, end):
+                if end < entry.edges[-1] and self._scan.is_missing(start, end):
                     return False
-            elif judge(self._survey, value, start, end, is_last=is_last and end == entry.edges[-1]) is not Trust.SOUND:
+            elif judge(self._scan, value, start, end, is_last=is_last and end == entry.edges[-1]) is not Trust.SOUND:
                 return False
         return True
 
@@ -254,15 +252,15 @@ class ElementFinder:
                 return
 
     def _next_tagged(self, pos: int) -> int:
-        survey = self._survey
-        for run in survey.runs(pos + 1, self._limit):
+        scan = self._scan
+        for run in scan.runs(pos + 1, self._limit):
             # With no `None` before it, only a name that is always an element's first shows that one starts here.
             is_opener = run.names and run.names[0] in self._openers and run.names[0] not in self._followers
             starts = [run.start] * bool(is_opener and self._kind.parts[0].holds_tags) + [run.end] * run.is_closed
             for start in starts:
                 if (entry := self._entry(self._kind, start)) and self._is_like_the_others(entry):
                     return start
-                if not survey.spend(entry.edges[-1] - start if entry else 1):
+                if not scan.spend(entry.edges[-1] - start if entry else 1):
                     return self._span.end
         return self._span.end
 
@@ -277,8 +275,8 @@ class ElementFinder:
         )
 
     def _next_plain(self, pos: int, most: int) -> int:
-        if self._span.is_exact and self._span.end <= self._survey.size:
-            for text in _TEXT.finditer(self._survey.data, pos + 1, self._limit):
+        if self._span.is_exact and self._span.end <= self._scan.size:
+            for text in _TEXT.finditer(self._scan.data, pos + 1, self._limit):
                 for start in text.span(1) if len(text[1]) == text[1][0] + 4 else ():
                     if self._leads_to_the_end(start, most):
                         return start

@@ -1,4 +1,4 @@
-"""The account that salvage gives of a file, and its judgement of a value that touches the damage."""
+"""What salvage reports, and whether it trusts a value that touches the damage."""
 
 from enum import Enum
 from typing import Any, NamedTuple
@@ -57,22 +57,22 @@ class Trust(Enum):
     LOST = "the damage reaches into it"
 
 
-def judge(survey: DamageScan, value: Any, start: int, end: int, *, is_last: bool) -> Trust:
+def judge(scan: DamageScan, value: Any, start: int, end: int, *, is_last: bool) -> Trust:
     """For a value with no tags in it, which has decoded. It `is_last` if the tag that should follow it is unsound.
 
     Damage is one stretch, so a value is whole if its last byte is.
     """
-    if survey.is_missing(start, end):
+    if scan.is_missing(start, end):
         return Trust.LOST
-    if hole := survey.hole_in(start, end):
+    if hole := scan.hole_in(start, end):
         # A run of zeros takes in those that the value ended with anyway.
-        if survey.data[hole.start] or hole.start <= start or hole.stop < end:
+        if scan.data[hole.start] or hole.start <= start or hole.stop < end:
             return Trust.LOST
         if isinstance(value, str):
             return Trust.LOST if "\0" in value else Trust.SOUND
         is_text_end = end - hole.start == 1 and not _numbers(value)
         return Trust.DOUBTFUL if type(value) is int or is_text_end else Trust.LOST
-    if is_last and survey.is_rough(end) and survey.data[end - 1]:
+    if is_last and scan.is_rough(end) and scan.data[end - 1]:
         return Trust.DOUBTFUL if looks_right(value) else Trust.LOST
     return Trust.SOUND
 

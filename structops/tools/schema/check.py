@@ -95,7 +95,7 @@ def _hollowed(whole: bytes, old: Schema) -> bytes:
     return bytes(ar)
 
 
-def _ancestry(schema: Schema) -> set[str]:
+def _lineage_names(schema: Schema) -> set[str]:
     return {name.lower() for name in (*(one.name for one in schema.lineage), class_meta(schema, CPP_PARENT)) if name}
 
 
@@ -149,7 +149,7 @@ class SchemaChecker:
 
     def _of_class(self, path: str, record: ClassRecord, schema: Schema) -> Iterator[Finding]:
         raised = False
-        if record.unknown_parent and self._renamed(record.unknown_parent) not in _ancestry(schema):
+        if record.unknown_parent and self._renamed(record.unknown_parent) not in _lineage_names(schema):
             problem = f"its parent {record.unknown_parent}, whose fields are not known, is no longer seen to be one"
             yield Finding("unknown-change", path, problem, _SEE)
         for guid in record.versions.keys() - {str(line.guid) for line in schema.version_lines}:
@@ -180,7 +180,7 @@ class SchemaChecker:
                 yield from self._of_fields(path, record, schema)
             except Exception as error:  # A user's step or hook may raise anything.
                 problem = f"its old defaults do not load: {error if isinstance(error, Error) else repr(error)}"
-                yield Finding("load", path, problem, "mend the step, hook or redirect that fails")
+                yield Finding("load", path, problem, "fix the step, hook or redirect that fails")
 
     def _of_fields(self, path: str, record: ClassRecord, schema: Schema) -> Iterator[Finding]:
         old = self.old.get(path).__schema__
@@ -237,7 +237,7 @@ class SchemaChecker:
         old = self._renamed(old)
         schemas = (cls.__schema__ for cls in self.classes.values())
         declared = next((one for one in schemas if one.is_object and one.name.lower() == old), None)
-        return new.lower() in (old, "object", *(_ancestry(declared) if declared else ()))
+        return new.lower() in (old, "object", *(_lineage_names(declared) if declared else ()))
 
     def _renamed(self, name: str) -> str:
         """What the class of that name is called now, in lower case."""
@@ -276,7 +276,7 @@ class SchemaChecker:
                 )
 
     def _hook_takes(self, old: Kind[Any], new: Any) -> bool:
-        """Offer the hook a zero. Where the old value had a serializer of its own, there are no bytes to offer."""
+        """Give the hook a zero. Where the old value had a serializer of its own, there are no bytes to give."""
         if not takes_mismatched_tags(new):
             return False
         record = self.snapshot.classes.get(f"{old.type.param(0).param(0).name}.{old.type.param(0).name}")

@@ -9,12 +9,10 @@ from structops.core.kind import KINDS
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.type_name import CONTAINERS, TypeName
+from structops.documents.base import Document
 from structops.kinds.structs import NATIVES, native_for
 from structops.migrations.engine_version import ENGINE_PACKAGES
-from structops.packages.export_body import ExportBody
-from structops.packages.package import PackageFile
 from structops.reflection.schema import UNKNOWN_PACKAGE
-from structops.saves.save import SaveGame
 
 # A longer static array is more likely damage than design.
 _LONGEST_STATIC_ARRAY = 65536
@@ -60,18 +58,13 @@ class Inference:
         # The structs to declare even if no object holds them.
         self.wanted: list[SeenClass] = []
 
-    def add_save(self, save: SaveGame) -> None:
-        self._add_object(save.header.save_class or None, save)
-
-    def add_package(self, package: PackageFile) -> None:
-        for export in package.exports:
-            contents = export._try_decoding()
-            if isinstance(contents, ExportBody):
-                self._add_object(export.class_path, contents.properties)
-                for tag, value in tagged_values(contents.data):
-                    self._note_structs(tag.type)
-                    self._merge_inside(Node(tag.kind, value))
-                    self.wanted += [self.structs[label] for label in map(struct_label, tag.type.parts()) if label]
+    def add_document(self, document: Document) -> None:
+        for class_path, properties, data in document.objects():
+            self._add_object(class_path, properties)
+            for tag, value in tagged_values(data) if data else ():
+                self._note_structs(tag.type)
+                self._merge_inside(Node(tag.kind, value))
+                self.wanted += [self.structs[label] for label in map(struct_label, tag.type.parts()) if label]
 
     def _add_object(self, path: str | None, bag: Bag) -> None:
         label = (path or "SaveGame").rpartition(".")[2]

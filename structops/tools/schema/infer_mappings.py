@@ -6,18 +6,19 @@ from archives.errors import SchemaError, quote, suggest
 from structops.core.type_name import TypeName
 from structops.kinds.structs import NATIVES
 from structops.migrations.engine_version import ENGINE_PACKAGES
-from structops.packages.unversioned.mappings import MappedStruct, Mappings
+from structops.packages.unversioned.mappings import MappedStruct, MappedTypes, Mappings, types_of
 from structops.reflection.schema import UNKNOWN_PACKAGE
 from structops.tools.schema.infer import Inference, SeenClass, SeenEnum, SeenField, is_known, struct_label
 
 
-def add_mappings(inference: Inference, mappings: Mappings, only: Collection[str] = ()) -> None:
+def add_mappings(inference: Inference, usmap: Mappings, only: Collection[str] = ()) -> None:
     """`only` names the classes and structs that are wanted. Their parents and what they hold come too."""
-    for name in (name for name in only if name not in mappings._structs):
-        raise SchemaError(f"the mappings have no {quote(name)}", hint=suggest(name, mappings._structs))
-    mappings = mappings._needed_by(only or mappings._structs)
+    mappings = types_of(usmap)
+    for name in (name for name in only if name not in mappings.structs):
+        raise SchemaError(f"the mappings have no {quote(name)}", hint=suggest(name, mappings.structs))
+    mappings = mappings.needed_by(only or mappings.structs)
     seen = {
-        name: SeenClass(name, path=f"{ENGINE_PACKAGES.get(name, UNKNOWN_PACKAGE)}.{name}") for name in mappings._structs
+        name: SeenClass(name, path=f"{ENGINE_PACKAGES.get(name, UNKNOWN_PACKAGE)}.{name}") for name in mappings.structs
     }
     for name, declared in seen.items():
         lineage = _lineage(mappings, name)
@@ -39,13 +40,13 @@ def add_mappings(inference: Inference, mappings: Mappings, only: Collection[str]
             inference.wanted.append(declared)
 
 
-def _struct(mappings: Mappings, name: str) -> MappedStruct:
-    return mappings._structs.get(name, MappedStruct(None, 0, ()))
+def _struct(mappings: MappedTypes, name: str) -> MappedStruct:
+    return mappings.structs.get(name, MappedStruct(None, 0, ()))
 
 
-def _lineage(mappings: Mappings, name: str) -> list[str]:
+def _lineage(mappings: MappedTypes, name: str) -> list[str]:
     lineage = [name]
-    while (parent := _struct(mappings, lineage[-1]).parent) and (parent in mappings._structs or parent == "Object"):
+    while (parent := _struct(mappings, lineage[-1]).parent) and (parent in mappings.structs or parent == "Object"):
         if parent in lineage:
             raise SchemaError(f"the mappings have {quote(name)} as its own parent")
         lineage.append(parent)
@@ -53,7 +54,7 @@ def _lineage(mappings: Mappings, name: str) -> list[str]:
 
 
 def _add_fields(
-    inference: Inference, mappings: Mappings, declared: SeenClass, struct: MappedStruct, inherited: set[str]
+    inference: Inference, mappings: MappedTypes, declared: SeenClass, struct: MappedStruct, inherited: set[str]
 ) -> None:
     def add(name: str, type_name: TypeName | None, dim: int = 1) -> None:
         while name.lower() in declared.fields or name.lower() in inherited or name.lower() in ("", "none"):
@@ -66,8 +67,8 @@ def _add_fields(
         if mapped and _is_declarable(mappings, mapped.type, mapped.dim):
             add(mapped.name, mapped.type, mapped.dim)
             for part in mapped.type.parts():
-                if part.name == "EnumProperty" and (enum := part.param(0).name) in mappings._enums:
-                    entries = {entry: number for number, entry in mappings._enums[enum].items()}
+                if part.name == "EnumProperty" and (enum := part.param(0).name) in mappings.enums:
+                    entries = {entry: number for number, entry in mappings.enums[enum].items()}
                     inference.enums.setdefault(enum, SeenEnum(f"{UNKNOWN_PACKAGE}.{enum}", entries, part.param(1).name))
             slot += mapped.dim
         else:
@@ -75,7 +76,7 @@ def _add_fields(
             slot += 1
 
 
-def _is_declarable(mappings: Mappings, type_name: TypeName, dim: int) -> bool:
+def _is_declarable(mappings: MappedTypes, type_name: TypeName, dim: int) -> bool:
     labels = filter(None, map(struct_label, type_name.parts()))
-    are_structs = all(label in mappings._structs and _lineage(mappings, label)[-1] != "Object" for label in labels)
+    are_structs = all(label in mappings.structs and _lineage(mappings, label)[-1] != "Object" for label in labels)
     return is_known(type_name) and are_structs and (dim == 1 or (dim > 1 and not list(type_name.parts())[1:]))

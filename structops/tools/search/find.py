@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from archives.errors import EncodeError, SchemaError, describe
+from archives.errors import EncodeError, Error, SchemaError, describe
 from archives.guid import Guid
 from archives.io.files import FilePath
 from structops.core.kind import Kind
@@ -17,11 +17,13 @@ from structops.core.odd_true import OddTrue
 from structops.core.opaque import Opaque
 from structops.core.path_access import PathAccess
 from structops.core.paths import parse_path
+from structops.documents.base import Document
+from structops.documents.opening import document_of
 from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
-from structops.packages.export import Export
-from structops.tools.areas import RECORD, has_areas, searched_areas
+from structops.packages.path_kinds import ExportKind
+from structops.tools.areas import RECORD, kind_of_area, searched_areas
 from structops.tools.search.byte_patterns import as_guid, encodings, guid_in_text, guid_texts, offsets_of
-from structops.tools.walk import area_step, branches, holds_only_numbers, located, root_of, settled
+from structops.tools.walk import area_step, branches, holds_only_numbers, located, settled
 
 
 class Match(NamedTuple):
@@ -53,19 +55,33 @@ def find(file: PathAccess | FilePath, name: str | None = None, *, value: Any = N
     nor a value, every single value is listed.
     """
     values = [one for one in (value, as_guid(value) if isinstance(value, str) else None) if one is not None]
-    return [hit.match() for hit in Search(name, values).run(root_of(file))]
+    document = document_of(file)
+    return [hit.match() for hit in Search(document, name, values).run(document.root())]
+
+
+def meanings_of(text: str) -> list[Any]:
+    """Each value that a user may mean by what they have typed."""
+    meanings: list[Any] = [text]
+    if text.lower() in ("true", "false"):
+        meanings.append(text.lower() == "true")
+    with contextlib.suppress(Error):
+        return [*meanings, Guid(text)]
+    with contextlib.suppress(ValueError):
+        meanings.append(int(text) if re.fullmatch(r"-?[0-9]{1,20}", text) else float(text))
+    return meanings
 
 
 class Search:
     """For a name, and for any of several values."""
 
-    def __init__(self, name: str | None, values: Sequence[Any]) -> None:
+    def __init__(self, document: Document, name: str | None, values: Sequence[Any]) -> None:
         for value in values:
             if not isinstance(value, str | int | float | bytes | bytearray | Guid):
                 raise SchemaError(f"only text, numbers, bools, GUIDs and bytes can be found, not {describe(value)}")
+        self._document = document
         self._name = None if name is None else name.lower()
         self._named: dict[str, bool] = {}
-        self._allowance = UnpackBudget()
+        self._budget = UnpackBudget()
         self._has_values = bool(values)
         self._texts = [value.lower() for value in values if isinstance(value, str)]
         self._guids = [value for value in values if isinstance(value, Guid)]
@@ -84,8 +100,8 @@ class Search:
 
     def _walk(self, kind: Kind[Any], value: Any, steps: str, is_named: bool) -> Iterator[Hit]:
         kind, value = settled(kind, value)
-        if isinstance(value, bytes | bytearray) and (interior := self._allowance.interior(kind, value, steps)):
-            yield from self._inside(*interior, steps, is_named)
+        if isinstance(value, bytes | bytearray) and (embedded := self._budget.interior(kind, value, steps)):
+            yield from self._inside(*embedded, steps, is_named)
             return
         lists_all = self._name is None and not self._has_values
         looks_here = is_named or not self._has_values
@@ -108,23 +124,23 @@ class Search:
             if has_name and not self._has_values:
                 yield Hit(Node(child_kind, child, steps + step))
             yield from self._walk(child_kind, child, steps + step, is_named or has_name)
-        if lists_all and is_empty and not isinstance(value, Export) and steps:
+        if lists_all and is_empty and type(kind) is not ExportKind and steps:
             yield Hit(Node(kind, value, steps))
-        for area in searched_areas(value) if looks_here and has_areas(kind, value) else ():
+        for area in searched_areas(self._document, kind, value) if looks_here else ():
             node = _area_node(kind, area.data, steps, area.name)
             if offsets := self._offsets(area.data):
                 yield Hit(node, offsets)
             elif lists_all and area.data.strip(b"\0") and area.store:
                 yield Hit(node)
 
-    def _inside(self, kind: Kind[Any], interior: Embedded, steps: str, is_named: bool) -> Iterator[Hit]:
+    def _inside(self, kind: Kind[Any], embedded: Embedded, steps: str, is_named: bool) -> Iterator[Hit]:
         shown = 0
-        for hit in self._walk(kind, interior, steps, is_named):
+        for hit in self._walk(kind, embedded, steps, is_named):
             shown += len(hit.offsets) or 1
             yield hit
-        is_searched = interior.may_hide_bytes and is_named and self._has_values
-        if is_searched and len(offsets := self._offsets(interior.data)) > shown:
-            yield Hit(_area_node(kind, interior.data, steps, RECORD), offsets)
+        is_searched = embedded.may_hide_bytes and is_named and self._has_values
+        if is_searched and len(offsets := self._offsets(embedded.data)) > shown:
+            yield Hit(_area_node(kind, embedded.data, steps, RECORD), offsets)
 
     def _has_name(self, step: str) -> bool:
         if not step.startswith((".", '["')):
@@ -153,7 +169,7 @@ class Search:
 
 
 def _area_node(holder: Kind[Any], data: bytes, steps: str, area: str) -> Node:
-    return Node(holder.site.plain("ArrayProperty(ByteProperty)"), data, steps + area_step(area))
+    return Node(kind_of_area(holder, data), data, steps + area_step(area))
 
 
 def _is_stored_as(kind: Kind[Any], number: float, value: float) -> bool:

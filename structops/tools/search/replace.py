@@ -16,11 +16,11 @@ from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import open_document
 from structops.packages.linker.files import uexp_beside
 from structops.packages.linker.summary import PACKAGE_SUFFIXES
-from structops.tools.dry_run import edit_after_dry_run
+from structops.tools.edit import edit_after_dry_run
 from structops.tools.search.byte_patterns import as_guid
 from structops.tools.search.find import Match
 from structops.tools.search.replace_values import ByteTarget, ValueReplacer
-from structops.tools.search.replacers import Replacer, swap_for
+from structops.tools.search.replacers import Replacer, replacer_for
 
 _MEANT_TO_BE_READ = (".sav", *PACKAGE_SUFFIXES)
 
@@ -61,35 +61,35 @@ def replace(
     """
     if not (as_name or partial) and (old_id := as_guid(old)) is not None and (new_id := as_guid(new)) is not None:
         old, new = old_id, new_id
-    run = ReplaceJob(swap_for(old, new, names=as_name, partial=partial), in_bytes)
+    job = ReplaceJob(replacer_for(old, new, names=as_name, partial=partial), in_bytes)
     if isinstance(target, PathAccess):
-        edit_after_dry_run(target, run.in_memory, dry_run=dry_run)
+        edit_after_dry_run(target, job.in_memory, dry_run=dry_run)
     else:
         options = OpenOptions(hints or {}, engine, usmap)
         paths = [target] if isinstance(target, str | os.PathLike) else list(target)
-        run.on_disk(paths, lambda path: _whole(open_document(path, options)), dry_run=dry_run, backup=backup)
-    return run.result()
+        job.on_disk(paths, lambda path: _whole(open_document(path, options)), dry_run=dry_run, backup=backup)
+    return job.result()
 
 
 class ReplaceJob:
-    def __init__(self, swap: Replacer, in_bytes: Iterable[str]) -> None:
-        self._swap = swap
-        self._choices = [ByteTarget(text) for text in ([in_bytes] if isinstance(in_bytes, str) else in_bytes)]
+    def __init__(self, replacer: Replacer, in_bytes: Iterable[str]) -> None:
+        self._replacer = replacer
+        self._targets = [ByteTarget(text) for text in ([in_bytes] if isinstance(in_bytes, str) else in_bytes)]
         self.files: dict[str, ValueReplacer] = {}
         self.to_rename: list[str] = []
         self.skipped: list[str] = []
         self.backups: list[Path] = []
 
-    def in_memory(self, root: Node) -> None:
-        self.files[""] = ValueReplacer(self._swap, self._choices).run(root)
-        self._check_choices()
+    def in_memory(self, document: Document) -> None:
+        self.files[""] = ValueReplacer(self._replacer, self._targets).run(*_whole(document))
+        self._check_targets()
 
-    def _check_choices(self) -> None:
+    def _check_targets(self) -> None:
         """A pattern that chooses nothing is a mistake, which would leave the old value where it is not wanted."""
         is_any_left = any(done.left for done in self.files.values())
-        for choice in self._choices:
-            if not choice.is_used and (is_any_left or choice.text != "**"):
-                raise SchemaError(f"{quote(choice.text)} chooses no match in undecoded bytes that can be changed")
+        for target in self._targets:
+            if not target.is_used and (is_any_left or target.text != "**"):
+                raise SchemaError(f"{quote(target.text)} chooses no match in undecoded bytes that can be changed")
 
     def result(self) -> Replacement:
         changed = [match._replace(file=name) for name, done in self.files.items() for _, match in done.changed]
@@ -118,7 +118,7 @@ class ReplaceJob:
                     encoded = self._edit(path, is_named, open_file)
                 if encoded and not dry_run:
                     transaction.stage(encoded, stamps)
-            self._check_choices()
+            self._check_targets()
             self.backups = transaction.commit()
 
     def _edit(
@@ -131,14 +131,14 @@ class ReplaceJob:
                 raise
             self._skip(path)
             return {}
-        done = self.files[str(path)] = ValueReplacer(self._swap, self._choices).run(node)
+        done = self.files[str(path)] = ValueReplacer(self._replacer, self._targets).run(document, node)
         return document.encoded(path) if done.changed else {}
 
     def _skip(self, path: Path) -> None:
         """A file of another kind is never changed, but it may hold the value too."""
         self.skipped.append(str(path))
-        if offsets := sorted(spot.offset for spot in self._swap.in_bytes(read_source(path)[0])):
-            done = self.files[str(path)] = ValueReplacer(self._swap, ())
+        if offsets := sorted(match.offset for match in self._replacer.in_bytes(read_source(path)[0])):
+            done = self.files[str(path)] = ValueReplacer(self._replacer, ())
             done.left.append(("(whole file)", Match("", None, tuple(offsets), "whole file")))
 
     def _list(self, paths: list[FilePath]) -> list[tuple[Path, bool]]:
@@ -148,13 +148,13 @@ class ReplaceJob:
             for found in self._below(path) if path.is_dir() else [path]:
                 if found is path or found.resolve() not in files:
                     files[found.resolve()] = found, found is path
-        self.to_rename += [str(path) for path, _ in files.values() if self._swap.is_in_name(path.name)]
+        self.to_rename += [str(path) for path, _ in files.values() if self._replacer.is_in_name(path.name)]
         return list(files.values())
 
     def _below(self, top: Path) -> Iterator[Path]:
         for folder, names, others in _walk(top):
             self.skipped += [str(folder / name) for name in others]
-            self.to_rename += [str(folder)] * self._swap.is_in_name(folder.name)
+            self.to_rename += [str(folder)] * self._replacer.is_in_name(folder.name)
             packages = {uexp_beside(name).name for name in names if name.lower().endswith(PACKAGE_SUFFIXES)}
             for name in names:
                 if not (OWN_FILES.fullmatch(name) or name in packages):

@@ -14,13 +14,13 @@ from structops.core.kind import Child, Kind
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.paths import parse_path
+from structops.documents.base import Document
 from structops.kinds.containers import REMOVED, keep_repeats
 from structops.kinds.embedded import Embedded, UnpackBudget
 from structops.kinds.keyed_base import Keyed, key_kind_of, kind_of_keyed, replace_entries, stored_entries
 from structops.kinds.maps import Map
 from structops.kinds.variants import Selector
-from structops.packages.path_kinds import ExportsKind
-from structops.tools.areas import RECORD, has_areas, searched_areas
+from structops.tools.areas import RECORD, searched_areas
 from structops.tools.patterns import Pattern
 from structops.tools.search.find import Match
 from structops.tools.search.replacers import ByteMatch, Replacer
@@ -57,8 +57,8 @@ class ByteTarget:
 class ValueReplacer:
     """Each match is kept with its general path, which has `[*]` for every index and key."""
 
-    def __init__(self, swap: Replacer, choices: Iterable[ByteTarget]) -> None:
-        self._swap, self._choices = swap, list(choices)
+    def __init__(self, replacer: Replacer, targets: Iterable[ByteTarget]) -> None:
+        self._replacer, self._targets = replacer, list(targets)
         self.changed: list[tuple[str, Match]] = []
         self.left: list[tuple[str, Match]] = []
         # Text that would have matched as a name.
@@ -66,10 +66,11 @@ class ValueReplacer:
         # Why the opaque values that matches are left in were not decoded.
         self.reasons: list[str] = []
         # Whether a ByteTarget could change any match that is left.
-        self.has_choices = False
-        self._allowance = UnpackBudget()
+        self.has_changeable_bytes = False
+        self._budget = UnpackBudget()
 
-    def run(self, node: Node) -> "ValueReplacer":
+    def run(self, document: Document, node: Node) -> "ValueReplacer":
+        self._document = document
         self._visit(*node, node.steps)
         return self
 
@@ -85,9 +86,9 @@ class ValueReplacer:
             self.reasons += [held.reason] * (len(self.left) > left)
             return value if data is None else Opaque(data, held.reason, held.offset)
         if isinstance(held, bytes | bytearray):
-            if interior := self._allowance.interior(inner, held, steps):
-                self._inside(*interior, steps, general)
-                data = interior[1].encode() if len(self.changed) > before else None
+            if embedded := self._budget.interior(inner, held, steps):
+                self._inside(*embedded, steps, general)
+                data = embedded[1].encode() if len(self.changed) > before else None
             else:
                 data = self._bytes(held, steps, general)
             return value if data is None else bytearray(data)
@@ -102,31 +103,31 @@ class ValueReplacer:
             if bag is not None:
                 self._properties(bag, steps, general)
             self._parts(Node(inner, held, steps), list(parts), general)
-        for area in searched_areas(held) if has_areas(inner, held) else ():
+        for area in searched_areas(self._document, inner, held):
             step = area_step(area.name)
             data = self._bytes(area.data, steps + step, general + step, is_fixed=area.store is None)
             if data is not None and area.store:
                 area.store(data)
         return value if held is value or len(self.changed) == before else kind.check(held)
 
-    def _inside(self, kind: Kind[Any], interior: Embedded, steps: str, general: str) -> None:
+    def _inside(self, kind: Kind[Any], embedded: Embedded, steps: str, general: str) -> None:
         lists = self.changed, self.left, self.strings
         starts = list(map(len, lists))
-        self._visit(kind, interior, steps, general)
-        if interior.may_hide_bytes:
+        self._visit(kind, embedded, steps, general)
+        if embedded.may_hide_bytes:
             noted = (match for found, start in zip(lists, starts, strict=True) for _, match in found[start:])
-            if len(offsets := self._offsets(interior.data)) > sum(len(match.offsets) or 1 for match in noted):
+            if len(offsets := self._offsets(embedded.data)) > sum(len(match.offsets) or 1 for match in noted):
                 step = area_step(RECORD)
-                self.left.append(_noted(steps + step, general + step, interior.data, offsets))
+                self.left.append(_noted(steps + step, general + step, embedded.data, offsets))
 
     def _single(self, kind: Kind[Any], value: Any, steps: str, general: str) -> Any:
-        new = self._swap.in_value(kind, value)
-        if new is None and self._swap.is_not_a_name(value):
+        new = self._replacer.in_value(kind, value)
+        if new is None and self._replacer.is_not_a_name(value):
             self.strings.append(_noted(steps, general, value))
         if new is None or new == value or isinstance(kind, Selector):
             return value
-        if self._swap.is_doubtful(value) and not self._chosen(steps, [ByteMatch(0, 0, b"")]):
-            self.has_choices = True
+        if self._replacer.is_doubtful(value) and not self._chosen(steps, [ByteMatch(0, 0, b"")]):
+            self.has_changeable_bytes = True
             self.left.append(_noted(steps, general, value))
             return value
         self.changed.append(_noted(steps, general, value))
@@ -170,11 +171,11 @@ class ValueReplacer:
         if not data or not (offsets := self._offsets(data)):
             return None
         # A run of zeros can match at every byte, so no ByteMatch is kept unless it may be changed.
-        possible = (spot for spot in self._swap.in_bytes(data) if spot.new is not None and not is_fixed)
-        is_meant = any(choice.pattern.matches(*located(steps)) for choice in self._choices)
-        spots = sorted(possible, key=_offset) if is_meant else list(itertools.islice(possible, 1))
-        chosen = self._chosen(steps, spots)
-        self.has_choices |= len(spots) > len(chosen)
+        possible = (match for match in self._replacer.in_bytes(data) if match.new is not None and not is_fixed)
+        is_meant = any(target.pattern.matches(*located(steps)) for target in self._targets)
+        matches = sorted(possible, key=_offset) if is_meant else list(itertools.islice(possible, 1))
+        chosen = self._chosen(steps, matches)
+        self.has_changeable_bytes |= len(matches) > len(chosen)
         taken = set(map(_offset, chosen))
         for found, some in ((self.changed, sorted(taken)), (self.left, [at for at in offsets if at not in taken])):
             if some:
@@ -182,16 +183,16 @@ class ValueReplacer:
         return _at(steps, lambda: _overwritten(data, chosen)) if chosen else None
 
     def _offsets(self, data: bytes | bytearray) -> tuple[int, ...]:
-        return tuple(at for at, _ in itertools.groupby(sorted(map(_offset, self._swap.in_bytes(data)))))
+        return tuple(at for at, _ in itertools.groupby(sorted(map(_offset, self._replacer.in_bytes(data)))))
 
-    def _chosen(self, steps: str, spots: list[ByteMatch]) -> list[ByteMatch]:
+    def _chosen(self, steps: str, matches: list[ByteMatch]) -> list[ByteMatch]:
         offsets: set[int] = set()
-        for choice in self._choices:
-            if choice.pattern.matches(*located(steps)):
-                fitting = {spot.offset for spot in spots if choice.offset in (None, spot.offset)}
-                choice.is_used |= bool(fitting)
+        for target in self._targets:
+            if target.pattern.matches(*located(steps)):
+                fitting = {match.offset for match in matches if target.offset in (None, match.offset)}
+                target.is_used |= bool(fitting)
                 offsets |= fitting
-        return [spot for spot in spots if spot.offset in offsets]
+        return [match for match in matches if match.offset in offsets]
 
 
 def _noted(steps: str, general: str, value: Any, offsets: tuple[int, ...] = ()) -> tuple[str, Match]:
@@ -208,20 +209,17 @@ def _at(steps: str, action: Callable[[], Any]) -> Any:
 
 def _store(holder: Node, step: str, new: Any) -> None:
     *way, last = parse_path(step)
-    if isinstance(holder.kind, ExportsKind):
-        holder.value.export(last)._body = memoryview(new.data)
-    else:
-        kind, value, _ = holder.find(way)
-        kind.put(value, last, new)
+    kind, value, _ = holder.find(way)
+    kind.put(value, last, new)
 
 
-def _overwritten(data: bytes | bytearray, spots: list[ByteMatch]) -> bytes:
-    for first, second in itertools.pairwise(spots):
+def _overwritten(data: bytes | bytearray, matches: list[ByteMatch]) -> bytes:
+    for first, second in itertools.pairwise(matches):
         if first.offset + first.size > second.offset:
             cause = f"the matches at offsets {first.offset} and {second.offset} overlap, so at most one is meant"
             raise EncodeError(cause, hint="choose it with PATTERN@OFFSET")
     result = bytearray(data)
-    for offset, size, new in spots:
+    for offset, size, new in matches:
         if new is None or len(new) != size:
             cause = (
                 f"the new text does not take the {size} bytes of the old at offset {offset} of these undecoded bytes"

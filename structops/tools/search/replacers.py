@@ -43,7 +43,7 @@ class Replacer(ABC):
         return False
 
 
-def swap_for(old: Any, new: Any, *, names: bool, partial: bool) -> Replacer:
+def replacer_for(old: Any, new: Any, *, names: bool, partial: bool) -> Replacer:
     if isinstance(old, Guid) and isinstance(new, Guid):
         return GuidReplacer(old, new)
     if not (isinstance(old, str) and isinstance(new, str)):

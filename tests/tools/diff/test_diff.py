@@ -142,7 +142,7 @@ def test_the_same_values_under_another_engine_differ_only_in_versions():
 
 def test_class_data_of_an_export_is_compared():
     old, new = (so.read_package(CORPORA / "Content/DT_Items.uasset") for _ in range(2))
-    new.export()._contents().tail += b"\1"
+    new.export()._state.body().tail += b"\1"
     assert [(found.path, found.area) for found in so.diff(old, new)] == [('$exports["DT_Items"]', "class data")]
 
 

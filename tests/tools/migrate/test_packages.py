@@ -96,12 +96,12 @@ def test_soft_references_are_renamed_in_the_header_too(engine, rule):
         ue.ref("Hard", ue.use("/Game/Old.A", "/Script/Engine.Texture2D")),
     )
     so.migrate_package(package := opened(ue.files()), redirects=so.Redirects().add(*rule))
-    moved = opened(package._sealed())
+    moved = opened(package._state.sealed())
     assert moved.export()["Icon"] == moved.export()["Hard"] == f"/Game/New.{asset}"
     assert moved.soft_paths == [f"/Game/New.{asset}"] * (engine != "4.27")
     assert not any(one.path == "/Game/Old.A" for one in moved.imports)
     if rule[0] == "package":
-        assert moved._container.sections["soft_package"].startswith(i32(moved.names.index("/Game/New"), 0))
+        assert moved._state.linker.sections["soft_package"].startswith(i32(moved.names.index("/Game/New"), 0))
 
 
 def test_object_redirects_are_read_from_an_ini():

@@ -29,7 +29,7 @@ def migrated(project, asset, before, after, *declared, **options):
     old, new = (f"{project}/at-{commit}/{asset}.uasset" for commit in (before, after))
     package = real_package(old)
     so.migrate_package(package, *declared, **options)
-    again = real_package(old, files := package._sealed())
+    again = real_package(old, files := package._state.sealed())
     so.migrate_package(again, *declared, **options)
     assert again.to_files() == files
     return typed_values(real_package(old)), typed_values(real_package(old, files)), typed_values(real_package(new))

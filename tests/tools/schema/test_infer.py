@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import structops as so
+from structops.documents.opening import document_of
 from structops.tools.schema.infer import Inference
 from structops.tools.schema.infer_module import module_source
 from tests.corpus import MANIFEST, needs_corpus, real_save
@@ -21,7 +22,7 @@ def inferred(*files):
     """The source, having checked that it loads each file and saves it back."""
     inference = Inference()
     for data in files:
-        inference.add_save(so.read_save(data, lazy=False))
+        inference.add_document(document_of(so.read_save(data, lazy=False)))
     source = module_source(inference)
     [cls] = [cls for cls in so.declared_types(module_from(source)) if issubclass(cls, so.Object)]
     for data in files:

@@ -160,7 +160,7 @@ def test_a_cooked_table_and_text_files_in_one_run():
 
 def test_class_data_of_an_export():
     package = so.read_package(CORPORA / "Content/MS_High.uasset")
-    package.export()._contents().tail += guid(HOST)
+    package.export()._state.body().tail += guid(HOST)
     package = so.read_package(package.to_files().uasset)
     done = so.replace(package, *IDS, in_bytes=["$exports[*] (class data)"])
     assert [match.area for match in done.changed] == ["class data"]

@@ -1,0 +1,368 @@
+"""What a PackageFile and an Export hold and do behind their public members. `state_of` is the library's way in."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, overload
+
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, quote, steps_of, suggest, within
+from archives.guid import Guid
+from archives.io.files import naming
+from archives.memory import Reader, Writer
+from structops.core.bag import Bag, append_tagged, tagged_values
+from structops.core.catalog import Catalog
+from structops.core.node import Node
+from structops.core.paths import PathError, Step
+from structops.core.tags.tag import Tag
+from structops.packages.export_body import BodyReader, ExportBody, kind_of_bag
+from structops.packages.linker.policies import LastingPolicies, PackagePolicies
+from structops.packages.linker.reader import Linker, read_linker
+from structops.packages.linker.relocation import PointerFinder
+from structops.packages.linker.summary import Entry
+from structops.packages.linker.validate import HASH_FAULT, audit
+from structops.packages.linker.writer import Body, Files, assemble, noting_hash
+from structops.packages.struct_fields import StructHead
+from structops.packages.unversioned.mappings import Mappings, types_of
+from structops.packages.unversioned.properties import MappedCatalog
+
+if TYPE_CHECKING:
+    from structops.packages.export import Export
+    from structops.packages.package import PackageFile
+
+_CLASS_DEFAULT = 0x10
+
+
+class NeedsMappingsError(SchemaError):
+    """The package has unversioned properties, and no mappings were given."""
+
+
+@overload
+def state_of(public: PackageFile) -> PackageState: ...
+@overload
+def state_of(public: Export) -> ExportState: ...
+def state_of(public: PackageFile | Export) -> PackageState | ExportState:
+    return public._state
+
+
+class PackageState:
+    def __init__(self, linker: Linker, data: bytes, mappings: Mappings | None, file: str | None = None) -> None:
+        self.linker, self.data, self.file = linker, data, file
+        self.tables, self.mappings = linker.tables, mappings
+        versions = self.versions = linker.versions()
+        self.policies = versions.policies = PackagePolicies(self.tables)
+        self._lasting_policies = LastingPolicies(self.tables)
+        self.catalog = Catalog(versions)
+        if not linker.is_tagged:
+            # Tags are only ever in memory here, so they may as well state all that the mappings do.
+            versions.complete_type_names, versions.array_inner_tag = True, False
+            # A copy, since the package's own Blueprint types are added to it.
+            self.catalog = MappedCatalog(versions, types_of(mappings | Mappings({}, {}))) if mappings else self.catalog
+        view, entries = memoryview(data), self.tables.exports
+        self.exports = [
+            ExportState(self, at, view[one["offset"] : one["offset"] + one["size"]]) for at, one in enumerate(entries)
+        ]
+        self.catalog.put_off(self)
+
+    def load(self) -> None:
+        """Decode every export that can be decoded. The catalog calls this when it looks for a type that they state."""
+        for export in self.exports:
+            export.try_decoding()
+
+    def export(self, which: int | str | None = None) -> ExportState:
+        if which is None:
+            return self._main_export
+        if isinstance(which, int):
+            if not 0 <= which < len(self.exports):
+                raise PathError(f"there is no export {which}", hint=f"there are {len(self.exports)}, from 0 on")
+            return self.exports[which]
+        if which in self.by_label:
+            return self.by_label[which]
+        found = [
+            one
+            for one in self.exports
+            if which.lower() in (one.name.lower(), one.path.lower(), self.labels[one.index].lower())
+        ]
+        if len(found) != 1:
+            hint = (
+                f"say which: {', '.join(self.labels[one.index] for one in found[:4])}"
+                if found
+                else suggest(which, self.labels)
+            )
+            raise PathError(f"{len(found) or 'no'} exports are called {quote(which)}", hint=hint)
+        return found[0]
+
+    def to_files(self) -> Files:
+        policies = LastingPolicies(self.tables.copy())
+        policies.names_used = self._lasting_policies.names_used
+        retag = cache(lambda tag: tag.under(policies))
+        try:
+            bodies = [self._encoded(export, policies, retag) for export in self.exports]
+        except RecursionError:
+            raise EncodeError("the values are nested too deeply, or one contains itself") from None
+        # A count that a damaged file understates is put right only along with an edit.
+        is_changed = any(
+            body.head + body.tail != bytes(one.raw) for body, one in zip(bodies, self.exports, strict=True)
+        )
+        return assemble(self.linker, policies.tables, bodies, policies.names_used if is_changed else 0)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """For each export, its name if no other has that, or else its path inside the package."""
+        counts = Counter(export.name.lower() for export in self.exports)
+        prefix = f"{self.tables.package_name}." if self.tables.package_name else ""
+        return [one.name if counts[one.name.lower()] == 1 else one.path.removeprefix(prefix) for one in self.exports]
+
+    @cached_property
+    def by_label(self) -> dict[str, ExportState]:
+        return dict(zip(self.labels, self.exports, strict=True))
+
+    @cached_property
+    def _main_export(self) -> ExportState:
+        def rank(export: ExportState) -> tuple[bool, ...]:
+            entry = export.entry
+            is_world = export.class_name == "World"
+            return (
+                is_world,
+                export.is_class_default,
+                bool(entry.get("is_asset")),
+                entry["outer"] <= 0,
+                export.class_name != "MetaData",
+            )
+
+        if not self.exports:
+            raise PathError("the package has no exports")
+        return max(self.exports, key=rank)
+
+    @cached_property
+    def pointers(self) -> PointerFinder:
+        return PointerFinder(self.linker)
+
+    def reopened(self, files: Files) -> PackageState:
+        """Other bytes, opened as this package was."""
+        with naming(self.file):
+            linker, data = read_linker(*files, self.linker.engine)
+            return PackageState(noting_hash(linker, data), data, self.mappings, self.file)
+
+    def as_written(self) -> PackageState:
+        """This package; or if it has been edited, what its new bytes open as, so that offsets and sizes are right."""
+        return self if (files := self.to_files()) == self.original() else self.reopened(files)
+
+    def original(self) -> Files:
+        size = self.linker.summary["header_size"]
+        return Files(self.data[:size], self.data[size:]) if self.linker.has_uexp else Files(self.data)
+
+    def faults(self, files: Files) -> list[str]:
+        size = None if files.uexp is None else len(files.uasset)
+        return audit(files.uasset + (files.uexp or b""), self.versions.ue4, self.versions.ue5, size)
+
+    def sealed(self) -> Files:
+        files = self.to_files()
+        if files != (original := self.original()):
+            try:
+                read_linker(*files, self.linker.engine)
+            except Error as error:
+                raise EncodeError(f"the new file would not open again: {error}") from None
+            faults = [fault for fault in self.faults(files) if fault != HASH_FAULT]
+            # A fault that the file came with must neither stop the write, nor excuse another.
+            inherited = Counter(map(_without_numbers, self.faults(original) if faults else ()))
+            for fault in faults:
+                inherited[_without_numbers(fault)] -= 1
+                if inherited[_without_numbers(fault)] < 0:
+                    raise EncodeError(f"the new file would not be sound: {fault}")
+        return files
+
+    def reader(self, start: int, end: int) -> Reader:
+        ar = Reader(self.data, self.versions)
+        ar.pos, ar.end, ar.untagged = start, end, self.untagged
+        return ar
+
+    @property
+    def untagged(self) -> MappedCatalog | None:
+        return self.catalog if isinstance(self.catalog, MappedCatalog) else None
+
+    def require_mappings(self) -> None:
+        if not self.linker.is_tagged and not self.untagged:
+            error = NeedsMappingsError(
+                "the package has unversioned properties, which need the game's mappings",
+                hint="give a .usmap with --usmap or usmap=",
+            )
+            error.file = self.file
+            raise error
+
+    def map_own_types(self, export: ExportState) -> None:
+        """Mappings seldom have a game's Blueprint classes, but their own packages list their members."""
+        catalog, index = self.untagged, export.entry["class"]
+        if catalog is None or index <= 0 or catalog.mappings.has(export.class_name):
+            return
+        lineage = [self.exports[index - 1]]
+        while (parent := lineage[-1].entry["super"]) > 0 and self.exports[parent - 1] not in lineage:
+            lineage.append(self.exports[parent - 1])
+        for cls in lineage:
+            with contextlib.suppress(DecodeError):
+                catalog.learn(cls.name, cls.struct_head())
+
+    def _encoded(self, export: ExportState, policies: LastingPolicies, retag: Any) -> Body:
+        if not isinstance(decoded := export.decoded, ExportBody):
+            return Body(b"", bytes(export.raw))
+        ar = Writer(self.versions)
+        ar.follow(policies)
+        ar.retag, ar.untagged, policies.objects_used = retag, self.untagged, {}
+        with within(export.step):
+            body = decoded.encode(ar)
+        return body._replace(new_references=[one for one in policies.objects_used if one not in export.references])
+
+    @contextlib.contextmanager
+    def lasting(self, ar: Writer) -> Iterator[None]:
+        """For what a struct's own serializer writes, which stays as bytes."""
+        outer = ar.names, ar.objects, ar.soft_paths, ar.retag
+        ar.follow(self._lasting_policies)
+        ar.retag = lambda tag: Tag.under(tag, self._lasting_policies)
+        try:
+            yield
+        finally:
+            ar.names, ar.objects, ar.soft_paths, ar.retag = outer
+
+    def list_versions(self, used: Mapping[Guid, int]) -> None:
+        """A package that states no versions is taken to have the latest."""
+        summary = self.linker.summary
+        if summary["ue4_version"] and used:
+            listed = {Guid(entry[0]): entry for entry in summary["custom_versions"]}
+            for guid, version in used.items():
+                name = listed[guid][2:] if guid in listed else [""] * (summary["legacy_version"] >= -5)
+                listed[guid] = [str(guid), version, *name]
+            summary["custom_versions"] = list(listed.values())
+            self.versions.custom = {**self.versions.custom, **used}
+
+
+class ExportState:
+    def __init__(self, package: PackageState, index: int, raw: memoryview) -> None:
+        self.package, self.index, self.raw = package, index, raw
+        self.decoded: ExportBody | DecodeError | None = None
+        # The objects that its properties referred to when they were read.
+        self.references: set[int] = set()
+
+    @property
+    def name(self) -> str:
+        return self.package.tables.name_of(self.index + 1)
+
+    @property
+    def path(self) -> str:
+        return self.package.tables.paths[self.index + 1]
+
+    @property
+    def class_path(self) -> str:
+        index = self.entry["class"]
+        return self.package.tables.paths[index] if index else "/Script/CoreUObject.Class"
+
+    @property
+    def class_name(self) -> str:
+        return self.package.tables.name_of(self.entry["class"]) if self.entry["class"] else "Class"
+
+    @property
+    def is_class_default(self) -> bool:
+        return bool(self.entry["flags"] & _CLASS_DEFAULT)
+
+    @property
+    def archetype(self) -> ExportState | None:
+        exports, entry = self.package.exports, self.entry
+        if entry.get("template"):
+            return exports[entry["template"] - 1] if entry["template"] > 0 else None
+        owner = exports[entry["outer"] - 1] if entry["outer"] > 0 else None
+        model = owner.archetype if owner and not self.is_class_default else None
+        for other in exports if model else ():
+            if model and other.entry["outer"] == model.index + 1 and other.name == self.name:
+                return other
+        cls = entry["class"]
+        if self.is_class_default:
+            cls = exports[cls - 1].entry["super"] if cls > 0 else 0
+        return next((one for one in exports if cls > 0 and one.is_class_default and one.entry["class"] == cls), None)
+
+    @property
+    def entry(self) -> Entry:
+        return self.package.tables.exports[self.index]
+
+    def _body_reader(self) -> BodyReader:
+        package, start = self.package, self.entry["offset"]
+        ar = package.reader(start, start + len(self.raw))
+        return BodyReader(ar, package.catalog, is_cooked=package.linker.is_cooked, is_default=self.is_class_default)
+
+    def try_decoding(self) -> ExportBody | DecodeError:
+        if self.decoded is None:
+            self.package.require_mappings()
+            self.decoded = DecodeError("this export is needed to read itself", offset=self.entry["offset"])
+            self.package.map_own_types(self)
+            policies = self.package.policies
+            policies.objects_used = {}
+            try:
+                script = self.entry.get("script_start", 0), self.entry.get("script_end", 0)
+                self.decoded = self._body_reader().read(self.class_name, self.path, *script)
+            except DecodeError as error:
+                self.decoded = error.with_traceback(None)
+            self.references = set(policies.objects_used)
+        return self.decoded
+
+    def body(self) -> ExportBody:
+        decoded = self.try_decoding()
+        if isinstance(decoded, DecodeError):
+            raise self.located(decoded)
+        return decoded
+
+    def located(self, fault: Error) -> DecodeError:
+        error = DecodeError(fault.cause, offset=fault.offset, hint=fault.hint).within(self.step + steps_of(fault))
+        error.file = self.package.file
+        return error
+
+    @property
+    def step(self) -> str:
+        return f".$exports[{quote(self.package.labels[self.index])}]"
+
+    def class_data(self, name: str, what: str) -> Any:
+        body = self.body()
+        if body.data_fault:
+            raise self.located(body.data_fault)
+        if name not in body.data:
+            raise PathError(f"{self.name} is a {self.class_name}, not {what}")
+        return body.data[name]
+
+    def struct_head(self) -> StructHead:
+        try:
+            return self._body_reader().read_struct_head(self.body())
+        except DecodeError as error:
+            raise self.located(
+                DecodeError(f"it has no list of members: {error.cause}", offset=self.entry["offset"])
+            ) from None
+
+    def lineage(self) -> list[ExportState]:
+        found = [self]
+        while (following := found[-1].archetype) and following not in found:
+            found.append(following)
+        return found
+
+    def resolved(self, steps: list[Step]) -> Node:
+        merged = self.body().properties.copy()
+        for archetype in self.lineage()[1:]:
+            _fill_in(merged, archetype.body().properties)
+        try:
+            return Node(kind_of_bag(merged), merged).find(steps)
+        except PathError as error:
+            error.hint = "; or ".join(filter(None, [error.hint, "its default is not in this package"]))
+            raise
+
+
+def _fill_in(bag: Bag, defaults: Bag) -> None:
+    """A nested struct is a delta too. Any other value is whole."""
+    own = {(tag.name.lower(), tag.slot): value for tag, value in tagged_values(bag)}
+    for tag, value in tagged_values(defaults.copy()):
+        mine = own.get((tag.name.lower(), tag.slot))
+        if (tag.name.lower(), tag.slot) not in own:
+            append_tagged(bag, tag, value)
+        elif isinstance(mine, Bag) and isinstance(value, Bag):
+            _fill_in(mine, value)
+
+
+def _without_numbers(fault: str) -> str:
+    return re.sub(r"0x[0-9A-F]+|-?[0-9]+", "", fault)
