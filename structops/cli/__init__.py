@@ -13,9 +13,10 @@ from structops.cli.program import Program, limit_option, version_option
 @limit_option
 @version_option
 def main() -> None:
-    """Read, edit and write Unreal Engine's save games, packages, ini files and T3D text, byte for byte.
+    """Read and edit Unreal Engine's save games, packages (.uasset, .umap), ini files and T3D text.
 
     \b
-    A PATH looks like  Player.Items[3].Count,  Scores["any text"]  or  Scores[#2].key.
-    Quote it in the shell. A FILE of - is stdin or stdout.
+    A PATH names a value inside a file. It looks like
+     Player.Items[3].Count,  Scores["any text"]  or  Scores[#2].key.
+    Put it in quotes in the shell. Give - as a FILE to use stdin or stdout.
     """

@@ -111,16 +111,16 @@ _hint_option = click.option(
     multiple=True,
     metavar="PATH=STRUCT",
     callback=_parse_hints,
-    help="Say how a save's unnamed struct is read (Players.key=Guid), or an array of bytes (Raw=MODULE:NAME).",
+    help="Give a type that the save does not state: a struct's (Players.key=Guid) or a byte array's (Raw=MODULE:NAME).",
 )
 _engine_option = click.option(
-    "--engine", metavar="X.Y", callback=_check_engine, help="For a package that states no version."
+    "--engine", metavar="X.Y", callback=_check_engine, help="The engine version, for a package that does not state it."
 )
 _usmap_option = click.option(
     "--usmap",
     metavar="FILE",
     callback=_load_mappings,
-    help="For unversioned properties: a .usmap, or a .py of declarations.",
+    help="The game's types, for a package that stores no property names: a .usmap, or a .py of declared classes.",
 )
 _encoding_option = click.option(
     "--encoding", metavar="NAME", help="The encoding of an ini or T3D file that is not Unicode, such as cp932."
@@ -128,8 +128,10 @@ _encoding_option = click.option(
 package_options = _with_options(usmap=_usmap_option, engine=_engine_option)
 binary_options = _with_options(usmap=_usmap_option, engine=_engine_option, hints=_hint_option)
 file_options = _with_options(encoding=_encoding_option, usmap=_usmap_option, engine=_engine_option, hints=_hint_option)
-export_option = click.option("--export", metavar="INDEX|NAME", help="In a package, this export and not the main one.")
-row_option = click.option("--row", metavar="NAME", help="In a DataTable, this row.")
+export_option = click.option(
+    "--export", metavar="INDEX|NAME", help="In a package, use this export (object) instead of the main one."
+)
+row_option = click.option("--row", metavar="NAME", help="In a DataTable, use this row.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 backup_option = click.option(
     "--backup/--no-backup", default=True, help="Copy a file that is about to be replaced to NAME.bak. On by default."

@@ -37,7 +37,7 @@ from structops.documents.opening import document_from_json
 def to_json(file: str, path: str, output: str, options: OpenOptions) -> None:
     """Write a file as JSON that from-json turns back into the same bytes.
 
-    With PATH, write only that value, as `show --json` prints it. That is for reading; `edit` changes one value.
+    With PATH, write only that value, as `show --json` prints it. from-json cannot read that; use `edit` to change it.
     """
     steps = path_steps(path)
     with opened(file, options._replace(lazy=bool(steps))) as document:
@@ -68,7 +68,7 @@ def from_json(file: str, output: str, backup: bool) -> None:
 @file_options
 @click.pass_context
 def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, options: OpenOptions) -> None:
-    """Decode everything, encode it again and compare. A package's structure is checked too.
+    """Check that files can be read and written back unchanged. A package's structure is checked too.
 
     With --json, each file gets one line.
     """

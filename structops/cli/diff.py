@@ -51,9 +51,9 @@ class _Trouble(click.ClickException):
 @click.argument("files", nargs=-1, metavar="OLD NEW")
 @click.option("--ignore", multiple=True, metavar="PATTERN", help="Leave out a path. * and ** are wildcards.")
 @click.option("--key", "keys", multiple=True, metavar="PATTERN=FIELD", help="Match an array's elements by a field.")
-@click.option("--ignore-zeros", is_flag=True, help="Take a property that is left out to equal one that holds zero.")
+@click.option("--ignore-zeros", is_flag=True, help="Treat a missing property as equal to one that is zero.")
 @click.option("--json", "as_json", is_flag=True, help="Print a patch, which `patch` applies.")
-@click.option("--git", is_flag=True, help="Take the arguments that git gives to a diff driver.")
+@click.option("--git", is_flag=True, help="Run as git's diff driver, with the arguments that git gives.")
 @export_option
 @row_option
 @file_options
@@ -68,7 +68,7 @@ def diff(
     row: str | None,
     options: OpenOptions,
 ) -> None:
-    """Compare two files by value. Exits with 0 if they are the same, 1 if they differ, and 2 for trouble."""
+    """Compare two files by value. Exits with 0 if they are the same, 1 if they differ, and 2 on an error."""
     with as_usage_error():
         differ = Differ(ignore, dict(map(_split_key, keys)), ignore_zeros)
     if len(files) not in ((1, 7, 9) if git else (2,)) or files == (STREAM, STREAM):
@@ -112,7 +112,7 @@ def diff(
 @backup_option
 @file_options
 def patch(file: str, patch_file: str, output: str | None, dry_run: bool, backup: bool, options: OpenOptions) -> None:
-    """Apply what `diff --json` printed, in place unless -o is given. It applies whole or not at all."""
+    """Apply what `diff --json` printed, in place unless -o is given. If any change fails, none is made."""
     if file == patch_file == STREAM:
         raise click.UsageError("only one of FILE and PATCH can be stdin")
     with naming(display_name(patch_file)):

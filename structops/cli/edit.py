@@ -41,7 +41,7 @@ _DRAFT_NAME = re.compile(r"\.edit-([0-9a-f]{12})-([0-9a-f]{8})-\w+\.json\Z")
 @click.command()
 @click.argument("file")
 @click.argument("path", default="")
-@click.option("--resume", metavar="JSON", help="Go on from the text that an earlier edit left in this file.")
+@click.option("--resume", metavar="JSON", help="Continue an unfinished edit from the JSON file that it left.")
 @click.option("--force", is_flag=True, help="Write even though FILE has changed since the edit began.")
 @click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
 @backup_option

@@ -32,8 +32,8 @@ _OFFSETS_SHOWN = 8
 @click.command()
 @click.argument("file")
 @click.argument("name", required=False)
-@click.option("--value", metavar="VALUE", help="A number, true or false, a GUID, or a part of some text.")
-@click.option("--guid", metavar="GUID", help="A GUID, also where it is spelled as text.")
+@click.option("--value", metavar="VALUE", help="Find a number, true or false, a GUID, or part of some text.")
+@click.option("--guid", metavar="GUID", help="Find a GUID, also where it is stored as text.")
 @json_option
 @export_option
 @row_option
@@ -48,7 +48,7 @@ def find(
     row: str | None,
     options: OpenOptions,
 ) -> None:
-    """Print the paths that have NAME in their names, or that hold a value; with neither, every value.
+    """Search a file by property name or by value. With neither, list every value.
 
     Letter case is ignored, and NAME may have the wildcards * and ?. Exits with 1 if nothing is found.
     """

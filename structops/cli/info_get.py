@@ -28,7 +28,7 @@ _PROBLEMS_SHOWN = 5
 @json_option
 @file_options
 def info(file: str, as_json: bool, options: OpenOptions) -> None:
-    """Say what a file is, and what in it stays opaque."""
+    """Say what a file is, and which parts of it cannot be decoded (are opaque)."""
     with opened(file, options._replace(lazy=False)) as document:
         lines, problems = document.info(), document.problems()
     if as_json:
@@ -47,7 +47,9 @@ def info(file: str, as_json: bool, options: OpenOptions) -> None:
 @click.command()
 @click.argument("file")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option("--resolve", is_flag=True, help="Take what an export leaves out from its archetypes in the package.")
+@click.option(
+    "--resolve", is_flag=True, help="If a value is not stored, print the default that the package has for it."
+)
 @export_option
 @row_option
 @file_options

@@ -112,7 +112,7 @@ limit_option = click.option(
     is_eager=True,
     expose_value=False,
     callback=_apply_limits,
-    help="Change file_size, unpacked_size, depth or elements, as in unpacked_size=8G.",
+    help="Change a safety limit (file_size, unpacked_size, depth or elements), as in unpacked_size=8G.",
 )
 version_option = click.option(
     "--version",

@@ -36,11 +36,15 @@ _Pair = tuple[str, str] | None
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="FILE|FOLDER...")
-@click.option("--guid", nargs=2, metavar="OLD NEW", help="A GUID, also where it is spelled as text.")
-@click.option("--string", nargs=2, metavar="OLD NEW", help="Text of any type that is exactly OLD.")
-@click.option("--name", nargs=2, metavar="OLD NEW", help="Names and enum entries that are OLD in any letter case.")
+@click.option("--guid", nargs=2, metavar="OLD NEW", help="Replace a GUID, also where it is stored as text.")
+@click.option("--string", nargs=2, metavar="OLD NEW", help="Replace any text that is exactly OLD.")
+@click.option(
+    "--name", nargs=2, metavar="OLD NEW", help="Replace names and enum entries that are OLD in any letter case."
+)
 @click.option("--partial", is_flag=True, help="With --string or --name, also inside longer text.")
-@click.option("--in-bytes", multiple=True, metavar="PATTERN[@OFFSET]", help="Change matches in these undecoded bytes.")
+@click.option(
+    "--in-bytes", multiple=True, metavar="PATTERN[@OFFSET]", help="Also change matches in the undecoded bytes here."
+)
 @click.option("--dry-run", is_flag=True, help="Only say what would change.")
 @click.option("--recover", "only_recover", is_flag=True, help="Only undo a run that was interrupted.")
 @backup_option
@@ -63,9 +67,9 @@ def replace(
     row: str | None,
     options: OpenOptions,
 ) -> None:
-    """Replace a GUID, a string or a name, in keys too. The files change all together or not at all.
+    """Replace a GUID, a string or a name, in map keys too. If any file fails, none is changed.
 
-    Matches in undecoded bytes are listed apart, and changed only where --in-bytes says.
+    Matches in undecoded bytes are listed separately, and changed only where --in-bytes says.
     """
     pairs = [pair for pair in (guid, string, name) if pair]
     if len(pairs) + only_recover != 1 or (only_recover and dry_run):

@@ -28,11 +28,11 @@ _DOUBTS_SHOWN = 10
 @click.command()
 @click.argument("file")
 @click.option("-o", "--output", metavar="OUT", help="The new file. By default, NAME.salvaged.sav beside FILE.")
-@click.option("--like", metavar="FILE", help="A sound save of the same game, to take a lost header from.")
+@click.option("--like", metavar="FILE", help="An undamaged save of the same game, to copy a lost header from.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be lost.")
 @json_option
 def salvage(file: str, output: str | None, like: str | None, dry_run: bool, as_json: bool) -> None:
-    """Recover what is whole in a cut-off or overwritten save, into a new file. FILE is never written to."""
+    """Recover what is left of a damaged save, into a new file. FILE is never changed."""
     if file == STREAM and not (output or dry_run):
         raise click.UsageError("give the new file's name with -o")
     output = output or str(Path(file).with_name(f"{Path(file).stem}.salvaged{Path(file).suffix}"))

@@ -47,17 +47,17 @@ from structops.tools.schema.user_modules import import_declarations, import_modu
 _CPP_SUFFIXES = (".h", ".hpp", ".hh", ".cpp")
 
 redirects_option = click.option(
-    "--redirects", "ini_files", multiple=True, metavar="INI", help="Apply this file's CoreRedirects."
+    "--redirects", "ini_files", multiple=True, metavar="INI", help="Apply the renames in this ini file's CoreRedirects."
 )
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("-o", "--output", default=STREAM, metavar="MODULE.py", help="Write here instead of to stdout.")
-@click.option("--only", multiple=True, metavar="NAME", help="Of a .usmap, just this class or struct and what it needs.")
+@click.option("--only", multiple=True, metavar="NAME", help="From a .usmap, write only this type and those it uses.")
 @binary_options
 def infer(files: tuple[str, ...], output: str, only: tuple[str, ...], options: OpenOptions) -> None:
-    """Write declarations for the types in saves, packages or a .usmap. A folder means its saves and packages."""
+    """Write Python classes for the types in saves, packages or a .usmap. A folder is searched for files."""
     refuse_other_than_module(output)
     inference = Inference()
     for file in (file for given in files for file in _files_in(given)):
@@ -90,7 +90,7 @@ def _files_in(given: str) -> list[str]:
     help="The snapshot, or the old version's .py, header or folder.",
 )
 @click.option("--record", is_flag=True, help="Write the snapshot, as at a release, instead of comparing.")
-@click.option("--ignore", multiple=True, metavar="RULE:PATH", help="Accept a finding that has been dealt with.")
+@click.option("--ignore", multiple=True, metavar="RULE:PATH", help="Do not report this change: you have dealt with it.")
 @header_options
 @redirects_option
 @json_option
@@ -106,7 +106,7 @@ def check(
     ini_files: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Find changes to a Python module's declarations, or to C++ headers or folders of them, that break old saves."""
+    """Find changes to your Python classes or C++ headers that would break old saves."""
     is_source = os.path.isdir(snapshot) or snapshot.lower().endswith((".py", *_CPP_SUFFIXES))
     if record and is_source:
         raise click.UsageError(f"--record writes JSON, and {printable(snapshot)} is for source code")
@@ -169,15 +169,17 @@ def _snapshot_of(path: str) -> bytes:
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option("--to", metavar="MODULE[:CLASS]", help="Load and save whatever has these types.")
-@click.option("--engine", metavar="X.Y", help="Rewrite saves for this version, and read unversioned packages as it.")
-@click.option("--usmap", metavar="FILE", help="For unversioned properties: a .usmap, or a .py of declarations.")
+@click.option("--to", metavar="MODULE[:CLASS]", help="The Python classes to migrate the files to.")
 @click.option(
-    "--type", "types", multiple=True, metavar="NAME=PATH", help="For --engine: a struct's or an enum's whole path."
+    "--engine", metavar="X.Y", help="Convert saves to this engine version. A package that states none is read as it."
+)
+@click.option("--usmap", metavar="FILE", help="The game's types, for packages that store no property names.")
+@click.option(
+    "--type", "types", multiple=True, metavar="NAME=PATH", help="With --engine, the full path of a struct or an enum."
 )
 @click.option("-o", "--output", metavar="FOLDER", help="Write here instead of in place.")
 @click.option("--dry-run", is_flag=True, help="Write nothing, and list every change.")
-@click.option("--lenient", is_flag=True, help="Where a value would be lost, go on as the engine does.")
+@click.option("--lenient", is_flag=True, help="Continue even if a value would be lost, as the engine does.")
 @click.option("--jobs", type=click.IntRange(min=1), default=1, help="Use this many processes.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @redirects_option

@@ -67,8 +67,8 @@ def set_(
 ) -> None:
     """Change values, in place unless -o is given.
 
-    A VALUE is JSON, but text needs no quotes. Changes are made first, then removals, then additions. All
-    the removals count positions as they were before the first.
+    A VALUE is JSON, but text needs no quotes. Changes are made first, then removals, then additions. A position
+    in --remove is the one that the element had before any was removed.
     """
     changes = [_Assignment.parse(argument, adding=False) for argument in assignments]
     additions = [_Assignment.parse(argument, adding=True) for argument in add]

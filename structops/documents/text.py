@@ -22,6 +22,7 @@ from structops.documents.text_json import INI_FORMAT, ini_from_json, t3d_from_js
 from structops.t3d.syntax import Begin, lines_of
 from structops.t3d.t3d_file import Body, Objects, T3dFile, objects_in
 from structops.textfiles.syntax import Line
+from structops.textfiles.text_file import form_of
 
 _NOTES_SHOWN = 10
 
@@ -47,7 +48,7 @@ class TextDocument(Document):
         return self.file.to_bytes() if self._read_from is None else self._read_from
 
     def info(self) -> list[InfoLine]:
-        root, form = self.root().value, self.file._form
+        root, form = self.root().value, form_of(self.file)
         if isinstance(root, Sections):
             kind = InfoLine("Kind", "ini file", {"kind": "ini"})
             sections = root.places().values()

@@ -77,7 +77,7 @@ class PackageState:
             return self._main_export
         if isinstance(which, int):
             if not 0 <= which < len(self.exports):
-                raise PathError(f"there is no export {which}", hint=f"there are {len(self.exports)}, from 0 on")
+                raise PathError(f"there is no export {which}", hint=f"there are {len(self.exports)}, numbered from 0")
             return self.exports[which]
         if which in self.by_label:
             return self.by_label[which]
@@ -172,7 +172,7 @@ class PackageState:
             for fault in faults:
                 inherited[_without_numbers(fault)] -= 1
                 if inherited[_without_numbers(fault)] < 0:
-                    raise EncodeError(f"the new file would not be sound: {fault}")
+                    raise EncodeError(f"the new file would be invalid: {fault}")
         return files
 
     def reader(self, start: int, end: int) -> Reader:
@@ -293,7 +293,9 @@ class ExportState:
     def try_decoding(self) -> ExportBody | DecodeError:
         if self.decoded is None:
             self.package.require_mappings()
-            self.decoded = DecodeError("this export is needed to read itself", offset=self.entry["offset"])
+            self.decoded = DecodeError(
+                "this export cannot be read, because reading it depends on itself", offset=self.entry["offset"]
+            )
             self.package.map_own_types(self)
             policies = self.package.policies
             policies.objects_used = {}

@@ -43,7 +43,7 @@ def read_payload(data: bytes, *, lazy: bool, hints: Hints | None) -> Payload:
         try:
             header = SaveHeader().serialize(ar)
             if "\0" in (header.save_class or ""):
-                raise DecodeError("the class's name runs on past its end", offset=ar.pos)
+                raise DecodeError("the class's name has a NUL byte in it", offset=ar.pos)
         except DecodeError as error:
             raise _cut_off(DecodeError(f"in the header, {error.cause}", offset=error.offset, hint=error.hint)) from None
         return _read_body(data, ar.pos, header, defer_over, hints)

@@ -119,7 +119,7 @@ def _refuse_damaged_tag(data: bytes, first: int, lists: list[range]) -> None:
     known = re.compile("|".join(map(re.escape, KINDS)).encode())
     for gap_start, following in zip([first, *(tags.stop for tags in lists)], lists, strict=False):
         if remains := known.search(data, gap_start, following.start):
-            raise DecodeError(f"the tag of a {remains[0].decode()} is not whole", offset=remains.start())
+            raise DecodeError(f"the tag of a {remains[0].decode()} is cut off or damaged", offset=remains.start())
     if (
         (name := short_text(data, first))
         and (type_name := short_text(data, name[1]))

@@ -144,7 +144,7 @@ def _note_rounding(obj: Any, versions: Versions, session: Session) -> None:
         for part in node.children() or () if isinstance(kind, RecordKind) else ():
             if isinstance(part.value, float) and abs(part.kind.check(part.value) - part.value) > 0:
                 if not session.lenient:
-                    raise EncodeError(f"{ROUNDING}; be lenient to allow that").within(node.steps)
+                    raise EncodeError(f"{ROUNDING}; --lenient or lenient=True allows that").within(node.steps)
                 session.note("dropped", ROUNDING, node.steps)
                 break
 

@@ -75,7 +75,7 @@ def test_one_bit_cannot_stand_for_millions_of_zeros():
     package = Package("5.6", "/Game/Zeros", cooked=True, tagged=False)
     package.export("Zeros", "/Script/Game.S0", fragment(0, 1, zeros=True) + b"\1", tail=NO_GUID)
     opened = checks.package(*package.files(), engine="5.6", usmap=usmap(structs | {"S6": (None, {"N": "Int"})}, {}))
-    assert "values out of no bytes" in opened.problems[0].reason
+    assert "values would take no bytes" in opened.problems[0].reason
 
 
 def test_a_name_is_no_longer_than_the_engine_allows():

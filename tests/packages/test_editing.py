@@ -268,7 +268,7 @@ def test_a_fault_that_a_file_came_with_excuses_no_other(tmp_path, engine):
     package.export()["Fresh"] = 1
     package.write(tmp_path / "Chest.uasset")
     package._state.linker.summary["bulk_data_start"] += 77
-    with pytest.raises(so.EncodeError, match="would not be sound: bulk data"):
+    with pytest.raises(so.EncodeError, match="would be invalid: bulk data"):
         package.write(tmp_path / "Chest.uasset")
 
 

@@ -196,7 +196,7 @@ def _end_of_bodies(summary: Entry, tables: Tables, spans: dict[str, range]) -> i
 def _joined(uasset: bytes, uexp: bytes | None, summary: Entry, end: int) -> tuple[bytes, bool]:
     has_uexp = len(uasset) == summary["header_size"]
     if has_uexp and uexp is None:
-        hint = "it must lie beside this file, under the same name"
+        hint = "it must be in the same folder, with the same name"
         raise DecodeError("the exports are in a .uexp file, which is missing", offset=len(uasset), hint=hint)
     data = uasset + uexp if has_uexp and uexp else uasset
     if len(data) < end + len(MAGIC) or MAGIC not in data[end:]:

@@ -201,7 +201,7 @@ class MappedCatalog(Catalog):
         """One bit of a mask can stand for arrays of structs inside arrays of structs, without end."""
         self._unstored += count
         if self._unstored > _MOST_UNSTORED + _UNSTORED_A_BYTE * abs(ar.pos - self._start):
-            raise DecodeError(f"the mappings make {self._unstored:,} values out of no bytes", offset=ar.pos)
+            raise DecodeError(f"with these mappings, {self._unstored:,} values would take no bytes", offset=ar.pos)
 
     def _is_zero(self, kind: Kind[Any], value: Any) -> bool:
         if kind.type.name == "EnumProperty":

@@ -203,7 +203,7 @@ def _migrate_one(job: _Job, files: Files, is_named: bool, name: str) -> _Result:
     except Exception as error:  # A user's step or hook. It must not stop the other files.
         return _failed(f"{type(error).__name__}: {error}")
     status: Status = "migrated" if after != files else "skipped" if skipped else "unchanged"
-    return Outcome("", status, tuple(report), "its steps were not run" if status == "skipped" else ""), after
+    return Outcome("", status, tuple(report), "its migration steps were not run" if status == "skipped" else ""), after
 
 
 def _upgraded_package(job: _Job, declared: Any, files: Files, name: str, report: list[Change]) -> tuple[Files, str]:

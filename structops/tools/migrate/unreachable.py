@@ -44,7 +44,8 @@ class UnreachableData:
         has_structs = any(not schema.is_object for schema in self._schemas)
         if (cls or self._redirects or self._due(of_objects=False)) and not self._session.lenient:
             check = "" if self._package.linker.is_tagged else "check the mappings, or "
-            error.hint = f"this may need migrating, and cannot be reached; {check}be lenient to go on without it"
+            skip = "use --lenient or lenient=True to go on without it"
+            error.hint = f"this may need migrating, and cannot be reached; {check}{skip}"
             raise error
         if cls or self._redirects or has_structs:
             self._session.note("dropped", f"not migrated: {error.cause}", error.path)

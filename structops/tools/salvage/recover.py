@@ -115,7 +115,9 @@ def _repair(payload: bytes, holes: list[range], model: SaveGame | None, progress
         if has_foreign_signature(payload) or not TYPE_NAME.search(payload):
             raise
         if model is None:
-            error.hint = "properties are left, but they need a header: give a sound save of the same game as --like"
+            error.hint = (
+                "properties are left, but they need a header: give an undamaged save of the same game as --like"
+            )
             raise
         attempt = _repair_body(payload, holes, model.header, None, progress)
         attempt.repairer.log.repair("", 0, "the header is damaged, and is taken from the other save")
@@ -214,10 +216,10 @@ def _result(file: bytes, found: Unwrapped, attempt: _Attempt, model: SaveGame | 
         return Salvage(read_save(file), [], [], log.doubts)
     if log.losses and properties == repairer.scan.none:
         first = log.losses[0]
-        error = DecodeError(f"not one property is whole: {first.reason}", offset=first.offset)
+        error = DecodeError(f"no property is undamaged: {first.reason}", offset=first.offset)
         raise inside(found.wrappers, error.within(first.path))
     if found.fault and not log.losses:
-        log.repair("", found.fault.offset or 0, f"the wrapper is made anew, since {found.fault.cause}")
+        log.repair("", found.fault.offset or 0, f"the wrapper is rebuilt, since {found.fault.cause}")
     wrappers, guessed = found.rewrapping(is_cut=repairer.is_cut)
     if model is not None and frame.header is model.header:
         wrappers = model.wrappers

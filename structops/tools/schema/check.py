@@ -51,7 +51,7 @@ from structops.traits.hooks import unported_hooks_decline
 
 _UNTAGGED = ANY_SERIALIZER | Trait.IMMUTABLE
 _STEP = "raise the version and add a migration step"
-_SEE = "see that old saves still load, then ignore this"
+_SEE = "check that old saves still load, then ignore this"
 
 
 class Finding(NamedTuple):
@@ -150,7 +150,9 @@ class SchemaChecker:
     def _of_class(self, path: str, record: ClassRecord, schema: Schema) -> Iterator[Finding]:
         raised = False
         if record.unknown_parent and self._renamed(record.unknown_parent) not in _lineage_names(schema):
-            problem = f"its parent {record.unknown_parent}, whose fields are not known, is no longer seen to be one"
+            problem = (
+                f"its parent {record.unknown_parent}, whose fields are not known, no longer seems to be its parent"
+            )
             yield Finding("unknown-change", path, problem, _SEE)
         for guid in record.versions.keys() - {str(line.guid) for line in schema.version_lines}:
             yield Finding("version", path, f"its custom version {guid} is gone", "put it back")

@@ -89,7 +89,7 @@ class ReplaceJob:
         is_any_left = any(done.left for done in self.files.values())
         for target in self._targets:
             if not target.is_used and (is_any_left or target.text != "**"):
-                raise SchemaError(f"{quote(target.text)} chooses no match in undecoded bytes that can be changed")
+                raise SchemaError(f"{quote(target.text)} selects no match in undecoded bytes that can be changed")
 
     def result(self) -> Replacement:
         changed = [match._replace(file=name) for name, done in self.files.items() for _, match in done.changed]

@@ -49,7 +49,7 @@ def replacer_for(old: Any, new: Any, *, names: bool, partial: bool) -> Replacer:
     if not (isinstance(old, str) and isinstance(new, str)):
         raise SchemaError("the old and the new value must both be text, or both be Guids")
     if partial and not old:
-        raise SchemaError("empty text is a part of any other")
+        raise SchemaError("the text to replace cannot be empty when matching part of a text")
     return TextReplacer(old, new, names=names, partial=partial)
 
 

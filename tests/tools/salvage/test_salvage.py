@@ -236,7 +236,7 @@ def test_a_lost_header_is_taken_from_another_save():
         (b"", "an empty file"),
         (bytes(500), "500 zero bytes"),
         (hero()[:30], "in the header"),
-        (hero()[:130], "not one property is whole"),
+        (hero()[:130], "no property is undamaged"),
         (palworld(b"PlZ1", hero())[:16], "cut off"),
         ((CORPORA / "Content" / "DT_Items.uasset").read_bytes(), "only saves can be salvaged"),
     ],
