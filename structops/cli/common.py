@@ -13,6 +13,7 @@ from archives.errors import Error, printable
 from archives.io.files import naming, read_source, write_target
 from archives.io.json_text import dump_json
 from archives.versions import Versions
+from structops.core.node import Node
 from structops.core.paths import Step, parse_path
 from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import open_document
@@ -131,7 +132,6 @@ file_options = _with_options(encoding=_encoding_option, usmap=_usmap_option, eng
 export_option = click.option(
     "--export", metavar="INDEX|NAME", help="In a package, use this export (object) instead of the main one."
 )
-row_option = click.option("--row", metavar="NAME", help="In a DataTable, use this row.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 backup_option = click.option(
     "--backup/--no-backup", default=True, help="Copy a file that is about to be replaced to NAME.bak. On by default."
@@ -154,6 +154,22 @@ class Selection(NamedTuple):
         if (steps := document.selection(*self)) is None:
             raise click.UsageError("--export and --row are for packages")
         return steps
+
+    def node(self, document: Document) -> Node:
+        return document.root().find(self.steps(document))
+
+
+def selection_options(verb: Callable[..., None]) -> Callable[..., None]:
+    """As `file_options`, and --export and --row as the argument `selection`."""
+
+    @export_option
+    @click.option("--row", metavar="NAME", help="In a DataTable, use this row.")
+    @file_options
+    @functools.wraps(verb)
+    def gathered(*, export: str | None, row: str | None, **keywords: Any) -> None:
+        verb(selection=Selection(export, row), **keywords)
+
+    return gathered
 
 
 @contextlib.contextmanager

@@ -13,14 +13,13 @@ from structops.cli.common import (
     as_usage_error,
     backup_option,
     display_name,
-    export_option,
     file_options,
     note,
     note_doubts,
     opened,
     read_input,
-    row_option,
     say,
+    selection_options,
     write_document,
     write_output,
 )
@@ -31,7 +30,7 @@ from structops.documents.base import Document, OpenOptions, counted, first_diffe
 from structops.tools.diff.changes import RawChange, as_patch
 from structops.tools.diff.compare import Differ
 from structops.tools.diff.patch import apply_edits
-from structops.tools.diff.patch_format import edits_of
+from structops.tools.diff.patch_format import edits_from_json
 from structops.tools.search.find import Search
 from structops.tools.walk import label, located
 
@@ -54,9 +53,7 @@ class _Trouble(click.ClickException):
 @click.option("--ignore-zeros", is_flag=True, help="Treat a missing property as equal to one that is zero.")
 @click.option("--json", "as_json", is_flag=True, help="Print a patch, which `patch` applies.")
 @click.option("--git", is_flag=True, help="Run as git's diff driver, with the arguments that git gives.")
-@export_option
-@row_option
-@file_options
+@selection_options
 def diff(
     files: tuple[str, ...],
     ignore: tuple[str, ...],
@@ -64,8 +61,7 @@ def diff(
     ignore_zeros: bool,
     as_json: bool,
     git: bool,
-    export: str | None,
-    row: str | None,
+    selection: Selection,
     options: OpenOptions,
 ) -> None:
     """Compare two files by value. Exits with 0 if they are the same, 1 if they differ, and 2 on an error."""
@@ -77,7 +73,7 @@ def diff(
     def read(file: str) -> _Side:
         with opened(file, options) as document:
             note_doubts(document)
-            return document, document.root().find(Selection(export, row).steps(document))
+            return document, selection.node(document)
 
     try:
         if git:
@@ -116,7 +112,7 @@ def patch(file: str, patch_file: str, output: str | None, dry_run: bool, backup:
     if file == patch_file == STREAM:
         raise click.UsageError("only one of FILE and PATCH can be stdin")
     with naming(display_name(patch_file)):
-        edits = edits_of(read_input(patch_file))
+        edits = edits_from_json(read_input(patch_file))
     with opened(file, options) as document:
         apply_edits(document, edits)
         note_doubts(document)

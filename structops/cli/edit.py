@@ -20,13 +20,11 @@ from structops.cli.common import (
     STREAM,
     Selection,
     backup_option,
-    export_option,
-    file_options,
     note,
     note_doubts,
     opened,
     path_steps,
-    row_option,
+    selection_options,
     write_document,
 )
 from structops.cli.json_location import placed
@@ -45,9 +43,7 @@ _DRAFT_NAME = re.compile(r"\.edit-([0-9a-f]{12})-([0-9a-f]{8})-\w+\.json\Z")
 @click.option("--force", is_flag=True, help="Write even though FILE has changed since the edit began.")
 @click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
 @backup_option
-@export_option
-@row_option
-@file_options
+@selection_options
 def edit(
     file: str,
     path: str,
@@ -55,8 +51,7 @@ def edit(
     force: bool,
     output: str | None,
     backup: bool,
-    export: str | None,
-    row: str | None,
+    selection: Selection,
     options: OpenOptions,
 ) -> None:
     """Edit a file as JSON, or only the value at PATH, in $VISUAL or $EDITOR."""
@@ -64,7 +59,7 @@ def edit(
         raise click.UsageError("the editor needs the terminal, so - cannot be used here; see to-json and from-json")
     editor, steps, stamp = _editor(), path_steps(path), fingerprint(file)
     with opened(file, options) as document:
-        steps = Selection(export, row).steps(document) + steps
+        steps = selection.steps(document) + steps
         original = text_to_edit(document, steps).encode()
         note_doubts(document)
     place = hashlib.sha256(spell_path(steps).encode("utf-8", "surrogatepass")).hexdigest()[:8]

@@ -10,14 +10,12 @@ from archives.io.json_text import dump_json
 from structops.cli.common import (
     Selection,
     as_usage_error,
-    export_option,
-    file_options,
     json_option,
     note_doubts,
     opened,
-    row_option,
     say,
     say_json,
+    selection_options,
 )
 from structops.core.node import Node
 from structops.core.opaque import Opaque
@@ -35,17 +33,14 @@ _OFFSETS_SHOWN = 8
 @click.option("--value", metavar="VALUE", help="Find a number, true or false, a GUID, or part of some text.")
 @click.option("--guid", metavar="GUID", help="Find a GUID, also where it is stored as text.")
 @json_option
-@export_option
-@row_option
-@file_options
+@selection_options
 def find(
     file: str,
     name: str | None,
     value: str | None,
     guid: str | None,
     as_json: bool,
-    export: str | None,
-    row: str | None,
+    selection: Selection,
     options: OpenOptions,
 ) -> None:
     """Search a file by property name or by value. With neither, list every value.
@@ -59,7 +54,7 @@ def find(
     lists_all = name is None and not values
     with opened(file, options) as document:
         note_doubts(document)
-        hits = list(Search(document, name, values).run(document.root().find(Selection(export, row).steps(document))))
+        hits = list(Search(document, name, values).run(selection.node(document)))
         decoded, undecoded = [hit for hit in hits if not hit.offsets], [hit for hit in hits if hit.offsets]
         if as_json:
             say_json({"matches": list(map(_to_json, decoded)), "undecoded": list(map(_to_json, undecoded))}, indent=2)

@@ -5,15 +5,14 @@ import click
 from structops.cli.common import (
     Selection,
     display_name,
-    export_option,
     file_options,
     json_option,
     note_doubts,
     opened,
     path_steps,
-    row_option,
     say,
     say_json,
+    selection_options,
 )
 from structops.core.node import Node
 from structops.core.opaque import Problem
@@ -50,16 +49,12 @@ def info(file: str, as_json: bool, options: OpenOptions) -> None:
 @click.option(
     "--resolve", is_flag=True, help="If a value is not stored, print the default that the package has for it."
 )
-@export_option
-@row_option
-@file_options
-def get(
-    file: str, paths: tuple[str, ...], resolve: bool, export: str | None, row: str | None, options: OpenOptions
-) -> None:
+@selection_options
+def get(file: str, paths: tuple[str, ...], resolve: bool, selection: Selection, options: OpenOptions) -> None:
     """Print the value at each PATH as one line of JSON."""
     all_steps = [path_steps(path) for path in paths]
     with opened(file, options) as document:
-        prefix = Selection(export, row).steps(document)
+        prefix = selection.steps(document)
         values = [_bare(_found(document, prefix + steps, resolve)) for steps in all_steps]
         note_doubts(document)
     for value in values:

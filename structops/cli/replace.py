@@ -12,15 +12,13 @@ from structops.cli.common import (
     Selection,
     as_usage_error,
     backup_option,
-    export_option,
-    file_options,
     json_option,
     note,
     note_doubts,
     opened,
-    row_option,
     say,
     say_json,
+    selection_options,
 )
 from structops.cli.find import at_offsets
 from structops.cli.progress import progress_bar
@@ -49,9 +47,7 @@ _Pair = tuple[str, str] | None
 @click.option("--recover", "only_recover", is_flag=True, help="Only undo a run that was interrupted.")
 @backup_option
 @json_option
-@export_option
-@row_option
-@file_options
+@selection_options
 def replace(
     paths: tuple[str, ...],
     guid: _Pair,
@@ -63,8 +59,7 @@ def replace(
     only_recover: bool,
     backup: bool,
     as_json: bool,
-    export: str | None,
-    row: str | None,
+    selection: Selection,
     options: OpenOptions,
 ) -> None:
     """Replace a GUID, a string or a name, in map keys too. If any file fails, none is changed.
@@ -87,7 +82,7 @@ def replace(
     def open_file(path: Path) -> tuple[Document, Node]:
         with opened(str(path), options) as document:
             note_doubts(document)
-            return document, document.root().find(Selection(export, row).steps(document))
+            return document, selection.node(document)
 
     with progress_bar() as advance:
         job.on_disk(list(paths), open_file, dry_run=dry_run, backup=backup, advance=advance)

@@ -9,12 +9,10 @@ from structops.cli.common import (
     Selection,
     as_usage_error,
     backup_option,
-    export_option,
-    file_options,
     note_doubts,
     opened,
     path_steps,
-    row_option,
+    selection_options,
     write_document,
 )
 from structops.core.kind import Kind
@@ -51,9 +49,7 @@ class _Assignment(NamedTuple):
 @click.option("--remove", multiple=True, metavar="PATH", help="Remove a property, an entry or an element.")
 @click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
 @backup_option
-@export_option
-@row_option
-@file_options
+@selection_options
 def set_(
     file: str,
     assignments: tuple[str, ...],
@@ -61,8 +57,7 @@ def set_(
     remove: tuple[str, ...],
     output: str | None,
     backup: bool,
-    export: str | None,
-    row: str | None,
+    selection: Selection,
     options: OpenOptions,
 ) -> None:
     """Change values, in place unless -o is given.
@@ -76,7 +71,7 @@ def set_(
     if not (changes or additions or removals):
         raise click.UsageError("nothing to do: give PATH=VALUE, --add or --remove")
     with opened(file, options) as document:
-        root, prefix = document.root(), Selection(export, row).steps(document)
+        root, prefix = document.root(), selection.steps(document)
         for change in changes:
             try:
                 root.set(prefix + change.steps, change.value_for)

@@ -7,15 +7,13 @@ import click
 from structops.cli.common import (
     Selection,
     display_name,
-    export_option,
-    file_options,
     json_option,
     note_doubts,
     opened,
     path_steps,
-    row_option,
     say,
     say_json,
+    selection_options,
 )
 from structops.cli.progress import progress_bar
 from structops.cli.tree import draw, draw_sizes
@@ -32,9 +30,7 @@ _DEFAULT_LIMIT = 20
 @click.option("--all", "everything", is_flag=True, help=f"Show every element, not the first {_DEFAULT_LIMIT}.")
 @click.option("--sizes", "by_size", is_flag=True, help="Show where the bytes go, largest first, and not the values.")
 @json_option
-@export_option
-@row_option
-@file_options
+@selection_options
 def show(
     file: str,
     path: str,
@@ -42,14 +38,13 @@ def show(
     everything: bool,
     by_size: bool,
     as_json: bool,
-    export: str | None,
-    row: str | None,
+    selection: Selection,
     options: OpenOptions,
 ) -> None:
     """Print a file's values, or those under PATH, as a tree."""
     steps = path_steps(path)
     with opened(file, options) as document:
-        node = document.root().find(Selection(export, row).steps(document) + steps)
+        node = document.root().find(selection.steps(document) + steps)
         limit = None if everything else _DEFAULT_LIMIT
         note_doubts(document)
         if by_size:

@@ -38,7 +38,7 @@ from structops.tools.diff.patch_format import (
     Edit,
     Patch,
     Selector,
-    edits_of,
+    edits_from_json,
     knowing,
     tag_from,
     tag_style,
@@ -65,7 +65,7 @@ def patch(file: PathAccess | FilePath, changes: Patch | str | bytes) -> None:
 
     A file that is given by its path is written in place, with a backup.
     """
-    edits = edits_of(changes)
+    edits = edits_from_json(changes.to_json() if isinstance(changes, Patch) else changes)
     if isinstance(file, str | os.PathLike):
         with editing(file, OpenOptions(), backup=True) as document, naming(os.fspath(file)):
             apply_edits(document, edits)

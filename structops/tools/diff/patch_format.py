@@ -102,9 +102,7 @@ class Patch(Sequence[Difference]):
         return f'{{"format": "{FORMAT}", "version": {VERSION}, "changes": [{changes}\n]}}\n'
 
 
-def edits_of(source: Patch | str | bytes) -> list[Edit]:
-    if isinstance(source, Patch):
-        return source._edits
+def edits_from_json(source: str | bytes) -> list[Edit]:
     edits = convert(load_document(source, "a patch", FORMAT, VERSION), _Document, own=("old", "key", "new")).changes
     for position, edit in enumerate(edits):
         if (edit.old is UNSET, edit.new is UNSET) != (edit.op == "add", edit.op == "remove"):

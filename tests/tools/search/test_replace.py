@@ -95,7 +95,7 @@ def test_what_is_left_is_explained():
         "Replaced 0 in 0 files; 1 left in undecoded bytes that cannot be changed; "
         "1 left in text that is not a name (see --string).",
     ]
-    assert "chooses no match" in run("replace s.sav --string Sword Blade --in-bytes '**'", 1).stderr
+    assert "selects no match" in run("replace s.sav --string Sword Blade --in-bytes '**'", 1).stderr
     assert "--partial" in run("replace s.sav --string Axe Blade --in-bytes '**'").stderr
     Path("s.sav").write_bytes(ue.save(ue.struct("A", "A", ue.struct("B", "B", ue.struct("C", "C", ue.str("S", "Bo"))))))
     assert "2 deep (a --limit is in force)" in run("replace s.sav --limit depth=2 --string Bo Al").stderr
@@ -141,7 +141,7 @@ def test_overlapping_matches_are_all_listed_and_one_must_be_chosen():
     assert [match.offsets for match in so.replace(save, *IDS).left] == [(0, 13)]
     with pytest.raises(so.EncodeError, match="offsets 0 and 13 overlap"):
         so.replace(save, *IDS, in_bytes=["R"])
-    with pytest.raises(so.SchemaError, match="chooses no match"):
+    with pytest.raises(so.SchemaError, match="selects no match"):
         so.replace(save, *IDS, in_bytes=["R@1"])
     so.replace(save, *IDS, in_bytes=["R@13"])
     assert save["R"] == guid(HOST)[:13] + guid(OTHER)
