@@ -9,7 +9,7 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, steps_of
 from archives.io.json_text import dump_json, load_json
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 # A value inside another: its step as a path spells it, its kind, and the value.
 Child = tuple[str, "Kind[Any]", Any]
+# For `map_parts`: makes a new part from its step, its kind, its value and the kind that it is to have.
+PartMapper = Callable[[str, "Kind[Any]", Any, "Kind[Any]"], Any]
 # Makes a new value once its kind is known.
 Maker = Callable[["Kind[Any]"], Any]
 
@@ -47,6 +49,9 @@ class Kind(ABC, Generic[T]):
     tag: ClassVar[str]
     # The number of bytes that every value takes, if that is fixed.
     size: int | None = None
+    # The kinds of the values that one of these is made of: an array's element, a map's key and value, a record's
+    # fields. A struct's properties are not listed, since they may lead back to the struct.
+    parts: Sequence[Kind[Any]] = ()
     # For a plain number, its format character in the `struct` module.
     code = ""
     # Whether there may be tags, and so opaque values, anywhere inside a value.
@@ -134,6 +139,10 @@ class Kind(ABC, Generic[T]):
 
     def copy(self, value: T) -> T:
         return copy.deepcopy(value)
+
+    def map_parts(self, value: T, function: PartMapper, into: Self) -> T:
+        """A new value of the kind `into`, which is this type in another file, with each part made by `function`."""
+        return into.check(value)
 
     def strategy(self, st: Strategies, depth: int) -> SearchStrategy[T]:
         """Values to test with, edge cases included. `depth` counts the structs around them."""

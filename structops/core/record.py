@@ -14,7 +14,7 @@ from archives.errors import EncodeError, Error, member_step, suggest
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
 from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
-from structops.core.kind import Child, Kind, Strategies
+from structops.core.kind import Child, Kind, PartMapper, Strategies
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
 from structops.core.tags import fast_paths
@@ -79,7 +79,7 @@ class RecordKind(Kind[R], Generic[R]):
     ) -> None:
         super().__init__(type_name, site)
         self.record = record
-        self.fields = fields
+        self.fields, self.parts = fields, list(fields.values())
         self._attributes = {engine_name(attribute): attribute for attribute in fields}
         self._unstored = [name for name in record.__struct_fields__ if name not in fields]
         sizes = [kind.size for kind in fields.values() if kind.size is not None]
@@ -116,6 +116,14 @@ class RecordKind(Kind[R], Generic[R]):
     def copy(self, value: R) -> R:
         value = self.own(value)
         return self.record(**{name: kind.copy(getattr(value, name)) for name, kind in self.fields.items()})
+
+    def map_parts(self, value: R, function: PartMapper, into: RecordKind[R]) -> R:
+        value, fields = self.own(value), self.fields
+        parts = {
+            name: function(f".{key}", fields[name], getattr(value, name), into.fields[name])
+            for key, name in self._attributes.items()
+        }
+        return into.record(**parts)
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.builds(self.record, **{name: kind.strategy(st, depth + 1) for name, kind in self.fields.items()})
@@ -154,12 +162,7 @@ class RecordKind(Kind[R], Generic[R]):
                 raise error.within(f".{engine_name(name)}") from None
 
     def net(self, ar: BitArchive, value: R) -> R:
-        value = self.own(value)
-        parts = {
-            name: ar.labelled(f".{key}", self.fields[name].net, getattr(value, name))
-            for key, name in self._attributes.items()
-        }
-        return self.record(**parts)
+        return self.map_parts(value, lambda step, part, item, _: ar.labelled(step, part.net, item), self)
 
     def to_json(self, value: R, out: JsonOutput) -> object:
         value, fields = self.own(value), self.fields

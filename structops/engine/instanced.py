@@ -7,7 +7,7 @@ from archives.errors import DecodeError, EncodeError, Error, member_step, sugges
 from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from structops.core.bag import checked
-from structops.core.kind import Child, Kind
+from structops.core.kind import Child, Kind, PartMapper
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
 from structops.core.record import Record
@@ -43,6 +43,13 @@ class InstancedStructKind(Kind[InstancedStruct]):
 
     def own(self, value: Any) -> InstancedStruct:
         return value if isinstance(value, InstancedStruct) else self.check(value)
+
+    def map_parts(self, value: InstancedStruct, function: PartMapper, into: "InstancedStructKind") -> InstancedStruct:
+        """Each value names the kind of its one part, so `parts` cannot list it."""
+        path, inner = value.struct, value.value
+        if inner is not None:
+            inner = function("", self.struct_kind(path, inner), inner, into.struct_kind(path, inner))
+        return InstancedStruct(path, inner)
 
     def read(self, ar: Reader) -> InstancedStruct:
         header = None

@@ -12,7 +12,7 @@ from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32, U16
 from structops.core.catalog import Catalog, PropertySite
-from structops.core.kind import Child, Kind, Maker, Strategies
+from structops.core.kind import Child, Kind, Maker, PartMapper, Strategies
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step, position_of
 from structops.core.port_flags import PortFlags
@@ -43,7 +43,7 @@ class ListKind(Kind[Any]):
 
     def __init__(self, type_name: TypeName, site: PropertySite, element: Kind[Any]) -> None:
         Kind.__init__(self, type_name, site)
-        self.element = element
+        self.element, self.parts = element, [element]
 
     def zero(self) -> Any:
         return []
@@ -65,6 +65,9 @@ class ListKind(Kind[Any]):
 
     def copy(self, value: Any) -> Any:
         return each(self.element.copy, self.own(value))
+
+    def map_parts(self, value: Any, function: PartMapper, into: ListKind) -> Any:
+        return [function(f"[{index}]", self.element, item, into.element) for index, item in enumerate(value)]
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         most = max_elements(depth)
@@ -178,6 +181,9 @@ class ByteArrayKind(ArrayKind):
 
     def copy(self, value: Any) -> Any:
         return self.check(value)
+
+    def map_parts(self, value: Any, function: PartMapper, into: ListKind) -> Any:
+        return into.check(value)  # Bytes are one value, as in `children`.
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.binary(max_size=8).map(self.check)

@@ -15,7 +15,7 @@ from archives.memory import Reader, Writer
 from archives.numbers import I32
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.frozen import freeze
-from structops.core.kind import Child, Kind, Maker
+from structops.core.kind import Child, Kind, Maker, PartMapper
 from structops.core.opaque import Opaque
 from structops.core.paths import Entry, PathError, Step, position_of, value_step
 from structops.core.port_flags import PortFlags
@@ -142,6 +142,12 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
 
     def holds_nothing(self, value: Map) -> bool:
         return isinstance(value, Map) and not value and not value._removed
+
+    def map_parts(self, value: Map, function: PartMapper, into: "MapKind") -> Map:
+        keys = self.key_list.map_parts(value, function, into.key_list)
+        items = [function(f"[{index}]", self.value, item, into.value) for index, item in enumerate(value.values())]
+        removed = self.key_list.map_parts(value.removed, function, into.key_list)
+        return into.make_map(zip(keys, items, strict=True), into.key.own, into.value.own, removed)
 
     def for_shortcut(self) -> tuple[Any, Any]:
         return Map, (self.key, self.value, partial(of_lists, Map, self))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
-from structops.core.kind import Child, Kind, Maker, Strategies
+from structops.core.kind import Child, Kind, Maker, PartMapper, Strategies
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):
     def __init__(self, type_name: TypeName, site: PropertySite, inner: Kind[Any] | None = None) -> None:
         super().__init__(type_name, site)
-        self.inner = inner or self.parts[0]
+        [self.inner] = self.parts = [inner] if inner else self.parts
 
     def zero(self) -> None:
         return None
@@ -41,6 +41,9 @@ class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):
 
     def copy(self, value: Any) -> Any:
         return None if value is None else self.inner.copy(value)
+
+    def map_parts(self, value: Any, function: PartMapper, into: OptionalKind) -> Any:
+        return None if value is None else function("", self.inner, value, into.inner)
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.none() | self.inner.strategy(st, depth) if max_elements(depth) else st.none()

@@ -6,7 +6,7 @@ from typing import Any
 from archives.memory import Reader, Writer
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.frozen import freeze
-from structops.core.kind import Child, Kind, Maker
+from structops.core.kind import Child, Kind, Maker, PartMapper
 from structops.core.paths import Step, position_of
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
@@ -83,6 +83,9 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
 
     def holds_nothing(self, value: Set) -> bool:
         return isinstance(value, Set) and not value and not value.removed
+
+    def map_parts(self, value: Set, function: PartMapper, into: "SetKind") -> Set:
+        return into.make_set(*(self._list.map_parts(keys, function, into._list) for keys in (value, value.removed)))
 
     def read(self, ar: Reader) -> Set:
         removed = in_removed(lambda: self._list.read(ar))

@@ -20,6 +20,7 @@ from structops.migrations.scalar_conversions import converter
 from structops.redirects import FullName, Redirects
 from structops.reflection.session import ReportingKind, session_of
 from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
+from structops.traits.hooks import has_hook
 
 
 class MismatchedTag(NamedTuple):
@@ -112,7 +113,7 @@ def changed_leaves(
 
 
 def takes_mismatched_tags(kind: Kind[Any]) -> bool:
-    return "serialize_from_mismatched_tag" in getattr(kind, "hooks", ())
+    return has_hook(kind, "serialize_from_mismatched_tag")
 
 
 def convert(window: Reader, old: TypeName, site: DeclaredSite, start: Any, merge: bool, truth: bool | None) -> Any:
@@ -199,8 +200,8 @@ class _Converting(ReportingKind):
 
     def _by_hook(self, ar: Reader, start: Any, truth: bool | None, *, to_the_end: bool) -> Any:
         session, offset, old = session_of(ar), ar.pos, self.type
-        has_hook = takes_mismatched_tags(self._new)
-        if has_hook:
+        is_hooked = takes_mismatched_tags(self._new)
+        if is_hooked:
             tag = MismatchedTag.of(self.site.name, old, bool(truth))
             # On a copy, so that a hook which declines half way leaves nothing behind.
             instance = self._new.copy(start)
@@ -209,7 +210,7 @@ class _Converting(ReportingKind):
                     session.lose(f"the hook left {ar.remaining} bytes of the {old} unread", ar.pos)
                 return instance
         cause = f"the file has {old.read_as('')}, where {self._spec.type} is declared"
-        cause += ", and its hook declines that" if has_hook else ", and no converter"
+        cause += ", and its hook declines that" if is_hooked else ", and no converter"
         if not to_the_end:
             raise DecodeError(cause, offset=offset)
         are_structs = old.name == self._spec.type.name == "StructProperty"

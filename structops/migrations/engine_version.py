@@ -13,16 +13,12 @@ from structops.core.catalog import Catalog, PropertySite, StructInfo
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
 from structops.core.port_flags import PortFlags
+from structops.core.record import RecordKind
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.tags.tag import Tag, tag_step
 from structops.core.type_name import CONTAINERS, TypeName
-from structops.engine.instanced import InstancedStruct, InstancedStructKind
-from structops.kinds.arrays import ArrayKind
-from structops.kinds.maps import MapKind
-from structops.kinds.optional import OptionalKind
 from structops.kinds.references import ObjectKind
-from structops.kinds.sets import SetKind
 from structops.kinds.structs import NATIVES
 
 # The engine's tagged structs that saves often hold.
@@ -114,35 +110,22 @@ class Rewriter:
         return TypeName(old.name, (named, *old.params[1:]), old.reading if old.reading.endswith(".tagged") else "")
 
     def _value(self, old: Kind[Any], value: Any, new: Kind[Any], path: str) -> Any:
-        def elements(old: Kind[Any], values: Any, new: Kind[Any]) -> list[Any]:
-            return [self._value(old, item, new, f"{path}[{index}]") for index, item in enumerate(values)]
-
         if value is None:
             return None
+        if type(value) is Opaque:
+            named = old.type.param(0)
+            struct = f"{named.param(0).name}.{named.name}".removeprefix(".")
+            raise EncodeError(f"declare {struct} or drop it, since its bytes are opaque")
         if isinstance(new, TaggedStruct) and isinstance(value, Bag):
             return self.bag(value, new.layout, path)
-        if isinstance(old, OptionalKind) and isinstance(new, OptionalKind):
-            return self._value(old.inner, value, new.inner, path)
-        if isinstance(old, MapKind) and isinstance(new, MapKind):
-            keys, values = elements(old.key, value, new.key), elements(old.value, value.values(), new.value)
-            return new.make_map(
-                zip(keys, values, strict=True), new.key.own, new.value.own, elements(old.key, value.removed, new.key)
-            )
-        if isinstance(old, SetKind) and isinstance(new, SetKind):
-            return new.make_set(
-                elements(old.element, value, new.element), elements(old.element, value.removed, new.element)
-            )
-        if isinstance(old, ArrayKind) and isinstance(new, ArrayKind) and not isinstance(value, bytes | bytearray):
-            return elements(old.element, value, new.element)
-        if isinstance(old, InstancedStructKind) and isinstance(new, InstancedStructKind):
-            if type(value.value) is Opaque:
-                raise EncodeError(f"declare {value.struct} or drop it, since its bytes are opaque")
-            inner = self._value(old.struct_kind(value.struct), value.value, new.struct_kind(value.struct), path)
-            return InstancedStruct(value.struct, inner)
         if isinstance(new, ObjectKind) and value in ("", "None"):
             return new.zero()
         if isinstance(old, TaggedStruct):
             raise EncodeError(f"{new.type} has a layout of its own, but the file has tagged properties here")
+        # A record is converted whole, since its fields may differ from one version to the next.
+        is_alike = (isinstance(old, type(new)) or old.type.name in CONTAINERS) and not isinstance(old, RecordKind)
+        if is_alike and (old.parts or old.holds_tags):
+            return old.map_parts(value, lambda step, part, item, into: self._value(part, item, into, path + step), new)
         # A type that was supplied may be another than the guess, but has the same fields in order.
         result = new.check(
             tuple(value) if old.size and old.type.reading and hasattr(value, "__struct_fields__") else value

@@ -9,9 +9,9 @@ from archives.bits.trace import BitTrace
 from archives.errors import EncodeError, Error
 from structops.classes.net_hooks import blank_like, run_net_hook
 from structops.classes.operations import kind_of, rooted
-from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.kind import Kind
 from structops.net.package_map import PackageMap, package_map_of
+from structops.traits.hooks import has_hook
 
 if TYPE_CHECKING:
     from bitstring import Bits
@@ -21,7 +21,7 @@ _type_of = type
 
 
 def has_delta_hook(kind: Kind[Any]) -> bool:
-    return isinstance(kind, DeclaredStructKind) and "net_delta_serialize" in kind.hooks
+    return has_hook(kind, "net_delta_serialize")
 
 
 def net_delta(ar: BitArchive, kind: Any, value: Any, base: Any) -> Any:

@@ -13,6 +13,7 @@ from structops.kinds.optional import OptionalKind
 from structops.reflection.fields import PropFlag
 from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
 from structops.reflection.kinds.references import ReferenceKind
+from structops.traits.hooks import has_hook
 
 _SIX_DECIMALS = 1e-6
 
@@ -101,7 +102,7 @@ def _is_lossy(kind: Kind[Any]) -> bool:
 
 
 def _is_lossy_alone(kind: Kind[Any]) -> bool:
-    return kind.is_quantized or (isinstance(kind, DeclaredStructKind) and "net_serialize" in kind.hooks)
+    return kind.is_quantized or has_hook(kind, "net_serialize")
 
 
 def _first(differences: Iterator[Mismatch | None]) -> Mismatch | None:

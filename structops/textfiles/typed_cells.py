@@ -6,14 +6,11 @@ from typing import Any
 from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.kind import Kind
 from structops.core.record import RecordKind
-from structops.kinds.arrays import ListKind
-from structops.kinds.maps import MapKind
-from structops.kinds.optional import OptionalKind
-from structops.kinds.sets import SetKind
 from structops.reflection.fields import Metadata
 from structops.reflection.kinds.raw import OpaqueKind
 from structops.reflection.schema import BoundField
 from structops.textfiles.syntax import Cell, Group, Malformed, parse_value
+from structops.traits.hooks import has_hook
 
 
 def has_specifier(metadata: Metadata, *words: str) -> bool:
@@ -22,11 +19,11 @@ def has_specifier(metadata: Metadata, *words: str) -> bool:
 
 def is_opaque(kind: Kind[Any]) -> bool:
     """Whether it is bytes of an unknown type, or a container of those, for which the engine's text cannot be read."""
-    return isinstance(kind, OpaqueKind) or any(map(is_opaque, _parts(kind)))
+    return isinstance(kind, OpaqueKind) or any(map(is_opaque, kind.parts))
 
 
 def has_own_form(kind: Kind[Any]) -> bool:
-    return isinstance(kind, DeclaredStructKind) and "import_text_item" in kind.hooks
+    return has_hook(kind, "import_text_item")
 
 
 def typed_cells(kind: Kind[Any], cell: Cell) -> Iterator[tuple[Kind[Any], Cell]]:
@@ -41,8 +38,9 @@ def typed_cells(kind: Kind[Any], cell: Cell) -> Iterator[tuple[Kind[Any], Cell]]
                 if name.replace("_", "").lower() == (item.name or "").replace("_", "").lower():
                     yield from typed_cells(field, item)
         else:
-            cells = item.value.cells if isinstance(kind, MapKind) and isinstance(item.value, Group) else [item]
-            for part, inner in zip(_parts(kind), cells, strict=False):
+            # Each item of a map is a group of its own, with a cell for each part.
+            cells = item.value.cells if len(kind.parts) > 1 and isinstance(item.value, Group) else [item]
+            for part, inner in zip(kind.parts, cells, strict=False):
                 yield from typed_cells(part, inner)
 
 
@@ -71,11 +69,3 @@ def without_fields(kind: Kind[Any], text: str, is_unwanted: Callable[[BoundField
 
 def _member(struct: DeclaredStructKind, cell: Cell) -> BoundField | None:
     return struct.binding.by_name.get((cell.name or "").lower())
-
-
-def _parts(kind: Kind[Any]) -> tuple[Kind[Any], ...]:
-    if isinstance(kind, MapKind):
-        return kind.key, kind.value
-    if isinstance(kind, OptionalKind):
-        return (kind.inner,)
-    return (kind.element,) if isinstance(kind, ListKind | SetKind) else ()

@@ -142,3 +142,8 @@ def _arity(method: Any, hook: _Hook) -> int | None:
 
 def _spell(traits: Trait, joint: str) -> str:
     return joint.join(f"Trait.{trait.name}" for trait in traits)
+
+
+def has_hook(kind: object, name: str) -> bool:
+    """Whether this is the kind of a declared struct that defines the hook."""
+    return name in getattr(kind, "hooks", ())

@@ -16,7 +16,6 @@ from structops.core.kind import Kind
 from structops.core.record import RecordKind, engine_name
 from structops.engine.geometry import RotatorKind
 from structops.kinds.arrays import ByteArrayKind, ListKind
-from structops.kinds.containers import ContainerKind
 from structops.kinds.numbers import BoolKind, IntegerKind, RealKind
 from structops.kinds.optional import OptionalKind
 from structops.kinds.strings import TextualKind
@@ -32,24 +31,6 @@ from structops.reflection.kinds.raw import StaticArrayKind
 from structops.reflection.kinds.references import ReferenceKind
 from structops.traits.flags import OWN_EQUALITY, Trait
 
-# A kind that is not here or in `coder_for` is sent as its `net` gives it, so a new kind needs no coder.
-_SINGLE: dict[type, Callable[[Any], Coder]] = {
-    BoolKind: scalars.BoolCoder,
-    IntegerKind: scalars.IntegerCoder,
-    RealKind: scalars.RealCoder,
-    TextualKind: scalars.TextCoder,
-    DeclaredEnumKind: scalars.EnumCoder,
-    ReferenceKind: scalars.ReferenceCoder,
-    ByteArrayKind: scalars.BytesCoder,
-    QuantizedVectorKind: movement.VectorCoder,
-    RotatorKind: movement.RotatorCoder,
-}
-_CONTAINERS: dict[type, type[containers.ListCoder]] = {
-    OptionalKind: containers.OptionalCoder,
-    OrderedSetKind: containers.SetCoder,
-    DictKind: containers.DictCoder,
-    ListKind: containers.ListCoder,
-}
 _NET_TRAITS = Trait.NET_SERIALIZER | Trait.NET_DELTA_SERIALIZER
 _ON_THE_WIRE = NET | FunctionFlag.NET_RELIABLE
 
@@ -66,25 +47,24 @@ class Update(NamedTuple):
 
 
 def coder_for(kind: Kind[Any]) -> Coder:
-    if single := next((make for cls, make in _SINGLE.items() if isinstance(kind, cls)), None):
-        return single(kind)
-    if isinstance(kind, DeclaredStructKind):
-        return _struct_coder(kind)
-    if isinstance(kind, StaticArrayKind):
-        return containers.FixedCoder(
-            kind, [f"[{slot}]" for slot in range(kind.dim)], [coder_for(kind.element)] * kind.dim
-        )
-    if isinstance(kind, RecordKind):
-        steps = [f".{engine_name(name)}" for name in kind.fields]
-        return containers.RecordCoder(kind, steps, [coder_for(part) for part in kind.fields.values()])
-    if container := next((make for cls, make in _CONTAINERS.items() if isinstance(kind, cls)), None):
-        is_shared = not any(map(_is_per_connection, _reach([kind])))
-        return container(kind, partial(_element_coder, kind), is_shared=is_shared)
-    return scalars.BitsCoder(kind)
+    return next((make for cls, make in _CODERS.items() if isinstance(kind, cls)), scalars.BitsCoder)(kind)
+
+
+def _static_array_coder(kind: StaticArrayKind) -> Coder:
+    return containers.FixedCoder(kind, [f"[{slot}]" for slot in range(kind.dim)], [coder_for(kind.element)] * kind.dim)
+
+
+def _record_coder(kind: RecordKind[Any]) -> Coder:
+    steps = [f".{engine_name(name)}" for name in kind.fields]
+    return containers.RecordCoder(kind, steps, [coder_for(part) for part in kind.parts])
+
+
+def _container_coder(cls: type[containers.ListCoder], kind: Kind[Any]) -> Coder:
+    return cls(kind, partial(_element_coder, kind), is_shared=not any(map(_is_per_connection, _reach([kind]))))
 
 
 def _element_coder(kind: Kind[Any]) -> Coder:
-    coders = [coder_for(part) for part in _parts(kind)]
+    coders = [coder_for(part) for part in kind.parts]
     return coders[0] if len(coders) == 1 else TupleCoder(None, [".key", ".value"], coders)
 
 
@@ -118,25 +98,41 @@ def _struct_coder(kind: DeclaredStructKind) -> Coder:
     )
 
 
+# The first class that a kind belongs to decides. Any other kind is sent as its `net` gives it, so it needs no coder.
+_CODERS: dict[type, Callable[[Any], Coder]] = {
+    BoolKind: scalars.BoolCoder,
+    IntegerKind: scalars.IntegerCoder,
+    RealKind: scalars.RealCoder,
+    TextualKind: scalars.TextCoder,
+    DeclaredEnumKind: scalars.EnumCoder,
+    ReferenceKind: scalars.ReferenceCoder,
+    ByteArrayKind: scalars.BytesCoder,
+    QuantizedVectorKind: movement.VectorCoder,
+    RotatorKind: movement.RotatorCoder,
+    DeclaredStructKind: _struct_coder,
+    StaticArrayKind: _static_array_coder,
+    RecordKind: _record_coder,
+    OptionalKind: partial(_container_coder, containers.OptionalCoder),
+    OrderedSetKind: partial(_container_coder, containers.SetCoder),
+    DictKind: partial(_container_coder, containers.DictCoder),
+    ListKind: partial(_container_coder, containers.ListCoder),
+}
+
+
 def _is_per_connection(kind: Kind[Any]) -> bool:
     traits = kind.schema.traits if isinstance(kind, DeclaredStructKind) else Trait.NONE
     return Trait.NET_SERIALIZER in traits and Trait.NET_SHARED_SERIALIZATION not in traits
-
-
-def _parts(kind: Kind[Any]) -> list[Kind[Any]]:
-    if isinstance(kind, DeclaredStructKind):
-        return [member.kind for member in kind.net_members]
-    return kind.parts if isinstance(kind, ContainerKind) else [kind.element] if isinstance(kind, ListKind) else []
 
 
 def _reach(kinds: list[Kind[Any]]) -> Iterator[Kind[Any]]:
     """These kinds and all those inside them, each struct and enum only once, and each after what holds it."""
     seen, pending = set(), list(kinds)
     for kind in pending:
-        declared = kind.schema if isinstance(kind, DeclaredStructKind) else getattr(kind, "cls", kind)
+        struct = kind if isinstance(kind, DeclaredStructKind) else None
+        declared = struct.schema if struct else getattr(kind, "cls", kind)
         if declared not in seen:
             seen.add(declared)
-            pending += _parts(kind)
+            pending += [member.kind for member in struct.net_members] if struct else kind.parts
             yield kind
 
 
@@ -147,8 +143,9 @@ def _spell(kind: Kind[Any]) -> str:
         return options_of(kind.cls).name
     if isinstance(kind, ReferenceKind):
         return f"{kind.cls.__schema__.name}*"
-    if parts := _parts(kind):
-        return f"{kind.dim if isinstance(kind, StaticArrayKind) else kind.type.name}<{','.join(map(_spell, parts))}>"
+    if kind.parts and not isinstance(kind, RecordKind):
+        outer = kind.dim if isinstance(kind, StaticArrayKind) else kind.type.name
+        return f"{outer}<{','.join(map(_spell, kind.parts))}>"
     name: str = getattr(kind, "net_name", kind.type.param(0).name or kind.type.name)
     return name
 

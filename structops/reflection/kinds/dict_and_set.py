@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 from archives.bits.archive import BitArchive
 from archives.memory import Reader, Writer
 from structops.core.frozen import freeze
-from structops.core.kind import Child, Kind, Strategies
+from structops.core.kind import Child, Kind, PartMapper, Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
 from structops.core.type_table import JsonOutput
@@ -128,6 +128,9 @@ class DictKind(MapKind):
         copied = stored_entries(self.make_map(self.own(value).items(), self.key.copy, self.value.copy, []))
         return _remembering(copied, getattr(value, "listed", None))
 
+    def map_parts(self, value: Any, function: PartMapper, into: MapKind) -> Any:
+        return dict(super().map_parts(self.as_map(value), function, into).items())
+
     def strategy(self, st: Strategies, depth: int) -> Any:
         if not (most := max_elements(depth)):
             return st.builds(dict)
@@ -223,6 +226,9 @@ class OrderedSetKind(SetKind):
         copied = OrderedSet(freeze(self.element.copy(element)) for element in _in_order(self.own(value)))
         copied.listed = getattr(value, "listed", LoadedKeys())
         return copied
+
+    def map_parts(self, value: Any, function: PartMapper, into: SetKind) -> Any:
+        return OrderedSet(super().map_parts(self.make_set(self.elements(value), []), function, into))
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         most = max_elements(depth)
