@@ -85,6 +85,47 @@ class Policy(Protocol):
     def __call__(self, ar: "Archive", value: str, /) -> str: ...
 
 
+class Untagged(Protocol):
+    """What reads and writes a struct in place of the tag loop, for unversioned properties."""
+
+    def read_struct(self, ar: Any, layout: Any, /) -> tuple[Any, list[Any]]: ...
+
+    def write_struct(self, ar: Any, bag: Any, /) -> None: ...
+
+    def learn(self, name: str, definition: Any, /) -> None:
+        """Take note of a struct or a class that the file itself defines."""
+
+
+class Context(Protocol):
+    """The options of one load or save, which every depth needs. Archives only pass it on."""
+
+    def redirect_path(self, path: str, /) -> str: ...
+
+    def redirect_entry(self, enum: str, entry: str, /) -> str: ...
+
+
+class Retag(Protocol):
+    """Gives a tag as the name table that is being written has it. A tag is otherwise encoded once, in advance."""
+
+    def __call__(self, tag: Any, /) -> Any: ...
+
+
+class Policies(Protocol):
+    """How one package stores names, references and soft paths: as indices into its own tables."""
+
+    # None if the package has no list of them.
+    soft_paths: Policy | None
+    # The indices of the objects that have been read or written, in order.
+    objects_used: dict[int, None]
+    # The package's tables, and the kinds of its declared types. Both belong to the layers above.
+    tables: Any
+    catalog: Any
+
+    def names(self, ar: "Archive", value: str, /) -> str: ...
+
+    def objects(self, ar: "Archive", value: str, /) -> str: ...
+
+
 def as_string(ar: "Archive", value: str, /) -> str:
     """The policy of save games (FObjectAndNameAsStringProxyArchive): the text itself."""
     return ar.string(value)
@@ -102,15 +143,13 @@ class Archive(Scalars):
         self.soft_paths: Policy | None = None
         if versions.policies:
             self.follow(versions.policies)
-        # For unversioned properties: what reads and writes a struct in place of the tag loop.
-        self.untagged: Any = None
+        self.untagged: Untagged | None = None
         self.used_versions: dict[Guid, int] = {}
         self.depth = 0
         self.limits = current_limits()
-        # Whatever the code that drives this archive needs at every depth. Archives only pass it on.
-        self.context: Any = None
+        self.context: Context | None = None
 
-    def follow(self, policies: Any) -> None:
+    def follow(self, policies: Policies) -> None:
         self.names, self.objects, self.soft_paths = policies.names, policies.objects, policies.soft_paths
 
     @property

@@ -7,9 +7,8 @@ import bisect
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
 
-from archives.archive import Archive, Policy, as_string
+from archives.archive import Archive, Policy, Retag, as_string
 from archives.errors import DecodeError, EncodeError
 from archives.limits import how_to_raise
 from archives.numbers import I32, N, Number
@@ -115,8 +114,7 @@ class Writer(Archive):
     def __init__(self, versions: Versions = NEWEST, *, names: Policy = as_string, objects: Policy = as_string) -> None:
         super().__init__(versions, names=names, objects=objects)
         self.buffer = bytearray()
-        # A tag is encoded once, in advance. Where names are indices, this gives it as the tables being written have it.
-        self.retag: Callable[[Any], Any] | None = None
+        self.retag: Retag | None = None
         # A block for bytes that will be kept as they are, so that the names in them must be the file's own.
         self.lasting: Callable[[Writer], AbstractContextManager[object]] = nullcontext
         # If it is a list, unchanged input is not copied until the end, and offsets count in `buffer` alone. Each item

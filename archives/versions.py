@@ -5,10 +5,13 @@ Versions belong to an archive, never to the process, so files of different engin
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from archives.errors import DecodeError, SchemaError, quote
 from archives.guid import Guid
+
+if TYPE_CHECKING:
+    from archives.archive import Policies
 
 
 class EngineVersion(NamedTuple):
@@ -89,7 +92,7 @@ class Versions:
         self._assume_latest = custom is None
 
         # For a package, what stores its names and references. Whatever follows these versions then uses its tables.
-        self.policies: Any = None
+        self.policies: Policies | None = None
 
         self.struct_guid_in_tag = ue4 >= 441
         self.property_guid_in_tag = ue4 >= 503
@@ -122,10 +125,24 @@ class Versions:
         return versions
 
     @cached_property
-    def layout(self) -> tuple[int, ...]:
+    def layout(self) -> tuple[Any, ...]:
         """Equal for two sets of versions exactly if every built-in value is stored alike under both."""
-        described = ("ue4", "ue5", "engine", "custom", "_assume_latest")
-        return tuple(value for name, value in vars(self).items() if name not in described)
+        return (
+            self.policies,
+            self.struct_guid_in_tag,
+            self.property_guid_in_tag,
+            self.set_and_map_types_in_tag,
+            self.large_world_coordinates,
+            self.tag_extensions,
+            self.complete_type_names,
+            self.array_inner_tag,
+            self.soft_path_parts,
+            self.utf8_sub_paths,
+            self.text_always_sign,
+            self.text_invariant_string,
+            self.text_int64_arguments,
+            self.instanced_struct_header,
+        )
 
     def stored(self, version: CustomVersion) -> int:
         """The version that the data was written with, or -1 if it predates the line."""
