@@ -1,4 +1,4 @@
-"""Every example in the README and docs/ runs, and a console example prints what its page shows."""
+"""Every example in the README and docs/ runs, and prints what its page shows."""
 
 import re
 import shlex
@@ -18,7 +18,7 @@ NAMES = [page.relative_to(ROOT).as_posix() for page in PAGES]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=NAMES)
-def test_examples(page, tmp_path, monkeypatch):
+def test_examples(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "corpora", tmp_path / "corpora")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -28,10 +28,13 @@ def test_examples(page, tmp_path, monkeypatch):
     for language, code in re.findall(
         r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
     ):
-        if language == "python":
+        printed = capsys.readouterr().out
+        if language == "text" and printed:
+            assert printed == code
+        elif language == "python":
             exec(compile(code, page.name, "exec"), vars(module))
         elif language == "console":
-            for command, shown in re.findall(r"^\$ structops (.*)\n((?:[^$].*\n)*)", code, re.MULTILINE):
+            for command, shown in re.findall(r"^\$ structops (.*)\n((?:(?!\$ ).+\n)*)", code, re.MULTILINE):
                 assert CliRunner().invoke(main, shlex.split(command), catch_exceptions=False).output == shown
 
 

@@ -41,7 +41,8 @@ def decode_text(data: bytes, stated: str | None = None, errors: str = "strict") 
     if stated and found not in _EVIDENT:
         return _decoded(data, stated, "strict")
     if found is None:
-        raise NotTextError("not a text file: it has NUL bytes or other binary data", hint=f"if it is one, {_STATE_IT}")
+        cause, hint = "not a text file: it has NUL bytes or other binary data", f"if it is one, {_STATE_IT}"
+        raise NotTextError(cause, offset=max(data.find(0), 0), hint=hint)
     decoded = _decoded(data, UTF8 if found == "ascii" else found, "strict" if found in _EVIDENT[1:] else errors)
     if decoded.encoding not in (UTF8, *_WIDE):
         doubt = f"the text is not Unicode, and was read as {decoded.encoding}; if that is wrong, {_STATE_IT}"
@@ -76,7 +77,8 @@ def _decoded(data: bytes, encoding: str, errors: str) -> Decoded:
     except UnicodeError as error:
         offset = len(mark) + getattr(error, "start", 0)
         raise DecodeError(f"the text is not {encoding}", offset=offset, hint=_STATE_IT) from None
-    if "\0" in text.rstrip("\0"):
+    text = text.rstrip("\0") if errors == "replace" else text
+    if "\0" in text:
         offset = len(mark + text[: text.index("\0")].encode(encoding, errors))
         raise NotTextError("not a text file: it has NUL bytes", offset=offset)
     return Decoded(text, encoding, bool(mark), None)

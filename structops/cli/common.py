@@ -123,12 +123,12 @@ _usmap_option = click.option(
     callback=_load_mappings,
     help="The game's types, for a package that stores no property names: a .usmap, or a .py of declared classes.",
 )
-_encoding_option = click.option(
-    "--encoding", metavar="NAME", help="The encoding of an ini or T3D file that is not Unicode, such as cp932."
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The encoding of a text file that is not Unicode, such as cp932."
 )
 package_options = _with_options(usmap=_usmap_option, engine=_engine_option)
 binary_options = _with_options(usmap=_usmap_option, engine=_engine_option, hints=_hint_option)
-file_options = _with_options(encoding=_encoding_option, usmap=_usmap_option, engine=_engine_option, hints=_hint_option)
+file_options = _with_options(encoding=encoding_option, usmap=_usmap_option, engine=_engine_option, hints=_hint_option)
 export_option = click.option(
     "--export", metavar="INDEX|NAME", help="In a package, use this export (object) instead of the main one."
 )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from archives.errors import printable
-from structops.cli.common import STREAM, json_option, say_json, write_output
+from structops.cli.common import STREAM, encoding_option, json_option, say_json, write_output
 
 if TYPE_CHECKING:
     from structops.headers.importing import Imported
@@ -26,15 +26,13 @@ def header_options(verb: Callable[..., None]) -> Any:
     module = click.option("--module", metavar="NAME", help="The headers' C++ module, if no Build.cs above names it.")
     help_text = "Give a C++ macro its value."
     define = click.option("-D", "defines", multiple=True, metavar="NAME=VALUE", callback=_parse_defines, help=help_text)
-    return module(define(verb))
+    return module(define(encoding_option(verb)))
 
 
-def read_headers(
-    paths: tuple[str, ...], module: str | None, defines: dict[str, str], encoding: str | None = None
-) -> "Imported":
+def read_headers(paths: tuple[str, ...], options: dict[str, Any]) -> "Imported":
     from structops.headers import import_headers  # Only on use, since every verb would pay for it.
 
-    return import_headers(*paths, module=module, defines=defines, encoding=encoding)
+    return import_headers(*paths, **options)
 
 
 def print_notes(imported: "Imported") -> None:
@@ -52,14 +50,12 @@ def refuse_other_than_module(output: str) -> None:
 @click.option("-o", "--output", default=STREAM, metavar="MODULE.py", help="Write here instead of to stdout.")
 @header_options
 @json_option
-def import_headers(
-    paths: tuple[str, ...], output: str, module: str | None, defines: dict[str, str], as_json: bool
-) -> None:
+def import_headers(paths: tuple[str, ...], output: str, as_json: bool, **options: Any) -> None:
     """Write declarations for Unreal C++ headers, or folders of them, and list what was not carried over."""
     refuse_other_than_module(output)
     if as_json and output == STREAM:
         raise click.UsageError("--json prints the notes, so the module needs -o")
-    imported = read_headers(paths, module, defines)
+    imported = read_headers(paths, options)
     source = imported.source.encode()
     is_same = output != STREAM and os.path.isfile(output) and Path(output).read_bytes() == source
     if not is_same:

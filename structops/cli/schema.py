@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import click
 
@@ -97,32 +98,32 @@ def _files_in(given: str) -> list[str]:
 @click.pass_context
 def check(
     ctx: click.Context,
+    /,
     sources: tuple[str, ...],
-    module: str | None,
-    defines: dict[str, str],
     snapshot: str,
     record: bool,
     ignore: tuple[str, ...],
     ini_files: tuple[str, ...],
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Find changes to your Python classes or C++ headers that would break old saves."""
     is_source = os.path.isdir(snapshot) or snapshot.lower().endswith((".py", *_CPP_SUFFIXES))
     if record and is_source:
         raise click.UsageError(f"--record writes JSON, and {printable(snapshot)} is for source code")
     is_cpp, was_cpp = all(map(_is_cpp, sources)), is_source and _is_cpp(snapshot)
-    if not is_cpp and (sources[1:] or ((module or defines) and not was_cpp)):
+    if not is_cpp and (sources[1:] or (any(options.values()) and not was_cpp)):
         raise click.UsageError("give one Python module, or else C++ headers and folders that have some")
     if not record and not os.path.exists(snapshot):
         raise click.UsageError(f"there is no snapshot {printable(snapshot)}; --record writes one")
     baseline: str | bytes = snapshot
     if was_cpp:
-        baseline = take_snapshot(_from_headers((snapshot,), module, defines, with_notes=False)).encode()
+        baseline = take_snapshot(_from_headers((snapshot,), options, with_notes=False)).encode()
     elif is_source:
         # In a process of its own, since the old module and those that it imports may have the new ones' names.
         with worker_pool(1) as pool:
             baseline = pool.submit(_snapshot_of, snapshot).result()
-    declarations = _from_headers(sources, module, defines, with_notes=record) if is_cpp else import_module(sources[0])
+    declarations = _from_headers(sources, options, with_notes=record) if is_cpp else import_module(sources[0])
     if record:
         write_output(snapshot, take_snapshot(declarations).encode())
         return
@@ -150,10 +151,8 @@ def _is_cpp(source: str) -> bool:
     return is_cpp
 
 
-def _from_headers(
-    paths: tuple[str, ...], module: str | None, defines: dict[str, str], *, with_notes: bool
-) -> ModuleType:
-    imported = read_headers(paths, module, defines)
+def _from_headers(paths: tuple[str, ...], options: dict[str, Any], *, with_notes: bool) -> ModuleType:
+    imported = read_headers(paths, options)
     declarations = imported.load()
     if not declared_types(declarations):
         raise SchemaError(f"the headers in {', '.join(paths)} have no UCLASS, USTRUCT or UENUM")

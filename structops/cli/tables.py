@@ -11,6 +11,7 @@ from structops.cli.common import (
     Selection,
     backup_option,
     display_name,
+    encoding_option,
     export_option,
     note,
     opened,
@@ -62,10 +63,17 @@ def export_table(
 @click.argument("rows", metavar="CSV|JSON")
 @click.option("-o", "--output", metavar="OUT", help="Write here instead of in place.")
 @backup_option
+@encoding_option
 @export_option
 @package_options
 def import_table(
-    file: str, rows: str, output: str | None, backup: bool, export: str | None, options: OpenOptions
+    file: str,
+    rows: str,
+    output: str | None,
+    backup: bool,
+    encoding: str | None,
+    export: str | None,
+    options: OpenOptions,
 ) -> None:
     """Make a DataTable's rows those of a CSV or JSON file."""
     if rows.lower().endswith(PACKAGE_SUFFIXES):
@@ -73,6 +81,6 @@ def import_table(
     with opened(file, options) as document:
         target = _table(document, export)
         with naming(display_name(rows)):
-            done = table.import_table(target, read_input(rows))
+            done = table.import_table(target, read_input(rows), encoding=encoding)
         write_document(document, output or file, backup=backup)
     note("rows: " + ", ".join(f"{len(names):,} {what}" for what, names in done.items()))

@@ -53,7 +53,7 @@ def import_headers(
     for file in sorted(files.values(), key=lambda file: file.suffix.lower() == _SOURCE):
         with naming(str(file)):
             decoded, name = decode_text(read_source(file)[0], encoding, "replace"), module or folders.module(file)
-            text = re.sub(r"\r\n?", "\n", decoded.text.rstrip("\0"))
+            text = re.sub(r"\r\n?", "\n", decoded.text)
             if decoded.doubt:
                 found.note(Place(str(file), text.rstrip().count("\n") + 1), decoded.doubt)
             before = len(found.types)

@@ -8,6 +8,7 @@ import structops as so
 from tests.corpus import EXPECTED_OF_PACKAGES, needs_corpus, real_package
 from tests.packages.samples import ITEMS, items
 from tests.packages.test_editing import opened
+from tests.samples import CORPORA
 from tests.slow import sampled
 
 CSV = """---,Title,Price,Weight,Rarity
@@ -100,3 +101,19 @@ def test_an_import_says_what_it_did():
     done = so.import_table(package, b"Price,Price\nSword,150\nPotion,1\nStone,2")
     assert done == {"added": ["Stone"], "changed": ["Potion"], "removed": ["Key"]}
     assert so.export_table(package) == so.export_table(package.export())
+
+
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [("Длинный меч", "windows-1251"), ("这是一把长剑", "gb18030"), ("장검", "cp949"), ("Długi miecz", "windows-1250")],
+)
+def test_a_table_in_a_code_page(title, encoding):
+    text = f"---,Title\nSword,{title}\nPotion,{title}\n"
+    with pytest.warns(UserWarning, match=f"read as {encoding}; .* --encoding"):
+        assert imported(text.encode(encoding)) == imported(text)
+
+
+def test_a_stated_encoding_goes_before_a_guess():
+    package = so.read_package(CORPORA / "Content/DT_Items.uasset")
+    so.import_table(package, "---,Title\nSword,Zoë €\n".encode("cp1252"), encoding="cp1252")
+    assert package.export().rows["Sword"]["Title"] == "Zoë €"

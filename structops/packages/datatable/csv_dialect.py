@@ -5,7 +5,6 @@ import io
 import re
 
 from archives.errors import DecodeError
-from archives.io import encoding as encodings
 
 # What a spreadsheet would take for a formula, a number, a date or a truth value.
 _NOT_LEFT_AS_TEXT = re.compile(
@@ -23,14 +22,6 @@ _LONGEST_CELL = 1 << 30
 def guarded(text: str) -> str:
     """With an apostrophe in front, if the text would not stay text without."""
     return f"'{text}" if _NOT_LEFT_AS_TEXT.match(text) else text
-
-
-def decode_text(data: bytes, encoding: str | None = None, name: str | None = None) -> str:
-    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise DecodeError("this is a spreadsheet's own file, not text", offset=0, hint="save the sheet as CSV")
-    decoded = encodings.decode_text(data, encoding)
-    decoded.warn(name, stacklevel=4)
-    return decoded.text
 
 
 def unguarded(text: str) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, member_step, quote, steps_of, within
+from archives.io.encoding import decode_text
 from archives.io.files import Source, naming, read_source
 from archives.io.json_text import dump_json, load_json
 from structops.core.bag import Bag, replace_contents, shape_of, stored_values, tagged_values
@@ -19,7 +20,7 @@ from structops.kinds.keyed_base import kind_of_keyed, replace_entries
 from structops.kinds.maps import Map
 from structops.kinds.numbers import BoolKind, NumberKind, RealKind
 from structops.packages.datatable import cells
-from structops.packages.datatable.csv_dialect import decode_text, guarded, quoted, read_rows, unguarded
+from structops.packages.datatable.csv_dialect import guarded, quoted, read_rows, unguarded
 from structops.packages.export import Export
 from structops.packages.package import PackageFile
 from structops.packages.state import state_of
@@ -104,7 +105,7 @@ def _as_the_engine_indents(data: object, indent: str) -> str:
     return dump_json(data)
 
 
-def import_table(table: Export | PackageFile, source: Source) -> dict[str, list[str]]:
+def import_table(table: Export | PackageFile, source: Source, *, encoding: str | None = None) -> dict[str, list[str]]:
     """Make a DataTable's rows those of a CSV or JSON file, or else change nothing.
 
     A column that the file lacks keeps its values, and so does a cell that still says the same. Returns the names of
@@ -115,7 +116,11 @@ def import_table(table: Export | PackageFile, source: Source) -> dict[str, list[
     data, name = read_source(source)
     rows, kind = table.rows, _row_kind(table)
     with naming(name):
-        text = decode_text(data)
+        if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+            raise DecodeError("this is a spreadsheet's own file, not text", offset=0, hint="save the sheet as CSV")
+        decoded = decode_text(data, encoding)
+        decoded.warn(name)
+        text = decoded.text
         given = _from_json(text, kind) if text.lstrip().startswith(("[", "{")) else _from_csv(text, kind)
         before, result = {key.lower(): (key, row) for key, row in rows.items()}, dict[str, tuple[str, Bag]]()
         for place, key, fill in given:
