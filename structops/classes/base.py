@@ -14,7 +14,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.record import Record
 from structops.redirects import Redirects
 from structops.reflection.fields import NO_META, Metadata
-from structops.reflection.heap import Heap, Identity, identity_of
+from structops.reflection.heap import Heap, Identity, identity_of, place_object
 from structops.reflection.schema import Schema
 from structops.traits.flags import OWN_EQUALITY, Trait
 
@@ -119,7 +119,7 @@ class Object(_Declared):
     def __new__(cls, /, *arguments: Any, **values: Any) -> Self:
         instance, heap = super().__new__(cls), Heap.current()
         object.__setattr__(instance, "__identity__", Identity(heap))
-        heap._place(instance, None, None)
+        place_object(heap, instance, None, None)
         return instance
 
 

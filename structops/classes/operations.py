@@ -23,7 +23,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
 from structops.core.type_table import JsonOutput
 from structops.redirects import Redirects
-from structops.reflection.heap import Heap, identity_of
+from structops.reflection.heap import Heap, identity_of, place_object
 from structops.reflection.session import Change, Session
 from structops.reflection.spec import DeclaredSite, catalog_for
 
@@ -67,7 +67,7 @@ def new_object(cls: type[O], name: str | None = None, *, outer: Object | None = 
     """NewObject: an object with a name, inside `outer`, with the values of `archetype` rather than the CDO's."""
     obj: O = cls.__schema__.starting_from(baseline_for(cls, archetype))
     identity_of(obj).archetype = archetype
-    (Heap.current() if outer is None else identity_of(outer).heap)._place(obj, name, outer)
+    place_object(Heap.current() if outer is None else identity_of(outer).heap, obj, name, outer)
     return obj
 
 

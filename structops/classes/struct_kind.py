@@ -245,9 +245,9 @@ class DeclaredStructKind(ReportingKind):
         return data
 
     def from_json(self, data: object) -> Any:
-        return self._from_json_onto(data, self.schema.starting_from(self.schema.cdo))
+        return self.from_json_onto(data, self.schema.starting_from(self.schema.cdo))
 
-    def _from_json_onto(self, data: object, instance: Any) -> Any:
+    def from_json_onto(self, data: object, instance: Any) -> Any:
         reader = Reader(b"", NEWEST)
         if not (
             Trait.STRUCTURED_SERIALIZER in self.schema.traits
@@ -270,7 +270,7 @@ class DeclaredStructKind(ReportingKind):
                     field, kind, _ = self._named(key, NOT_LOADED)
                     current = getattr(instance, field.attribute)
                     nested = (
-                        kind._from_json_onto(item, current)
+                        kind.from_json_onto(item, current)
                         if isinstance(kind, DeclaredStructKind)
                         else kind.from_json(item)
                     )

@@ -141,7 +141,7 @@ class _Saver:
         field, kind, _ = self.member
         if Trait.ZERO_CONSTRUCTOR in self.schema.traits:
             return kind.zero()
-        default = self.schema._as_constructed.get(field.attribute, field.default)
+        default = self.schema.as_constructed.get(field.attribute, field.default)
         return kind.default() if default is NO_DEFAULT else kind.copy(default)
 
     def _has_undeclared(self, line: Line) -> bool:

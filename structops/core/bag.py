@@ -163,12 +163,12 @@ class Bag(BagBase, MutableMapping[str, Any]):
             raise EncodeError(cause, hint="or assign to one of its slots").within(member_step(name))
         self._before_change()
         slots = dict(values.items() if isinstance(values, Mapping) else enumerate(values))
-        draft = Bag._of(self._shape, list(self._values))._view(name)
-        draft.update(slots)
-        for slot in set(draft) - slots.keys():
-            del draft[slot]
+        changed = Bag._of(self._shape, list(self._values))._view(name)
+        changed.update(slots)
+        for slot in set(changed) - slots.keys():
+            del changed[slot]
         self._detach_view(name)
-        self._shape, self._values = draft._bag._shape, draft._bag._values
+        self._shape, self._values = changed._bag._shape, changed._bag._values
 
     def _value_at(self, position: int) -> Any:
         value = self._values[position]

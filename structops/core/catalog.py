@@ -43,7 +43,7 @@ class Catalog:
         self._layouts: dict[tuple[str, Hints | None], StructInfo] = {}
         # How many arrays of bytes this catalog's values are nested in.
         self.level = 0
-        # How many bytes trials have decoded in full under a reading that then failed.
+        # How many bytes guessing has decoded in full under a reading that then failed.
         self.wasted = 0
         self._inside: Catalog | None = None
         self.unhinted = PropertySite(self, "", "")
@@ -115,8 +115,8 @@ class StructInfo:
         self.hints = hints
         self.type: TypeName | None = None
         self.trail = TagTrie(self)
-        # How many steps and guesses the trail has gained.
-        self.trail_size = 0
+        # How many steps and predictions the trie has gained.
+        self.trie_size = 0
         # The tags that have been read, by their first bytes.
         self.alike: dict[bytes, tuple[Tag, ...]] = {}
         # A tag for each property, by its name, or in JSON by its key.
@@ -174,7 +174,7 @@ class PropertySite:
         # Stands in for the name of a tagged struct here, if the file gives none.
         self.label = label
         self.hints = hints
-        # What a trial has found here, for an empty container to go by.
+        # What guessing has found here, for an empty container to go by.
         self.found: Kind[Any] | None = None
         self._kinds: dict[TypeName, Kind[Any]] = {}
         self._parts: dict[str, PropertySite] = {}

@@ -1,7 +1,8 @@
 """Kind (the engine's FProperty): one class holds every operation on one type of value.
 
 A subclass that gives `tag=` is found by that type name in any tag, so adding a kind is adding its class. An instance
-belongs to one file's catalog, whose versions it may consult once, when it is built.
+belongs to one file's catalog, whose versions it may consult once, when it is built. What only the library's own
+kinds override is in `kind_base.py`.
 """
 
 from __future__ import annotations
@@ -9,14 +10,14 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
-from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, steps_of
+from archives.errors import DecodeError, EncodeError, SchemaError, describe, steps_of
 from archives.io.json_text import dump_json, load_json
 from archives.memory import Reader, Writer
+from structops.core.kind_base import KindBase
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
-from structops.core.tags import fast_paths
 from structops.core.text_cursor import Cursor, quote_text
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
@@ -38,12 +39,10 @@ Maker = Callable[["Kind[Any]"], Any]
 # The module `hypothesis.strategies`, which is passed in because it is optional and slow to import.
 Strategies = Any
 
-UNLIKELY, POSSIBLE, LIKELY = 0.0, 0.5, 1.0
-
 KINDS: dict[str, type[Kind[Any]]] = {}
 
 
-class Kind(ABC, Generic[T]):
+class Kind(KindBase[T], ABC):
     """The type of a property or an element. Subclasses define `zero`, `read`, `write` and `check` at least."""
 
     tag: ClassVar[str]
@@ -52,8 +51,6 @@ class Kind(ABC, Generic[T]):
     # The kinds of the values that one of these is made of: an array's element, a map's key and value, a record's
     # fields. A struct's properties are not listed, since they may lead back to the struct.
     parts: Sequence[Kind[Any]] = ()
-    # For a plain number, its format character in the `struct` module.
-    code = ""
     # Whether there may be tags, and so opaque values, anywhere inside a value.
     holds_tags = False
     # Whether there may be strong references to objects anywhere inside a value.
@@ -62,20 +59,9 @@ class Kind(ABC, Generic[T]):
     native = False
     # Whether `net` rounds values.
     is_quantized = False
-    # How the tag loop may read and write the usual values by itself. A class that has its own way inherits none.
-    shortcut = fast_paths.NONE
-    # The alternative that a trial has shown to be right, which later values are tried as first; or False once a
-    # reading that looked right was not.
-    proven: Kind[Any] | Literal[False] | None = None
-    # Other readings to try, in order, when a value's bytes do not fit this one.
-    other_readings: Sequence[str] = ()
-    # For a reading that is a guess, the test behind `evidence`.
-    weigh: Callable[[Sequence[Any]], float] | None = None
 
     def __init_subclass__(cls, tag: str | Iterable[str] = ()) -> None:
         super().__init_subclass__()
-        if vars(cls).keys() & {"read", "write"} and "shortcut" not in vars(cls):
-            cls.shortcut = fast_paths.NONE
         names = [tag] if isinstance(tag, str) else list(tag)
         for taken in (KINDS[name] for name in names if name in KINDS):
             if taken.__module__.startswith("structops."):
@@ -126,10 +112,6 @@ class Kind(ABC, Generic[T]):
         """`value` itself if it is in this kind's own form, else as `check`. A user can put anything into a list."""
         return self.check(value)
 
-    def assign(self, old: T, new: Any) -> T:
-        """As `check`, for a value that replaces `old`."""
-        return self.check(new)
-
     def default(self) -> T:
         """A new value as its constructor leaves it."""
         return self.zero()
@@ -148,10 +130,6 @@ class Kind(ABC, Generic[T]):
         """Values to test with, edge cases included. `depth` counts the structs around them."""
         raise SchemaError(f"{type(self).__name__} does not define strategy, so values cannot be generated for it")
 
-    def holds_nothing(self, value: T) -> bool:
-        """Whether `value` is an empty container, whose bytes are the same under any reading of its elements."""
-        return False
-
     def needs(self, what: str, value: object, hint: str | None = None) -> EncodeError:
         """The error for a value of the wrong sort."""
         return EncodeError(f"{self.type} needs {what}, got {describe(value)}", hint=hint)
@@ -164,38 +142,6 @@ class Kind(ABC, Generic[T]):
     @abstractmethod
     def write(self, ar: Writer, value: T) -> None:
         """Write a value. It may not have been checked, since a user can put anything into a list."""
-
-    def for_shortcut(self) -> tuple[Any, Any]:
-        """The class of the values that the shortcut writes, and what it needs for that."""
-        return None, None
-
-    def explain(self, error: DecodeError, ar: Reader) -> DecodeError:
-        """The error to report when the value at the reader's position could not be read."""
-        return error
-
-    def load(self, ar: Reader, start: T, merge: bool) -> T:
-        """As `read`, onto the value that a declared field starts with. With `merge`, the data is a delta against it."""
-        return self.read(ar)
-
-    def save(self, ar: Writer, value: T, start: T, merge: bool) -> None:
-        """Write what `load` needs to get from `start` to `value`."""
-        self.write(ar, value)
-
-    def read_many(self, ar: Reader, count: int) -> list[T]:
-        values: list[T] = []
-        try:
-            for _ in range(count):
-                values.append(self.read(ar))
-        except Error as error:
-            raise error.within(f"[{len(values)}]") from None
-        return values
-
-    def write_many(self, ar: Writer, values: Sequence[T]) -> None:
-        for index, value in enumerate(values):
-            try:
-                self.write(ar, value)
-            except Error as error:
-                raise error.within(f"[{index}]") from None
 
     # Bits (NetSerializeItem)
 
@@ -217,32 +163,6 @@ class Kind(ABC, Generic[T]):
         if reader.remaining:
             raise ar.error(f"{self.type} leaves {reader.remaining} of its bytes unread")
         return value
-
-    # Working out what a classic tag leaves unsaid (see `structops.core.tags.guessing`)
-
-    def refine(self, ar: Reader) -> Kind[Any]:
-        """This kind, completed by any type information that stands inside the value. Does not move the reader."""
-        return self
-
-    def alternatives(self) -> Iterator[Kind[Any]]:
-        """Other kinds that the same tag could stand for, the likeliest first."""
-        return (self.site.kind(self._type.read_as(reading)) for reading in self.other_readings)
-
-    def candidates(self, ar: Reader) -> Iterator[Kind[Any]]:
-        """The alternatives, less any that a glance at the bytes rules out. Does not move the reader."""
-        return self.alternatives()
-
-    def sample(self, ar: Reader) -> T | None:
-        """The first entries of a large container, to weigh in its place."""
-        return None
-
-    def evidence(self, values: Sequence[T]) -> float:
-        """How much these look like real values of this kind, and not like other bytes of the same width."""
-        return self.weigh(values) if self.weigh and values else LIKELY
-
-    def remember(self) -> None:
-        """Note that a trial has settled on this kind."""
-        self.site.found = self
 
     # JSON
 
@@ -266,14 +186,6 @@ class Kind(ABC, Generic[T]):
     def children(self, value: T) -> Iterator[Child] | None:
         """The values inside this one, or None if it is a single value."""
         return None
-
-    def interior(self, value: T) -> tuple[Kind[Any], Any] | None:
-        """For bytes, a decoded copy of what is nested in them."""
-        return None
-
-    def bag_in(self, value: T) -> Any:
-        """What a new property goes into."""
-        return value
 
     def child(self, value: T, step: Step) -> tuple[Kind[Any], Any]:
         raise self._single_value()

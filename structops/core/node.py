@@ -64,13 +64,13 @@ class Node(NamedTuple):
             child_kind, old = kind.child(value, step)
             kind.put(value, step, assigned(child_kind, old, make(child_kind)))
 
-        self._edit(steps, replace)
+        self.edit(steps, replace)
 
     def add(self, steps: list[Step], make: Maker, type_name: TypeName | None) -> None:
-        self._edit(steps, lambda kind, value, step: kind.insert(value, step, make, type_name))
+        self.edit(steps, lambda kind, value, step: kind.insert(value, step, make, type_name))
 
     def remove(self, steps: list[Step]) -> None:
-        self._edit(steps, lambda kind, value, step: kind.remove(value, step))
+        self.edit(steps, lambda kind, value, step: kind.remove(value, step))
 
     def remove_all(self, paths: list[list[Step]]) -> None:
         """Remove several values, the later elements first, so that no removal moves what another path means."""
@@ -95,7 +95,7 @@ class Node(NamedTuple):
         kind, value = self._at(step, self.kind.child)
         return Node(kind, value, self.steps + spell_step(step))
 
-    def _edit(self, steps: list[Step], edit: _Edit) -> None:
+    def edit(self, steps: list[Step], edit: _Edit) -> None:
         if not steps:
             raise EncodeError("the path is empty")
         step, *rest = steps
@@ -105,7 +105,7 @@ class Node(NamedTuple):
         child = self._child(step)
         if is_frozen(child.value):  # A map's key or a set's element is edited as a copy, which then takes its place.
             child = child._replace(value=child.kind.check(child.value))
-        child._edit(rest, edit)
+        child.edit(rest, edit)
         self._at(step, lambda value, step: self.kind.put(value, step, child.value))
 
     def _at(self, step: Step, action: Callable[[Any, Step], Any]) -> Any:

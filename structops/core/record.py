@@ -72,7 +72,7 @@ def engine_name(attribute: str) -> str:
 class RecordKind(Kind[R], Generic[R]):
     """A record whose `fields` are stored one after another. Those that are left out must hold their defaults."""
 
-    shortcut = fast_paths.RECORD
+    fast_path = fast_paths.RECORD
 
     def __init__(
         self, type_name: TypeName, site: PropertySite, record: type[R], fields: Mapping[str, Kind[Any]]
@@ -88,7 +88,7 @@ class RecordKind(Kind[R], Generic[R]):
         codes = [kind.code for kind in fields.values() if kind.code]
         whole = len(codes) == len(fields) and tuple(fields) == record.__struct_fields__
         self.packing = struct.Struct("<" + "".join(codes)) if whole else None
-        self.shortcut = self.shortcut if whole else fast_paths.NONE
+        self.fast_path = self.fast_path if whole else fast_paths.NONE
 
     def zero(self) -> R:
         return self.record(**{name: kind.zero() for name, kind in self.fields.items()})
@@ -128,7 +128,7 @@ class RecordKind(Kind[R], Generic[R]):
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.builds(self.record, **{name: kind.strategy(st, depth + 1) for name, kind in self.fields.items()})
 
-    def for_shortcut(self) -> tuple[Any, Any]:
+    def for_fast_path(self) -> tuple[Any, Any]:
         return (self.record, self.packing.pack) if self.packing else (None, None)
 
     def read(self, ar: Reader) -> R:

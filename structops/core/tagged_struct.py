@@ -29,7 +29,7 @@ BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
 
 class TaggedStruct(Kind[Bag]):
     holds_tags = True
-    shortcut = fast_paths.STRUCT
+    fast_path = fast_paths.STRUCT
 
     def __init__(self, type_name: TypeName, site: PropertySite, layout: StructInfo) -> None:
         super().__init__(type_name, site)
@@ -46,7 +46,7 @@ class TaggedStruct(Kind[Bag]):
             raise EncodeError(f"{self.type} cannot hold a {theirs}", hint="dict(bag) drops a bag's type")
         return bag_from(self.layout, value)
 
-    def for_shortcut(self) -> tuple[Any, Any]:
+    def for_fast_path(self) -> tuple[Any, Any]:
         return Bag, self.layout
 
     def read(self, ar: Reader) -> Bag:
@@ -80,15 +80,15 @@ class TaggedStruct(Kind[Bag]):
     def from_json(self, data: object) -> Bag:
         if not isinstance(data, dict):
             raise self.needs("an object", data)
-        trail, values = self.layout.trail, []
+        trie, values = self.layout.trail, []
         for key, item in data.items():
             try:
                 tag = tag_for_key(self.layout, key)
                 values.append(sized_from_json(tag.kind, item))
             except Error as error:
                 raise error.within(member_step(key)) from None
-            trail = trail.after(tag)
-        return Bag._of(trail.shape(), values)
+            trie = trie.after(tag)
+        return Bag._of(trie.shape(), values)
 
     def export_text(self, value: Bag, default: Bag | None, flags: PortFlags) -> str:
         bag = self.own(value)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from archives.guid import Guid
-from structops.core.kind import LIKELY, POSSIBLE, UNLIKELY
+from structops.core.kind_base import LIKELY, POSSIBLE, UNLIKELY
 from structops.engine.time import DateTime
 from structops.kinds.structs import GUESSES
 from structops.kinds.untyped import weigh_counts, weigh_measures, weigh_words

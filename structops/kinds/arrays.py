@@ -134,10 +134,10 @@ class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
     def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         ContainerKind.__init__(self, type_name, site)
         [self.element] = self.parts
-        if self.element.shortcut == fast_paths.STRUCT and type(self) in (ArrayKind, InnerTagArrayKind):
-            self.shortcut = fast_paths.STRUCTS
+        if self.element.fast_path == fast_paths.STRUCT and type(self) in (ArrayKind, InnerTagArrayKind):
+            self.fast_path = fast_paths.STRUCTS
 
-    def for_shortcut(self) -> tuple[Any, Any]:
+    def for_fast_path(self) -> tuple[Any, Any]:
         return list, (None, self.element, getattr(self, "inner", None))
 
     @classmethod
@@ -157,9 +157,9 @@ class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
 
 
 class ByteArrayKind(ArrayKind):
-    """A path's index is one of the bytes, and its name is a member of their interior."""
+    """A path's index is one of the bytes, and its name is a member of what is embedded in them."""
 
-    shortcut = fast_paths.BYTES
+    fast_path = fast_paths.BYTES
     _has_warned = False
 
     def __init__(self, type_name: TypeName, site: PropertySite) -> None:
@@ -191,7 +191,7 @@ class ByteArrayKind(ArrayKind):
     def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
         return self.check(super().import_text(cursor, current, flags))
 
-    def for_shortcut(self) -> tuple[Any, Any]:
+    def for_fast_path(self) -> tuple[Any, Any]:
         return bytearray, None
 
     def read(self, ar: Reader) -> Any:
@@ -229,8 +229,8 @@ class ByteArrayKind(ArrayKind):
     def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
         if not self._leads_inside(step):
             return super().child(value, step)
-        kind, interior = self._interior(value)
-        return kind.child(interior, step)
+        kind, embedded = self._embedded(value)
+        return kind.child(embedded, step)
 
     def put(self, value: Any, step: Step, child: Any) -> None:
         self._edit(value, step, lambda kind, owner: kind.put(owner, step, child))
@@ -244,7 +244,7 @@ class ByteArrayKind(ArrayKind):
     def _leads_inside(self, step: Step) -> bool:
         return isinstance(step, str) or bool(self.site.hints and self.site.hints.layout)
 
-    def _interior(self, value: Any) -> tuple[Kind[Any], Embedded]:
+    def _embedded(self, value: Any) -> tuple[Kind[Any], Embedded]:
         found = look_inside(self.site, value)
         if found is None:
             raise PathError(f"these {len(value)} bytes hold no properties", hint="a hint can give them a layout")
@@ -258,9 +258,9 @@ class ByteArrayKind(ArrayKind):
         if not self._leads_inside(step):
             edit(ListKind(self._type, self.site, self.element), value)
             return
-        kind, interior = self._interior(value)
-        edit(kind, interior)
-        value[:] = interior.encode()
+        kind, embedded = self._embedded(value)
+        edit(kind, embedded)
+        value[:] = embedded.encode()
 
 
 class InnerTagArrayKind(ArrayKind):

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar
 from archives.errors import EncodeError, Error, SchemaError
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Kind, UnknownKind
+from structops.core.kind_base import stated_type
 from structops.core.text_cursor import Cursor
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.kinds.untyped import UntypedKind
@@ -58,7 +59,7 @@ class ContainerKind(Kind[T]):
         return list(map(_Choices, self.parts))
 
     def _holding(self, parts: Iterable[Kind[Any]]) -> Kind[Any]:
-        return self.site.kind(self._type.of(*(part._type for part in parts)))
+        return self.site.kind(self._type.of(*map(stated_type, parts)))
 
 
 class _Choices:

@@ -1,6 +1,6 @@
 """What a game has nested in an array of bytes: tagged properties, compressed data, or a record with a user's layout.
 
-The array stays the value. Its interior is decoded from it each time that it is wanted, and an edit is encoded back.
+The array stays the value. What is embedded is decoded each time that it is wanted, and an edit is encoded back.
 """
 
 from collections.abc import Iterator
@@ -174,8 +174,8 @@ class EmbeddedKind(VirtualKind):
     """Paths go on from the array to the members inside it, and to `$tail`: the bytes after those."""
 
     @classmethod
-    def of(cls, interior: Embedded) -> "EmbeddedKind":
-        return cls(TypeName("Interior"), interior.site)
+    def of(cls, embedded: Embedded) -> "EmbeddedKind":
+        return cls(TypeName("Interior"), embedded.site)
 
     def children(self, value: Embedded) -> Iterator[Child]:
         yield from (value.kind.children(value.value) if value.kind else None) or ()
@@ -203,8 +203,8 @@ class EmbeddedKind(VirtualKind):
         _held(value).remove(value.value, step)
 
 
-def _held(interior: Embedded) -> Kind[Any]:
-    if interior.kind is None:
-        cause = interior.misfit or "these bytes unpack to others, which hold no properties"
+def _held(embedded: Embedded) -> Kind[Any]:
+    if embedded.kind is None:
+        cause = embedded.misfit or "these bytes unpack to others, which hold no properties"
         raise PathError(cause, hint=f"they are at .{TAIL}")
-    return interior.kind
+    return embedded.kind

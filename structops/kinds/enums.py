@@ -19,7 +19,7 @@ _AS_NAME, _AS_NUMBER = "name", "byte"
 
 
 class EnumKind(NameKind, tag="EnumProperty"):
-    shortcut = fast_paths.TEXT
+    fast_path = fast_paths.TEXT
 
     @classmethod
     def complete(cls, type_name: TypeName, catalog: Catalog) -> TypeName:

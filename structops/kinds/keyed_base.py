@@ -100,11 +100,11 @@ class Keyed:
         entries = self._changing()
         del entries[stored]
         if self._has_repeats:
-            for shadowed in [key for key in entries if type(key) is DuplicateKey and key.key == stored]:
-                del entries[shadowed]
+            for duplicate in [key for key in entries if type(key) is DuplicateKey and key.key == stored]:
+                del entries[duplicate]
 
     def _entry_at(self, position: int) -> tuple[Any, Any]:
-        """The stored key, which may be shadowed, and the value."""
+        """The stored key, which may be a `DuplicateKey`, and the value."""
         return next(itertools.islice(self._entries.items(), position, None))
 
     def _key_at(self, position: int) -> Any:

@@ -112,7 +112,7 @@ class _RepeatedItems(ItemsView[Any, Any]):
 
 class MapKind(ContainerKind[Map], tag="MapProperty"):
     part_names = ("key", "value")
-    shortcut = fast_paths.MAP
+    fast_path = fast_paths.MAP
 
     def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
@@ -149,7 +149,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         removed = self.key_list.map_parts(value.removed, function, into.key_list)
         return into.make_map(zip(keys, items, strict=True), into.key.own, into.value.own, removed)
 
-    def for_shortcut(self) -> tuple[Any, Any]:
+    def for_fast_path(self) -> tuple[Any, Any]:
         return Map, (self.key, self.value, partial(of_lists, Map, self))
 
     def read(self, ar: Reader) -> Map:

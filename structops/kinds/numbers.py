@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class NumberKind(Kind[Any]):
     number: ClassVar[Number[Any]]
 
-    shortcut = fast_paths.NUMBER
+    fast_path = fast_paths.NUMBER
 
     def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
@@ -45,7 +45,7 @@ class NumberKind(Kind[Any]):
     def copy(self, value: Any) -> Any:
         return value
 
-    def for_shortcut(self) -> tuple[Any, Any]:
+    def for_fast_path(self) -> tuple[Any, Any]:
         return type(self.zero()), self.packing.pack
 
     def read(self, ar: Reader) -> Any:

@@ -55,7 +55,7 @@ class PathKind(NullableKind):
 class ObjectKind(
     PathKind, tag=("ObjectProperty", "ClassProperty", "WeakObjectProperty", "InterfaceProperty", "ObjectPtrProperty")
 ):
-    shortcut = fast_paths.TEXT
+    fast_path = fast_paths.TEXT
 
     def zero(self) -> str:
         versions = self.site.catalog.versions
@@ -88,7 +88,7 @@ class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
 
     size = 16
 
-    shortcut = fast_paths.GUID
+    fast_path = fast_paths.GUID
 
     def zero(self) -> Guid:
         return Guid()
@@ -98,7 +98,7 @@ class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
             raise self.needs("a Guid or its 32 hex digits", value)
         return value if isinstance(value, Guid) else Guid(value)
 
-    def for_shortcut(self) -> tuple[Any, Any]:
+    def for_fast_path(self) -> tuple[Any, Any]:
         return Guid, None
 
     def read(self, ar: Reader) -> Guid:

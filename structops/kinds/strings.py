@@ -35,7 +35,7 @@ class TextualKind(Kind[str]):
             raise self.needs("text", value)
         return value
 
-    def for_shortcut(self) -> tuple[Any, Any]:
+    def for_fast_path(self) -> tuple[Any, Any]:
         return str, None
 
     def to_json(self, value: str, out: JsonOutput) -> object:
@@ -67,7 +67,7 @@ class TextualKind(Kind[str]):
 
 
 class StrKind(TextualKind, tag="StrProperty"):
-    shortcut = fast_paths.TEXT
+    fast_path = fast_paths.TEXT
 
     @classmethod
     def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
@@ -111,7 +111,7 @@ class NullableKind(TextualKind):
 
 
 class NameKind(NullableKind, tag="NameProperty"):
-    shortcut = fast_paths.TEXT
+    fast_path = fast_paths.TEXT
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         return super().strategy(st, depth).map(lambda name: name or "None")

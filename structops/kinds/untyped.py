@@ -5,7 +5,8 @@ from typing import Any
 
 from archives.errors import DecodeError, EncodeError
 from archives.memory import Reader
-from structops.core.kind import LIKELY, POSSIBLE, UNLIKELY, Kind, UnknownKind
+from structops.core.kind import Kind, UnknownKind
+from structops.core.kind_base import LIKELY, POSSIBLE, UNLIKELY
 from structops.core.type_name import TypeName
 
 

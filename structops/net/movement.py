@@ -40,7 +40,7 @@ class RepMovement(
 
     def net_serialize(self, ar: BitArchive, package_map: object = None) -> None:
         place, speed = (
-            partial(quantized_vector, ar, scale=scale, max_bits=_MAX_BITS[scale]) for scale in self._settings()[:2]
+            partial(quantized_vector, ar, scale=scale, max_bits=_MAX_BITS[scale]) for scale in settings_of(self)[:2]
         )
         has_frames, may_accelerate = ar.net_version >= 25 and ar.net_version != 26, ar.net_version >= 35
         _refuse(ar, self, server_frame=has_frames, physics_handle=has_frames, acceleration=may_accelerate)
@@ -56,12 +56,13 @@ class RepMovement(
         self.physics_handle = _if(has_handle, ar.packed_int, self.physics_handle)
         self.acceleration = _if(may_accelerate and ar.bit(self.acceleration is not None), speed, self.acceleration)
 
-    def _settings(self) -> tuple[int, int, int]:
-        if self.location_scale not in _MAX_BITS or self.velocity_scale not in _MAX_BITS:
-            raise OutOfRangeError("a movement's scale is 1, 10 or 100")
-        if self.rotation_bits not in (8, 16):
-            raise OutOfRangeError("a movement's rotation has 8 or 16 bits")
-        return self.location_scale, self.velocity_scale, self.rotation_bits
+
+def settings_of(value: RepMovement) -> tuple[int, int, int]:
+    if value.location_scale not in _MAX_BITS or value.velocity_scale not in _MAX_BITS:
+        raise OutOfRangeError("a movement's scale is 1, 10 or 100")
+    if value.rotation_bits not in (8, 16):
+        raise OutOfRangeError("a movement's rotation has 8 or 16 bits")
+    return value.location_scale, value.velocity_scale, value.rotation_bits
 
 
 class HitResult(Struct, path="/Script/StructOps.HitResult", traits=Trait.NET_SERIALIZER):

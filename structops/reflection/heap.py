@@ -37,9 +37,9 @@ class Identity:
         self.archetype: Any = None
         self.alive = True
         # While it is replicated: what routes its RPCs.
-        self.replica: Any = None
-        self._serial = next(_serials)
-        self._package = TRANSIENT
+        self.net_object: Any = None
+        self.serial = next(_serials)
+        self.package = TRANSIENT
 
     @property
     def path(self) -> str:
@@ -49,27 +49,27 @@ class Identity:
             top = top.outer.__identity__
             names.append(top.name)
         if not top.name.startswith("/"):
-            names.append(top._package)
+            names.append(top.package)
         return join_object_path(names[::-1])
 
     @property
     def is_cdo(self) -> bool:
-        return self.name.startswith(_CDO_PREFIX) and self._package != TRANSIENT
+        return self.name.startswith(_CDO_PREFIX) and self.package != TRANSIENT
 
-    def _become_cdo(self, schema: Schema) -> None:
-        self.heap._forget(self)
-        self.name, self._package = _CDO_PREFIX + schema.name, schema.package or DEFAULT_PACKAGE
+    def forget(self) -> None:
+        """Give up the object's name in its heap."""
+        self.heap._objects.pop(_key(self.outer, self.name), None)
 
-    @property
-    def _key(self) -> tuple[int, str]:
-        return _key(self.outer, self.name)
+    def become_cdo(self, schema: Schema) -> None:
+        self.forget()
+        self.name, self.package = _CDO_PREFIX + schema.name, schema.package or DEFAULT_PACKAGE
 
     def __repr__(self) -> str:
         return f"<Identity {self.path}{'' if self.alive else ', collected'}>"
 
 
 def _key(outer: Any, name: str) -> tuple[int, str]:
-    return 0 if outer is None else outer.__identity__._serial, name.lower()
+    return 0 if outer is None else outer.__identity__.serial, name.lower()
 
 
 def _is_within(obj: Any, ids: Container[int]) -> bool:
@@ -151,12 +151,14 @@ class Heap:
             self.remove_root(obj)
             stop_replicating(obj)
         self._garbage.clear()
-        replicated = [obj for obj in self.objects() if (replica := obj.__identity__.replica) and replica.is_spawned]
+        replicated = [
+            obj for obj in self.objects() if (net_object := obj.__identity__.net_object) and net_object.is_spawned
+        ]
         marked = reachable([*self._roots.values(), *replicated], schemas(), doomed)
         garbage = [obj for obj in self.objects() if id(obj) not in marked]
         paths = [obj.__identity__.path for obj in garbage]
         for obj in garbage:
-            self._forget(obj.__identity__)
+            obj.__identity__.forget()
         for obj in garbage:
             identity = obj.__identity__
             identity.alive, identity.outer, identity.archetype = False, None, None
@@ -190,14 +192,13 @@ class Heap:
             name = f"{stem}_{self._numbers[stem]}"
             self._numbers[stem] += 1
         if identity.name:
-            identity.heap._forget(identity)
+            identity.forget()
         identity.heap, identity.name, identity.outer = self, name, outer
-        self._objects[identity._key] = obj
-
-    def _forget(self, identity: Identity) -> None:
-        self._objects.pop(identity._key, None)
+        self._objects[_key(outer, name)] = obj
 
 
+# The library's own way into a heap. These are functions so that Heap has no public members for them.
+place_object, adopt, eliminate_garbage = Heap._place, Heap._adopt, Heap._eliminate_garbage
 _entered: contextvars.ContextVar[tuple[Heap, ...]] = contextvars.ContextVar("heaps", default=(Heap(),))
 
 
@@ -209,9 +210,14 @@ def identity_of(obj: object) -> Identity:
     return identity
 
 
+def is_garbage(obj: object) -> bool:
+    """Whether an object has been collected, or is marked to be."""
+    return not identity_of(obj).alive or id(obj) in identity_of(obj).heap._garbage
+
+
 def server_of(obj: object) -> Any:
-    """The server that replicates an object, or None. A client's copy has a replica too, but no server."""
-    return getattr(identity_of(obj).replica, "server", None)
+    """The server that replicates an object, or None. A client's copy has a `net_object` too, but no server."""
+    return getattr(identity_of(obj).net_object, "server", None)
 
 
 def stop_replicating(obj: object) -> None:
@@ -227,29 +233,30 @@ class Weak(Generic[O]):
     def __init__(self, target: O | External | None = None) -> None:
         self._target = target if target is None or isinstance(target, External) else weakref.ref(target)
         # Fixed now, since the object may go while this is a key.
-        self._hash = hash(target) if target is None or isinstance(target, External) else identity_of(target)._serial
+        self._hash = hash(target) if target is None or isinstance(target, External) else identity_of(target).serial
 
     def get(self) -> O | None:
         """The object, if it is alive."""
         target = self._target() if isinstance(self._target, weakref.ref) else None
         return target if target is not None and identity_of(target).alive else None
 
-    @property
-    def _referent(self) -> Any:
-        return self._target if isinstance(self._target, External) else self.get()
-
     def __eq__(self, other: object) -> bool:
-        return same_referent(self._referent, other._referent) if isinstance(other, Weak) else NotImplemented
+        return same_referent(referent_of(self), referent_of(other)) if isinstance(other, Weak) else NotImplemented
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Weak, (self._referent,)
+        return Weak, (referent_of(self),)
 
     def __repr__(self) -> str:
         target = self.get()
-        return f"Weak({self._referent!r})" if target is None else f"Weak(<{identity_of(target).path}>)"
+        return f"Weak({referent_of(self)!r})" if target is None else f"Weak(<{identity_of(target).path}>)"
+
+
+def referent_of(weak: Weak[Any]) -> Any:
+    """As `get`, but an External is kept."""
+    return weak._target if isinstance(weak._target, External) else weak.get()
 
 
 def same_referent(a: object, b: object) -> bool:

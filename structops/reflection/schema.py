@@ -116,7 +116,7 @@ class BoundSchema:
     def layout(self) -> StructInfo:
         """The tags that this class has been read and written with. It starts afresh before files can make it large."""
         layout, allowed = self._layout, 4 * len(self.members)
-        if layout is None or layout.size > _MOST_TAGS + allowed or layout.trail_size > _MOST_STEPS + allowed:
+        if layout is None or layout.size > _MOST_TAGS + allowed or layout.trie_size > _MOST_STEPS + allowed:
             layout = self._layout = Catalog(self.catalog.versions).layout(self.schema.name)
         return layout
 
@@ -147,7 +147,7 @@ class Schema:
         self.resolve_fields: Callable[[], tuple[Field, ...]] = tuple
         self.cdo_if_built: Any = None
         self._builder: int | None = None
-        self._as_constructed: dict[str, Any] = {}
+        self.as_constructed: dict[str, Any] = {}
         self._bindings: dict[Any, Any] = {}
 
     @property
@@ -255,7 +255,7 @@ class Schema:
     def initialize(self, instance: Any, given: dict[str, Any]) -> None:
         """The body of the generated `__init__`."""
         zero = Trait.ZERO_CONSTRUCTOR in self.traits
-        values, configured = vars(instance), self._configured(given) if self._as_constructed else ()
+        values, configured = vars(instance), self._configured(given) if self.as_constructed else ()
         for field, kind, _ in self.members:
             if field.attribute in given:
                 values[field.attribute] = given.pop(field.attribute)
@@ -280,7 +280,7 @@ class Schema:
             member
             for member in self.members
             if PropFlag.CONFIG in member.field.flags and (attribute := member.field.attribute) not in given
-            if not member.kind.identical(getattr(self.cdo, attribute), self._as_constructed[attribute], STRICT)
+            if not member.kind.identical(getattr(self.cdo, attribute), self.as_constructed[attribute], STRICT)
         ]
 
     # Field by field: what a struct does without a hook
@@ -338,15 +338,15 @@ class Schema:
         if any(field.attribute not in vars(cdo) for field in self.fields):
             raise SchemaError(f"{self.cls.__name__}.__init__ must call super().__init__()")
         if self.is_object:
-            cdo.__identity__._become_cdo(self)
-        self._as_constructed = self._copied_fields(cdo) if self._has_constructor else {}
+            cdo.__identity__.become_cdo(self)
+        self.as_constructed = self._copied_fields(cdo) if self._has_constructor else {}
         return cdo
 
     def _starting_value(self, field: Field, kind: Kind[Any]) -> Any:
         if not self._building_cdo:
             value = getattr(self.cdo, field.attribute)
             # What a constructor did to the CDO, it is about to do again. Only a later change to the CDO is passed on.
-            if not (self._as_constructed and kind.identical(value, self._as_constructed[field.attribute], STRICT)):
+            if not (self.as_constructed and kind.identical(value, self.as_constructed[field.attribute], STRICT)):
                 return kind.copy(value)
         return kind.default() if field.default is NO_DEFAULT else kind.copy(field.default)
 

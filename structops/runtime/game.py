@@ -12,7 +12,7 @@ from archives.io.files import FilePath, Source, naming, read_source
 from structops.classes.base import Object
 from structops.classes.operations import new_object
 from structops.reflection.fields import prop, unreflected
-from structops.reflection.heap import Heap, identity_of
+from structops.reflection.heap import Heap, adopt, eliminate_garbage, identity_of
 from structops.runtime import console
 from structops.runtime.world import World
 from structops.saves import graph
@@ -128,7 +128,7 @@ class GameEngine(Object, path="/Script/Engine.GameEngine"):
         """Write the world and all that it leads to as a graph, which `load_world` reads."""
         if self.world is None:
             raise SchemaError("there is no world to save")
-        self._heap._eliminate_garbage()
+        eliminate_garbage(self._heap)
         return graph.save_graph(self.world, target, backup=backup)
 
     def execute(self, command: str) -> Any:
@@ -173,7 +173,7 @@ class GameEngine(Object, path="/Script/Engine.GameEngine"):
         """The next world, once the current one is gone, so that its objects get their own names."""
         if isinstance(source, World):
             self._check_new(source)
-            self._heap._adopt(self._heap.add_root(source))
+            adopt(self._heap, self._heap.add_root(source))
             self.leave_world()
             return source
         data, name = read_source(source)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from archives.errors import SchemaError
 from structops.classes.base import Object
 from structops.reflection.fields import Double, prop, unreflected
-from structops.reflection.heap import identity_of, stop_replicating
+from structops.reflection.heap import adopt, identity_of, is_garbage, place_object, stop_replicating
 
 if TYPE_CHECKING:
     from structops.runtime.game import GameEngine
@@ -41,12 +41,12 @@ class World(Object, path="/Script/Engine.World"):
     def spawn(self, actor: O, name: str | None = None) -> O:
         """Move an object into the world, under `name` if given. If the world is playing, the object begins to."""
         own, identity = identity_of(self), identity_of(actor)
-        if not (own.alive and identity.alive) or id(actor) in identity.heap._garbage:
+        if not own.alive or is_garbage(actor):
             raise SchemaError(f"{(identity if own.alive else own).path} has been destroyed")
         if identity.is_cdo or identity.outer is not None or isinstance(actor, World) or actor is own.outer:
             raise SchemaError(f"{identity.path} cannot be spawned", hint="it must be a new object with no outer")
-        own.heap._adopt(actor)
-        own.heap._place(actor, identity.name if name is None else name, self, or_numbered=name is None)
+        adopt(own.heap, actor)
+        place_object(own.heap, actor, identity.name if name is None else name, self, or_numbered=name is None)
         self.actors.append(actor)
         if self._engine is not None:
             self._begin(actor)
@@ -76,7 +76,7 @@ class World(Object, path="/Script/Engine.World"):
 
     def _begin(self, member: Object) -> None:
         identity = identity_of(member)
-        if id(member) not in self._playing and identity.alive and id(member) not in identity.heap._garbage:
+        if id(member) not in self._playing and not is_garbage(member):
             self._playing[id(member)] = member
             _notify(member, "begin_play")
 

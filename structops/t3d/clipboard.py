@@ -12,7 +12,7 @@ from structops.core.text_cursor import field_name, quote_text
 from structops.kinds.arrays import ArrayKind
 from structops.kinds.references import PathKind
 from structops.reflection.fields import NOT_EXPORTED
-from structops.reflection.heap import Heap, identity_of
+from structops.reflection.heap import Heap, identity_of, place_object
 from structops.reflection.kinds.references import ReferenceKind
 from structops.reflection.schema import BoundField, Schema, schema_at, schemas
 from structops.reflection.spec import catalog_for
@@ -66,7 +66,7 @@ def paste_objects(text: str, *, outer: Object | None = None, lenient: bool = Fal
             paster.fill()
         except ValueError:
             for obj in paster.objects:  # A paste that fails leaves no name taken.
-                heap._forget(identity_of(obj))
+                identity_of(obj).forget()
             raise
     return tops
 
@@ -88,7 +88,7 @@ class _Copier:
         heap = identity_of(obj).heap
         if heap not in self._by_outer:
             index = self._by_outer[heap] = {}
-            for one in sorted(heap.objects(), key=lambda one: identity_of(one)._serial):
+            for one in sorted(heap.objects(), key=lambda one: identity_of(one).serial):
                 index.setdefault(id(identity_of(one).outer), {})[identity_of(one).name.lower()] = one
         return self._by_outer[heap].get(id(obj), {})
 
@@ -201,7 +201,7 @@ class _Paster:
         obj: Object = schema.starting_from(archetype or schema.cdo)
         identity_of(obj).archetype = None if archetype is schema.cdo else archetype
         try:
-            self.heap._place(obj, name or None, outer, or_numbered=True)
+            place_object(self.heap, obj, name or None, outer, or_numbered=True)
         except SchemaError as error:
             raise DecodeError(f"{_place(block.begin)}: {error.cause}", hint=error.hint) from None
         return obj

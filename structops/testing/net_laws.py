@@ -62,7 +62,7 @@ def _by_the_engine(kind: Kind[Any], value: Any, package_map: PackageMap) -> Any:
 
 
 def _by_replication(kind: Kind[Any], value: Any, package_map: PackageMap) -> Any:
-    coder, references = coder_for(kind), References(package_map._guid_of, package_map._spawned)
+    coder, references = coder_for(kind), References(package_map.address_of, package_map.object_at)
     sent = Fragment.of(coder.write, coder.quantize(value, references), coder.zero)
     state = sent.reader(references.afresh()).exactly(sent.size, coder.read, coder.zero)
     return coder.dequantize(state, value, references.afresh())

@@ -54,4 +54,4 @@ def test_a_class_remembers_only_so_many_orders_of_tags():
     for _ in range(300):
         data = so.to_bytes(wide(**{f"field{number}": chance.randrange(2) for number in range(30)}))
         so.from_bytes(wide, data, report=[])
-    assert 0 < wide.__schema__.binding(catalog_for())._layout.trail_size < 2200
+    assert 0 < wide.__schema__.binding(catalog_for())._layout.trie_size < 2200

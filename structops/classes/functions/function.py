@@ -34,7 +34,7 @@ class Function:
         self.specifiers = specifiers
         self.owner: Any = None
         self._python_signature = inspect.signature(body)
-        self._scope: Mapping[str, Any] = {}
+        self.scope: Mapping[str, Any] = {}
 
     def __str__(self) -> str:
         return f"{self.owner.__name__}.{self.name}"
@@ -49,9 +49,7 @@ class Function:
 
     @functools.cached_property
     def _resolved(self) -> Signature:
-        signature = Signature.of(
-            self.body, self.owner, self._scope, self.specifiers.out_names, is_static=self.is_static
-        )
+        signature = Signature.of(self.body, self.owner, self.scope, self.specifiers.out_names, is_static=self.is_static)
         if signature.outputs and self.flags & NET:
             raise SchemaError("an RPC cannot return a value")
         if not signature.outputs and FunctionFlag.PURE in self.flags:
@@ -100,7 +98,7 @@ class Function:
     def _is_absorbed(self, obj: Any) -> bool:
         """FunctionCallspace::Absorbed. A server has no player of its own, so it counts as dedicated."""
         barred = FunctionFlag.COSMETIC if server_of(obj) else FunctionFlag.AUTHORITY_ONLY
-        return barred in self.flags and obj.__identity__.replica is not None
+        return barred in self.flags and obj.__identity__.net_object is not None
 
     def is_valid(self, obj: Any, arguments: list[Any]) -> bool:
         if FunctionFlag.NET_VALIDATE not in self.flags:
@@ -163,11 +161,11 @@ def _thunk(declared: Function, body: Any) -> Any:
     @functools.wraps(body)
     def routed(*arguments: Any, **keywords: Any) -> Any:
         obj = None if declared.is_static else arguments[0]
-        replica = None if obj is None else obj.__identity__.replica
-        if replica is None or getattr(type(obj), declared.attribute) is not call:
+        net_object = None if obj is None else obj.__identity__.net_object
+        if net_object is None or getattr(type(obj), declared.attribute) is not call:
             return body(*arguments, **keywords)
         bound = declared.bind(arguments[1:], keywords)
-        return replica.call(declared, bound) if declared.flags & NET else declared.run(obj, bound)
+        return net_object.call(declared, bound) if declared.flags & NET else declared.run(obj, bound)
 
     call = routed if declared.flags & _ROUTED else direct
     vars(call).update(__function__=declared, __thunk__=call)
@@ -273,7 +271,7 @@ def declare_functions(cls: Any, scope: Mapping[str, Any], faults: list[str]) -> 
             elif new.name.lower() in schema.functions:
                 faults.append(f"{attribute}: {schema.functions[new.name.lower()]} has that name too (case is ignored)")
             else:
-                new.owner, new.attribute, new._scope = cls, attribute, {**scope, cls.__name__: cls}
+                new.owner, new.attribute, new.scope = cls, attribute, {**scope, cls.__name__: cls}
                 new.flags |= FunctionFlag.STATIC if isinstance(member, staticmethod) else FunctionFlag.NONE
                 schema.functions[new.name.lower()] = new
                 if not _is_thunk(_inside(member)):  # Another decorator has wrapped it, and so runs where the body does.

@@ -1,6 +1,6 @@
 """The commonest ways that a value is stored, which the tag loop reads and writes with no call to the kind.
 
-A shortcut takes only the usual, well-formed case. Anything else goes to the kind, which also has all the errors.
+A fast path takes only the usual, well-formed case. Anything else goes to the kind, which also has all the errors.
 """
 
 NONE = 0

@@ -1,7 +1,7 @@
-"""Decoding one sized value: as its tag says, else by trial, else as opaque bytes; now, or when it is first wanted.
+"""Decoding one sized value: as its tag says, else by guessing, else as opaque bytes; now, or when it is first wanted.
 
 A classic tag does not name the struct in a map or a set, nor say whether bytes are enum names. A reading is accepted
-only if it ends exactly where the tag's size does. Trials skim: they step over the values of nested tags, so each costs
+only if it ends exactly where the tag's size does. Guesses skim: they step over the values of nested tags, so each costs
 one pass over one level. The likeliest reading is decoded in full with no such pass, but only until that has once failed
 for its kind, or such failures add up to twice the input: another reading of the same bytes has kinds of its own. So
 nesting cannot multiply the work.
@@ -14,7 +14,8 @@ from typing import Any
 from archives.errors import DecodeError
 from archives.memory import Reader
 from structops.core.catalog import StructInfo
-from structops.core.kind import LIKELY, Kind
+from structops.core.kind import Kind
+from structops.core.kind_base import LIKELY
 from structops.core.opaque import Opaque
 from structops.core.tags.tag import Tag
 from structops.core.type_name import CONTAINERS

@@ -8,8 +8,8 @@ cdef class TagTrie:
     cdef Tag _tag
     cdef dict _next
     cdef object _shape
-    cdef PredictedTag guess
-    cdef dict guesses
+    cdef PredictedTag predicted
+    cdef dict predictions
 
     cpdef TagTrie after(self, Tag tag)
     cdef PredictedTag expect(self, bytes stored, Tag tag, Py_ssize_t size, truth)
@@ -17,7 +17,7 @@ cdef class TagTrie:
 cdef class PredictedTag:
     cdef bytes stored
     cdef Py_ssize_t width, size
-    cdef int shortcut
+    cdef int fast_path
     cdef Tag tag
     cdef TagTrie following, inner
     cdef object value, record

@@ -1,7 +1,7 @@
 """The tree of tag sequences that a struct has been read with.
 
 Structs of one type nearly always repeat the same tags, so the tag loop follows this tree and compares the input with
-the bytes that came next last time, instead of parsing each tag. This module may be compiled; see trail.pxd.
+the bytes that came next last time, instead of parsing each tag. This module may be compiled; see prediction.pxd.
 """
 
 from __future__ import annotations
@@ -16,13 +16,13 @@ from structops.core.tags.tag import Tag
 if TYPE_CHECKING:
     from structops.core.catalog import StructInfo
 
-_MOST_GUESSES = 256
+_MOST_PREDICTIONS = 256
 # A string of one character: its length, the character and a NUL.
 _SHORTEST_TEXT = 6
 
 
 class TagTrie:
-    __slots__ = ("_next", "_parent", "_shape", "_tag", "guess", "guesses", "layout")
+    __slots__ = ("_next", "_parent", "_shape", "_tag", "layout", "predicted", "predictions")
 
     def __init__(self, layout: StructInfo, parent: TagTrie | None = None, tag: Tag | None = None) -> None:
         self.layout = layout
@@ -31,14 +31,14 @@ class TagTrie:
         self._next: dict[Tag, TagTrie] = {}
         self._shape: Shape | None = None
         # What came next last time; and once that has varied, the others by their bytes.
-        self.guess: PredictedTag | None = None
-        self.guesses: dict[bytes, PredictedTag] | None = None
+        self.predicted: PredictedTag | None = None
+        self.predictions: dict[bytes, PredictedTag] | None = None
 
     def after(self, tag: Tag) -> TagTrie:
         following = self._next.get(tag)
         if following is None:
             following = self._next[tag] = TagTrie(self.layout, self, tag)
-            self.layout.trail_size += 1
+            self.layout.trie_size += 1
         return following
 
     def shape(self) -> Shape:
@@ -56,51 +56,51 @@ class TagTrie:
 
     def expect(self, stored: bytes, tag: Tag | None, size: int, truth: object) -> PredictedTag:
         """Note the bytes of the tag that came next, or with no tag those that ended the list."""
-        if self.guesses is None and self.guess is not None:
-            self.guesses = {self.guess.stored: self.guess}
-        guess = None if self.guesses is None else self.guesses.get(stored)
-        if guess is None:
-            guess = PredictedTag(self, stored, tag, size, truth)
-            if self.guesses is not None and len(self.guesses) < _MOST_GUESSES:
-                self.guesses[stored] = guess
-                self.layout.trail_size += 1
-        self.guess = guess
-        return guess
+        if self.predictions is None and self.predicted is not None:
+            self.predictions = {self.predicted.stored: self.predicted}
+        predicted = None if self.predictions is None else self.predictions.get(stored)
+        if predicted is None:
+            predicted = PredictedTag(self, stored, tag, size, truth)
+            if self.predictions is not None and len(self.predictions) < _MOST_PREDICTIONS:
+                self.predictions[stored] = predicted
+                self.layout.trie_size += 1
+        self.predicted = predicted
+        return predicted
 
 
 class PredictedTag:
     """A tag with one size, or a bool's with one value, and all that follows from those."""
 
-    __slots__ = ("following", "inner", "record", "shortcut", "size", "stored", "tag", "value", "width")
+    __slots__ = ("fast_path", "following", "inner", "record", "size", "stored", "tag", "value", "width")
     following: TagTrie
     inner: TagTrie
     tag: Tag
-    # By the shortcut: the shape, the bool, the count that the value must start with, or what unpacks it.
+    # By the fast path: the shape, the bool, the count that the value must start with, or what unpacks it.
     value: Any
     record: Any
 
-    def __init__(self, trail: TagTrie, stored: bytes, tag: Tag | None, size: int, truth: object) -> None:
+    def __init__(self, trie: TagTrie, stored: bytes, tag: Tag | None, size: int, truth: object) -> None:
         self.stored = stored
         self.width = len(stored)
         self.size = size
         if tag is None:
-            self.shortcut, self.value = fast_paths.END, trail.shape()
+            self.fast_path, self.value = fast_paths.END, trie.shape()
             return
         self.tag = tag
-        self.following = trail.after(tag)
-        self.shortcut = shortcut = tag.shortcut
+        self.following = trie.after(tag)
+        self.fast_path = fast_path = tag.fast_path
         kind: Any = tag.kind
-        if shortcut == fast_paths.BOOL:
+        if fast_path == fast_paths.BOOL:
             self.value = truth
-        elif shortcut == fast_paths.STRUCT:
+        elif fast_path == fast_paths.STRUCT:
             self.inner = kind.layout.trail
-        elif shortcut in (fast_paths.BYTES, fast_paths.TEXT):
+        elif fast_path in (fast_paths.BYTES, fast_paths.TEXT):
             self.value = I32.pack(size - 4)
-            if size < (4 if shortcut == fast_paths.BYTES else _SHORTEST_TEXT):
-                self.shortcut = fast_paths.NONE
-        elif shortcut in (fast_paths.MAP, fast_paths.STRUCTS):
+            if size < (4 if fast_path == fast_paths.BYTES else _SHORTEST_TEXT):
+                self.fast_path = fast_paths.NONE
+        elif fast_path in (fast_paths.MAP, fast_paths.STRUCTS):
             pass
         elif size != kind.size:
-            self.shortcut = fast_paths.NONE
-        elif shortcut in (fast_paths.NUMBER, fast_paths.RECORD):
+            self.fast_path = fast_paths.NONE
+        elif fast_path in (fast_paths.NUMBER, fast_paths.RECORD):
             self.value, self.record = kind.packing.unpack_from, getattr(kind, "record", None)

@@ -26,25 +26,25 @@ cdef class _Loop:
     cdef leave(self)
 
     @cython.locals(
-        data=bytes, defer_over=Py_ssize_t, values=list, guess=PredictedTag, shortcut=int,
+        data=bytes, defer_over=Py_ssize_t, values=list, predicted=PredictedTag, fast_path=int,
         start=Py_ssize_t, size=Py_ssize_t, stop=Py_ssize_t,
     )
-    cdef Py_ssize_t members(self, BagBase bag, TagTrie trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+    cdef Py_ssize_t members(self, BagBase bag, TagTrie trie, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
 
-    @cython.locals(data=bytes, guess=PredictedTag, start=Py_ssize_t)
-    cdef Py_ssize_t skip(self, TagTrie trail, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+    @cython.locals(data=bytes, predicted=PredictedTag, start=Py_ssize_t)
+    cdef Py_ssize_t skip(self, TagTrie trie, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
 
-    @cython.locals(key_trail=TagTrie, value_trail=TagTrie, _=Py_ssize_t)
+    @cython.locals(key_trie=TagTrie, value_trie=TagTrie, _=Py_ssize_t)
     cdef Py_ssize_t elements(
         self, Py_ssize_t count, key, value, list keys, list values, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
     ) except -1
 
-    @cython.locals(data=bytes, shortcut=int, stop=Py_ssize_t)
+    @cython.locals(data=bytes, fast_path=int, stop=Py_ssize_t)
     cdef Py_ssize_t _untagged(self, list into, kind, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
 
     @cython.locals(bag=BagBase, stop=Py_ssize_t)
     cdef Py_ssize_t _struct(
-        self, list into, kind, TagTrie trail, unread, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
+        self, list into, kind, TagTrie trie, unread, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
     ) except -1
 
     @cython.locals(found=Tag)
@@ -53,15 +53,15 @@ cdef class _Loop:
     @cython.locals(data=bytes, keys=list, values=list, count=Py_ssize_t, inner=bytes)
     cdef _container(self, Tag tag, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
 
-    cdef TagTrie _trail_of(self, kind)
+    cdef TagTrie _trie_of(self, kind)
     cdef _reader_at(self, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth)
-    cdef _put_off(self, TagTrie trail, PredictedTag guess, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
-    cdef TagTrie _after_failure(self, list values, TagTrie trail, tag, error, start, stop, depth)
+    cdef _put_off(self, TagTrie trie, PredictedTag predicted, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
+    cdef TagTrie _after_failure(self, list values, TagTrie trie, tag, error, start, stop, depth)
 
-    @cython.locals(data=bytes, guess=PredictedTag, tag=Tag, size=Py_ssize_t, end_of_tags=bytes)
-    cdef PredictedTag _recognise(self, TagTrie trail, Py_ssize_t pos, Py_ssize_t end)
+    @cython.locals(data=bytes, predicted=PredictedTag, tag=Tag, size=Py_ssize_t, end_of_tags=bytes)
+    cdef PredictedTag _recognise(self, TagTrie trie, Py_ssize_t pos, Py_ssize_t end)
 
-cdef PredictedTag _parse_tag(ar, TagTrie trail)
-cdef _runs_past(PredictedTag guess, start, end)
+cdef PredictedTag _parse_tag(ar, TagTrie trie)
+cdef _runs_past(PredictedTag predicted, start, end)
 @cython.locals(guid=Guid)
 cdef _guid(bytes stored)

@@ -1,7 +1,7 @@
 """The one tag loop (UStruct::SerializeTaggedProperties), loading: tagged values, ended by the name `None`.
 
 A fault in a value is contained by its tag's size, and leaves that value opaque. A fault in a tag ends the list.
-This module may be compiled; tag_reader.pxd has its C types.
+This module may be compiled; reader.pxd has its C types.
 """
 
 import struct
@@ -82,7 +82,7 @@ class _Loop:
         self.ar.end = self.end
         self.ar.depth = self.depth
 
-    def members(self, bag: Any, trail: TagTrie, pos: int, end: int, depth: int) -> int:
+    def members(self, bag: Any, trie: TagTrie, pos: int, end: int, depth: int) -> int:
         """Fill a new bag from the tags at `pos`, and return where they end."""
         if depth >= self.deepest:
             self._reader_at(pos, end, depth).descend()
@@ -91,91 +91,91 @@ class _Loop:
         values: list[Any] = []
         value: Any
         while True:
-            guess = trail.guess
-            if guess is None or not data.startswith(guess.stored, pos, end):
-                guess = self._recognise(trail, pos, end)
-            start = pos + guess.width
-            shortcut = guess.shortcut
-            if shortcut == _END:
-                bag._shape = guess.value
+            predicted = trie.predicted
+            if predicted is None or not data.startswith(predicted.stored, pos, end):
+                predicted = self._recognise(trie, pos, end)
+            start = pos + predicted.width
+            fast_path = predicted.fast_path
+            if fast_path == _END:
+                bag._shape = predicted.value
                 bag._values = values
                 return start
-            size = guess.size
+            size = predicted.size
             pos = start + size
             if pos > end:
-                raise _runs_past(guess, start, end)
+                raise _runs_past(predicted, start, end)
 
-            if size > defer_over and shortcut != _BOOL:
-                value = self._put_off(trail, guess, start, pos, depth + 1)
-            elif shortcut == _STRUCT:
+            if size > defer_over and fast_path != _BOOL:
+                value = self._put_off(trie, predicted, start, pos, depth + 1)
+            elif fast_path == _STRUCT:
                 value = _new(Bag)
                 try:
-                    stop = self.members(value, guess.inner, start, pos, depth + 1)
+                    stop = self.members(value, predicted.inner, start, pos, depth + 1)
                     if stop != pos:
-                        check_end(guess.tag.kind, start, stop, pos)
+                        check_end(predicted.tag.kind, start, stop, pos)
                 except DecodeError as error:
-                    trail = self._after_failure(values, trail, guess.tag, error, start, pos, depth + 1)
+                    trie = self._after_failure(values, trie, predicted.tag, error, start, pos, depth + 1)
                     continue
-            elif shortcut == _GUID:
+            elif fast_path == _GUID:
                 value = _guid(data[start:pos])
-            elif shortcut == _BYTES and data.startswith(guess.value, start):
+            elif fast_path == _BYTES and data.startswith(predicted.value, start):
                 value = bytearray(data[start + 4 : pos])
-            elif shortcut == _BOOL:
-                value = guess.value
+            elif fast_path == _BOOL:
+                value = predicted.value
             else:
                 value = None
-                if shortcut == _NUMBER:
-                    value = guess.value(data, start)[0]
+                if fast_path == _NUMBER:
+                    value = predicted.value(data, start)[0]
                     if value != value:
                         value = None
-                elif shortcut == _TEXT:
-                    if self.has_plain_text and data.startswith(guess.value, start) and data[pos - 1] == 0:
+                elif fast_path == _TEXT:
+                    if self.has_plain_text and data.startswith(predicted.value, start) and data[pos - 1] == 0:
                         value = data[start + 4 : pos - 1].decode("latin-1")
                         if not value.isascii():
                             value = None
-                elif shortcut == _RECORD:
-                    numbers = guess.value(data, start)
+                elif fast_path == _RECORD:
+                    numbers = predicted.value(data, start)
                     total = sum(numbers)
                     if total == total:
-                        value = guess.record(*numbers)
+                        value = predicted.record(*numbers)
                 if value is None:
-                    trail = trail.after(self._through_kind(values, guess.tag, start, pos, depth + 1))
+                    trie = trie.after(self._through_kind(values, predicted.tag, start, pos, depth + 1))
                     continue
             values.append(value)
-            trail = guess.following
+            trie = predicted.following
 
-    def skip(self, trail: TagTrie, pos: int, end: int, depth: int) -> int:
+    def skip(self, trie: TagTrie, pos: int, end: int, depth: int) -> int:
         """Check the tags at `pos` as `members` does, but step over their values."""
         if depth >= self.deepest:
             self._reader_at(pos, end, depth).descend()
         data = self.data
         while True:
-            guess = trail.guess
-            if guess is None or not data.startswith(guess.stored, pos, end):
-                guess = self._recognise(trail, pos, end)
-            start = pos + guess.width
-            if guess.shortcut == _END:
+            predicted = trie.predicted
+            if predicted is None or not data.startswith(predicted.stored, pos, end):
+                predicted = self._recognise(trie, pos, end)
+            start = pos + predicted.width
+            if predicted.fast_path == _END:
                 return start
-            pos = start + guess.size
+            pos = start + predicted.size
             if pos > end:
-                raise _runs_past(guess, start, end)
-            trail = guess.following
+                raise _runs_past(predicted, start, end)
+            trie = predicted.following
 
     def elements(
         self, count: int, key: Any, value: Any, keys: list[Any], values: list[Any], pos: int, end: int, depth: int
     ) -> int:
-        key_trail = None if key is None else self._trail_of(key)
-        value_trail = self._trail_of(value)
+        key_trie = None if key is None else self._trie_of(key)
+        value_trie = self._trie_of(value)
         unread = None
-        if value_trail is not None and end - pos > self.defer_over:
+        if value_trie is not None and end - pos > self.defer_over:
             unread = UnreadElements(self._reader_at(pos, end, depth), value.layout, read_bag)
         for _ in range(count):
-            if key_trail is not None:
-                pos = self._struct(keys, key, key_trail, None, pos, end, depth)
+            if key_trie is not None:
+                pos = self._struct(keys, key, key_trie, None, pos, end, depth)
             elif key is not None:
                 pos = self._untagged(keys, key, pos, end, depth)
-            if value_trail is not None:
-                pos = self._struct(values, value, value_trail, unread, pos, end, depth)
+            if value_trie is not None:
+                pos = self._struct(values, value, value_trie, unread, pos, end, depth)
             else:
                 pos = self._untagged(values, value, pos, end, depth)
         if unread is not None and self.defer_over != SKIM:
@@ -184,18 +184,18 @@ class _Loop:
 
     def _untagged(self, into: list[Any], kind: Any, pos: int, end: int, depth: int) -> int:
         data = self.data
-        shortcut = kind.shortcut
-        if shortcut == _GUID and pos + 16 <= end:
+        fast_path = kind.fast_path
+        if fast_path == _GUID and pos + 16 <= end:
             into.append(_guid(data[pos : pos + 16]))
             return pos + 16
-        if shortcut == _TEXT and self.has_plain_text and pos + 4 <= end:
+        if fast_path == _TEXT and self.has_plain_text and pos + 4 <= end:
             stop: int = pos + 4 + _unpack_size(data, pos)[0]
             if pos + 5 < stop <= end and data[stop - 1] == 0:
                 value = data[pos + 4 : stop - 1].decode("latin-1")
                 if value.isascii():
                     into.append(value)
                     return stop
-        elif shortcut == _NUMBER and pos + kind.size <= end:
+        elif fast_path == _NUMBER and pos + kind.size <= end:
             number = kind.packing.unpack_from(data, pos)[0]
             if number == number:
                 into.append(number)
@@ -204,14 +204,14 @@ class _Loop:
         into.append(kind.read(ar))
         return ar.pos
 
-    def _struct(self, into: list[Any], kind: Any, trail: TagTrie, unread: Any, pos: int, end: int, depth: int) -> int:
+    def _struct(self, into: list[Any], kind: Any, trie: TagTrie, unread: Any, pos: int, end: int, depth: int) -> int:
         try:
             if unread is None:
                 bag = _new(Bag)
-                stop = self.members(bag, trail, pos, end, depth)
+                stop = self.members(bag, trie, pos, end, depth)
             else:
                 bag = _new(UnreadBag)
-                stop = self.skip(trail, pos, end, depth)
+                stop = self.skip(trie, pos, end, depth)
                 bag._unread = (unread, pos, stop)
                 unread.starts.append(pos)
         except DecodeError as error:
@@ -221,7 +221,7 @@ class _Loop:
 
     def _through_kind(self, values: list[Any], tag: Tag, start: int, stop: int, depth: int) -> Tag:
         """Append the value, and return its tag as the value has turned out."""
-        if tag.shortcut == _MAP and stop - start == 8 and self.data.startswith(_EMPTY_MAP, start):
+        if tag.fast_path == _MAP and stop - start == 8 and self.data.startswith(_EMPTY_MAP, start):
             values.append(tag.helper[2](_NO_ENTRIES, ()))
             return tag
         found = tag.last_read_as
@@ -236,8 +236,12 @@ class _Loop:
             tag.last_read_as, tag.is_unsteady = None, True
         found, value = read_property(tag, self._reader_at(start, stop, depth))
         values.append(value)
-        is_guess = found.shortcut == _MAP and found is not tag and found.kind is not tag.kind.proven
-        if found.shortcut in (_MAP, _STRUCTS) and type(value) is found.usual_type and not (is_guess or tag.is_unsteady):
+        is_guess = found.fast_path == _MAP and found is not tag and found.kind is not tag.kind.proven
+        if (
+            found.fast_path in (_MAP, _STRUCTS)
+            and type(value) is found.usual_type
+            and not (is_guess or tag.is_unsteady)
+        ):
             tag.last_read_as = found if value else tag.last_read_as
         return found
 
@@ -247,7 +251,7 @@ class _Loop:
         keys: list[Any] = []
         key, element, last = tag.helper
         count, second = _unpack_counts(data, start)
-        if tag.shortcut == _MAP:
+        if tag.fast_path == _MAP:
             count, start = -1 if count else second, start + 8
         elif last is None:
             start += 4
@@ -263,8 +267,8 @@ class _Loop:
             return None
         return values if key is None else last((keys, values), ())
 
-    def _trail_of(self, kind: Any) -> TagTrie | None:
-        return kind.layout.trail if kind.shortcut == _STRUCT and not self.ar.untagged else None
+    def _trie_of(self, kind: Any) -> TagTrie | None:
+        return kind.layout.trail if kind.fast_path == _STRUCT and not self.ar.untagged else None
 
     def _reader_at(self, pos: int, end: int, depth: int) -> Reader:
         ar = self.ar
@@ -273,64 +277,64 @@ class _Loop:
         ar.depth = depth
         return ar
 
-    def _put_off(self, trail: TagTrie, guess: PredictedTag, start: int, stop: int, depth: int) -> Any:
+    def _put_off(self, trie: TagTrie, predicted: PredictedTag, start: int, stop: int, depth: int) -> Any:
         if self.defer_over == SKIM:
             return range(start, stop)
-        return Deferred(trail.layout, guess.tag, self._reader_at(start, stop, depth).window(start, stop))
+        return Deferred(trie.layout, predicted.tag, self._reader_at(start, stop, depth).window(start, stop))
 
     def _after_failure(
-        self, values: list[Any], trail: TagTrie, tag: Tag, error: DecodeError, start: int, stop: int, depth: int
+        self, values: list[Any], trie: TagTrie, tag: Tag, error: DecodeError, start: int, stop: int, depth: int
     ) -> TagTrie:
         ar = self._reader_at(start, stop, depth)
         tag, value = try_alternatives(tag, tag.kind, ar, tag.kind.explain(error, ar))
         values.append(value)
-        return trail.after(tag)
+        return trie.after(tag)
 
-    def _recognise(self, trail: TagTrie, pos: int, end: int) -> PredictedTag:
+    def _recognise(self, trie: TagTrie, pos: int, end: int) -> PredictedTag:
         """The tag at `pos`: one that came here before, else one that the struct has elsewhere, else parsed."""
         data = self.data
-        guess = trail.guess
-        if guess is not None and trail.guesses is not None and pos + guess.width <= end:
-            guess = trail.guesses.get(data[pos : pos + guess.width])
-            if guess is not None:
-                trail.guess = guess
-                return guess
-        end_of_tags = trail.layout.catalog.end_of_tags
+        predicted = trie.predicted
+        if predicted is not None and trie.predictions is not None and pos + predicted.width <= end:
+            predicted = trie.predictions.get(data[pos : pos + predicted.width])
+            if predicted is not None:
+                trie.predicted = predicted
+                return predicted
+        end_of_tags = trie.layout.catalog.end_of_tags
         if data.startswith(end_of_tags, pos, end):
-            return trail.expect(end_of_tags, None, 0, None)
-        alike = trail.layout.alike
+            return trie.expect(end_of_tags, None, 0, None)
+        alike = trie.layout.alike
         key = data[pos : pos + _KEY_SIZE]
         for tag in alike.get(key, ()):
             if tag.is_bool:
                 if data.startswith(tag.true, pos, end):
-                    return trail.expect(tag.true, tag, 0, True)
+                    return trie.expect(tag.true, tag, 0, True)
                 if data.startswith(tag.blank, pos, end):
-                    return trail.expect(tag.blank, tag, 0, False)
+                    return trie.expect(tag.blank, tag, 0, False)
             elif data.startswith(tag.head, pos, end) and data.startswith(tag.tail, pos + len(tag.head) + 4, end):
                 size = _unpack_size(data, pos + len(tag.head))[0]
                 if size >= 0:
-                    return trail.expect(data[pos : pos + len(tag.blank)], tag, size, None)
-        guess = _parse_tag(self._reader_at(pos, end, self.depth), trail)
-        alike[key] = (guess.tag, *alike.get(key, ())[: _MOST_ALIKE - 1])
-        return guess
+                    return trie.expect(data[pos : pos + len(tag.blank)], tag, size, None)
+        predicted = _parse_tag(self._reader_at(pos, end, self.depth), trie)
+        alike[key] = (predicted.tag, *alike.get(key, ())[: _MOST_ALIKE - 1])
+        return predicted
 
 
-def _parse_tag(ar: Reader, trail: TagTrie) -> PredictedTag:
+def _parse_tag(ar: Reader, trie: TagTrie) -> PredictedTag:
     start = ar.pos
     parsed = read_tag(ar)
     if parsed:
         fields, size, truth = parsed
-        tag = trail.layout.tag(fields)
+        tag = trie.layout.tag(fields)
         stored = tag.with_bool(truth) if tag.is_bool else tag.head + I32.pack(size) + tag.tail
         # Whatever is accepted must write back the same, so a tag that would not is refused.
         if stored == ar.data[start : ar.pos]:
-            return trail.expect(stored, tag, size, OddTrue.or_bool(truth))
+            return trie.expect(stored, tag, size, OddTrue.or_bool(truth))
     raise DecodeError("the tag is not in a form that the engine writes", offset=start)
 
 
-def _runs_past(guess: PredictedTag, start: int, end: int) -> DecodeError:
-    cause = f"the tag gives {guess.size} bytes, {end - start} are left"
-    return DecodeError(cause, offset=start).within(tag_step(guess.tag))
+def _runs_past(predicted: PredictedTag, start: int, end: int) -> DecodeError:
+    cause = f"the tag gives {predicted.size} bytes, {end - start} are left"
+    return DecodeError(cause, offset=start).within(tag_step(predicted.tag))
 
 
 def _guid(stored: bytes) -> Any:

@@ -2,7 +2,7 @@ cdef class Tag:
     cdef readonly bytes blank, head, tail, sized
     cdef readonly bytes true "true_bytes"
     cdef readonly Py_ssize_t after_head
-    cdef readonly int shortcut
+    cdef readonly int fast_path
     cdef readonly bint is_bool
     cdef readonly object fields, name, slot, kind, usual_type, helper
     cdef readonly dict counted

@@ -25,6 +25,7 @@ class Tag:
         "after_head",
         "blank",
         "counted",
+        "fast_path",
         "fields",
         "head",
         "helper",
@@ -33,7 +34,6 @@ class Tag:
         "kind",
         "last_read_as",
         "name",
-        "shortcut",
         "sized",
         "slot",
         "tail",
@@ -55,12 +55,12 @@ class Tag:
         self.true = self.with_bool(1) if self.is_bool else b""
         self.after_head = len(self.tail) + 4
         self._readings: dict[Kind[Any], Tag] = {}
-        # For the tag loop: the values that the shortcut writes, and the layout or the packing that it needs.
-        self.shortcut = fast_paths.BOOL if self.is_bool else kind.shortcut
+        # For the tag loop: the values that the fast path writes, and the layout or the packing that it needs.
+        self.fast_path = fast_paths.BOOL if self.is_bool else kind.fast_path
         self.usual_type: Any = bool if self.is_bool else None
         self.helper: Any = None
-        if kind.shortcut:
-            self.usual_type, self.helper = kind.for_shortcut()
+        if kind.fast_path:
+            self.usual_type, self.helper = kind.for_fast_path()
         self.sized = b"" if kind.size is None else self.head + I32.pack(kind.size) + self.tail
         self.counted: dict[int, bytes] = {}
         # For a container, this tag as its last value turned out, which the next is taken to be until that fails.

@@ -1,4 +1,4 @@
-"""A bag as JSON data. This module may be compiled; tag_json.pxd has its C types."""
+"""A bag as JSON data. This module may be compiled; to_json.pxd has its C types."""
 
 from typing import Any
 
@@ -30,14 +30,14 @@ def bag_to_json(bag: Bag, out: JsonOutput, depth: int) -> dict[str, object]:
         key = settled.get(tag)
         if key is None or slotted or key in members:
             key = out.key(shape.layout, tag, item, f"[{tag.slot}]" if tag.name in slotted else "", members)
-        shortcut = tag.shortcut if type(item) is tag.usual_type else 0
-        if shortcut == _STRUCT and item._shape.layout is tag.helper:
+        fast_path = tag.fast_path if type(item) is tag.usual_type else 0
+        if fast_path == _STRUCT and item._shape.layout is tag.helper:
             members[key] = bag_to_json(item, out, depth + 1)
-        elif shortcut == _GUID:
+        elif fast_path == _GUID:
             members[key] = str(item)
-        elif shortcut == _BYTES and item:
+        elif fast_path == _BYTES and item:
             members[key] = item.hex()
-        elif shortcut == _BOOL or (shortcut == _TEXT and item.isascii()):
+        elif fast_path == _BOOL or (fast_path == _TEXT and item.isascii()):
             members[key] = item
         else:
             members[key] = sized_to_json(tag.kind, item, out)

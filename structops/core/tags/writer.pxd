@@ -23,7 +23,7 @@ cdef class _Loop:
     cdef Py_ssize_t depth
     cdef bint has_plain_text
 
-    @cython.locals(buffer=bytearray, position=Py_ssize_t, tag=Tag, shortcut=int, start=Py_ssize_t, bag=BagBase, guid=Guid)
+    @cython.locals(buffer=bytearray, position=Py_ssize_t, tag=Tag, fast_path=int, start=Py_ssize_t, bag=BagBase, guid=Guid)
     cdef members(self, tuple tags, list values, Py_ssize_t depth)
 
     @cython.locals(position=Py_ssize_t)

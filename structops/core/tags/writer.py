@@ -1,6 +1,6 @@
 """The one tag loop, saving: each tag's bytes, its value, and then its size.
 
-This module may be compiled; tag_writer.pxd has its C types.
+This module may be compiled; writer.pxd has its C types.
 """
 
 import struct
@@ -74,9 +74,9 @@ class _Loop:
         for tag in tags:
             value = values[position]
             position += 1
-            shortcut = tag.shortcut
+            fast_path = tag.fast_path
             if type(value) is tag.usual_type:
-                if shortcut == _STRUCT:
+                if fast_path == _STRUCT:
                     bag = value
                     shape = bag._shape
                     if shape.layout is tag.helper:
@@ -88,26 +88,26 @@ class _Loop:
                         except Error as error:
                             raise error.within(tag_step(tag)) from None
                         continue
-                elif shortcut == _GUID:
+                elif fast_path == _GUID:
                     buffer += tag.sized
                     guid = value
                     buffer += guid._stored
                     continue
-                elif shortcut == _BYTES:
+                elif fast_path == _BYTES:
                     if len(value) < _LARGEST - 4:
                         buffer += tag.counted.get(len(value)) or tag.count(len(value))
                         buffer += value
                         continue
-                elif shortcut == _BOOL:
+                elif fast_path == _BOOL:
                     buffer += tag.true if value is True else tag.blank
                     continue
-                elif shortcut == _TEXT:
+                elif fast_path == _TEXT:
                     if self.has_plain_text and 0 < len(value) < _LARGEST - 5 and value.isascii():
                         buffer += tag.counted.get(len(value) + 1) or tag.count(len(value) + 1)
                         buffer += value.encode("ascii")
                         buffer.append(0)
                         continue
-                elif shortcut in (_MAP, _STRUCTS):
+                elif fast_path in (_MAP, _STRUCTS):
                     if self._container(tag, value, depth + 1):
                         continue
                 elif self._numbers(tag, value):
@@ -157,7 +157,7 @@ class _Loop:
         return True
 
     def _layout_of(self, kind: Any) -> Any:
-        return kind.layout if kind is not None and kind.shortcut == _STRUCT and not self.ar.untagged else None
+        return kind.layout if kind is not None and kind.fast_path == _STRUCT and not self.ar.untagged else None
 
     def _element(self, kind: Any, layout: Any, value: Any, depth: int) -> None:
         if type(value) is Bag or type(value) is FrozenBag:
@@ -171,7 +171,7 @@ class _Loop:
             if elements.layout is layout:
                 self.ar.borrow(elements.data, start, stop)
                 return
-        elif type(value) is Guid and kind.shortcut == _GUID:
+        elif type(value) is Guid and kind.fast_path == _GUID:
             self.buffer += value._stored
             return
         self.ar.depth = depth
@@ -179,7 +179,7 @@ class _Loop:
 
     def _numbers(self, tag: Tag, value: Any) -> bool:
         try:
-            if tag.shortcut == _NUMBER:
+            if tag.fast_path == _NUMBER:
                 packed = tag.helper(value)
             else:
                 numbers = astuple(value)

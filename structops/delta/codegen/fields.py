@@ -264,12 +264,12 @@ class _Numbers(Inline):
         return [f"{self.source.name(_Cache(packer))}[len({self.v})](*{self.v})"]
 
 
-_BY_SHORTCUT = {fast_paths.BOOL: _Bool, fast_paths.NUMBER: _Number, fast_paths.RECORD: _Record, fast_paths.GUID: _Guid}
+_BY_FAST_PATH = {fast_paths.BOOL: _Bool, fast_paths.NUMBER: _Number, fast_paths.RECORD: _Record, fast_paths.GUID: _Guid}
 
 
 def inline_for(source: Source, member: BoundField, tag: Tag, variable: str) -> Inline | None:
     kind = member.kind
-    sort = _BY_SHORTCUT.get(tag.shortcut)
+    sort = _BY_FAST_PATH.get(tag.fast_path)
     if type(kind) in (StrKind, NameKind):
         sort = _Text
     elif type(kind) is DeclaredEnumKind:

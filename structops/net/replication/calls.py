@@ -88,13 +88,13 @@ class CallQueue:
         self.is_urgent |= FunctionFlag.NET_IMMEDIATE in flags
         return True
 
-    def fill(self, draft: PacketBuilder, part_size: int) -> None:
+    def fill(self, builder: PacketBuilder, part_size: int) -> None:
         """The calls that keep their order and those that do not have first pick in turn."""
         self._unordered_first = not self._unordered_first
         if self._unordered_first:
-            self._fill_unordered(draft)
-        self._fill_ordered(draft, part_size)
-        self._fill_unordered(draft)
+            self._fill_unordered(builder)
+        self._fill_ordered(builder, part_size)
+        self._fill_unordered(builder)
 
     def abandon(self) -> None:
         """Free the calls. `backlog` goes on counting them."""
@@ -105,30 +105,30 @@ class CallQueue:
         held[:] = held[0] - 1, held[1] - len(call.data)
         self._release(call)
 
-    def _fill_unordered(self, draft: PacketBuilder) -> None:
-        while self._unordered and self._add_unreliable(draft, self._unordered[0], None):
+    def _fill_unordered(self, builder: PacketBuilder) -> None:
+        while self._unordered and self._add_unreliable(builder, self._unordered[0], None):
             self.finish(self._unordered.popleft())
 
-    def _fill_ordered(self, draft: PacketBuilder, part_size: int) -> None:
+    def _fill_ordered(self, builder: PacketBuilder, part_size: int) -> None:
         outbox, due = self._outbox, self._outbox.due()
         while True:
             for part, call in due:
-                place = partial(self._place, draft, call.needs if part.is_last else ())
-                if not draft.add_part(PacketSection.RELIABLE_CALLS, outbox, part, place):
+                place = partial(self._place, builder, call.needs if part.is_last else ())
+                if not builder.add_part(PacketSection.RELIABLE_CALLS, outbox, part, place):
                     return
             if outbox.has_unsent or not self._ordered:
                 return
             call, due = self._ordered[0], []
             if _goes_in_parts(call, part_size):
                 due = outbox.add(self._ordered.popleft().data, part_size, call)
-            elif self._add_unreliable(draft, call, outbox.next):
+            elif self._add_unreliable(builder, call, outbox.next):
                 self.finish(self._ordered.popleft())
             else:
                 return
 
-    def _add_unreliable(self, draft: PacketBuilder, call: Call, after: int | None) -> bool:
+    def _add_unreliable(self, builder: PacketBuilder, call: Call, after: int | None) -> bool:
         return self._place(
-            draft, call.needs, PacketSection.UNRELIABLE_CALLS, Fragment.of(_write_unreliable, call.data, after)
+            builder, call.needs, PacketSection.UNRELIABLE_CALLS, Fragment.of(_write_unreliable, call.data, after)
         )
 
 

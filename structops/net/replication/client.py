@@ -57,14 +57,14 @@ class Client(Connection):
         self._most_objects = max_objects
         self._heap = Heap.current()
         self._classes: dict[int, Protocol] = {}
-        self._replicas: dict[int, ClientObject] = {}
+        self._objects: dict[int, ClientObject] = {}
         self._arriving: dict[int, ClientObject] = {}
         self._large = Inbox()
 
     @property
     def objects(self) -> list[Any]:
         """The objects that have arrived, in the order that the server spawned them."""
-        return [self._replicas[guid].obj for guid in sorted(self._replicas)]
+        return [self._objects[guid].obj for guid in sorted(self._objects)]
 
     def find(self, cls: type[O], id: int | None = None) -> O:
         """The first object of a class, or the one with an id. A PathError, which is a KeyError, if there is none."""
@@ -87,14 +87,14 @@ class Client(Connection):
 
     def owns(self, obj: Object) -> bool:
         """Whether the server has given this client an object, so that it may call its server RPCs."""
-        return self._replicas[self.id_of(obj)].history[-1].is_owner
+        return self._objects[self.id_of(obj)].history[-1].is_owner
 
-    def _call(self, replica: ClientObject, function: Function, arguments: list[Any]) -> None:
+    def _call(self, net_object: ClientObject, function: Function, arguments: list[Any]) -> None:
         if FunctionFlag.NET_SERVER not in function.flags:
             raise CallError(f"only the server may call {function}")
-        if self._ending or self._replicas.get(replica.guid) is not replica:
+        if self._ending or self._objects.get(net_object.guid) is not net_object:
             raise CallError(f"{function} cannot be sent: {self.closed or 'its object has been destroyed'}")
-        data = encode_call(replica.guid, replica.protocol, function, arguments, self._references)
+        data = encode_call(net_object.guid, net_object.protocol, function, arguments, self._references)
         self._calls.add(Call(function.flags, data), self._part_size)
 
     @contextlib.contextmanager
@@ -110,8 +110,8 @@ class Client(Connection):
                 inner = BitReader(message, package_map=self._references)
                 changes.read_update(inner, varints.read_count(inner, 8), 0)
             changes.destroyed = [ar.labelled("destroy", read_id) for _ in varints.each_listed(ar)]
-            going = self._replicas.keys() & changes.destroyed
-            if len(self._replicas) + len(changes.spawned) - len(going) > self._most_objects:
+            going = self._objects.keys() & changes.destroyed
+            if len(self._objects) + len(changes.spawned) - len(going) > self._most_objects:
                 raise ar.error(f"the server has spawned more than {self._most_objects} objects")
             changes.dequantize(self._references)
             yield changes if changes.updates or parts or changes.destroyed else None
@@ -124,62 +124,66 @@ class Client(Connection):
         changes: PendingUpdates = objects or PendingUpdates(self)
         self._large = changes.large
         self._classes |= changes.classes
-        self._replicas |= changes.spawned
-        for replica, (update, base) in changes.updates.items():
-            replica.remember(update, base)
-            identity_of(replica.obj).replica = replica
+        self._objects |= changes.spawned
+        for net_object, (update, base) in changes.updates.items():
+            net_object.remember(update, base)
+            identity_of(net_object.obj).net_object = net_object
         self._notify(_assign(changes.assignments))
         if self._on_spawn:
-            for replica in changes.spawned.values():
-                self._handle("on_spawn", self._on_spawn, replica.obj)
+            for net_object in changes.spawned.values():
+                self._handle("on_spawn", self._on_spawn, net_object.obj)
         yield
         self._destroy(changes.destroyed)
 
     def _destroy(self, guids: list[int]) -> None:
-        gone = {guid: self._replicas.pop(guid) for guid in guids if guid in self._replicas}
-        for replica in [one for one in self._replicas.values() if one.mentions] if gone else ():
-            for index in replica.mentioning(gone):
-                self._handle(replica.protocol.schema.name, self._unlink, replica, index)
-        for replica in gone.values():
-            replica.is_spawned = False
+        gone = {guid: self._objects.pop(guid) for guid in guids if guid in self._objects}
+        for net_object in [one for one in self._objects.values() if one.mentions] if gone else ():
+            for index in net_object.mentioning(gone):
+                self._handle(net_object.protocol.schema.name, self._unlink, net_object, index)
+        for net_object in gone.values():
+            net_object.is_spawned = False
             if self._on_destroy:
-                self._handle("on_destroy", self._on_destroy, replica.obj)
+                self._handle("on_destroy", self._on_destroy, net_object.obj)
 
-    def _unlink(self, replica: ClientObject, index: int) -> None:
-        self._notify(_assign([replica.assignment(index, replica.state, self._references)]))
+    def _unlink(self, net_object: ClientObject, index: int) -> None:
+        self._notify(_assign([net_object.assignment(index, net_object.state, self._references)]))
 
     def _notify(self, notices: list[tuple[Any, str, Any]]) -> None:
         for obj, name, old in notices:
             method = getattr(obj, name)
             self._handle(f"{type(obj).__name__}.{name}", method, *([old] if _takes_argument(method) else []))
 
-    def _replica(self, guid: int) -> Any:
-        return self._replicas.get(guid) or self._arriving.get(guid)
+    def _net_object(self, guid: int) -> Any:
+        return self._objects.get(guid) or self._arriving.get(guid)
 
-    def _why_not(self, replica: Any, function: Function) -> str | None:
+    def _why_not(self, net_object: Any, function: Function) -> str | None:
         return "only a client may call it" if FunctionFlag.NET_SERVER in function.flags else None
 
     def _guid_of(self, obj: Any) -> int:
-        replica = identity_of(obj).replica
-        return replica.guid if isinstance(replica, ClientObject) and self._replicas.get(replica.guid) is replica else 0
+        net_object = identity_of(obj).net_object
+        return (
+            net_object.guid
+            if isinstance(net_object, ClientObject) and self._objects.get(net_object.guid) is net_object
+            else 0
+        )
 
     def _object_at(self, guid: int) -> Any:
-        replica = self._replica(guid)
-        return replica and replica.obj
+        net_object = self._net_object(guid)
+        return net_object and net_object.obj
 
 
 def _assign(assignments: list[Assignment]) -> list[tuple[Any, str, Any]]:
     """Gives the object, the method and the old value of each RepNotify that is due."""
     notices = []
-    for replica, index, value, mentioned, notifies in assignments:
-        field, values = replica.protocol.members[index].field, vars(replica.obj)
+    for net_object, index, value, mentioned, notifies in assignments:
+        field, values = net_object.protocol.members[index].field, vars(net_object.obj)
         if notifies:
-            notices.append((replica.obj, str(field.replication.rep_notify), values[field.attribute]))
+            notices.append((net_object.obj, str(field.replication.rep_notify), values[field.attribute]))
         values[field.attribute] = value
         if mentioned:
-            replica.mentions[index] = mentioned
+            net_object.mentions[index] = mentioned
         else:
-            replica.mentions.pop(index, None)
+            net_object.mentions.pop(index, None)
     return notices
 
 

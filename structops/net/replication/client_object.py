@@ -22,7 +22,7 @@ _MOST_CLASSES = 1 << 16
 
 
 class Assignment(NamedTuple):
-    replica: ClientObject
+    net_object: ClientObject
     index_of_field: int
     value: Any
     mentioned: set[int]
@@ -89,8 +89,8 @@ class PendingUpdates:
 
     def read_update(self, ar: BitReader, sequence: int, heard: int) -> None:
         start, guid = ar.position, read_id(ar)
-        replica = self._client._replica(guid)
-        history, base, chosen = replica.history if replica else [], None, ar.position
+        net_object = self._client._net_object(guid)
+        history, base, chosen = net_object.history if net_object else [], None, ar.position
         if ar.bit():
             base = next((update for update in reversed(history) if update.sequence <= heard), None)
             is_owner, is_spawn = bool(base and base.is_owner), False
@@ -98,28 +98,28 @@ class PendingUpdates:
             is_owner, age = ar.bit(), varints.read_count(ar)
             base = next((update for update in history if update.sequence == sequence - age), None) if age else None
             if is_spawn := not age:
-                replica = self._read_spawn(ar, guid, replica)
-        if replica is None or not (base or is_spawn) or replica in self.updates:
+                net_object = self._read_spawn(ar, guid, net_object)
+        if net_object is None or not (base or is_spawn) or net_object in self.updates:
             raise ar.error(f"the update of object {guid} does not follow from any state that has arrived")
         if ar.trace:
             ar.trace.add(".id", start, chosen, guid)
             ar.trace.add(".class" if is_spawn else ".baseline", chosen, ar.position, None)
-        protocol = replica.protocol
+        protocol = net_object.protocol
         state = ar.labelled(f".{protocol.schema.name}", protocol.coder.read, base.state if base else protocol.blank)
-        self.updates[replica] = Update(sequence, state, is_owner), base
+        self.updates[net_object] = Update(sequence, state, is_owner), base
 
     def dequantize(self, references: References) -> None:
         """The fields that have changed, and those that refer to an object which has only now arrived."""
-        waiting = [one for one in self._client._replicas.values() if one.mentions] if self.spawned else []
-        for replica in {**self.updates, **dict.fromkeys(waiting)}:
-            old = replica.state
-            new = self.updates[replica][0].state if replica in self.updates else old
-            stale = replica.mentioning(self.spawned) if waiting else ()
+        waiting = [one for one in self._client._objects.values() if one.mentions] if self.spawned else []
+        for net_object in {**self.updates, **dict.fromkeys(waiting)}:
+            old = net_object.state
+            new = self.updates[net_object][0].state if net_object in self.updates else old
+            stale = net_object.mentioning(self.spawned) if waiting else ()
             for index, item in enumerate(new):
                 if item is not None and (item != old[index] or index in stale):
-                    self.assignments.append(replica.assignment(index, new, references))
+                    self.assignments.append(net_object.assignment(index, new, references))
 
-    def _read_spawn(self, ar: BitReader, guid: int, replica: ClientObject | None) -> ClientObject:
+    def _read_spawn(self, ar: BitReader, guid: int, net_object: ClientObject | None) -> ClientObject:
         client, number = self._client, varints.read_count(ar, 2)
         if ar.bit():
             path, theirs = varints.read_text(ar), [ar.u32() for _ in varints.each_listed(ar)]
@@ -129,9 +129,14 @@ class PendingUpdates:
             self.classes[number] = protocol_of(client._declared[path])
             self.classes[number].check_against(theirs)
         protocol = self.classes.get(number) or client._classes.get(number)
-        if not guid or protocol is None or number >= _MOST_CLASSES or (replica and replica.protocol is not protocol):
+        if (
+            not guid
+            or protocol is None
+            or number >= _MOST_CLASSES
+            or (net_object and net_object.protocol is not protocol)
+        ):
             raise ar.error(f"object {guid} cannot be of class {number}")
-        if replica is None:
+        if net_object is None:
             with client._heap:
-                replica = self.spawned[guid] = ClientObject(client, guid, protocol)
-        return replica
+                net_object = self.spawned[guid] = ClientObject(client, guid, protocol)
+        return net_object

@@ -165,15 +165,15 @@ class Connection(ABC):
     def _has_unsent(self) -> bool:
         return self._calls.has_unsent
 
-    def _fill(self, draft: PacketBuilder) -> None:
-        self._fill_calls(draft)
+    def _fill(self, builder: PacketBuilder) -> None:
+        self._fill_calls(builder)
 
-    def _fill_calls(self, draft: PacketBuilder) -> None:
-        self._calls.fill(draft, self._part_size)
+    def _fill_calls(self, builder: PacketBuilder) -> None:
+        self._calls.fill(builder, self._part_size)
         self._calls.is_urgent &= self._calls.has_unsent
 
-    def _place(self, draft: PacketBuilder, needs: Sequence[Any], section: PacketSection, fragment: Fragment) -> bool:
-        return draft.add(section, fragment)
+    def _place(self, builder: PacketBuilder, needs: Sequence[Any], section: PacketSection, fragment: Fragment) -> bool:
+        return builder.add(section, fragment)
 
     def _release(self, call: Call) -> None:  # noqa: B027
         pass
@@ -187,26 +187,26 @@ class Connection(ABC):
 
     def _packet(self, fill: Callable[[PacketBuilder], None]) -> bytes:
         ar, (token, packet_size) = self._begin_packet(is_farewell=False)
-        draft = PacketBuilder(
+        builder = PacketBuilder(
             self._sequencer.next, 8 * (packet_size - CHECKSUM_SIZE) - ar.position - len(PacketSection)
         )
         # With a full window, another packet would put the oldest out of an acknowledgement's reach.
-        if (oldest := self._oldest_awaited()) is None or draft.sequence - oldest.sequence < WINDOW:
-            fill(draft)
-        sections = draft.take_sections()
+        if (oldest := self._oldest_awaited()) is None or builder.sequence - oldest.sequence < WINDOW:
+            fill(builder)
+        sections = builder.take_sections()
         has_content = any(sections)
         if not has_content and not self._owes_ack:
             return b""
         for fragments in sections[0 if self._is_server else PacketSection.RELIABLE_CALLS :]:
             varints.write_list(ar, fragments)
         packet = self._sequencer.seal(bytes(ar), token)
-        for forgotten in self._sequencer.sent(draft if has_content else None):
+        for forgotten in self._sequencer.sent(builder if has_content else None):
             self._settle(forgotten, arrived=False)
         self._owes_ack, self._idle = False, 0 if has_content else self._idle
         return packet
 
     def _oldest_awaited(self) -> PacketBuilder | None:
-        return next((draft for draft in self._sequencer.in_flight.values() if not draft.is_timed_out), None)
+        return next((builder for builder in self._sequencer.in_flight.values() if not builder.is_timed_out), None)
 
     def _time_out(self) -> bool:
         """Send the oldest packet's contents again. The answer to that shows what else is missing."""
@@ -218,12 +218,12 @@ class Connection(ABC):
         oldest.is_timed_out, self._idle = True, 0
         return True
 
-    def _settle(self, draft: PacketBuilder, *, arrived: bool) -> None:
-        for outbox, number in draft.parts:
+    def _settle(self, builder: PacketBuilder, *, arrived: bool) -> None:
+        for outbox, number in builder.parts:
             if arrived:
                 for message in outbox.arrived(number):
                     self._delivered(message)
-            elif not draft.is_timed_out:
+            elif not builder.is_timed_out:
                 outbox.lost(number)
 
     def _delivered(self, message: Any) -> None:
@@ -312,8 +312,8 @@ class Connection(ABC):
         if ar.trace:
             end, ar.position = ar.position, ar.position - 8 * len(data)
             with contextlib.suppress(Error):
-                replica, function = self._locate(ar)
-                coder = replica.protocol.arguments(function)
+                net_object, function = self._locate(ar)
+                coder = net_object.protocol.arguments(function)
                 ar.package_map.afresh()
                 ar.labelled(f".{function.name}", coder.read, coder.zero)
             ar.position = end
@@ -323,8 +323,8 @@ class Connection(ABC):
         if incoming.farewell:
             self._end(incoming.farewell, by_peer=True)
             raise incoming.farewell
-        for draft, arrived in self._sequencer.received(incoming.header):
-            self._settle(draft, arrived=arrived)
+        for builder, arrived in self._sequencer.received(incoming.header):
+            self._settle(builder, arrived=arrived)
         self._inbox = incoming.inbox
         self._owes_ack |= incoming.wants_ack
         outer, self._failures = self._failures, []
@@ -349,26 +349,26 @@ class Connection(ABC):
 
     def _locate(self, ar: BitReader) -> tuple[Any, Function]:
         guid, locator = read_id(ar), varints.read_count(ar, 2)
-        replica = self._replica(guid)
-        if replica is None:
+        net_object = self._net_object(guid)
+        if net_object is None:
             raise Error(f"there is no object {guid}")
-        if locator >= len(replica.protocol.functions):
-            raise Error(f"{replica.protocol.schema.name} has no function {locator}")
-        return replica, replica.protocol.functions[locator]
+        if locator >= len(net_object.protocol.functions):
+            raise Error(f"{net_object.protocol.schema.name} has no function {locator}")
+        return net_object, net_object.protocol.functions[locator]
 
     def _run(self, data: bytes) -> None:
         ar, name = BitReader(data, package_map=self._references.afresh()), ""
         try:
-            replica, function = self._locate(ar)
+            net_object, function = self._locate(ar)
             name = str(function)
-            if reason := self._why_not(replica, function) if function.flags & NET else "it is not an RPC":
+            if reason := self._why_not(net_object, function) if function.flags & NET else "it is not an RPC":
                 raise Error(reason)
-            coder = replica.protocol.arguments(function)
+            coder = net_object.protocol.arguments(function)
             state = coder.read(ar, coder.zero)
             if ar.remaining >= 8 or ar.bits(ar.remaining):
                 raise ar.error("the call goes on after its last argument")
             arguments = coder.dequantize(state, None, self._references.afresh())
-            if not function.is_valid(replica.obj, arguments):
+            if not function.is_valid(net_object.obj, arguments):
                 raise Error("its validation failed")
         except Exception as error:
             self.refused.append(
@@ -376,14 +376,14 @@ class Connection(ABC):
             )
             LOG.warning("%s", self.refused[-1])
         else:
-            self._handle(name, function.run, replica.obj, arguments)
+            self._handle(name, function.run, net_object.obj, arguments)
 
     @abstractmethod
-    def _replica(self, guid: int) -> Any:
+    def _net_object(self, guid: int) -> Any:
         """What has an object's `obj` and `protocol`, or None."""
 
     @abstractmethod
-    def _why_not(self, replica: Any, function: Function) -> str | None:
+    def _why_not(self, net_object: Any, function: Function) -> str | None:
         """Why the peer may not call an RPC."""
 
 

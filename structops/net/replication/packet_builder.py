@@ -24,8 +24,8 @@ class PacketBuilder:
         self.room = room
         self.sections: list[list[Fragment]] = [[] for _ in PacketSection]
         self.parts: list[tuple[Outbox, int]] = []
-        # For each view that is in the packet, what was sent of it; None for a destroy.
-        self.views: dict[Any, Any] = {}
+        # For each object that is in the packet, what was sent of it; None for a destroy.
+        self.objects: dict[Any, Any] = {}
         self.classes: set[Any] = set()
         self.is_timed_out = False
         self._last_part: dict[PacketSection, int] = {}

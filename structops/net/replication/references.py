@@ -15,7 +15,7 @@ MOST_VALUES = 1 << 21
 class References(PackageMap):
     """For one value at a time. `mentioned` gathers the objects that it refers to, or their ids, spawned or not."""
 
-    def __init__(self, guid_of: Callable[[Any], int], find: Callable[[int], Any], link: Any = None) -> None:
+    def __init__(self, guid_of: Callable[[Any], Any], find: Callable[[int], Any], link: Any = None) -> None:
         super().__init__(inline=True)
         self._guid = guid_of
         self._find = find
@@ -44,7 +44,7 @@ class References(PackageMap):
         finally:
             self._depth -= 1
 
-    def _guid_of(self, obj: Any) -> int:
+    def _guid_of(self, obj: Any) -> Any:
         self.mentioned.add(obj.__identity__)
         return self._guid(obj)
 

@@ -117,7 +117,7 @@ class ServerObject:
             self._encodings[key] = state, base, arriving, Fragment.of(coder.write, arriving, base)
         return self._encodings[key][2:]
 
-    def forget_views(self) -> None:
+    def forget_filtered(self) -> None:
         self._filtered.clear()
 
     def _take(self, index: int, shadow: Any, references: References) -> None:

@@ -11,7 +11,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor, quote_text
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
-from structops.reflection.heap import External, Heap, Weak, identity_of, same_referent
+from structops.reflection.heap import External, Heap, Weak, identity_of, referent_of, same_referent
 from structops.reflection.session import session_of
 
 
@@ -27,14 +27,14 @@ class ReferenceKind(Kind[Any]):
         self._path = site.plain("ObjectProperty")
 
     def zero(self) -> Any:
-        return self._wrap(None)
+        return self.wrap(None)
 
     def check(self, value: Any) -> Any:
-        self._referent(value)
+        self.referent(value)
         return value
 
     def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
-        return same_referent(self._referent(a), self._referent(b))
+        return same_referent(self.referent(a), self.referent(b))
 
     def copy(self, value: Any) -> Any:
         return value
@@ -45,30 +45,30 @@ class ReferenceKind(Kind[Any]):
     def read(self, ar: Reader) -> Any:
         path, resolve = self._path.read(ar), session_of(ar).resolve
         found = resolve(path) if resolve else None
-        return self._find(path) if found is None else self._wrap(self._of_class(found))
+        return self._find(path) if found is None else self.wrap(self.of_class(found))
 
     def write(self, ar: Writer, value: Any) -> None:
-        target, link = self._referent(value), session_of(ar).link
+        target, link = self.referent(value), session_of(ar).link
         is_object = target is not None and not isinstance(target, External)
         ar.reference(link(target, self._weak) if link and is_object else self._path_of(target))
 
     def net(self, ar: BitArchive, value: Any) -> Any:
         if ar.package_map is None:
             raise SchemaError("a reference to an object needs an archive with a package map")
-        found = ar.package_map.serialize_object(ar, self._referent(value) if ar.saving else None)
+        found = ar.package_map.serialize_object(ar, self.referent(value) if ar.saving else None)
         if not isinstance(found, self.cls | External | None):
             raise ar.error(f"the reference needs a {self.cls.__name__}, got a {type(found).__name__}")
-        return self._wrap(found)
+        return self.wrap(found)
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
-        target = self._referent(value)
+        target = self.referent(value)
         return None if target is None else self._path_of(target)
 
     def from_json(self, data: object) -> Any:
         return self._find("" if data is None else self._path.from_json(data))
 
     def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
-        target = self._referent(value)
+        target = self.referent(value)
         path = self._path_of(target)
         if not isinstance(target, self.cls) or quote_text(path) != f'"{path}"':
             return self._path.export_text(path, None, flags)
@@ -78,15 +78,15 @@ class ReferenceKind(Kind[Any]):
     def import_text(self, cursor: Cursor, current: Any, flags: PortFlags) -> Any:
         return self._find(self._path.import_text(cursor, None, flags))
 
-    def _wrap(self, target: Any) -> Any:
+    def wrap(self, target: Any) -> Any:
         return target
 
-    def _referent(self, value: Any) -> Any:
+    def referent(self, value: Any) -> Any:
         """What a value refers to. A collected object is as good as none."""
-        target = self._of_class(value)
+        target = self.of_class(value)
         return None if isinstance(target, self.cls) and not identity_of(target).alive else target
 
-    def _of_class(self, target: Any) -> Any:
+    def of_class(self, target: Any) -> Any:
         if target is None or isinstance(target, self.cls | External):
             return target
         raise self.needs(f"a {self.cls.__name__} or None", target)
@@ -99,17 +99,17 @@ class ReferenceKind(Kind[Any]):
         if path in ("", "None"):
             return self.zero()
         found = Heap.current().find(path)
-        return self._wrap(found if isinstance(found, self.cls) else External(path))
+        return self.wrap(found if isinstance(found, self.cls) else External(path))
 
 
 class WeakReferenceKind(ReferenceKind):
     holds_objects = False
     _weak = True
 
-    def _wrap(self, target: Any) -> Any:
+    def wrap(self, target: Any) -> Any:
         return Weak(target)
 
-    def _referent(self, value: Any) -> Any:
+    def referent(self, value: Any) -> Any:
         if not isinstance(value, Weak):
             raise self.needs("a Weak", value, hint="write Weak(obj), or Weak() for none")
-        return self._of_class(value._referent)
+        return self.of_class(referent_of(value))

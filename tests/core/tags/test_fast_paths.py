@@ -1,4 +1,4 @@
-"""The tag loop's shortcuts give exactly what the kinds do."""
+"""The tag loop's fast paths give exactly what the kinds do."""
 
 import random
 
@@ -11,7 +11,7 @@ from tests.samples import hero, oddities
 
 
 def repeating(ue):
-    """Containers take a shortcut only from their second value on."""
+    """Containers take a fast path only from their second value on."""
     leaf = tagged(ue.int("Count", 1), ue.native("Id", "Guid", guid()), ue.array("Raw", "ByteProperty", b"a", b"b"))
     element = tagged(
         ue.map("Parts", "IntProperty", struct_of("Part"), i32(1) + leaf, i32(2) + leaf),
@@ -53,8 +53,8 @@ def test_whole_and_damaged_saves_read_and_write_alike(data, monkeypatch):
     for _ in range(60):
         at = chance.randrange(len(data))
         inputs.append(data[:at] + bytes([chance.choice([0, 1, 0x80, 0xFF, data[at] ^ 1])]) + data[at + 1 :])
-    with_shortcuts = list(map(outcome, inputs))
+    with_fast_paths = list(map(outcome, inputs))
     for cls in every_kind():
-        monkeypatch.setattr(cls, "shortcut", fast_paths.NONE)
-    assert {tag.shortcut for tag in so.read_save(data)._shape.tags} <= {fast_paths.NONE, fast_paths.BOOL}
-    assert list(map(outcome, inputs)) == with_shortcuts
+        monkeypatch.setattr(cls, "fast_path", fast_paths.NONE)
+    assert {tag.fast_path for tag in so.read_save(data)._shape.tags} <= {fast_paths.NONE, fast_paths.BOOL}
+    assert list(map(outcome, inputs)) == with_fast_paths

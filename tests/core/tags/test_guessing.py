@@ -120,7 +120,7 @@ def test_wrong_hints_are_not_ignored():
     assert "Vector" in read_exactly(data, hints={"S": "Vector"}, opaque=1).problems[0].reason
 
 
-def test_nesting_does_not_multiply_trials(monkeypatch):
+def test_nesting_does_not_multiply_guesses(monkeypatch):
     reads = []
     read = guessing.read_exactly
     monkeypatch.setattr(guessing, "read_exactly", lambda *arguments: reads.append(1) or read(*arguments))

@@ -233,7 +233,7 @@ def test_what_a_peer_can_make_the_other_hold_is_bounded():
         actor.hp = float(number)
         peer.down()
     assert len(peer.link._sequencer.in_flight) <= 256
-    assert len(so.identity_of(copy).replica.history) <= 258
+    assert len(so.identity_of(copy).net_object.history) <= 258
     for number in range(5000):
         actor.whisper(number)
     peer.sync()

@@ -309,7 +309,7 @@ def test_a_new_owner_sees_only_what_is_there_while_it_owns():
     actor.secret = 0
     server.set_owner(actor, second.link)
     second.sync()
-    assert all(update.state[8] in (None, 0) for update in so.identity_of(second.copy_of(actor)).replica.history)
+    assert all(update.state[8] in (None, 0) for update in so.identity_of(second.copy_of(actor)).net_object.history)
 
 
 def test_a_delta_hook_that_rounds_does_not_drift():

@@ -17,7 +17,7 @@ from structops.net.replication.references import References
 from structops.net.replication.varints import Fragment
 from structops.net.values import net_delta
 from structops.reflection.copying import mapped
-from structops.reflection.heap import Weak
+from structops.reflection.heap import Weak, referent_of
 from structops.reflection.kinds.dict_and_set import OrderedSet
 
 
@@ -282,7 +282,7 @@ class DeltaCoder(Coder):
 def _with_references(value: Any, replace: Callable[[Any], Any]) -> Any:
     def leaf(item: Any) -> Any:
         if isinstance(item, Weak):
-            return Weak(replace(item._referent))
+            return Weak(replace(referent_of(item)))
         return replace(item) if isinstance(item, NetGuid) or hasattr(item, "__identity__") else item
 
     return mapped(value, leaf)

@@ -6,6 +6,7 @@ from archives.bits.archive import BitArchive, BitReader
 from archives.bits.quantize import NORMAL_BITS, angle_steps, angles_of, fixed_step, vector_steps
 from archives.errors import EncodeError
 from structops.engine.geometry import Rotator, Vector
+from structops.net.movement import settings_of
 from structops.net.replication import varints
 from structops.net.replication.coders.containers import TupleCoder
 from structops.net.replication.coders.scalars import Coder
@@ -126,7 +127,7 @@ class MovementCoder(Coder):
 
     def quantize(self, value: Any, references: References) -> Any:
         value = self.kind.own(value)
-        location_scale, velocity_scale, rotation_bits = value._settings()
+        location_scale, velocity_scale, rotation_bits = settings_of(value)
         vector = self.kind.site.plain("StructProperty(Vector)").own
         optional = [getattr(value, name) for name in self._OPTIONAL]
         return (
@@ -143,7 +144,7 @@ class MovementCoder(Coder):
         value = self.kind.schema.cls(
             **dict(zip(self.SELDOM, self._seldom.dequantize(seldom, None, references), strict=True))
         )
-        location_scale, velocity_scale, rotation_bits = value._settings()
+        location_scale, velocity_scale, rotation_bits = settings_of(value)
         value.location = Vector(*(step / location_scale for step in location))
         value.rotation = Rotator(*angles_of(rotation, rotation_bits))
         for name, is_present, steps in zip(("velocity", *self._OPTIONAL), (True, *present), speeds, strict=True):

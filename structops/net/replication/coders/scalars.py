@@ -183,13 +183,13 @@ class ReferenceCoder(Coder):
     """The state is an id, or a static object's path."""
 
     def quantize(self, value: Any, references: References) -> Any:
-        return references.address_of(self.kind._referent(value))
+        return references.address_of(self.kind.referent(value))
 
     def dequantize(self, state: Any, current: Any, references: References) -> Any:
         found = references.object_at(state)
         if isinstance(state, str) and not isinstance(found, self.kind.cls):
             found = External(state)
-        return self.kind._wrap(self.kind._of_class(found))
+        return self.kind.wrap(self.kind.of_class(found))
 
     def write(self, ar: BitArchive, state: Any, base: Any) -> None:
         if ar.bit(isinstance(state, str)):
