@@ -1,4 +1,7 @@
-"""Declared types: structs, objects and enums written as Python classes, with the engine's traits."""
+"""What a user subclasses and calls to declare types. Read `base.py` first, then `struct_kind.py`.
+
+The rules for tags belong in `delta/` and `migrations/`, and file formats in their own folders.
+"""
 
 # These register the kinds, the native structs, and the engine's own declared structs.
 import structops.engine

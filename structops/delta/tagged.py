@@ -1,7 +1,16 @@
-"""A declared class as tagged properties: binding tags to fields, and writing what differs from the defaults.
+"""A declared class as tagged properties (UStruct::SerializeTaggedProperties), against its defaults.
 
-An instance remembers the tags that it was loaded from. Those that no field took are written back as they were, in their
-places. So is a loaded value that equals the declared default, since the game's default may be another.
+The defaults are the archetype, normally the class default object (CDO). Saving:
+- A field is written only if it is not Identical to the default's. Without the delta (ArNoDelta), every field is.
+- A nested struct is compared with the same field of its owner's default, and a static array slot by slot.
+- A dynamic array is written whole. Its structs have no default, so all their fields are, unless they are Blueprint's.
+- A set or a map gives the default's keys that it has removed, and then the entries that it has added or changed.
+
+Loading starts from the defaults, and runs the migration steps that are due. Each tag then finds its field by name,
+after redirects and in any letter case. A field with no tag keeps its default.
+
+Unlike the engine, an instance remembers the tags that it was loaded from. Those that no field took are written back in
+their places. So is a loaded value that equals the declared default, since the game's default may be another.
 """
 
 from functools import partial

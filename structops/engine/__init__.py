@@ -1,5 +1,9 @@
-"""The engine's structs that have serializers of their own. Importing a file registers its layouts."""
+"""The engine's structs that have serializers of their own. Read `register.py` first, then `geometry.py`.
 
+Importing a file registers its layouts. Tagged structs need no code, and a game's own structs do not belong here.
+"""
+
+# ruff: noqa: F401
 from structops.engine import (
     asset_structs,
     content_structs,
@@ -10,14 +14,3 @@ from structops.engine import (
     sequencer,
     time,
 )
-
-__all__ = [
-    "asset_structs",
-    "content_structs",
-    "geometry",
-    "heuristics",
-    "ids_and_keys",
-    "instanced",
-    "sequencer",
-    "time",
-]

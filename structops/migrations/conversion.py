@@ -1,6 +1,11 @@
-"""Loading a property whose tag has another type than its field (ConvertFromType and SerializeFromMismatchedTag).
+"""Loading a property whose tag has another type than its field. The first rule that fits is used:
 
-A container is read by its usual kind, with elements that convert as they are read.
+1. An optional field takes a value of its inner type.
+2. A container of the same sort is read as usual, and these rules apply to each element, key and value.
+3. A struct that has only been renamed, by a redirect or in a Blueprint, loads as it is.
+4. ConvertFromType: `scalar_conversions.py` lists the single values that load as others.
+5. SerializeFromMismatchedTag: the struct's hook reads the old bytes, and returns True if it has taken them.
+6. The value is lost. The engine keeps the default; here that is an error, unless the load is lenient.
 """
 
 from collections.abc import Iterator

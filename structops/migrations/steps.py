@@ -1,4 +1,12 @@
-"""Migration steps: functions that bring an older save's properties up to date before they are bound to fields."""
+"""Migration steps: functions that bring an older save's properties up to date before they are bound to fields.
+
+They stand for the engine's `if (Ar.CustomVer(Guid) < Version)` fix-ups, and follow a custom version (FCustomVersion).
+- A step is due if the file's version is below the one that the step leads to. Once a version has a step, every later
+  version needs one.
+- Steps run oldest version first. Within a version, inner structs go before their owner, and a parent before its child.
+- A step sees the properties under their present names and with their old types. Conversions come after the last step.
+- A step may add only properties that the class declares, unless a later step removes them.
+"""
 
 import contextlib
 import weakref

@@ -1,4 +1,7 @@
-"""The engine's network formats, and replication and RPC on top of them. Nothing here does any I/O."""
+"""The engine's network formats, and replication and RPC on top of them. Read `values.py` first, then `rep_layout.py`.
+
+Nothing here does any I/O. Only `replication/` has a wire format of its own.
+"""
 
 from archives.bits.quantize import fixed_float
 from structops.net.explanation import Explanation, explain

@@ -151,9 +151,7 @@ class Heap:
             self.remove_root(obj)
             stop_replicating(obj)
         self._garbage.clear()
-        replicated = [
-            obj for obj in self.objects() if (net_object := obj.__identity__.net_object) and net_object.is_spawned
-        ]
+        replicated = [obj for obj in self.objects() if (found := obj.__identity__.net_object) and found.is_spawned]
         marked = reachable([*self._roots.values(), *replicated], schemas(), doomed)
         garbage = [obj for obj in self.objects() if id(obj) not in marked]
         paths = [obj.__identity__.path for obj in garbage]

@@ -1,4 +1,7 @@
-"""Modules, and a headless engine loop for servers and tests."""
+"""Modules, and a headless engine loop for servers and tests. Read `modules.py` first, then `loop.py`.
+
+Serialization does not belong here.
+"""
 
 from archives.lazy_names import lazy_names
 

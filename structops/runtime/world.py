@@ -75,7 +75,6 @@ class World(Object, path="/Script/Engine.World"):
             self._begin(member)
 
     def _begin(self, member: Object) -> None:
-        identity = identity_of(member)
         if id(member) not in self._playing and not is_garbage(member):
             self._playing[id(member)] = member
             _notify(member, "begin_play")

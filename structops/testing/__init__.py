@@ -1,4 +1,7 @@
-"""Round-trip testing for declared types. It needs the `testing` extra."""
+"""Round-trip testing for a user's declared types. It needs the `testing` extra. Read `laws.py` first.
+
+The library's own tests and their fixtures belong in `tests/`.
+"""
 
 from structops.testing.laws import LawBroken, assert_roundtrip
 from structops.testing.migration_laws import check_migrations

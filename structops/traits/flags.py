@@ -1,6 +1,14 @@
-"""TStructOpsTypeTraits: the flags, the hook that each one calls, and the rules that tie the two together.
+"""TStructOpsTypeTraits: the flags by which a struct takes over an operation from reflection.
 
-Traits are declared, never inferred or inherited, so that a misspelt method cannot change what is written.
+- A trait is declared, never inferred or inherited. A flag without its method is an error, and so is a method without
+  its flag, so a misspelling cannot change what is written.
+- IDENTICAL and IDENTICAL_VIA_EQUALITY exclude each other. With neither, fields are compared one by one. That one
+  comparison decides both what a save leaves out and what replication sends.
+- Bytes (UScriptStruct::SerializeItem) come from the struct's serializer. If it has none, or that returns False, the
+  fields follow: without tags if IMMUTABLE, or else tagged. POST_SERIALIZE then runs, on saving as well as loading.
+- An ATOMIC struct is written whole, and not as a delta against its owner's default.
+- NET_SHARED_SERIALIZATION lets all connections share the bits of a NET_SERIALIZER, and so needs that trait.
+- An object cannot have a serializer, a mismatched-tag or network trait, IMMUTABLE or ZERO_CONSTRUCTOR.
 """
 
 import enum

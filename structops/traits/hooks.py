@@ -1,4 +1,14 @@
-"""The hook that each trait calls."""
+"""The method that each trait calls (ICppStructOps), and the checks on a class that declares one.
+
+`HOOKS` pairs flags with methods. These modules act on them:
+
+    reflection/schema.py         ZERO_CONSTRUCTOR, COPY, IDENTICAL, IDENTICAL_VIA_EQUALITY
+    reflection/garbage.py        ADD_STRUCT_REFERENCED_OBJECTS
+    classes/struct_kind.py       both serializers, POST_SERIALIZE, ATOMIC, IMMUTABLE, both text traits, NET_SERIALIZER
+    migrations/conversion.py     both mismatched-tag traits
+    net/values.py                NET_DELTA_SERIALIZER, only for a whole property
+    net/replication/protocol.py  NET_SHARED_SERIALIZATION
+"""
 
 import contextlib
 import inspect

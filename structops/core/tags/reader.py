@@ -1,7 +1,13 @@
-"""The one tag loop (UStruct::SerializeTaggedProperties), loading: tagged values, ended by the name `None`.
+"""The one tag loop (UStruct::SerializeTaggedProperties), loading.
 
-A fault in a value is contained by its tag's size, and leaves that value opaque. A fault in a tag ends the list.
-This module may be compiled; reader.pxd has its C types.
+- A struct is a list of tags (FPropertyTag), each followed by its value. The name `None` ends the list.
+- A tag gives the property's name, type and static array index, and the value's size. A bool's value is in its tag.
+- A value must take exactly that size. If it does not, `guessing.py` tries other readings, and last of all keeps the
+  bytes as an Opaque. So a fault in a value never reaches the next tag.
+- A fault in a tag fails the whole struct. A tag that would not be written back as the same bytes is such a fault.
+- A lazy read decodes a large value only when it is first used.
+
+`prediction.py` and `fast_paths.py` only make this quicker. This module may be compiled; reader.pxd has its C types.
 """
 
 import struct
@@ -237,11 +243,8 @@ class _Loop:
         found, value = read_property(tag, self._reader_at(start, stop, depth))
         values.append(value)
         is_guess = found.fast_path == _MAP and found is not tag and found.kind is not tag.kind.proven
-        if (
-            found.fast_path in (_MAP, _STRUCTS)
-            and type(value) is found.usual_type
-            and not (is_guess or tag.is_unsteady)
-        ):
+        is_usual = found.fast_path in (_MAP, _STRUCTS) and type(value) is found.usual_type
+        if is_usual and not (is_guess or tag.is_unsteady):
             tag.last_read_as = found if value else tag.last_read_as
         return found
 

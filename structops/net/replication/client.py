@@ -160,12 +160,8 @@ class Client(Connection):
         return "only a client may call it" if FunctionFlag.NET_SERVER in function.flags else None
 
     def _guid_of(self, obj: Any) -> int:
-        net_object = identity_of(obj).net_object
-        return (
-            net_object.guid
-            if isinstance(net_object, ClientObject) and self._objects.get(net_object.guid) is net_object
-            else 0
-        )
+        found = identity_of(obj).net_object
+        return found.guid if isinstance(found, ClientObject) and self._objects.get(found.guid) is found else 0
 
     def _object_at(self, guid: int) -> Any:
         net_object = self._net_object(guid)

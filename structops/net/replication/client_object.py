@@ -119,7 +119,7 @@ class PendingUpdates:
                 if item is not None and (item != old[index] or index in stale):
                     self.assignments.append(net_object.assignment(index, new, references))
 
-    def _read_spawn(self, ar: BitReader, guid: int, net_object: ClientObject | None) -> ClientObject:
+    def _read_spawn(self, ar: BitReader, guid: int, known: ClientObject | None) -> ClientObject:
         client, number = self._client, varints.read_count(ar, 2)
         if ar.bit():
             path, theirs = varints.read_text(ar), [ar.u32() for _ in varints.each_listed(ar)]
@@ -129,14 +129,9 @@ class PendingUpdates:
             self.classes[number] = protocol_of(client._declared[path])
             self.classes[number].check_against(theirs)
         protocol = self.classes.get(number) or client._classes.get(number)
-        if (
-            not guid
-            or protocol is None
-            or number >= _MOST_CLASSES
-            or (net_object and net_object.protocol is not protocol)
-        ):
+        if not guid or protocol is None or number >= _MOST_CLASSES or (known and known.protocol is not protocol):
             raise ar.error(f"object {guid} cannot be of class {number}")
-        if net_object is None:
+        if known is None:
             with client._heap:
-                net_object = self.spawned[guid] = ClientObject(client, guid, protocol)
-        return net_object
+                known = self.spawned[guid] = ClientObject(client, guid, protocol)
+        return known

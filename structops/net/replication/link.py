@@ -1,7 +1,10 @@
 """The server's end of one connection: what that client has of each object, and what it is sent next.
 
-An update is the object's whole state, coded against the newest one that the client has acknowledged. So a lost one is
-never resent as such, and a client always holds a state that the server has had. Objects wait their turn in one queue.
+- An update is the object's whole state, coded against its baseline: the newest state that the client has acknowledged.
+  With no baseline, the update spawns the object. So a client always holds a state that the server has had.
+- A lost update is never sent again as it was. The object rejoins the one queue, and its present state is sent.
+- An update too large for a packet goes in reliable parts, and the object's next update waits for it.
+- An object is destroyed on the client only after the calls and the large update that need it.
 """
 
 from __future__ import annotations

@@ -192,9 +192,8 @@ class Server:
         self, links: list[Link], net_object: ServerObject, function: Function, arguments: list[Any]
     ) -> list[tuple[Link, bytes, set[Any]]]:
         def encoded(references: References) -> tuple[bytes, set[Any]]:
-            return encode_call(
-                net_object.guid, net_object.protocol, function, arguments, references
-            ), references.mentioned
+            data = encode_call(net_object.guid, net_object.protocol, function, arguments, references)
+            return data, references.mentioned
 
         shared = encoded(self._references) if net_object.protocol.arguments(function).is_shared else None
         return [(link, *(shared or encoded(link._references))) for link in links]

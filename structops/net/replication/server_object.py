@@ -1,4 +1,11 @@
-"""An object on the server: its shadow state, its quantized state, and what each connection may see of it."""
+"""An object on the server, and what each connection may see of it. It has three forms:
+
+1. Its fields, which the game changes at will.
+2. The shadow state, a copy from the last poll. A field has changed when it is no longer Identical to its shadow.
+3. The quantized state, which is what is sent. Connections share it, except for a NetSerializer that is not shared.
+
+A field that its condition (ELifetimeCondition) hides from a connection stays there as it was last sent.
+"""
 
 from __future__ import annotations
 
