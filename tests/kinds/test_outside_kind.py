@@ -74,11 +74,27 @@ class Pair(so.Kind[tuple]):
         for item in value:
             self.part.write(ar, item)
 
+    def identical(self, a, b, flags):
+        return all(self.part.identical(*pair, flags) for pair in zip(a, b, strict=True))
+
+    def strategy(self, st, depth):
+        return st.tuples(*[self.part.strategy(st, depth)] * 2)
+
+    def to_json(self, value, out):
+        return [self.part.to_json(item, out) for item in value]
+
+    def from_json(self, data):
+        return tuple(map(self.part.from_json, data))
+
+    def children(self, value):
+        return ((f"[{index}]", self.part, item) for index, item in enumerate(value))
+
     def export_text(self, value, default, flags):
-        return f"({','.join(self.part.export_text(item, None, flags) for item in value)})"
+        items = (self.part.export_text(item, None, flags | so.PortFlags.DELIMITED) for item in value)
+        return f"({','.join(items)})"
 
     def import_text(self, cursor, current, flags):
-        return tuple(self.part.import_text(cursor, None, flags) for _ in cursor.items())
+        return tuple(self.part.import_text(cursor, None, flags | so.PortFlags.DELIMITED) for _ in cursor.items())
 
 
 class Segment(Pair, tag="SegmentProperty"):
