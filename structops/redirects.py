@@ -114,10 +114,6 @@ class Redirects:
         candidates = [name, *(FullName(owner.package, owner.name, name.name) for owner in owners)]
         return next((now for old in candidates if (now := self.resolve("property", old).name) != name.name), name.name)
 
-    def _renamed_properties(self) -> set[str]:
-        """Their old names in lower case, whoever owns them."""
-        return {FullName.parse(rule.old).name.lower() for rule in self._rules if rule.what == "property"}
-
     def entry(self, enum: FullName, entry: str) -> str:
         """What an entry of the enum that is now called `enum` is now called."""
         changes: dict[str, str] = {}
@@ -167,3 +163,8 @@ def _entry(name: str) -> str:
 def _refuse_cycle(chain: list[str], following: str) -> None:
     if following.lower() in map(str.lower, chain):
         raise SchemaError(f"the redirects go round in a circle: {' -> '.join([*chain, following])}")
+
+
+def renamed_properties(redirects: Redirects) -> set[str]:
+    """Their old names in lower case, whoever owns them."""
+    return {FullName.parse(rule.old).name.lower() for rule in redirects._rules if rule.what == "property"}

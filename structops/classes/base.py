@@ -43,7 +43,7 @@ class _Declared:
         super().__init_subclass__()
         if _Declared in cls.__bases__:
             return
-        frame = sys._getframe(1)
+        frame = sys._getframe(1)  # noqa: SLF001
         while frame.f_code.co_name in ("__init_subclass__", "__new__") and frame.f_back:
             frame = frame.f_back
         scope = {} if frame.f_locals is frame.f_globals else frame.f_locals

@@ -94,7 +94,7 @@ def _paths(ctx: click.Context, incomplete: str) -> list[str]:
 
 
 def _below(document: Document, node: Node, path: str) -> Iterator[tuple[str, Node]]:
-    children = (node.interior() or node).children() or iter(())
+    children = (node.embedded() or node).children() or iter(())
     if not node.steps and (main := document.main()):
         children = itertools.chain(children, main._replace(steps="").children() or ())
     for child in children:

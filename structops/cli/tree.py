@@ -28,7 +28,7 @@ def _lines(
 ) -> Iterator[str]:
     value, children = node.value, node.children()
     label = f"{indent}{title}: {_short(node.kind.type)}" if node.steps else title
-    if found := budget.interior(*node):
+    if found := budget.embedded(*node):
         embedded = Node(*found, node.steps)
         label += f", {counted(len(value), 'byte')} holding {embedded.value}"
         value, children = embedded.value, embedded.children()

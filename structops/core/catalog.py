@@ -40,7 +40,7 @@ class Catalog:
         self.deferred: list[weakref.ref[Undecoded]] = []
         # For the catalog of a package's declared kinds: each class's members, which go when the package does.
         self.bindings: dict[Any, Any] = {}
-        self._layouts: dict[tuple[str, Hints | None], StructInfo] = {}
+        self.layouts: dict[tuple[str, Hints | None], StructInfo] = {}
         # How many arrays of bytes this catalog's values are nested in.
         self.level = 0
         # How many bytes guessing has decoded in full under a reading that then failed.
@@ -65,9 +65,9 @@ class Catalog:
     def layout(self, label: str, hints: Hints | None = None) -> StructInfo:
         """The layout of the tagged struct called `label`. Under hints, it has one of its own."""
         key = label, hints if hints and hints.children else None
-        if key not in self._layouts:
-            self._layouts[key] = StructInfo(self, *key)
-        return self._layouts[key]
+        if key not in self.layouts:
+            self.layouts[key] = StructInfo(self, *key)
+        return self.layouts[key]
 
     def put_off(self, undecoded: Undecoded) -> None:
         self.deferred.append(weakref.ref(undecoded))
@@ -114,7 +114,7 @@ class StructInfo:
         self.label = label
         self.hints = hints
         self.type: TypeName | None = None
-        self.trail = TagTrie(self)
+        self.trie = TagTrie(self)
         # How many steps and predictions the trie has gained.
         self.trie_size = 0
         # The tags that have been read, by their first bytes.

@@ -109,7 +109,7 @@ class KindBase(Guessable[T]):
             except Error as error:
                 raise error.within(f"[{index}]") from None
 
-    def interior(self, value: T) -> tuple[Kind[Any], Any] | None:
+    def embedded(self, value: T) -> tuple[Kind[Any], Any] | None:
         """For bytes, a decoded copy of what is nested in them."""
         return None
 

@@ -29,9 +29,9 @@ class Node(NamedTuple):
         children = None if type(self.value) is Opaque else self.kind.children(self.value)
         return None if children is None else (Node(kind, value, self.steps + step) for step, kind, value in children)
 
-    def interior(self) -> "Node | None":
+    def embedded(self) -> "Node | None":
         """A decoded copy of what an array of bytes holds, at the same path. Edits go through the array's own node."""
-        found = None if type(self.value) is Opaque else self.kind.interior(self.value)
+        found = None if type(self.value) is Opaque else self.kind.embedded(self.value)
         return None if found is None else Node(*found, self.steps)
 
     def walk(self) -> Iterator["Node"]:

@@ -80,7 +80,7 @@ class TaggedStruct(Kind[Bag]):
     def from_json(self, data: object) -> Bag:
         if not isinstance(data, dict):
             raise self.needs("an object", data)
-        trie, values = self.layout.trail, []
+        trie, values = self.layout.trie, []
         for key, item in data.items():
             try:
                 tag = tag_for_key(self.layout, key)

@@ -215,7 +215,7 @@ class ByteArrayKind(ArrayKind):
     def children(self, value: Any) -> None:
         return None
 
-    def interior(self, value: Any) -> tuple[Kind[Any], Embedded] | None:
+    def embedded(self, value: Any) -> tuple[Kind[Any], Embedded] | None:
         found = look_inside(self.site, value)
         if found and found.misfit and not self._has_warned:
             self._has_warned = True
@@ -223,7 +223,7 @@ class ByteArrayKind(ArrayKind):
         return (EmbeddedKind.of(found), found) if found and (found.kind or found.packing) else None
 
     def bag_in(self, value: Any) -> Any:
-        found = self.interior(value)
+        found = self.embedded(value)
         return found[1].value if found else value
 
     def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:

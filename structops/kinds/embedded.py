@@ -77,9 +77,9 @@ class UnpackBudget:
     def __init__(self) -> None:
         self._unpacked = 0
 
-    def interior(self, kind: Kind[Any], value: Any, steps: str) -> tuple[Kind[Any], Embedded] | None:
+    def embedded(self, kind: Kind[Any], value: Any, steps: str) -> tuple[Kind[Any], Embedded] | None:
         try:
-            found = None if type(value) is Opaque else kind.interior(value)
+            found = None if type(value) is Opaque else kind.embedded(value)
             if found and found[1].packing:
                 self._unpacked += len(found[1].data)
                 if self._unpacked > (most := current_limits().unpacked_size):

@@ -112,7 +112,7 @@ def _export_to_json(export: ExportState, out: JsonOutput) -> dict[str, object]:
 def _mappings_to_json(package: PackageState) -> _Mappings | None:
     if (catalog := package.untagged) is None:
         return None
-    needed = catalog.mappings.needed_by(label for label, _ in catalog._layouts)
+    needed = catalog.mappings.needed_by(label for label, _ in catalog.layouts)
     structs = {
         name: (parent, slots, [(slot, dim, member, str(type_name)) for slot, dim, member, type_name in properties])
         for name, (parent, slots, properties) in needed.structs.items()

@@ -15,7 +15,7 @@ from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions
 from structops.classes.base import Object, Package
 from structops.redirects import FullName
-from structops.reflection.heap import External, Heap, identity_of
+from structops.reflection.heap import External, Heap, identity_of, place_object
 from structops.reflection.schema import schema_at, schemas
 from structops.reflection.session import Session
 from structops.saves.typed import serialize_object
@@ -169,7 +169,7 @@ class _Loader:
         try:
             if ancestor is not None or not isinstance(archetype, type(obj) | None):
                 raise SchemaError("an object's outer or archetype is not one that it can have")
-            self._heap._place(obj, entry.name, outer, or_numbered=True)
+            place_object(self._heap, obj, entry.name, outer, or_numbered=True)
         except SchemaError as error:
             raise DecodeError(error.cause, offset=offset) from None
         identity_of(obj).archetype = archetype

@@ -115,7 +115,7 @@ def is_same_json(one: object, other: object) -> bool:
 
 def _members(node: Node) -> dict[str, Node] | None:
     """The parts of what cannot be set as a whole: an export, a static array, or the inside of an array of bytes."""
-    owner = node.interior() or node
+    owner = node.embedded() or node
     children = owner.children() if isinstance(owner.kind, VirtualKind) else None
     if children is None:
         return None
@@ -139,7 +139,7 @@ def _apply(root: Node, steps: list[Step], data: object) -> None:
         return
     if not isinstance(data, dict):
         raise EncodeError(f"expected an object, got {describe(data)}").within(node.steps)
-    if embedded := node.interior():  # Decoded and encoded once, and not for each member.
+    if embedded := node.embedded():  # Decoded and encoded once, and not for each member.
         _apply_members(embedded, [], members, data)
         root.set(steps, lambda kind: bytearray(embedded.value.encode()))
     else:

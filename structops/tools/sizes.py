@@ -95,7 +95,7 @@ def _parts(document: Document, node: Node, budget: UnpackBudget | None = None) -
     kind, value = node.kind, node.value
     if type(value) is Opaque:
         return
-    if found := (budget or UnpackBudget()).interior(*node):
+    if found := (budget or UnpackBudget()).embedded(*node):
         embedded = Node(*found, node.steps)
         inside = embedded.value
         if not inside.packing:  # What is compressed has no share of the array's bytes.

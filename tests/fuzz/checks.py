@@ -63,7 +63,7 @@ def save_in_depth(data):
 
 def _look_inside(root):
     for node in root.walk():
-        if inner := node.interior():
+        if inner := node.embedded():
             assert inner.value.packing or inner.value.encode() == node.value
             _look_inside(inner)
 

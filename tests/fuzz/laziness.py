@@ -11,7 +11,7 @@ from tests.corpus import MANIFEST, real_save
 def _some_node(root, chance):
     """By a walk from the top, so that each level is as likely as the next to be where it ends."""
     node = root
-    while (children := list((node.interior() or node).children() or ())) and (node is root or chance.random() < 0.85):
+    while (children := list((node.embedded() or node).children() or ())) and (node is root or chance.random() < 0.85):
         node = chance.choice(children)
     return node
 

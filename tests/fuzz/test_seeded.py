@@ -68,6 +68,6 @@ def test_three_times_the_input_takes_about_three_times_the_calls(name, size):
 def test_trials_that_meet_new_kinds_at_each_level_do_not_double():
     def structs(depth):
         save = so.read_save(crafted.nested_trials_with_new_kinds_each_time(100 * depth), lazy=False)
-        return len(save._shape.layout.catalog._layouts)
+        return len(save._shape.layout.catalog.layouts)
 
     assert structs(7) < 3 * structs(5)

@@ -62,7 +62,7 @@ def test_packing_within_packing_ends():
     for _ in range(20):
         data = zlib.compress(data)
     node, levels = so.read_save(holding(data))._node().find(["Raw"]), 0
-    while inside := node.interior():
+    while inside := node.embedded():
         node, levels = next(inside.children()), levels + 1
     assert levels == 8
 

@@ -1,1 +1,4 @@
-"""Reflected functions (UFUNCTION). Read `function.py` first. Sending one as an RPC belongs in `net/`."""
+"""Reflected functions (UFUNCTION): their flags, their parameters, and calling them by name.
+
+Read `function.py` first. Sending one as an RPC belongs in `net/`.
+"""

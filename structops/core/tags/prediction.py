@@ -93,7 +93,7 @@ class PredictedTag:
         if fast_path == fast_paths.BOOL:
             self.value = truth
         elif fast_path == fast_paths.STRUCT:
-            self.inner = kind.layout.trail
+            self.inner = kind.layout.trie
         elif fast_path in (fast_paths.BYTES, fast_paths.TEXT):
             self.value = I32.pack(size - 4)
             if size < (4 if fast_path == fast_paths.BYTES else _SHORTEST_TEXT):

@@ -53,7 +53,7 @@ def read_tagged(ar: Reader, layout: StructInfo) -> tuple[Shape, list[Any]]:
 def read_bag(ar: Reader, layout: StructInfo) -> Bag:
     loop, bag = _Loop(ar), _new(Bag)
     try:
-        ar.pos = loop.members(bag, layout.trail, ar.pos, loop.end, loop.depth)
+        ar.pos = loop.members(bag, layout.trie, ar.pos, loop.end, loop.depth)
     finally:
         loop.leave()
     return bag  # type: ignore[no-any-return]
@@ -271,7 +271,7 @@ class _Loop:
         return values if key is None else last((keys, values), ())
 
     def _trie_of(self, kind: Any) -> TagTrie | None:
-        return kind.layout.trail if kind.fast_path == _STRUCT and not self.ar.untagged else None
+        return kind.layout.trie if kind.fast_path == _STRUCT and not self.ar.untagged else None
 
     def _reader_at(self, pos: int, end: int, depth: int) -> Reader:
         ar = self.ar

@@ -107,7 +107,7 @@ class MappedCatalog(Catalog):
         present = _read_header(ar)
         if ar.data[start : ar.pos] != _header(present, len(slots)):
             raise DecodeError(f"the bytes do not fit what the mappings give for {layout.label}", offset=start)
-        trail, values = layout.trail, []
+        trie, values = layout.trie, []
         with ar.nested():
             for position, is_masked in present:
                 tag = slots[position] if position < len(slots) else None
@@ -124,8 +124,8 @@ class MappedCatalog(Catalog):
                 if is_masked != _is_usually_masked(tag.kind) and (is_masked or self._is_zero(tag.kind, value)):
                     tag = layout.tag(tag.fields._replace(flags=OTHER_WAY))
                 values.append(value)
-                trail = trail.after(tag)
-        return trail.shape(), values
+                trie = trie.after(tag)
+        return trie.shape(), values
 
     def write_struct(self, ar: Writer, bag: Bag) -> None:
         layout, entries = shape_of(bag).layout, {}

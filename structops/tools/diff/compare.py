@@ -147,7 +147,7 @@ class Differ:
                 yield RawChange(Node(kind, data, old.steps + step), Node(kind, theirs[name], new.steps + step), route)
 
     def _bytes(self, old: Node, new: Node, whole: RawChange) -> Iterable[RawChange]:
-        ours, theirs = self._budgets[0].interior(*old), self._budgets[1].interior(*new)
+        ours, theirs = self._budgets[0].embedded(*old), self._budgets[1].embedded(*new)
         if not (ours and theirs and _form(ours[1]) == _form(theirs[1])):
             return [whole]
         a, b = Node(*ours, old.steps), Node(*theirs, new.steps)

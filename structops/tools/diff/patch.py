@@ -110,7 +110,7 @@ def _edited(kind: Kind[Any], value: Any, jobs: list[_Job]) -> Any:
         _check_old(kind, value, edit)
         return _made(kind, edit, edit.new)
     inner, held = settled(kind, value)
-    if isinstance(held, bytes | bytearray) and (embedded := inner.interior(held)):
+    if isinstance(held, bytes | bytearray) and (embedded := inner.embedded(held)):
         _inside(*embedded, jobs)
         return bytearray(embedded[1].encode())
     _inside(inner, held, jobs)

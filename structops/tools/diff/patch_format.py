@@ -176,10 +176,10 @@ def knowing(catalog: Catalog, table: TypeTable) -> Iterator[None]:
 def _hinted(catalog: Catalog, table: TypeTable) -> list[StructInfo]:
     """Layouts are only ever added, so each is looked at once, however many edits there are."""
     seen, by_label = _HINTED.get(catalog, (0, {}))
-    for label, hints in itertools.islice(reversed(catalog._layouts), len(catalog._layouts) - seen):
+    for label, hints in itertools.islice(reversed(catalog.layouts), len(catalog.layouts) - seen):
         if hints:
             by_label.setdefault(label, []).append(hints)
-    _HINTED[catalog] = len(catalog._layouts), by_label
+    _HINTED[catalog] = len(catalog.layouts), by_label
     return [catalog.layout(label, hints) for label in table for hints in by_label.get(label, ())]
 
 

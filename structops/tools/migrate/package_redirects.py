@@ -13,7 +13,7 @@ from structops.packages.export_body import kind_of_bag
 from structops.packages.linker.soft_packages import rename_soft_packages
 from structops.packages.state import ExportState, PackageState
 from structops.packages.unversioned.mappings import MappedTypes
-from structops.redirects import FullName, Redirects, What
+from structops.redirects import FullName, Redirects, What, renamed_properties
 from structops.reflection.session import Session
 from structops.tools.migrate.class_hierarchy import ClassHierarchy
 
@@ -36,7 +36,7 @@ class Renamer:
         self._hierarchy = hierarchy
         # The label of the class whose properties are being renamed, and its lineage. Two classes may share a label.
         self._class: tuple[str, tuple[FullName, ...]] | None = None
-        self._renames_properties = bool(redirects._renamed_properties())
+        self._renames_properties = bool(renamed_properties(redirects))
         self._tags: dict[object, tuple[Tag, list[str]]] = {}
 
     def rename_header(self) -> None:
@@ -72,7 +72,7 @@ class Renamer:
     def _check_mappings(self, old: str, new: str) -> None:
         """Unversioned properties are read by the name of their class or struct, and keep the slots of the old one."""
         catalog = self._package.untagged
-        if catalog is None or old == new or (old, None) not in catalog._layouts or not catalog.mappings.has(old):
+        if catalog is None or old == new or (old, None) not in catalog.layouts or not catalog.mappings.has(old):
             return
         if not catalog.mappings.has(new) or _slots(catalog.mappings, old) != _slots(catalog.mappings, new):
             cause = f"{old} is now {new}, and the mappings have no {new} with the same slots to read its values by"

@@ -13,7 +13,7 @@ from structops.core.kind import KINDS
 from structops.core.opaque import Opaque
 from structops.migrations.steps import due_steps
 from structops.packages.state import PackageState
-from structops.redirects import FullName, Redirects
+from structops.redirects import FullName, Redirects, renamed_properties
 from structops.reflection.schema import Schema
 from structops.reflection.session import Session
 from structops.reflection.spec import catalog_for
@@ -25,7 +25,7 @@ class UnreachableData:
         self._schemas = schemas
         self._redirects = redirects
         self._session = session
-        self._renamed = redirects._renamed_properties()
+        self._renamed = renamed_properties(redirects)
         self._applied: dict[Schema, None] = {}
 
     def applying(self, schema: Schema) -> None:

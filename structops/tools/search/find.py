@@ -100,7 +100,7 @@ class Search:
 
     def _walk(self, kind: Kind[Any], value: Any, steps: str, is_named: bool) -> Iterator[Hit]:
         kind, value = settled(kind, value)
-        if isinstance(value, bytes | bytearray) and (embedded := self._budget.interior(kind, value, steps)):
+        if isinstance(value, bytes | bytearray) and (embedded := self._budget.embedded(kind, value, steps)):
             yield from self._inside(*embedded, steps, is_named)
             return
         lists_all = self._name is None and not self._has_values

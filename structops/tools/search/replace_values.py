@@ -86,7 +86,7 @@ class ValueReplacer:
             self.reasons += [held.reason] * (len(self.left) > left)
             return value if data is None else Opaque(data, held.reason, held.offset)
         if isinstance(held, bytes | bytearray):
-            if embedded := self._budget.interior(inner, held, steps):
+            if embedded := self._budget.embedded(inner, held, steps):
                 self._inside(*embedded, steps, general)
                 data = embedded[1].encode() if len(self.changed) > before else None
             else:

@@ -24,7 +24,7 @@ def folder(tmp_path, monkeypatch):
 
 def values(node):
     """All of a value with its types, and with no order but that of arrays. It shares no code with diff."""
-    value, node = node.value, node.interior() or node
+    value, node = node.value, node.embedded() or node
     if isinstance(value, so.Map):
         kind = node.kind
         pairs = (
