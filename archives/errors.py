@@ -126,7 +126,7 @@ def suggest(wanted: str, names: Iterable[str]) -> str | None:
         return None
     lower = wanted.lower()
     nearest = difflib.get_close_matches(lower, by_lower, n=3)
-    # Blueprint members end in a number and a GUID, which drown the likeness of the part that people type.
+    # Blueprint members end in a number and a GUID, which drown out the part that people type.
     nearest += sorted((name for name in by_lower if lower in name and name not in nearest), key=len)
     if nearest:
         return f"did you mean {' or '.join(quote(by_lower[name]) for name in nearest[:3])}?"

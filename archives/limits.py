@@ -53,6 +53,10 @@ def limits(**changes: Unpack[_Changes]) -> Iterator[None]:
         _CURRENT.reset(token)
 
 
+class UnpackLimitError(DecodeError):
+    """The data may well be sound, so a caller that goes on after damage lets this one through."""
+
+
 def how_to_raise(name: str) -> str:
     return f"raise the limit with --limit {name}=N, or structops.limits({name}=N)"
 
@@ -65,4 +69,4 @@ def check_file_size(size: int) -> None:
 def check_unpacked_size(size: int, offset: int) -> None:
     if size > (most := current_limits().unpacked_size):
         cause = f"the data that starts here unpacks to more than {most:,} bytes"
-        raise DecodeError(cause, offset=offset, hint=how_to_raise("unpacked_size"))
+        raise UnpackLimitError(cause, offset=offset, hint=how_to_raise("unpacked_size"))

@@ -175,11 +175,10 @@ class BitReader(BitSource, BitArchive):
         package_map: Any = None,
     ) -> None:
         BitArchive.__init__(self, net_version, package_map)
-        is_bytes = isinstance(data, bytes | bytearray | memoryview)
-        stored = (
-            bytes(data) if isinstance(data, bytes | bytearray | memoryview) else data.to_bytes().translate(_MIRRORED)
-        )
-        available = 8 * len(data) if is_bytes else len(data)
+        if isinstance(data, bytes | bytearray | memoryview):
+            stored, available = bytes(data), 8 * len(data)
+        else:
+            stored, available = data.to_bytes().translate(_MIRRORED), len(data)
         if size is not None and not 0 <= size <= available:
             raise DecodeError(f"a payload of {size} bits does not fit in {available}", offset=0)
         BitSource.__init__(self, stored, available if size is None else size)

@@ -1,4 +1,4 @@
-"""Taking numbers of any width off a stream of bits. This module may be compiled; bit_source.pxd has its C types."""
+"""Taking numbers of any width off a stream of bits. This module may be compiled; source.pxd has its C types."""
 
 from typing import Any
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Generic, Protocol, TypeVar
 
 from archives.archive import Archive, Scalars
-from archives.errors import Error, SchemaError, member_step, quote
+from archives.errors import SchemaError, member_step, quote, within
 from archives.guid import ZERO_GUID, Guid
 from archives.numbers import N, Number
 from archives.versions import Versions
@@ -87,10 +87,8 @@ class _Cursor(Generic[P]):
         self.path = path
 
     def run(self, action: Callable[[Formatter[P], P], T], step: str = "") -> T:
-        try:
+        with within(self.path + step):
             return action(self.formatter, self.place)
-        except Error as error:
-            raise error.within(self.path + step) from None
 
     def slot(self, place: P, step: str) -> "Slot":
         return Slot(_Cursor(self.formatter, place, self.path + step))

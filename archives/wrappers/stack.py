@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from archives.errors import DecodeError, EncodeError, Error, quote, suggest
 from archives.io.file_types import not_a_save
-from archives.limits import how_to_raise
+from archives.limits import UnpackLimitError
 from archives.wrappers.base import REGISTERED, SHIPPED, Wrapper, wrapper_name
 from archives.wrappers.deflate import is_zlib
 from archives.wrappers.game_header import PACKINGS, GameHeader
@@ -40,9 +40,9 @@ def unpack(data: bytes) -> tuple[Wrapper | None, bytes]:
     """
     try:
         return _first_match(data, PACKINGS) or (None, data)
-    except DecodeError as error:
-        if error.hint == how_to_raise("unpacked_size"):
-            raise
+    except UnpackLimitError:
+        raise
+    except DecodeError:
         return None, data
 
 

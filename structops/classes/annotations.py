@@ -11,7 +11,7 @@ from structops.classes.instanced import DeclaredInstancedKind
 from structops.classes.struct_kind import struct_spec
 from structops.core.opaque import Opaque
 from structops.core.path_access import PathAccess
-from structops.core.type_name import TypeName, struct_type
+from structops.core.type_name import CONTAINERS, TypeName, struct_type
 from structops.kinds.arrays import ArrayKind
 from structops.kinds.delegates import Delegate
 from structops.kinds.references import FieldPath
@@ -33,7 +33,7 @@ _PLAIN: dict[Any, str] = {
     Delegate: "DelegateProperty",
     FieldPath: "FieldPathProperty",
 }
-_CONTAINERS = {"ArrayProperty": None, "SetProperty": OrderedSetKind, "MapProperty": DictKind, "OptionalProperty": None}
+_DECLARED_KINDS: dict[str, Any] = {"SetProperty": OrderedSetKind, "MapProperty": DictKind}
 _GENERICS: dict[Any, str] = {list: "ArrayProperty", set: "SetProperty", dict: "MapProperty"}
 _HINTS: dict[Any, str] = {
     int: "say how wide: Int32, Int64, UInt8 and so on",
@@ -105,7 +105,7 @@ def _of_class(cls: type) -> DeclaredType | None:
 
 
 def _named(type_name: TypeName) -> DeclaredType:
-    if type_name.name in _CONTAINERS and type_name.params:
+    if type_name.name in CONTAINERS and type_name.params:
         return container_spec(type_name.name, *map(_named, type_name.params))
     named = type_name.param(0).name
     if type_name.name == "StructProperty" and named not in NATIVES:
@@ -122,7 +122,7 @@ def container_spec(name: str, *parts: DeclaredType) -> DeclaredType:
             _refuse_nesting(part)
     if name in ("SetProperty", "MapProperty"):
         _check_key(parts[0])
-    return DeclaredType(TypeName(name, tuple(part.type for part in parts)), _CONTAINERS[name], parts)
+    return DeclaredType(TypeName(name, tuple(part.type for part in parts)), _DECLARED_KINDS.get(name), parts)
 
 
 def _element(annotation: Any) -> DeclaredType:
@@ -143,7 +143,7 @@ def _optional(choices: tuple[Any, ...]) -> DeclaredType:
 
 
 def _refuse_nesting(part: DeclaredType) -> None:
-    if part.type.name in _CONTAINERS:
+    if part.type.name in CONTAINERS:
         raise SchemaError("the engine has no containers of containers", hint="put the inner one in a struct")
     if isinstance(part.build, partial) and part.build.func is _opaque:
         raise SchemaError("opaque elements could not be told apart", hint="make the whole field Opaque")

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, MutableMapping
 from functools import partial
 from typing import Any, Self
 
-from archives.errors import EncodeError, Error, describe, member_step, quote, suggest
+from archives.errors import EncodeError, Error, describe, member_step, quote, suggest, within
 from archives.numbers import I32
 from archives.versions import Versions
 from structops.core.bag_base import BagBase
@@ -95,7 +95,7 @@ class Bag(BagBase, MutableMapping[str, Any]):
         Without a `type` such as "ArrayProperty(NameProperty)", the property gets the type that it has elsewhere in the
         file, or failing that the natural one for its Python value.
         """
-        try:
+        with within(member_step(str(name))):
             layout = self._shape.layout
             if not isinstance(name, str):
                 raise EncodeError(f"a property's name must be text, got {describe(name)}")
@@ -106,8 +106,6 @@ class Bag(BagBase, MutableMapping[str, Any]):
             given = TypeName.parse(type) if type else None
             natural = None if given or layout.known_tag(name) else layout.catalog.infer(value)
             self._add(name, slot, given, natural, _checker(value))
-        except Error as error:
-            raise error.within(member_step(str(name))) from None
 
     def type_of(self, name: str) -> str:
         """A property's type, such as "MapProperty(NameProperty, IntProperty)"."""
@@ -123,8 +121,7 @@ class Bag(BagBase, MutableMapping[str, Any]):
         values = [checked(tag.kind, value) for tag, value in self._entries()]
         return Bag._of(self._shape, values)
 
-    def __copy__(self) -> Bag:
-        return self.copy()
+    __copy__ = copy
 
     def __deepcopy__(self, memo: object) -> Bag:
         return self.copy()
@@ -187,6 +184,7 @@ class Bag(BagBase, MutableMapping[str, Any]):
         return self._shape.tags[position], value
 
     def _entries(self) -> list[tuple[Tag, Any]]:
+        """Each tag with its decoded value, in file order."""
         if Deferred in map(type, self._values):
             self._load_all()
         return list(zip(self._shape.tags, self._values, strict=True))
@@ -330,6 +328,7 @@ class StaticArray(MutableMapping[int, Any]):
 
 
 # The library's own way into a bag. These are functions so that Bag has no public members for them.
+tagged_values, tagged_value_at, store_at = Bag._entries, Bag._entry_at, Bag._store
 
 
 def make_bag(shape: Shape, values: list[Any], cls: type[Bag] = Bag) -> Bag:
@@ -344,19 +343,6 @@ def shape_of(bag: Bag) -> Shape:
 def stored_values(bag: Bag) -> list[Any]:
     """The bag's own list of values, in which one that a lazy read has not reached is still `Deferred`."""
     return bag._values
-
-
-def tagged_values(bag: Bag) -> list[tuple[Tag, Any]]:
-    """Each tag with its decoded value, in file order."""
-    return bag._entries()
-
-
-def tagged_value_at(bag: Bag, position: int) -> tuple[Tag, Any]:
-    return bag._entry_at(position)
-
-
-def store_at(bag: Bag, position: int, tag: Tag, value: Any) -> None:
-    bag._store(position, tag, value)
 
 
 def append_tagged(bag: Bag, tag: Tag, value: Any) -> None:

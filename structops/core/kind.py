@@ -63,9 +63,9 @@ class Kind(KindBase[T], ABC):
     def __init_subclass__(cls, tag: str | Iterable[str] = ()) -> None:
         super().__init_subclass__()
         names = [tag] if isinstance(tag, str) else list(tag)
-        for taken in (KINDS[name] for name in names if name in KINDS):
-            if taken.__module__.startswith("structops."):
-                raise SchemaError(f"{cls.__name__} cannot replace the built-in kind for {taken.tag}")
+        for name in names:
+            if name in KINDS and KINDS[name].__module__.startswith("structops."):
+                raise SchemaError(f"{cls.__name__} cannot replace the built-in kind for {name}")
         if names:
             cls.tag = names[0]
             KINDS.update(dict.fromkeys(names, cls))

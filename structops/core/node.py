@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sized
 from typing import Any, NamedTuple
 
-from archives.errors import EncodeError, Error
+from archives.errors import EncodeError, within
 from structops.core.bag import assigned
 from structops.core.frozen import is_frozen
 from structops.core.kind import Kind, Maker
@@ -109,9 +109,7 @@ class Node(NamedTuple):
         self._at(step, lambda value, step: self.kind.put(value, step, child.value))
 
     def _at(self, step: Step, action: Callable[[Any, Step], Any]) -> Any:
-        try:
+        with within(self.steps + spell_step(step)):
             if type(self.value) is Opaque:
                 raise PathError(f"{self.path} is opaque bytes: {self.value.reason}")
             return action(self.value, step)
-        except Error as error:
-            raise error.within(self.steps + spell_step(step)) from None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from archives.errors import Error, SchemaError, member_step, quote
 from archives.guid import Guid
@@ -58,8 +58,7 @@ def split_path(text: str) -> tuple[list[Step], str]:
         elif match["index"] is not None:
             steps.append(int(match["index"]))
         else:
-            side: Side | None = None if not match["side"] else "key" if match["side"] == "key" else "value"
-            steps.append(Entry(int(match["position"]), side))
+            steps.append(Entry(int(match["position"]), cast("Side | None", match["side"])))
         pos = match.end()
     if text[pos : pos + 1] not in ("", "=", ":"):
         raise _syntax_error(text, text[pos:])

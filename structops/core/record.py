@@ -6,11 +6,12 @@ import contextlib
 import functools
 import struct
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar
+from typing import Any, Generic, NoReturn, Self, TypeVar
 
 import msgspec
 
-from archives.errors import EncodeError, Error, member_step, suggest
+from archives.bits.archive import BitArchive
+from archives.errors import EncodeError, Error, member_step, suggest, within
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
 from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
@@ -21,9 +22,6 @@ from structops.core.tags import fast_paths
 from structops.core.text_cursor import Cursor, bracket
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
-
-if TYPE_CHECKING:
-    from archives.bits.archive import BitArchive
 
 
 class Record(msgspec.Struct):
@@ -195,15 +193,13 @@ class RecordKind(Kind[R], Generic[R]):
             return self.check(self.from_short_text(cursor.string()))
         value = self.default() if current is None else self.copy(current)
         for key, _ in cursor.fields():
-            try:
+            with within(member_step(key)):
                 name = self._attribute(key, EncodeError)
                 setattr(
                     value,
                     name,
                     self.fields[name].import_text(cursor, getattr(value, name), flags | PortFlags.DELIMITED),
                 )
-            except Error as error:
-                raise error.within(member_step(key)) from None
         return value
 
     def children(self, value: R) -> Iterator[Child]:

@@ -23,9 +23,10 @@ class TypeName(NamedTuple):
     params: tuple["TypeName", ...] = ()
     reading: str = ""
 
-    @classmethod
-    def parse(cls, text: str) -> "TypeName":
-        return _parsed(text)
+    @staticmethod
+    @functools.lru_cache(maxsize=1024)
+    def parse(text: str) -> "TypeName":
+        return _Parser(text).whole()
 
     def param(self, index: int) -> "TypeName":
         """A parameter, or the nameless type if the tag gave none."""
@@ -62,11 +63,6 @@ NO_TYPE = TypeName("")
 
 def struct_type(name: str, package: str = "") -> TypeName:
     return TypeName("StructProperty", (TypeName(name, (TypeName(package),) if package else ()),))
-
-
-@functools.lru_cache(maxsize=1024)
-def _parsed(text: str) -> TypeName:
-    return _Parser(text).whole()
 
 
 def _spell(name: str) -> str:

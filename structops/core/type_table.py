@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
-from archives.errors import EncodeError, Error, member_step, quote, suggest
+from archives.errors import EncodeError, member_step, quote, suggest, within
 from archives.guid import Guid
 from archives.io.json_text import Strict, bytes_from_json
 from archives.strings import Spelling
@@ -113,7 +113,7 @@ def load_table(table: TypeTable, catalog: Catalog) -> None:
         layout.is_given = True
         for key, entry in entries.items():
             spec = TagSpec(entry) if isinstance(entry, str) else entry
-            try:
+            with within(member_step(label) + member_step(key)):
                 type_name = TypeName.parse(spec.type)
                 if not type_name.name.endswith("Property"):
                     catalog.complete(type_name)
@@ -123,8 +123,6 @@ def load_table(table: TypeTable, catalog: Catalog) -> None:
                     spec.name or key, type_name, 0, guid, flags, bytes_from_json(spec.extension), spec.spelling
                 )
                 layout.known[key] = layout.tag(fields)
-            except Error as error:
-                raise error.within(member_step(label) + member_step(key)) from None
 
 
 def tag_for_key(layout: StructInfo, key: str) -> Tag:

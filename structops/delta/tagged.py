@@ -69,8 +69,7 @@ def load_tagged(ar: Reader, binding: BoundSchema, instance: Any, merge: bool) ->
 
 
 def _member_for(binding: BoundSchema, tag: Tag, session: Session) -> BoundField | None:
-    name = binding.schema.current_name(tag.name, session.redirects) if session.redirects else tag.name
-    member = binding.by_name.get(name.lower())
+    member = binding.member_for(tag.name, session.redirects)
     takes_it = member and tag.slot < (member.field.dim or 1) and not _skipped(member.field, NOT_LOADED, session)
     return member if takes_it else None
 

@@ -1,5 +1,6 @@
 """Native structs that packages hold: values for each platform, material inputs, curve keys and sequence ids."""
 
+from functools import partial
 from typing import Any
 
 from archives.errors import EncodeError
@@ -10,7 +11,18 @@ from structops.core.record import Record
 from structops.core.type_name import TypeName
 from structops.engine.register import native_record
 from structops.engine.sequencer import FRAME_RATE
-from structops.engine.versioned import ENGINE, MOVIE_SCENE, Part, ZeroByDefault, changed_in, kind_of_part
+from structops.engine.versioned import (
+    BOOL,
+    ENGINE,
+    INT,
+    MOVIE_SCENE,
+    NAME,
+    OBJECT,
+    Part,
+    ZeroByDefault,
+    changed_in,
+    kind_of_part,
+)
 from structops.kinds.arrays import ListKind
 from structops.kinds.structs import NATIVES, Native
 
@@ -87,21 +99,9 @@ def _per_platform(name: str, scalar: Part) -> None:
 
 
 def _material_input(name: str, constant: Part = "") -> None:
-    types: list[Part] = [
-        "ObjectProperty",
-        "IntProperty",
-        "NameProperty",
-        *["IntProperty"] * 5,
-        *(["BoolProperty", constant] if constant else []),
-    ]
-
-    def make(type_name: TypeName, site: PropertySite) -> Kind[Any]:
-        fields = {
-            field: kind_of_part(text, site) for field, text in zip(MaterialInput.__struct_fields__, types, strict=False)
-        }
-        return ZeroByDefault(type_name, site, MaterialInput, fields)
-
-    NATIVES[name] = Native([ENGINE], make)
+    types: list[Part] = [OBJECT, INT, NAME, *[INT] * 5, *([partial(kind_of_part, BOOL), constant] if constant else [])]
+    stored = MaterialInput.__struct_fields__[: len(types)]
+    native_record(name, MaterialInput, types, package=ENGINE, order=stored, kind=ZeroByDefault)
 
 
 for _scalar in ("Int", "Float", "Bool"):

@@ -1,19 +1,15 @@
 """Vectors, rotations, boxes and colours. One class serves both the float and the double form of a struct."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
+from archives.bits.archive import BitArchive
 from archives.bits.quantize import OutOfRangeError, packed_angles
 from structops.core.record import Record, RecordKind
 from structops.engine.register import REAL, native_record
-
-if TYPE_CHECKING:
-    from archives.bits.archive import BitArchive
 
 
 class Vector(Record):

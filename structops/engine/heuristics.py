@@ -47,10 +47,6 @@ def _guids(values: Sequence[Guid]) -> float:
     return LIKELY if any(map(is_random, values)) else POSSIBLE
 
 
-def _possible(values: Sequence[Any]) -> float:
-    return POSSIBLE
-
-
 GUESSES.update(
     GameplayTagContainer=lambda values: weigh_words(_flat(values)) if any(values) else POSSIBLE,
     SoftObjectPath=weigh_words,
@@ -63,8 +59,8 @@ GUESSES.update(
     Vector=lambda values: weigh_measures(_flat(values)),
     IntPoint=lambda values: weigh_counts(_flat(values)),
     IntVector=lambda values: weigh_counts(_flat(values)),
-    Timespan=_possible,
-    Color=_possible,
+    Timespan=lambda values: POSSIBLE,
+    Color=lambda values: POSSIBLE,
     Vector4=lambda values: weigh_measures(_flat(values)) * POSSIBLE,
     Box=lambda values: weigh_measures(_flat([corner for box in values for corner in (box.min, box.max)])),
     Box2D=lambda values: weigh_measures(_flat([corner for box in values for corner in (box.min, box.max)])),

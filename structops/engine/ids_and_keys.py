@@ -12,12 +12,11 @@ from structops.core.record import Record, RecordKind
 from structops.core.text_cursor import Cursor, bracket, quote_text
 from structops.core.type_name import TypeName
 from structops.engine.register import native_record
+from structops.engine.versioned import ENGINE
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import import_each
 from structops.kinds.references import GuidKind, SoftObjectKind
 from structops.kinds.structs import CORE, NATIVES, Native
-
-_ENGINE = "/Script/Engine"
 
 
 class UniqueNetIdRepl(Record):
@@ -95,7 +94,7 @@ for _name in ("SoftObjectPath", "SoftClassPath", "StringAssetReference", "String
     NATIVES[_name] = Native([CORE], SoftObjectKind)
 NATIVES["GameplayTagContainer"] = Native(["/Script/GameplayTags"], TagContainerKind)
 native_record(
-    "UniqueNetIdRepl", UniqueNetIdRepl, ["IntProperty", "NameProperty", "StrProperty"], package=_ENGINE, kind=NetIdKind
+    "UniqueNetIdRepl", UniqueNetIdRepl, ["IntProperty", "NameProperty", "StrProperty"], package=ENGINE, kind=NetIdKind
 )
 native_record("FrameNumber", FrameNumber, "IntProperty")
-native_record("RichCurveKey", RichCurveKey, ["ByteProperty"] * 3 + ["FloatProperty"] * 6, package=_ENGINE)
+native_record("RichCurveKey", RichCurveKey, ["ByteProperty"] * 3 + ["FloatProperty"] * 6, package=ENGINE)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from archives.errors import DecodeError, EncodeError, Error, member_step, suggest
+from archives.errors import DecodeError, EncodeError, member_step, suggest, within
 from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from structops.core.bag import checked
@@ -125,10 +125,8 @@ class InstancedStructKind(Kind[InstancedStruct]):
         return self.site.part("value").kind(struct_type(name or "None", package))
 
     def _inside(self, path: str, inner: Any, action: Any) -> Any:
-        try:
+        with within(".Value"):
             return None if inner is None else action(self.struct_kind(path, inner), inner)
-        except Error as error:
-            raise error.within(".Value") from None
 
     def _checked_header(self, header: bytes | None) -> bytes | None:
         if header and header[:-1] not in (b"", _LEGACY_MARK):

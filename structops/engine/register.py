@@ -7,6 +7,7 @@ from structops.core.catalog import PropertySite
 from structops.core.kind import Kind
 from structops.core.record import Record, RecordKind
 from structops.core.type_name import TypeName
+from structops.engine.versioned import Part
 from structops.kinds.structs import CORE, NATIVES, Native
 
 # Stands for FloatProperty before large world coordinates, and for DoubleProperty since.
@@ -16,7 +17,7 @@ REAL = "real"
 def native_record(
     name: str,
     record: type[Record],
-    types: str | Sequence[str],
+    types: str | Sequence[Part],
     *,
     package: str = CORE,
     order: Sequence[str] = (),
@@ -29,7 +30,7 @@ def native_record(
 
     def make(type_name: TypeName, site: PropertySite) -> Kind[Any]:
         real = "DoubleProperty" if site.catalog.versions.large_world_coordinates else "FloatProperty"
-        kinds = [site.plain(real if field_type == REAL else field_type) for field_type in each_type]
+        kinds = [part(site) if callable(part) else site.plain(real if part == REAL else part) for part in each_type]
         return kind(type_name, site, record, dict(zip(attributes, kinds, strict=True)))
 
     NATIVES[name] = Native([package], make, record if name == record.__name__ else None, other_widths)

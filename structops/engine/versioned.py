@@ -100,8 +100,8 @@ class VersionedRecord:
     def __call__(self, site: PropertySite) -> Kind[Any]:
         return self._kind(TypeName(self._name), site)
 
-    def register(self, *packages: str, name: str = "") -> None:
-        NATIVES[name or self._name] = Native(packages, self._kind)
+    def register(self, *packages: str) -> None:
+        NATIVES[self._name] = Native(packages, self._kind)
 
     def _kind(self, type_name: TypeName, site: PropertySite) -> Kind[Any]:
         release = release_of(site)

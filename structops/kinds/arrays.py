@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from archives.bits.archive import BitArchive
 from archives.bits.quantize import OutOfRangeError
 from archives.errors import DecodeError, EncodeError
 from archives.io.json_text import bytes_from_json
@@ -24,10 +25,7 @@ from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import ContainerKind, each, import_each, infer_shared, is_collection, max_elements
 from structops.kinds.embedded import Embedded, EmbeddedKind, look_inside
-from structops.kinds.numbers import UInt8Kind
-
-if TYPE_CHECKING:
-    from archives.bits.archive import BitArchive
+from structops.kinds.enums import ByteKind
 
 _pack_size = I32.layout.pack
 
@@ -145,7 +143,7 @@ class ArrayKind(ContainerKind[Any], ListKind, tag="ArrayProperty"):
         element = type_name.param(0)
         if element.name == "StructProperty" and site.catalog.versions.array_inner_tag:
             return (InnerTagArrayKind if element.params else UnreadInnerTagKind)(type_name, site)
-        is_bytes = isinstance(site.part("element").kind(element), UInt8Kind)
+        is_bytes = isinstance(site.part("element").kind(element), ByteKind)
         return (ByteArrayKind if is_bytes else ArrayKind)(type_name, site)
 
     @classmethod

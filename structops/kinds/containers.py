@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
-from archives.errors import EncodeError, Error, SchemaError
+from archives.errors import EncodeError, Error, SchemaError, within
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Kind, UnknownKind
 from structops.core.kind_base import stated_type
@@ -93,10 +93,8 @@ def import_each(cursor: Cursor, read: Callable[[], T]) -> list[T]:
     """The items of `(a,b)` in property text, or of nothing at all."""
     items: list[T] = []
     for index in () if cursor.at_value_end() else cursor.items():
-        try:
+        with within(f"[{index}]"):
             items.append(read())
-        except Error as error:
-            raise error.within(f"[{index}]") from None
     return items
 
 

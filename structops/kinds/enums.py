@@ -11,7 +11,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.tags import fast_paths
 from structops.core.text_cursor import Cursor, quote_text
 from structops.core.type_name import TypeName
-from structops.kinds.numbers import UInt8Kind
+from structops.kinds.numbers import IntegerKind
 from structops.kinds.strings import NameKind
 
 _ENTRY = re.compile(r"\w+(::\w+)?")
@@ -58,7 +58,9 @@ class EnumKind(NameKind, tag="EnumProperty"):
         return name if "::" in name or name == "None" else enum + separator + name
 
 
-class ByteKind(UInt8Kind, tag="ByteProperty"):
+class ByteKind(IntegerKind, tag="ByteProperty"):
+    """A byte that holds a number. For one that holds the name of an entry, `from_type` gives an EnumKind."""
+
     @classmethod
     def from_type(cls, type_name: TypeName, site: PropertySite) -> Kind[Any]:
         if hint := site.take_hint():

@@ -119,6 +119,7 @@ class Keyed:
 
 
 # The library's own way into a map or a set. These are functions so that neither has public members for them.
+discard_stored = Keyed._discard
 
 
 def kind_of_keyed(keyed: Keyed) -> Any:
@@ -145,10 +146,6 @@ def entries_to_change(keyed: Keyed) -> dict[Any, Any]:
 
 def replace_entries(keyed: Keyed, entries: dict[Any, Any]) -> None:
     keyed._entries, keyed._has_repeats, keyed._lists = entries, DuplicateKey in map(type, entries), None
-
-
-def discard_stored(keyed: Keyed, stored: Any) -> None:
-    keyed._discard(stored)
 
 
 def of_lists(cls: type[K], kind: Any, lists: tuple[list[Any], list[Any]], removed: Sequence[Any]) -> K:

@@ -161,7 +161,8 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
             self._read_entries(ar, count, keys, values)
         except Error as error:
             position = len(values)
-            raise error.within(entry_step(keys, position) if len(keys) > position else f"[#{position}].key") from None
+            step = value_step(keys[position], position) if len(keys) > position else f"[#{position}].key"
+            raise error.within(step) from None
         return of_lists(Map, self, (keys, values), removed or ())
 
     def _read_entries(self, ar: Reader, count: int, keys: list[Any], values: list[Any]) -> None:
@@ -348,7 +349,3 @@ def _end_of(kind: Kind[Any], ar: Reader, start: int) -> int | None:
     except DecodeError:
         return None
     return reader.pos
-
-
-def entry_step(keys: list[Any], position: int) -> str:
-    return value_step(keys[position], position)

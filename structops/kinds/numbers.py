@@ -1,13 +1,12 @@
 """Integers, floats and bools."""
 
-from __future__ import annotations
-
 import math
 import struct
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any
 
 from archives import numbers
+from archives.bits.archive import BitArchive
 from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from archives.numbers import Number
@@ -20,17 +19,25 @@ from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 
-if TYPE_CHECKING:
-    from archives.bits.archive import BitArchive
+_INTEGERS = {
+    "Int8Property": numbers.I8,
+    "Int16Property": numbers.I16,
+    "IntProperty": numbers.I32,
+    "Int64Property": numbers.I64,
+    "UInt16Property": numbers.U16,
+    "UInt32Property": numbers.U32,
+    "UInt64Property": numbers.U64,
+}
+_NUMBERS: dict[str, Number[Any]] = {**_INTEGERS, "ByteProperty": numbers.U8}
+_NUMBERS |= {"FloatProperty": numbers.F32, "DoubleProperty": numbers.F64}
 
 
 class NumberKind(Kind[Any]):
-    number: ClassVar[Number[Any]]
-
     fast_path = fast_paths.NUMBER
 
     def __init__(self, type_name: TypeName, site: PropertySite) -> None:
         super().__init__(type_name, site)
+        self.number: Number[Any] = _NUMBERS[type_name.name]
         self.size = self.number.size
         self.code = self.number.code
         self.packing = self.number.layout
@@ -85,8 +92,16 @@ class NumberKind(Kind[Any]):
         return self.number.from_json(data, self._name)
 
 
-class IntegerKind(NumberKind):
-    number: ClassVar[numbers.Integer]
+class IntegerKind(NumberKind, tag=_INTEGERS):
+    number: numbers.Integer
+
+    @classmethod
+    def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
+        if not isinstance(value, int) or isinstance(value, bool | OddTrue):
+            return None
+        if numbers.I32.lowest <= value <= numbers.I32.highest:
+            return TypeName("IntProperty")
+        return TypeName("Int64Property" if value <= numbers.I64.highest else "UInt64Property")
 
     def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
         return bool(self.check(a) == self.check(b))
@@ -102,8 +117,8 @@ class IntegerKind(NumberKind):
         return self.check(cursor.integer())
 
 
-class RealKind(NumberKind):
-    number: ClassVar[numbers.Double]
+class RealKind(NumberKind, tag="FloatProperty"):
+    number: numbers.Double
 
     def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
         """Compares what would be stored, so a Float compares after rounding to 32 bits."""
@@ -126,55 +141,7 @@ class RealKind(NumberKind):
         return self.check(cursor.number())
 
 
-class Int8Kind(IntegerKind, tag="Int8Property"):
-    number = numbers.I8
-
-
-class Int16Kind(IntegerKind, tag="Int16Property"):
-    number = numbers.I16
-
-
-class Int32Kind(IntegerKind, tag="IntProperty"):
-    number = numbers.I32
-
-    @classmethod
-    def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
-        if not isinstance(value, int) or isinstance(value, bool | OddTrue):
-            return None
-        if numbers.I32.lowest <= value <= numbers.I32.highest:
-            return TypeName(cls.tag)
-        return TypeName(Int64Kind.tag if value <= numbers.I64.highest else UInt64Kind.tag)
-
-
-class Int64Kind(IntegerKind, tag="Int64Property"):
-    number = numbers.I64
-
-
-class UInt8Kind(IntegerKind):
-    """A ByteProperty that holds a number. `enums` decides which ones do."""
-
-    number = numbers.U8
-
-
-class UInt16Kind(IntegerKind, tag="UInt16Property"):
-    number = numbers.U16
-
-
-class UInt32Kind(IntegerKind, tag="UInt32Property"):
-    number = numbers.U32
-
-
-class UInt64Kind(IntegerKind, tag="UInt64Property"):
-    number = numbers.U64
-
-
-class FloatKind(RealKind, tag="FloatProperty"):
-    number = numbers.F32
-
-
 class DoubleKind(RealKind, tag="DoubleProperty"):
-    number = numbers.F64
-
     def to_json(self, value: Any, out: JsonOutput) -> object:
         is_ordinary = type(value) is float and value and value - value == 0
         return value if is_ordinary else super().to_json(value, out)
@@ -184,7 +151,7 @@ class DoubleKind(RealKind, tag="DoubleProperty"):
         """What a Blueprint's float is in the file's engine."""
         if not isinstance(value, float):
             return None
-        return TypeName(cls.tag if catalog.versions.large_world_coordinates else FloatKind.tag)
+        return TypeName(cls.tag if catalog.versions.large_world_coordinates else RealKind.tag)
 
 
 class BoolKind(Kind[Any], tag="BoolProperty"):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from archives.bits.archive import BitArchive
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
 from structops.core.kind import Child, Kind, Maker, PartMapper, Strategies
@@ -14,9 +15,6 @@ from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import ContainerKind, max_elements
-
-if TYPE_CHECKING:
-    from archives.bits.archive import BitArchive
 
 
 class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):

@@ -1,11 +1,10 @@
 """References to objects and to fields. An object is always given as its path."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from archives.archive import as_string
+from archives.bits.archive import BitArchive
 from archives.errors import EncodeError
 from archives.guid import Guid
 from archives.memory import Reader, Writer
@@ -20,9 +19,6 @@ from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.kinds.strings import NullableKind
-
-if TYPE_CHECKING:
-    from archives.bits.archive import BitArchive
 
 _CLASS_AND_PATH = re.compile(r"""[^\s'",()]+'"?([^'"]*)"?'""")
 _SAMPLE_PATHS = ["None", "/Game/Maps/Town.Town", "/Game/Maps/Town.Town:PersistentLevel.Door_2", "/Script/Gäme.Héro"]

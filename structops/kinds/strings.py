@@ -1,9 +1,8 @@
 """Strings and names."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
+from archives.bits.archive import BitArchive
 from archives.memory import Reader, Writer
 from archives.strings import string_from_json, string_to_json
 from structops.core.catalog import Catalog
@@ -13,9 +12,6 @@ from structops.core.tags import fast_paths
 from structops.core.text_cursor import Cursor, quote_text
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
-
-if TYPE_CHECKING:
-    from archives.bits.archive import BitArchive
 
 _LOWER = {letter: letter + 32 for letter in range(ord("A"), ord("Z") + 1)}
 

@@ -22,9 +22,8 @@ class NestedStructFinder:
 
     def bags(self, node: Node, schema: Schema | None, only_declared: bool = False) -> Iterator[tuple[Node, Schema]]:
         """The innermost first, ending with `node`, which is a bag."""
-        by_name = schema.binding(catalog_for()).by_name if schema else {}
         for child, (tag, _) in zip(node.children() or (), tagged_values(node.value), strict=True):
-            member = by_name.get(schema.current_name(tag.name, self._redirects).lower()) if schema else None
+            member = schema.binding(catalog_for()).member_for(tag.name, self._redirects) if schema else None
             is_only_kept = schema and not (member and member.field.loads(tag.slot))
             if not (is_only_kept and only_declared) and not (member and isinstance(member.kind, OpaqueKind)):
                 yield from self._inside(child, member.site.spec if member else None, only_declared)

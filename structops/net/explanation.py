@@ -96,8 +96,6 @@ def explain(
     except DecodeError as error:
         error.add_note(f"Up to there:\n{Explanation.of(trace, max(ar.position, 1))}")
         raise
-    return Explanation.of(trace, len(bits)) if trace.spans else Explanation(len(bits), _whole(loaded, len(bits)))
-
-
-def _whole(value: Any, size: int) -> list[Span]:
-    return [Span("value", 0, size, value, 0)] if size else []
+    if not trace.spans:
+        trace.add("value", 0, len(bits), loaded)
+    return Explanation.of(trace, len(bits))

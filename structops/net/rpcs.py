@@ -41,13 +41,9 @@ def rpc(
     if not isinstance(validate, bool) and not builtins.callable(validate):
         raise SchemaError(f"validate must be True or a function, got {describe(validate)}")
     flags = _TARGETS[runs_on]
-    switches = {
-        FunctionFlag.NET_RELIABLE: reliable,
-        FunctionFlag.NET_VALIDATE: validate,
-        FunctionFlag.NET_IMMEDIATE: immediate,
-    }
-    for flag, on in switches.items():
-        flags |= flag if on else FunctionFlag.NONE
+    flags |= FunctionFlag.NET_RELIABLE if reliable else FunctionFlag.NONE
+    flags |= FunctionFlag.NET_VALIDATE if validate else FunctionFlag.NONE
+    flags |= FunctionFlag.NET_IMMEDIATE if immediate else FunctionFlag.NONE
     specifiers = Specifiers(
         name,
         callable,

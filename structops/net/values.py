@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack, overload
 
 from archives.bits.archive import DEFAULT_NET_VERSION, BitArchive, BitReader, BitWriter
 from archives.bits.trace import BitTrace
@@ -75,26 +75,17 @@ def to_bits(
     return ar.to_bits()
 
 
+class _LoadOptions(TypedDict, Generic[T], total=False):
+    like: T | None
+    base: T | None
+    package_map: PackageMap | None
+    net_version: int
+
+
 @overload
-def from_bits(
-    type: type[T],
-    bits: Bits,
-    *,
-    like: T | None = ...,
-    base: T | None = ...,
-    package_map: PackageMap | None = ...,
-    net_version: int = ...,
-) -> T: ...
+def from_bits(type: type[T], bits: Bits, **options: Unpack[_LoadOptions[T]]) -> T: ...
 @overload
-def from_bits(
-    type: object,
-    bits: Bits,
-    *,
-    like: Any = ...,
-    base: Any = ...,
-    package_map: PackageMap | None = ...,
-    net_version: int = ...,
-) -> Any: ...
+def from_bits(type: object, bits: Bits, **options: Unpack[_LoadOptions[Any]]) -> Any: ...
 def from_bits(
     type: object,
     bits: Bits,

@@ -112,6 +112,10 @@ class BoundSchema:
         self.by_name = {name.lower(): member for member in self.members for name in member.field.was}
         self.by_name |= {member.field.name.lower(): member for member in self.members}
 
+    def member_for(self, name: str, redirects: Redirects | None) -> BoundField | None:
+        """The field that a file's property of this name belongs to."""
+        return self.by_name.get((self.schema.current_name(name, redirects) if redirects else name).lower())
+
     @property
     def layout(self) -> StructInfo:
         """The tags that this class has been read and written with. It starts afresh before files can make it large."""

@@ -26,7 +26,10 @@ def running(offers: list[ModuleEntryPoint]) -> Iterator[None]:
     _open.append(manager)
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            _load_the_sound(manager, _modules_of(offers))
+            for module in _modules_of(offers):
+                with _as_warning():
+                    manager.add(module)
+            load_each(manager, _as_warning)
         yield
     finally:
         _open.remove(manager)
@@ -41,13 +44,6 @@ def start_worker(offers: list[ModuleEntryPoint] | None = None) -> None:
         with warnings.catch_warnings(action="ignore"):
             lifetime.enter_context(running(find_entry_points() if offers is None else offers))
         atexit.register(lifetime.close)
-
-
-def _load_the_sound(manager: ModuleManager, modules: list[type[Module]]) -> None:
-    for module in modules:
-        with _as_warning():
-            manager.add(module)
-    load_each(manager, _as_warning)
 
 
 def _modules_of(offers: list[ModuleEntryPoint]) -> list[type[Module]]:

@@ -128,15 +128,8 @@ def shared_part(kind: Kind[Any], original: Any, copied: Any) -> str | None:
     theirs = {id(node.value) for node in Node(kind, copied).walk()}
     for node in reversed(list(Node(kind, original).walk())):
         value = node.value
-        changeable = isinstance(value, list | dict | set | bytearray) or (
-            node.children() is not None and not _is_frozen(value)
-        )
+        frozen = value.__schema__.frozen if hasattr(value, "__schema__") else is_frozen(value)
+        changeable = isinstance(value, list | dict | set | bytearray) or (node.children() is not None and not frozen)
         if changeable and id(value) in theirs and not isinstance(node.kind, ReferenceKind):
             return str(node.steps)
     return None
-
-
-def _is_frozen(value: Any) -> bool:
-    if hasattr(value, "__schema__"):
-        return bool(value.__schema__.frozen)
-    return is_frozen(value)

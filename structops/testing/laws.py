@@ -20,6 +20,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
 from structops.core.type_table import JsonOutput
 from structops.reflection.fields import NOT_EXPORTED, NOT_SAVED, PropFlag
+from structops.reflection.schema import Schema
 from structops.reflection.session import Session
 from structops.testing.compare import RoundTripComparer, shared_part, without_optional
 from structops.testing.net_laws import net_faults
@@ -119,9 +120,7 @@ class _Trial:
                     member.kind, ours, default
                 ):
                     continue
-                other = schema.copy_fields(value)
-                vars(other)[attribute] = default
-                if schema.identical(value, other, flags) and self.saved(value) != self.saved(other):
+                if self.delta_drops(schema, attribute):
                     self.fail(
                         member.step, f"{ours!r} is saved, but compares as identical to {default!r}, so a delta drops it"
                     )
@@ -133,12 +132,14 @@ class _Trial:
         schema = self.struct.schema
         with self.trying("identical"):
             for name in schema.unreflected:
-                other = schema.copy_fields(self.value)
-                vars(other)[name] = getattr(schema.cdo, name)
-                if schema.identical(self.value, other, PortFlags.DELTA_COMPARISON) and self.saved(
-                    self.value
-                ) != self.saved(other):
+                if self.delta_drops(schema, name):
                     self.fail(f".{name}", "it is saved, but no comparison sees it, so a delta drops it")
+
+    def delta_drops(self, schema: Schema, attribute: str) -> bool:
+        """Whether putting the attribute back to its default changes the bytes, and yet no comparison sees it."""
+        value, other = self.value, schema.copy_fields(self.value)
+        vars(other)[attribute] = getattr(schema.cdo, attribute)
+        return schema.identical(value, other, PortFlags.DELTA_COMPARISON) and self.saved(value) != self.saved(other)
 
     def binary(self, engine: str, delta: bool) -> None:
         versions = Versions.of_engine(engine)

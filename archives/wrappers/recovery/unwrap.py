@@ -8,6 +8,7 @@ import msgspec
 
 from archives.errors import DecodeError
 from archives.io.file_types import has_foreign_signature, not_a_save
+from archives.limits import UnpackLimitError
 from archives.save_header import MAGIC
 from archives.wrappers.base import REGISTERED, Wrapper
 from archives.wrappers.chunked import SIGNATURES, Chunked
@@ -99,7 +100,7 @@ def _built_in(found: Unwrapped, fits: Callable[[bytes], bool]) -> tuple[Wrapper,
                 return None
             raise not_a_save(data)
     except DecodeError as error:
-        if found.holes or "--limit" in (error.hint or ""):
+        if found.holes or isinstance(error, UnpackLimitError):
             raise
         found.fault = found.fault or error
         return _damaged(found, fits)

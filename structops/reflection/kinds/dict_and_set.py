@@ -12,12 +12,13 @@ from archives.bits.archive import BitArchive
 from archives.memory import Reader, Writer
 from structops.core.frozen import freeze
 from structops.core.kind import Child, Kind, PartMapper, Strategies
+from structops.core.paths import value_step
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import each, is_collection, max_elements
 from structops.kinds.keyed_base import has_repeats, stored_entries
-from structops.kinds.maps import Map, MapKind, entry_step
+from structops.kinds.maps import Map, MapKind
 from structops.kinds.sets import SetKind
 from structops.kinds.strings import NullableKind, TextualKind, fold_case
 from structops.reflection.session import session_of
@@ -191,7 +192,7 @@ class DictKind(MapKind):
         for position in range(count):
             mark = session.mark
             super()._read_entries(ar, 1, keys, values)
-            session.prefix(mark, entry_step(keys, position))
+            session.prefix(mark, value_step(keys[position], position))
         return None
 
     def as_map(self, value: Any) -> Map:
