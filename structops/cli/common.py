@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from archives.errors import Error, printable
-from archives.io.files import naming, read_source, write_target
+from archives.io.files import FilePath, naming, read_source, write_target
 from archives.io.json_text import dump_json
 from archives.versions import Versions
 from structops.core.node import Node
@@ -157,6 +157,11 @@ class Selection(NamedTuple):
 
     def node(self, document: Document) -> Node:
         return document.root().find(self.steps(document))
+
+    def read(self, file: FilePath, options: OpenOptions) -> tuple[Document, Node]:
+        with opened(str(file), options) as document:
+            note_doubts(document)
+            return document, self.node(document)
 
 
 def selection_options(verb: Callable[..., None]) -> Callable[..., None]:

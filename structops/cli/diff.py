@@ -70,19 +70,16 @@ def diff(
     if len(files) not in ((1, 7, 9) if git else (2,)) or files == (STREAM, STREAM):
         raise click.UsageError("--git needs the arguments of a diff driver" if git else "give two files, OLD and NEW")
 
-    def read(file: str) -> _Side:
-        with opened(file, options) as document:
-            note_doubts(document)
-            return document, selection.node(document)
-
     try:
         if git:
             say(f"diff --structops a/{files[0]} b/{files[7] if len(files) > 7 else files[0]}")
-            old, new = (None if file == _NO_FILE else read(file) for file in files[1:5:3] or (_NO_FILE,) * 2)
+            old, new = (
+                None if file == _NO_FILE else selection.read(file, options) for file in files[1:5:3] or (_NO_FILE,) * 2
+            )
             for line in _for_git(old, new, differ):
                 say(line)
             return
-        changes = differ.run(*map(read, files))
+        changes = differ.run(*(selection.read(file, options) for file in files))
         for pattern in differ.unused() if changes else ():
             note(f"the pattern {quote(pattern)} matches nothing that differs")
         if as_json:

@@ -16,8 +16,7 @@ from structops.cli.common import (
 )
 from structops.core.node import Node
 from structops.core.opaque import Problem
-from structops.core.paths import Step
-from structops.documents.base import Document, OpenOptions, counted
+from structops.documents.base import OpenOptions, counted
 
 _PROBLEMS_SHOWN = 5
 
@@ -55,14 +54,11 @@ def get(file: str, paths: tuple[str, ...], resolve: bool, selection: Selection, 
     all_steps = [path_steps(path) for path in paths]
     with opened(file, options) as document:
         prefix = selection.steps(document)
-        values = [_bare(_found(document, prefix + steps, resolve)) for steps in all_steps]
+        find = document.resolved if resolve else document.root().find
+        values = [_bare(find(prefix + steps)) for steps in all_steps]
         note_doubts(document)
     for value in values:
         say_json(value)
-
-
-def _found(document: Document, steps: list[Step], resolve: bool) -> Node:
-    return document.resolved(steps) if resolve else document.root().find(steps)
 
 
 def _bare(node: Node) -> object:

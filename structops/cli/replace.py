@@ -1,7 +1,6 @@
 """The `replace` verb."""
 
 from collections import Counter
-from pathlib import Path
 
 import click
 
@@ -14,16 +13,13 @@ from structops.cli.common import (
     backup_option,
     json_option,
     note,
-    note_doubts,
-    opened,
     say,
     say_json,
     selection_options,
 )
 from structops.cli.find import at_offsets
 from structops.cli.progress import progress_bar
-from structops.core.node import Node
-from structops.documents.base import Document, OpenOptions, counted
+from structops.documents.base import OpenOptions, counted
 from structops.tools.search.find import Match
 from structops.tools.search.replace import ReplaceJob, undo_interrupted
 from structops.tools.search.replacers import replacer_for
@@ -79,13 +75,8 @@ def replace(
         old, new = map(Guid, guid) if guid else pairs[0]
         job = ReplaceJob(replacer_for(old, new, names=bool(name), partial=partial), in_bytes)
 
-    def open_file(path: Path) -> tuple[Document, Node]:
-        with opened(str(path), options) as document:
-            note_doubts(document)
-            return document, selection.node(document)
-
     with progress_bar() as advance:
-        job.on_disk(list(paths), open_file, dry_run=dry_run, backup=backup, advance=advance)
+        job.on_disk(paths, lambda path: selection.read(path, options), dry_run=dry_run, backup=backup, advance=advance)
     if as_json:
         result = job.result()
         matches = {"changed": list(map(_to_json, result.changed)), "left": list(map(_to_json, result.left))}
@@ -106,13 +97,13 @@ def _report(job: ReplaceJob, dry_run: bool) -> None:
     for file, done in job.files.items():
         if done.changed or done.left or done.strings:
             say(file)
-        _counts("  ", done.changed)
+        _counts(done.changed)
         if done.left:
             say("  Left in undecoded bytes:")
-            _counts("  ", done.left)
+            _counts(done.left)
         if done.strings:
             say("  Left in text that is not a name (see --string):")
-            _counts("  ", done.strings)
+            _counts(done.strings)
     for path in job.skipped:
         say(f"Not read: {path}")
     for path in job.to_rename:
@@ -129,7 +120,7 @@ def _report(job: ReplaceJob, dry_run: bool) -> None:
     say(f"{summary}.")
 
 
-def _counts(indent: str, matches: list[tuple[str, Match]]) -> None:
+def _counts(matches: list[tuple[str, Match]]) -> None:
     """A line for each general path. A record's own field has the same offset in each, and so the highest count."""
     totals: Counter[str] = Counter()
     offsets: dict[str, Counter[int]] = {}
@@ -138,7 +129,7 @@ def _counts(indent: str, matches: list[tuple[str, Match]]) -> None:
         offsets.setdefault(general, Counter()).update(match.offsets)
     for general, total in totals.items():
         common = [f"{at}{f' ({count:,} times)' * (count > 1)}" for at, count in offsets[general].most_common()]
-        say(f"{indent}{total:7,}  {general} {at_offsets(common) if common else ''}".rstrip())
+        say(f"  {total:7,}  {general} {at_offsets(common) if common else ''}".rstrip())
 
 
 def _count(match: Match) -> int:

@@ -100,13 +100,13 @@ class Sections(Named):
 
 
 class Section(LineFields):
-    """A key is what its lines leave it with in this file. The lines that take away are under `-Key` and `!Key`."""
+    """A key's value is the result of its lines in this file. Lines that remove values are under `-Key` and `!Key`."""
 
     label = "Section"
 
     def __init__(self, parts: list[SectionPart]) -> None:
         self.parts = parts
-        self._held: dict[tuple[str, int | None], KeyValues] = {}
+        self._values: dict[tuple[str, int | None], KeyValues] = {}
 
     def runs(self) -> list[list[Line]]:
         return [part.lines for part in self.parts]
@@ -116,9 +116,9 @@ class Section(LineFields):
         return ("" if cell.operator in SETTERS else cell.operator) + (cell.name or "")
 
     def places(self) -> Mapping[Key, Place]:
-        self._held = {}
+        self._values = {}
         for line in (line for part in self.parts for line in part.lines if line.name is not None):
-            self._held.setdefault(((line.name or "").lower(), line.index), KeyValues()).apply(line)
+            self._values.setdefault(((line.name or "").lower(), line.index), KeyValues()).apply(line)
         return super().places()
 
     def repeated(self, cells: list[Cell]) -> Place:
@@ -126,7 +126,7 @@ class Section(LineFields):
         assert isinstance(first, Line)
         if first.operator not in SETTERS:
             return Elements(self, cells) if first.operator == "-" else super().repeated(cells)
-        held = self._held[(first.name or "").lower(), first.index].lines
+        held = self._values[(first.name or "").lower(), first.index].lines
         is_single = held == cells == [first] and not first.operator and not first.is_element
         return first if is_single else _Values(self, list(held), cells)
 

@@ -14,19 +14,19 @@ Slots = dict[int | None, list[Line]]
 
 
 class LayerStack:
-    """The lines of several files, and those that each key is left with. It is the inside of a Config."""
+    """The lines of several files, and each key's values after them. It is the inside of a Config."""
 
     def __init__(self) -> None:
         self.layers: list[tuple[str | None, list[SectionPart]]] = []
         self.files: dict[Line, str | None] = {}
         self.names: dict[str, str] = {}
         # By section, key and slot.
-        self.held: dict[str, dict[str, dict[int | None, KeyValues]]] = {}
+        self.values: dict[str, dict[str, dict[int | None, KeyValues]]] = {}
         # The one that the user has stated, for files with no BOM.
         self.encoding: str | None = None
 
     def slots(self, section: str, name: str) -> Slots:
-        slots = self.held.get(section.lower(), {}).get(name.lower(), {})
+        slots = self.values.get(section.lower(), {}).get(name.lower(), {})
         return {slot: held.lines for slot, held in slots.items() if held.is_given}
 
     def add(self, file: str | None, parts: list[SectionPart]) -> None:
@@ -35,7 +35,7 @@ class LayerStack:
         for part in parts:
             if part.heading:
                 self.names.setdefault(part.name.lower(), part.name)
-            keys = self.held.setdefault(part.name.lower(), {})
+            keys = self.values.setdefault(part.name.lower(), {})
             for line in part.lines:
                 if line.name is None:
                     continue
@@ -63,7 +63,7 @@ class Config:
 
     def keys(self, section: str) -> list[str]:
         """The keys that hold a value in a section. A static array has one for each slot, such as `Key[3]`."""
-        keys = self._stack.held.get(section.lower(), {}).values()
+        keys = self._stack.values.get(section.lower(), {}).values()
         firsts = (line for slots in keys for held in slots.values() for line in held.lines[:1])
         return [f"{line.name}{'' if line.index is None else f'[{line.index}]'}" for line in firsts]
 

@@ -102,7 +102,7 @@ def _entries(kind: MapKind | SetKind, slots: Slots, layers: LayerStack, lenient:
     for line in (line for lines in slots.values() for line in lines):
         with naming(layers.files[line]):
             if line.index:
-                raise DecodeError(f"{line.place(len(line.indent))}: there is no slot {line.index}")
+                raise DecodeError(f"{line.place()}: there is no slot {line.index}")
             found = import_entries(kind, line, lenient=lenient)
             entries.update(found.items() if isinstance(kind, MapKind) else dict.fromkeys(found))
     return kind.check(entries if isinstance(kind, MapKind) else list(entries))
@@ -115,7 +115,7 @@ def _single_values(member: BoundField, value: Any, slots: Slots, layers: LayerSt
         slot = line.index or 0
         with naming(layers.files[line]):
             if slot >= (dim or 1):
-                raise DecodeError(f"{line.place(len(line.indent))}: there is no slot {slot}")
+                raise DecodeError(f"{line.place()}: there is no slot {slot}")
             values[slot] = import_line(member.site.declared, line, values[slot], lenient=lenient)
     return values if dim else values[0]
 

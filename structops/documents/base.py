@@ -98,18 +98,11 @@ class Document(ABC):
     def info(self) -> list[InfoLine]: ...
 
     @abstractmethod
-    def problems(self) -> list[Problem]: ...
-
-    @abstractmethod
     def verify(self) -> VerifyResult:
         """Encode every value again, and compare with what was read."""
 
     @abstractmethod
     def to_json(self) -> str: ...
-
-    @abstractmethod
-    def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
-        """Returns the backups."""
 
     @abstractmethod
     def content(self) -> object:
@@ -118,6 +111,13 @@ class Document(ABC):
     @property
     def title(self) -> str:
         return ""
+
+    def problems(self) -> list[Problem]:
+        return list(self.file.problems)
+
+    def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
+        """Returns the backups."""
+        return list(filter(None, [self.file.write(target, backup=backup)]))
 
     def root(self) -> Node:
         return root_node(self.file)

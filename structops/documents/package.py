@@ -13,7 +13,6 @@ from archives.io.files import FilePath
 from structops.core.bag import Bag
 from structops.core.kind import Kind
 from structops.core.node import Node
-from structops.core.opaque import Problem
 from structops.core.paths import Step
 from structops.documents.base import (
     Area,
@@ -106,9 +105,6 @@ class PackageDocument(Document):
         decoded = [export.try_decoding() for export in self._state.exports]
         kept = sum(class_bytes(body) for body in decoded if isinstance(body, ExportBody))
         return [*lines, InfoLine("Class data", f"{counted(kept, 'byte')}, kept as they are", {"class_bytes": kept})]
-
-    def problems(self) -> list[Problem]:
-        return self.file.problems
 
     def verify(self) -> VerifyResult:
         state = self._state

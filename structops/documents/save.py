@@ -1,18 +1,14 @@
 """A save game as a Document."""
 
-from __future__ import annotations
-
 import warnings
-from typing import TYPE_CHECKING, Any, BinaryIO, Self
+from typing import Any, Self
 
 from archives.errors import EncodeError, Error
-from archives.io.files import FilePath
 from archives.save_header import HEADERLESS, SaveHeader
 from archives.wrappers.stack import describe_layers
 from structops.core.bag import Bag
 from structops.core.kind import Kind
 from structops.core.node import Node
-from structops.core.opaque import Problem
 from structops.documents.base import (
     Area,
     Document,
@@ -29,9 +25,6 @@ from structops.documents.wrapper_areas import WRAPPER, games_own, kept_by
 from structops.saves.envelope import Original
 from structops.saves.payload import read_payload
 from structops.saves.save import SaveGame, envelope_of, make_save, parse_hints, read_save, set_envelope
-
-if TYPE_CHECKING:
-    from pathlib import Path
 
 
 class SaveDocument(Document):
@@ -90,9 +83,6 @@ class SaveDocument(Document):
             InfoLine("Properties", f"{len(save):,} at the top level", {"properties": len(save)}),
         ]
 
-    def problems(self) -> list[Problem]:
-        return self.file.problems
-
     def verify(self) -> VerifyResult:
         return VerifyResult(first_difference(_original(self.file).payload, self.file.payload()), [])
 
@@ -100,9 +90,6 @@ class SaveDocument(Document):
         from structops.saves.json_format import save_to_json
 
         return save_to_json(self.file)
-
-    def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
-        return list(filter(None, [self.file.write(target, backup=backup)]))
 
     def notes(self) -> list[str]:
         frame = envelope_of(self.file).frame

@@ -1,12 +1,9 @@
 """An ini file or T3D text as a Document."""
 
-from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
-from archives.io.files import FilePath
 from structops.config.ini_file import IniFile, Sections
 from structops.core.kind import Kind
-from structops.core.opaque import Problem
 from structops.documents.base import (
     Area,
     Document,
@@ -64,9 +61,6 @@ class TextDocument(Document):
             InfoLine("Holds", ", ".join(counted(count, name[:-1]) for name, count in counts.items()), counts),
         ]
 
-    def problems(self) -> list[Problem]:
-        return self.file.problems
-
     def verify(self) -> VerifyResult:
         """By way of the JSON, where each value is spelled again from what it was read as."""
         rebuilt = (ini_from_json if isinstance(self.file, IniFile) else t3d_from_json)(self.to_json())
@@ -74,9 +68,6 @@ class TextDocument(Document):
 
     def to_json(self) -> str:
         return text_to_json(self.file)
-
-    def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
-        return list(filter(None, [self.file.write(target, backup=backup)]))
 
     def notes(self) -> list[str]:
         notes = [f"malformed, and kept as it is: {problem.reason}" for problem in self.problems()]

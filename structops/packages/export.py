@@ -11,7 +11,7 @@ from structops.core.paths import parse_path
 from structops.kinds.maps import Map
 from structops.packages import typed
 from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS
-from structops.packages.state import ExportState
+from structops.packages.state import ExportState, ListedExport
 from structops.packages.struct_fields import StructMember
 from structops.redirects import Redirects
 from structops.reflection.session import Change
@@ -22,37 +22,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Export:
+class Export(ListedExport):
     """An object in a package. `export["Name"]` is `export.properties["Name"]`."""
 
     def __init__(self, package: PackageFile, state: ExportState) -> None:
+        super().__init__(state.package.tables, state.index)
         self._package, self._state = package, state
-        self.index = state.index
-
-    @property
-    def name(self) -> str:
-        """Its own name, without those of its outers."""
-        return self._state.name
-
-    @property
-    def path(self) -> str:
-        """The text that a reference to it holds."""
-        return self._state.path
-
-    @property
-    def class_path(self) -> str:
-        """Its class, such as `/Script/Engine.DataTable`."""
-        return self._state.class_path
-
-    @property
-    def class_name(self) -> str:
-        """The last part of `class_path`."""
-        return self._state.class_name
-
-    @property
-    def is_class_default(self) -> bool:
-        """Whether it is a class default object."""
-        return self._state.is_class_default
 
     @property
     def properties(self) -> Bag:
@@ -107,7 +82,7 @@ class Export:
     ) -> T:
         """The properties, or a table's `row`, as a declared class. The other keywords are those of `load_game`."""
         with naming(self._state.package.file):
-            loaded: T = typed.load(self._state, cls, row, redirects=redirects, lenient=lenient, report=report)
+            loaded: T = typed.load(self._state, cls, row, redirects, lenient, report)
         return loaded
 
     def store(self, value: object, *, row: str | None = None) -> None:

@@ -14,7 +14,7 @@ from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import Entry, PathError, Step
 from structops.core.type_name import TypeName
-from structops.core.type_table import JsonOutput, sized_to_json
+from structops.core.type_table import JsonOutput
 from structops.core.virtual_kind import VirtualKind
 from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS, kind_of_bag
 from structops.packages.state import state_of
@@ -89,10 +89,6 @@ class ExportsKind(VirtualKind):
             if not isinstance(export.try_decoding(), DecodeError):
                 raise EncodeError("a whole export cannot be set", hint="set the values inside it")
             export.raw = memoryview(child.data)
-
-    def to_json(self, value: PackageFile, out: JsonOutput) -> object:
-        nodes = zip(state_of(value).labels, map(ExportKind.node_of, value.exports), strict=True)
-        return {label: sized_to_json(kind, export, out) for label, (kind, export) in nodes}
 
 
 class PackageKind(VirtualKind):

@@ -23,6 +23,7 @@ from structops.packages.linker.policies import LastingPolicies, PackagePolicies
 from structops.packages.linker.reader import Linker, read_linker
 from structops.packages.linker.relocation import PointerFinder
 from structops.packages.linker.summary import Entry
+from structops.packages.linker.tables import Tables
 from structops.packages.linker.validate import HASH_FAULT, audit
 from structops.packages.linker.writer import Body, Files, assemble, noting_hash
 from structops.packages.struct_fields import StructHead
@@ -238,33 +239,47 @@ class PackageState:
             self.versions.custom = {**self.versions.custom, **used}
 
 
-class ExportState:
-    def __init__(self, package: PackageState, index: int, raw: memoryview) -> None:
-        self.package, self.index, self.raw = package, index, raw
-        self.decoded: ExportBody | DecodeError | None = None
-        # The objects that its properties referred to when they were read.
-        self.references: set[int] = set()
+class ListedExport:
+    """What the export table says of an object, which needs no decoding."""
+
+    def __init__(self, tables: Tables, index: int) -> None:
+        self._tables, self.index = tables, index
 
     @property
     def name(self) -> str:
-        return self.package.tables.name_of(self.index + 1)
+        """Its own name, without those of its outers."""
+        return self._tables.name_of(self.index + 1)
 
     @property
     def path(self) -> str:
-        return self.package.tables.paths[self.index + 1]
+        """The text that a reference to it holds."""
+        return self._tables.paths[self.index + 1]
 
     @property
     def class_path(self) -> str:
-        index = self.entry["class"]
-        return self.package.tables.paths[index] if index else "/Script/CoreUObject.Class"
+        """Its class, such as `/Script/Engine.DataTable`."""
+        index = self._tables.exports[self.index]["class"]
+        return self._tables.paths[index] if index else "/Script/CoreUObject.Class"
 
     @property
     def class_name(self) -> str:
-        return self.package.tables.name_of(self.entry["class"]) if self.entry["class"] else "Class"
+        """The last part of `class_path`."""
+        index = self._tables.exports[self.index]["class"]
+        return self._tables.name_of(index) if index else "Class"
 
     @property
     def is_class_default(self) -> bool:
-        return bool(self.entry["flags"] & _CLASS_DEFAULT)
+        """Whether it is a class default object."""
+        return bool(self._tables.exports[self.index]["flags"] & _CLASS_DEFAULT)
+
+
+class ExportState(ListedExport):
+    def __init__(self, package: PackageState, index: int, raw: memoryview) -> None:
+        super().__init__(package.tables, index)
+        self.package, self.raw = package, raw
+        self.decoded: ExportBody | DecodeError | None = None
+        # The objects that its properties referred to when they were read.
+        self.references: set[int] = set()
 
     @property
     def archetype(self) -> ExportState | None:

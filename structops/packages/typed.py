@@ -55,10 +55,9 @@ def load(
     export: ExportState,
     cls: Any,
     row: str | None,
-    *,
-    redirects: Redirects | None = None,
-    lenient: bool = False,
-    report: list[Change] | None = None,
+    redirects: Redirects | None,
+    lenient: bool,
+    report: list[Change] | None,
 ) -> Any:
     schema, package = _schema(cls, row), export.package
     session = Session.for_loading(cls, redirects, lenient, report)

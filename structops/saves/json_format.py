@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from archives.errors import DecodeError, Error, member_step
+from archives.errors import DecodeError, within
 from archives.guid import Guid
 from archives.io.json_text import Strict, bytes_from_json, convert, dump_json, load_document
 from archives.save_header import SaveHeader
@@ -103,10 +103,8 @@ def save_from_json(text: str | bytes) -> SaveGame:
 def _build(document: _Document) -> SaveGame:
     frame = _frame(document)
     catalog = Catalog(frame.header.versions())
-    try:
+    with within("types"):
         load_table(document.types, catalog)
-    except Error as error:
-        raise error.within("types") from None
     properties = root_kind(make_bag(Shape(catalog.layout(ROOT), ()), [])).from_json(document.properties)
     wrappers = tuple(
         convert(layer, stack.wrapper_named(str(layer.get("wrapper"))), f"wrappers[{index}]")
@@ -133,8 +131,7 @@ def _header_to_json(header: SaveHeader) -> _Header:
 
 def _frame(document: _Document) -> Frame:
     given, engine = document.header, document.header.engine
-    place = "header"
-    try:
+    with within(".header"):
         branch = string_from_json(engine.branch, "the branch")
         header = SaveHeader(
             given.save_game_version,
@@ -145,11 +142,10 @@ def _frame(document: _Document) -> Frame:
             None if given.save_class is None else string_from_json(given.save_class, "the class"),
         )
         header.check()
-        raw = {}
-        for place in ("preamble", "control", "trailer"):
+    raw = {}
+    for place in ("preamble", "control", "trailer"):
+        with within(f".{place}"):
             raw[place] = bytes_from_json(getattr(document, place))
-    except Error as error:
-        raise error.within(member_step(place)) from None
     frame = Frame(header, raw["preamble"], document.preamble_lengths, raw["control"], raw["trailer"])
     frame.check()
     return frame

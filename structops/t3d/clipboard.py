@@ -203,7 +203,7 @@ class _Paster:
         try:
             place_object(self.heap, obj, name or None, outer, or_numbered=True)
         except SchemaError as error:
-            raise DecodeError(f"{_place(block.begin)}: {error.cause}", hint=error.hint) from None
+            raise DecodeError(f"{block.begin.place()}: {error.cause}", hint=error.hint) from None
         return obj
 
     def _import(self, obj: Object, line: Line, scope: str) -> None:
@@ -227,7 +227,7 @@ class _Paster:
                 items = vars(obj)[field.attribute]
                 return import_element(kind, items, line, lenient=self.lenient)
             if (line.index or 0) >= (field.dim or 1):
-                raise DecodeError(f"{_place(line)}: there is no slot {line.index}")
+                raise DecodeError(f"{line.place()}: there is no slot {line.index}")
             holder, key = field.place(vars(obj), line.index or 0)
             holder[key] = import_line(site.declared, line, holder[key], lenient=self.lenient)
         return None
@@ -246,11 +246,7 @@ class _Paster:
 
     def _refuse(self, line: Line, cause: str, hint: str | None = None) -> None:
         if not self.lenient:
-            raise DecodeError(f"{_place(line)}: {cause}", hint=f"{hint}; or {LENIENT_HINT}" if hint else LENIENT_HINT)
-
-
-def _place(line: Line) -> str:
-    return line.place(len(line.indent))
+            raise DecodeError(f"{line.place()}: {cause}", hint=f"{hint}; or {LENIENT_HINT}" if hint else LENIENT_HINT)
 
 
 def _short(class_name: str) -> str:

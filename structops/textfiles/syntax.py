@@ -100,8 +100,9 @@ class Line(Cell):
             self.value, self.fault = text, Malformed(fault.cause, len(self.prefix) + fault.pos)
         return self
 
-    def place(self, pos: int) -> str:
-        rows = NEWLINE.split(str(self)[:pos])
+    def place(self, pos: int | None = None) -> str:
+        """The line and column of a position in it, which by default is the end of its indent."""
+        rows = NEWLINE.split(str(self)[: len(self.indent) if pos is None else pos])
         return f"line {self.number + len(rows) - 1}, column {len(rows[-1]) + 1}"
 
     def error(self, hint: str | None = None) -> DecodeError:

@@ -112,8 +112,3 @@ def read_text_file(cls: type[F], source: Source, encoding: str | None) -> F:
 
 def form_of(file: TextFile) -> TextForm:
     return file._form
-
-
-def body_of(file: TextFile) -> TextContainer:
-    """The sections of an ini file, or the objects of T3D text."""
-    return file._root()

@@ -74,7 +74,7 @@ def import_element(kind: ListKind, items: list[Any], line: Line, *, lenient: boo
     """Put a line such as `Key(2)=` into a dynamic array, which grows to hold it."""
     index = line.index or 0
     if index > len(items) + _LARGEST_GAP:
-        raise DecodeError(f"{line.place(len(line.indent))}: the index {index} is far beyond the array's end")
+        raise DecodeError(f"{line.place()}: the index {index} is far beyond the array's end")
     items += [kind.element.default() for _ in range(len(items), index + 1)]
     items[index] = import_line(kind.element, line, None, lenient=lenient)
 
@@ -111,5 +111,5 @@ def opaque_fields(kind: Kind[Any], line: Line) -> list[str]:
 
 def warn_of_opaque(line: Line, names: list[str], file: str | None = None) -> None:
     for name in dict.fromkeys(names):
-        place = f"{file}: " * bool(file) + line.place(len(line.indent))
+        place = f"{file}: " * bool(file) + line.place()
         warnings.warn(printable(f"{place}: {name} is passed over, since its type is opaque"), stacklevel=1)

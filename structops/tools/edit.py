@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from archives.errors import DecodeError, EncodeError, Error, describe
+from archives.errors import DecodeError, EncodeError, describe, within
 from archives.io.files import FilePath, naming, read_source
 from archives.io.json_text import dump_json, load_json
 from archives.io.transaction import warn_if_interrupted
@@ -147,11 +147,10 @@ def _apply(root: Node, steps: list[Step], data: object) -> None:
 
 
 def _apply_members(root: Node, steps: list[Step], members: dict[str, Node], data: dict[str, object]) -> None:
+    place = root.find(steps).steps
     for key, item in data.items():
-        try:
+        with within(place):
             inner = steps + parse_path(key)
-        except Error as error:
-            raise error.within(root.find(steps).steps) from None
         if key in members:
             _apply(root, inner, item)
         else:

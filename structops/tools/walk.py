@@ -18,6 +18,8 @@ from structops.core.record import RecordKind
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_table import JsonOutput, sized_to_json
+from structops.documents.base import Area, Document
+from structops.documents.wrapper_areas import WRAPPER, games_own, kept_by
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import TAIL, Embedded
@@ -29,7 +31,7 @@ from structops.packages.path_kinds import ExportKind
 from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
 from structops.textfiles.containers import Elements
 
-OVERRIDDEN = "overridden"
+OVERRIDDEN, RECORD = "overridden", "record"
 _PLAIN = JsonOutput(plain=True)
 
 
@@ -56,6 +58,23 @@ def located(steps: str) -> tuple[str, str]:
 
 def label(path: str, area: str) -> str:
     return f"{path} ({area})".lstrip() if area else path
+
+
+def searched_areas(document: Document, kind: Kind[Any], value: Any) -> list[Area]:
+    """What a value holds besides its parts: a save's trailer, the header of packed data, and so on."""
+    if type(value) is Embedded:
+        return [Area(WRAPPER, kept_by([value.packing])), Area("header", value.head)]
+    return document.areas(kind, value)
+
+
+def compared_areas(document: Document, kind: Kind[Any], value: Any) -> list[Area]:
+    if type(value) is Embedded:
+        return [Area("header", value.head), Area(WRAPPER, games_own([value.packing]))]
+    return document.compared_areas(kind, value)
+
+
+def kind_of_area(holder: Kind[Any], data: bytes | str) -> Kind[Any]:
+    return holder.site.plain("StrProperty" if isinstance(data, str) else "ArrayProperty(ByteProperty)")
 
 
 def members(shape: Shape) -> dict[TagKey, str]:

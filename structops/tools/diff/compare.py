@@ -22,7 +22,6 @@ from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import Embedded, UnpackBudget
 from structops.kinds.keyed_base import Keyed, has_repeats, key_kind_of, kind_of_keyed, stored_entries
 from structops.kinds.maps import Map
-from structops.tools.areas import compared_areas, kind_of_area, searched_areas
 from structops.tools.diff.alignment import align
 from structops.tools.diff.changes import RawChange, Route, as_patch
 from structops.tools.diff.equality import (
@@ -41,11 +40,14 @@ from structops.tools.walk import (
     SINGLE,
     TagKey,
     area_step,
+    compared_areas,
     hashable,
     is_sequence,
+    kind_of_area,
     located,
     members,
     plain,
+    searched_areas,
     settled,
     split,
     value_step,

@@ -31,7 +31,6 @@ from structops.kinds.strings import fold_case
 from structops.packages.path_kinds import ExportsKind
 from structops.textfiles.lookup import TextContainer
 from structops.textfiles.scalars import is_raw
-from structops.tools.areas import kind_of_area
 from structops.tools.diff.compare import field_of
 from structops.tools.diff.equality import same_type
 from structops.tools.diff.patch_format import (
@@ -45,7 +44,7 @@ from structops.tools.diff.patch_format import (
     to_compare,
 )
 from structops.tools.edit import edit_after_dry_run, editing
-from structops.tools.walk import OVERRIDDEN, TagKey, hashable, label, members, settled, split
+from structops.tools.walk import OVERRIDDEN, TagKey, hashable, kind_of_area, label, members, settled, split
 
 _SHOWN = 60
 
@@ -146,12 +145,11 @@ def _in_bag(bag: Bag, jobs: list[_Job]) -> None:
                 raise _mismatch("the patch adds this, but it is there already")
             if op != "add" and at is None:
                 raise _mismatch("there is no such property")
-            if at is not None and not (edit.type and not group[0].steps) and op != "remove":
-                tag, old = tagged_value_at(bag, at)
-                stored[at] = tag, _edited(tag.kind, old, group)
-                continue
             if at is not None:
                 tag, old = tagged_value_at(bag, at)
+                if group[0].steps or (op == "change" and not edit.type):
+                    stored[at] = tag, _edited(tag.kind, old, group)
+                    continue
                 _check_old(tag.kind, old, edit)
                 if op == "remove":
                     removed.add(at)
@@ -166,11 +164,9 @@ def _in_bag(bag: Bag, jobs: list[_Job]) -> None:
                 added.append((member.earlier, entry))
             else:
                 stored[at] = entry
-    entries = [
-        stored.get(at, entry) for at, entry in enumerate(zip(shape_of(bag).tags, stored_values(bag), strict=True))
-    ]
+    before = enumerate(zip(shape_of(bag).tags, stored_values(bag), strict=True))
     overridden = [entry for earlier, entry in sorted(added, key=lambda one: -one[0]) if earlier]
-    kept = [entry for at, entry in enumerate(entries) if at not in removed]
+    kept = [stored.get(at, entry) for at, entry in before if at not in removed]
     entries = [*overridden, *kept, *(entry for earlier, entry in added if not earlier)]
     tags, shape = tuple(tag for tag, _ in entries), shape_of(bag)
     replace_contents(bag, shape if tags == shape.tags else Shape(layout, tags), [value for _, value in entries])

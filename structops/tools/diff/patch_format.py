@@ -105,10 +105,10 @@ class Patch(Sequence[Difference]):
 def edits_from_json(source: str | bytes) -> list[Edit]:
     edits = convert(load_document(source, "a patch", FORMAT, VERSION), _Document, own=("old", "key", "new")).changes
     for position, edit in enumerate(edits):
-        if (edit.old is UNSET, edit.new is UNSET) != (edit.op == "add", edit.op == "remove"):
-            needed = {"change": '"old" and "new"', "add": '"new" alone', "remove": '"old" alone'}[edit.op]
-            raise EncodeError(f'"{edit.op}" needs {needed}').within(f".changes[{position}]")
         with within(f".changes[{position}]"):
+            if (edit.old is UNSET, edit.new is UNSET) != (edit.op == "add", edit.op == "remove"):
+                needed = {"change": '"old" and "new"', "add": '"new" alone', "remove": '"old" alone'}[edit.op]
+                raise EncodeError(f'"{edit.op}" needs {needed}')
             if edit.path and edit.at is not None and not _leads_to_its_path(edit, edit.at):
                 raise EncodeError(f'"at" does not lead to the path {quote(edit.path)}')
     return edits

@@ -21,9 +21,17 @@ from structops.documents.base import Document
 from structops.documents.opening import document_of
 from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
 from structops.packages.path_kinds import ExportKind
-from structops.tools.areas import RECORD, kind_of_area, searched_areas
 from structops.tools.search.byte_patterns import as_guid, encodings, guid_in_text, guid_texts, offsets_of
-from structops.tools.walk import area_step, branches, holds_only_numbers, located, settled
+from structops.tools.walk import (
+    RECORD,
+    area_step,
+    branches,
+    holds_only_numbers,
+    kind_of_area,
+    located,
+    searched_areas,
+    settled,
+)
 
 
 class Match(NamedTuple):

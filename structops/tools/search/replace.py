@@ -1,7 +1,7 @@
 """Replacing a GUID, a name or a string in a file in memory, or in files and folders, all together or not at all."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -98,7 +98,7 @@ class ReplaceJob:
 
     def on_disk(
         self,
-        paths: list[FilePath],
+        paths: Sequence[FilePath],
         open_file: Callable[[Path], tuple[Document, Node]],
         *,
         dry_run: bool,
@@ -141,7 +141,7 @@ class ReplaceJob:
             done = self.files[str(path)] = ValueReplacer(self._replacer, ())
             done.left.append(("(whole file)", Match("", None, tuple(offsets), "whole file")))
 
-    def _list(self, paths: list[FilePath]) -> list[tuple[Path, bool]]:
+    def _list(self, paths: Sequence[FilePath]) -> list[tuple[Path, bool]]:
         """Each file once, and whether it was named itself."""
         files: dict[Path, tuple[Path, bool]] = {}
         for path in map(Path, paths):

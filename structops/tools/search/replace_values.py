@@ -1,12 +1,13 @@
 """One pass of `replace` over one file's values, which changes them in place."""
 
+import contextlib
 import itertools
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
-from archives.errors import EncodeError, Error, quote
+from archives.errors import EncodeError, quote, within
 from archives.io.json_text import dump_json
 from structops.core.bag import Bag, shape_of, stored_values, tagged_values
 from structops.core.frozen import freeze
@@ -20,11 +21,11 @@ from structops.kinds.embedded import Embedded, UnpackBudget
 from structops.kinds.keyed_base import Keyed, key_kind_of, kind_of_keyed, replace_entries, stored_entries
 from structops.kinds.maps import Map
 from structops.kinds.variants import Selector
-from structops.tools.areas import RECORD, searched_areas
 from structops.tools.patterns import Pattern
 from structops.tools.search.find import Match
 from structops.tools.search.replacers import ByteMatch, Replacer
 from structops.tools.walk import (
+    RECORD,
     area_step,
     hashable,
     holds_only_numbers,
@@ -33,6 +34,7 @@ from structops.tools.walk import (
     located,
     members,
     plain,
+    searched_areas,
     settled,
     split,
     value_step,
@@ -131,7 +133,8 @@ class ValueReplacer:
             self.left.append(_noted(steps, general, value))
             return value
         self.changed.append(_noted(steps, general, value))
-        return _at(steps, lambda: kind.check(new))
+        with _at(steps):
+            return kind.check(new)
 
     def _properties(self, bag: Bag, steps: str, general: str) -> None:
         entries = tagged_values(bag)
@@ -143,7 +146,10 @@ class ValueReplacer:
         for step, kind, value in parts:
             new = self._visit(kind, value, holder.steps + step, general + ("[*]" if is_array else step))
             if new is not value:
-                _at(holder.steps + step, lambda: _store(holder, step, new))  # noqa: B023  # It is called at once.
+                with _at(holder.steps + step):
+                    *way, last = parse_path(step)
+                    owner = holder.find(way)
+                    owner.kind.put(owner.value, last, new)
 
     def _keyed(self, kind: Kind[Any], keyed: Keyed, steps: str, general: str) -> None:
         key_kind, side = key_kind_of(keyed), ".key" if isinstance(keyed, Map) else ""
@@ -157,7 +163,8 @@ class ValueReplacer:
                 below = steps + value_step(keyed, key, position)
                 values[position] = self._visit(kind_of_keyed(keyed).value, values[position], below, f"{general}[*]")
         if len(self.changed) > at_start:
-            _at(steps, lambda: _refuse_collisions(key_kind, old_keys, keys))
+            with _at(steps):
+                _refuse_collisions(key_kind, old_keys, keys)
             replace_entries(keyed, keep_repeats(keys, values))
         if keyed.removed:
             removed = [key_kind.check(key) for key in keyed.removed]
@@ -180,7 +187,8 @@ class ValueReplacer:
         for found, some in ((self.changed, sorted(taken)), (self.left, [at for at in offsets if at not in taken])):
             if some:
                 found.append(_noted(steps, general, bytes(data), tuple(some)))
-        return _at(steps, lambda: _overwritten(data, chosen)) if chosen else None
+        with _at(steps):
+            return _overwritten(data, chosen) if chosen else None
 
     def _offsets(self, data: bytes | bytearray) -> tuple[int, ...]:
         return tuple(at for at, _ in itertools.groupby(sorted(map(_offset, self._replacer.in_bytes(data)))))
@@ -200,17 +208,8 @@ def _noted(steps: str, general: str, value: Any, offsets: tuple[int, ...] = ()) 
     return label(*located(general)), Match(path, value, offsets, area)
 
 
-def _at(steps: str, action: Callable[[], Any]) -> Any:
-    try:
-        return action()
-    except Error as error:
-        raise error.within(label(*located(steps))) from None
-
-
-def _store(holder: Node, step: str, new: Any) -> None:
-    *way, last = parse_path(step)
-    kind, value, _ = holder.find(way)
-    kind.put(value, last, new)
+def _at(steps: str) -> contextlib.AbstractContextManager[None]:
+    return within(label(*located(steps)))
 
 
 def _overwritten(data: bytes | bytearray, matches: list[ByteMatch]) -> bytes:
