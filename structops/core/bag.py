@@ -121,7 +121,8 @@ class Bag(BagBase, MutableMapping[str, Any]):
         values = [checked(tag.kind, value) for tag, value in self._entries()]
         return Bag._of(self._shape, values)
 
-    __copy__ = copy
+    def __copy__(self) -> Bag:
+        return self.copy()
 
     def __deepcopy__(self, memo: object) -> Bag:
         return self.copy()
