@@ -1,4 +1,4 @@
-"""Writing what the headers declare as a Python module. Their text reaches it only as `python_text` allows."""
+"""Writing what the headers declare as a Python module. Their text reaches it only as `python_source` allows."""
 
 from collections.abc import Iterator
 from pathlib import PurePath

@@ -37,7 +37,7 @@ _POINTERS: dict[str, tuple[Form, str]] = {
     "TLazyObjectPtr": ("other", "LazyObjectProperty"),
     "TFieldPath": ("other", "FieldPathProperty"),
 }
-_COMMON: dict[str, Any] = {f"F{cls.__name__}": cls for cls in declared_types(engine_structs)}
+_ENGINE_STRUCTS: dict[str, Any] = {f"F{cls.__name__}": cls for cls in declared_types(engine_structs)}
 
 
 class Type(NamedTuple):
@@ -85,7 +85,11 @@ def number_property(name: str) -> str:
 
 def engine_value(name: str) -> Any:
     """The zero of one of the engine's structs, by its C++ name."""
-    return _COMMON[name]() if name in _COMMON else catalog_for().unhinted.kind(struct_type(name[1:])).zero()
+    return (
+        _ENGINE_STRUCTS[name]()
+        if name in _ENGINE_STRUCTS
+        else catalog_for().unhinted.kind(struct_type(name[1:])).zero()
+    )
 
 
 class Types:
@@ -147,7 +151,7 @@ class Types:
             return Type(self.python_names[declared], "struct", declared)
         if delegate := self._scope.found.delegates.get(name.rpartition("::")[2]):
             return Type(self._names.single(delegate), "other")
-        if name in _COMMON:
+        if name in _ENGINE_STRUCTS:
             return Type(f"so.{name[1:]}", "engine", name)
         if name.startswith("F") and name[1:] in NATIVES and not name.endswith("Input"):
             return Type(self._names.native(name[1:]), "engine", name)
@@ -201,7 +205,7 @@ class Types:
             raise UnknownType(f"{cpp} does not say what it holds")
         parts = tuple(self.resolve(one, place, in_container=True) for one in cpp.arguments[:count])
         first = parts[0]
-        if form in ("set", "dict") and first.of in _COMMON and not _COMMON[first.of].__schema__.frozen:
+        if form in ("set", "dict") and first.of in _ENGINE_STRUCTS and not _ENGINE_STRUCTS[first.of].__schema__.frozen:
             raise UnknownType(f"{first.of} cannot be a key")
         if form == "optional":
             if first.annotation.startswith("so.Weak"):

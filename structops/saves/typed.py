@@ -179,11 +179,8 @@ def _envelope_for(obj: Any, engine: str | None, header: SaveHeader | SaveGame | 
     if header is not None:
         return loaded.with_header(header) if loaded else Envelope.of(header)
     if loaded:
-        return (
-            loaded.for_engine(engine, obj.__schema__.path if obj.__schema__.path_is_given else None)
-            if engine
-            else loaded
-        )
+        class_path = obj.__schema__.path if obj.__schema__.path_is_given else None
+        return loaded.for_engine(engine, class_path) if engine else loaded
     return Envelope.of(stock_header(engine or str(NEWEST.engine), obj.__schema__.path))
 
 

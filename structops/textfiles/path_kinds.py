@@ -14,7 +14,7 @@ from structops.core.virtual_kind import VirtualKind
 from structops.reflection.spec import catalog_for
 from structops.textfiles.containers import TextFields, container_of, plain
 from structops.textfiles.lookup import Dotted, Make, Place, TextContainer
-from structops.textfiles.scalars import TokenType, checked, has_own_line, json_of, sort_in, sort_of, value_in
+from structops.textfiles.scalars import TokenType, cell_type, checked, has_own_line, json_of, token_type, value_in
 from structops.textfiles.syntax import Cell, Group, Line
 
 # For each type that a new value can be given, a token that is spelled as the engine would.
@@ -58,7 +58,7 @@ class _TextKind(VirtualKind):
 
 class TokenKind(_TextKind):
     def __init__(self, cell: Cell) -> None:
-        self.cell, self.sort = cell, sort_in(cell)
+        self.cell, self.sort = cell, cell_type(cell)
         super().__init__(self.sort.name)
 
     def check(self, value: Any) -> Any:
@@ -122,7 +122,7 @@ class TextContainerKind(_TextKind):
             value.repeat(step, _for_a_cell(make))
         else:
             style, made = _style(type_name) if type_name else "", _for_a_cell(make)
-            value.add(step, lambda cell: checked(sort_of(style), made(cell)), style)
+            value.add(step, lambda cell: checked(token_type(style), made(cell)), style)
 
     def remove(self, value: TextContainer, step: Step) -> None:
         key, place = value.find(step)

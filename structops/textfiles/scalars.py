@@ -45,7 +45,7 @@ class TokenType(enum.Enum):
     Text = "text or a text macro"
 
 
-def sort_of(token: str) -> TokenType:
+def token_type(token: str) -> TokenType:
     if not token:
         return TokenType.Empty
     if token.lower() in ("true", "false"):
@@ -56,7 +56,7 @@ def sort_of(token: str) -> TokenType:
 
 
 def value_of(token: str) -> bool | int | float | str:
-    match sort_of(token):
+    match token_type(token):
         case TokenType.Bool:
             return token.lower() == "true"
         case TokenType.Number:
@@ -69,16 +69,16 @@ def has_own_line(cell: Cell) -> bool:
     return isinstance(cell, Line) and not cell.is_delimited
 
 
-def sort_in(cell: Cell) -> TokenType:
+def cell_type(cell: Cell) -> TokenType:
     """The version 1.10 is not 1.1."""
     token = str(cell.value)
     is_version = has_own_line(cell) and (cell.name or "").lower().endswith("version") and "." in token
-    sort = sort_of(token)
+    sort = token_type(token)
     return TokenType.String if sort is TokenType.Number and is_version and not _FLOAT.fullmatch(token) else sort
 
 
 def value_in(cell: Cell) -> bool | int | float | str:
-    return unquoted(str(cell.value)) if sort_in(cell) is TokenType.String else value_of(str(cell.value))
+    return unquoted(str(cell.value)) if cell_type(cell) is TokenType.String else value_of(str(cell.value))
 
 
 def json_of(value: object) -> object:
@@ -101,7 +101,7 @@ def checked(sort: TokenType, data: Any) -> Any:
     if sort in (TokenType.String, TokenType.Text):
         fits = isinstance(data, str)
     else:
-        data = value_of(data) if isinstance(data, str) and sort_of(data) is sort else data
+        data = value_of(data) if isinstance(data, str) and token_type(data) is sort else data
         fits = isinstance(data, int | float) and isinstance(data, bool) == (sort is TokenType.Bool)
     if not fits:
         raise mismatch(sort.value, data)
@@ -110,7 +110,7 @@ def checked(sort: TokenType, data: Any) -> Any:
 
 def respelled(cell: Cell, old: str, data: Any) -> str:
     """The token for `data` in the style of `old`, which is `old` itself if it means that already."""
-    sort = sort_of(old)
+    sort = token_type(old)
     data, before = checked(sort, data), value_of(old)
     if data == before or (isinstance(before, float) and abs(data) < 1e308 and float(data) == before):
         return old
@@ -130,17 +130,17 @@ def edited(cell: Cell, old: str, data: Any) -> str:
     """As `respelled`. But a whole line takes any text, and only what is plainly a float is padded with zeros."""
     if not has_own_line(cell) or not isinstance(data, str | int | float):
         return respelled(cell, old, data)
-    sort = sort_in(cell)
+    sort = cell_type(cell)
     if isinstance(data, str | bool):
         text = str(data)
     elif sort is TokenType.Number and data == value_of(old):
         return old
     else:
         text = _number(data, "0.0" if isinstance(data, float) and "." in old else "0")
-    given = sort_of(text)
+    given = token_type(text)
     if given is sort and (sort is TokenType.Bool or _FLOAT.fullmatch(old)):
         return respelled(cell, old, text)
-    if sort_of(old) in (TokenType.String, TokenType.Text):
+    if token_type(old) in (TokenType.String, TokenType.Text):
         return respelled(cell, old, text)
     return text if given in (TokenType.Bool, TokenType.Number) or can_be_bare(cell, text, old) else quoted(text)
 
@@ -199,7 +199,7 @@ def blanked(cell: Cell) -> str | Group:
     if isinstance(value, Group):
         cells = [Cell(one.prefix, blanked(one), one.suffix, one.name, one.index) for one in value.cells]
         return Group(cells, value.closing)
-    match sort_in(cell):
+    match cell_type(cell):
         case TokenType.Empty:
             return value
         case TokenType.Bool:
@@ -224,7 +224,7 @@ def is_mixed(cells: list[Cell]) -> bool:
     pending: list[tuple[tuple[object, ...], Cell]] = [((), cell) for cell in cells]
     for path, cell in pending:
         value = cell.value
-        sort = sort_of(value) if isinstance(value, str) else value.is_struct if value.cells else TokenType.Empty
+        sort = token_type(value) if isinstance(value, str) else value.is_struct if value.cells else TokenType.Empty
         if sort is not TokenType.Empty and sorts.setdefault(path, sort) != sort:
             return True
         if isinstance(value, Group):

@@ -43,7 +43,7 @@ class TagKey(NamedTuple):
     earlier: int
 
 
-_MEMBERS: WeakKeyDictionary[Shape, dict[TagKey, str]] = WeakKeyDictionary()
+_TAG_KEYS: WeakKeyDictionary[Shape, dict[TagKey, str]] = WeakKeyDictionary()
 
 
 def area_step(area: str) -> str:
@@ -77,16 +77,16 @@ def kind_of_area(holder: Kind[Any], data: bytes | str) -> Kind[Any]:
     return holder.site.plain("StrProperty" if isinstance(data, str) else "ArrayProperty(ByteProperty)")
 
 
-def members(shape: Shape) -> dict[TagKey, str]:
+def tag_keys(shape: Shape) -> dict[TagKey, str]:
     """Each tag of a struct in order, with its step."""
-    if (found := _MEMBERS.get(shape)) is None:
+    if (found := _TAG_KEYS.get(shape)) is None:
         later: dict[tuple[str, int], int] = {}
         pairs = []
         for tag in reversed(shape.tags):
             earlier = later[tag.name, tag.slot] = later.get((tag.name, tag.slot), -1) + 1
             step = member_step(tag.name) + (f"[{tag.slot}]" if tag.name in shape.static_arrays else "")
             pairs.append((TagKey(tag.name, tag.slot, earlier), step + area_step(OVERRIDDEN) * bool(earlier)))
-        found = _MEMBERS[shape] = dict(reversed(pairs))
+        found = _TAG_KEYS[shape] = dict(reversed(pairs))
     return found
 
 
@@ -131,7 +131,7 @@ def branches(kind: Kind[Any], value: Any) -> Iterable[Child] | None:
     if bag is None:
         return others
     entries = tagged_values(bag)
-    pairs = zip(members(shape_of(bag)).values(), entries, strict=True)
+    pairs = zip(tag_keys(shape_of(bag)).values(), entries, strict=True)
     return [*((step, tag.kind, item) for step, (tag, item) in pairs), *(others or ())]
 
 

@@ -59,14 +59,11 @@ def to_engine_json(kind: Kind[Any], value: Any) -> object:
     if isinstance(kind, RecordKind) and kind.to_short_text(value) is None:
         return {step[1:]: to_engine_json(part, item) for step, part, item in kind.children(value)}
     if isinstance(kind, RealKind) and math.isfinite(value):
-        return (
-            int(value)
-            if value.is_integer() and abs(value) < 1e15 and str(value) != "-0.0"
-            else kind.number.shortest(value)
-        )
-    return (
-        bool(value) if isinstance(kind, BoolKind) else value if isinstance(kind, IntegerKind) else to_text(kind, value)
-    )
+        is_whole = value.is_integer() and abs(value) < 1e15 and str(value) != "-0.0"
+        return int(value) if is_whole else kind.number.shortest(value)
+    if isinstance(kind, BoolKind):
+        return bool(value)
+    return value if isinstance(kind, IntegerKind) else to_text(kind, value)
 
 
 def _slot(bag: Bag, tag: Any) -> str:

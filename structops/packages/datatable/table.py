@@ -54,11 +54,8 @@ def export_table(
     lines = [",".join([_ROW_NAME, *(quoted(guard(name), always=False) for name in header)])]
     for name, row in rows.items():
         texts = {(tag.name, tag.slot): _cell(tag.kind, value, guard) for tag, value in tagged_values(row)}
-        lines.append(
-            ",".join(
-                [quoted(guard(name), always=False), *(quoted(texts.get((tag.name, tag.slot), "")) for tag in columns)]
-            )
-        )
+        values = (quoted(texts.get((tag.name, tag.slot), "")) for tag in columns)
+        lines.append(",".join([quoted(guard(name), always=False), *values]))
     return "\n".join(lines) + "\n"
 
 
@@ -168,8 +165,9 @@ def _from_csv(text: str, kind: TaggedStruct) -> Iterator[tuple[str, str, _Fill]]
     if not rows:
         raise DecodeError("the file has no header", hint="a table with no rows still has its first line")
     line, header = rows[0]
-    _check_first_column(line, [unguarded(cell.strip()) for cell in header], kind)
-    columns = _header(line, [unguarded(cell.strip()) for cell in header[1:]], kind)
+    names = [unguarded(cell.strip()) for cell in header]
+    _check_first_column(line, names, kind)
+    columns = _header(line, names[1:], kind)
 
     def fill(texts: list[str], row: Bag, is_new: bool) -> None:
         if len(texts) < len(columns) and any(columns[len(texts) :]):

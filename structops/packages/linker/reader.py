@@ -79,15 +79,11 @@ def read_linker(uasset: bytes, uexp: bytes | None, engine: str | None) -> tuple[
     try:
         return _read(uasset, uexp, engine)
     except NeedsEngineError as error:
-        error.hint = f"give it with --engine or engine=; {_engines_that_fit(uasset, uexp)}"
+        error.hint = f"give it with --engine or engine=; {_engines_that_fit(uasset)}"
         raise
     except DecodeError as error:
         is_assumed = uasset[12:16] == bytes(4) and engine
-        hint = (
-            f"read as UE {engine}; {_engines_that_fit(uasset, uexp)}"
-            if is_assumed
-            else "the file is cut off or damaged"
-        )
+        hint = f"read as UE {engine}; {_engines_that_fit(uasset)}" if is_assumed else "the file is cut off or damaged"
         error.hint = error.hint or hint
         raise
 
@@ -97,11 +93,11 @@ def read_tables(uasset: bytes, engine: str | None) -> Tables:
     return _read(uasset, None, engine, with_bodies=False)[0].tables
 
 
-def _engines_that_fit(uasset: bytes, uexp: bytes | None) -> str:
+def _engines_that_fit(uasset: bytes) -> str:
     fitting = []
     for engine in ENGINES:
         with contextlib.suppress(Error):
-            _read(uasset, uexp, engine, with_bodies=False)
+            read_tables(uasset, engine)
             fitting.append(engine)
     span = " to ".join(dict.fromkeys(fitting[:1] + fitting[-1:]))
     return f"its header fits {span}" if span else "its header fits no known version, so it may be damaged"

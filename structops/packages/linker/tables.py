@@ -103,13 +103,10 @@ class Tables:
             )
         if not given:
             refuse_package(path)
-        outer = (
-            self.add_object(join_object_path(names[:-1]))
-            if names[2:]
-            else self.add_package(names[0])
-            if names[1:]
-            else 0
-        )
+        if names[2:]:
+            outer = self.add_object(join_object_path(names[:-1]))
+        else:
+            outer = self.add_package(names[0]) if names[1:] else 0
         is_blueprint = len(names) == 2 and path.endswith("_C")
         usual = (
             ("/Script/Engine", "BlueprintGeneratedClass") if is_blueprint else (CORE, "Object" if outer else "Package")

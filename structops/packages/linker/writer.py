@@ -66,15 +66,8 @@ def assemble(linker: Linker, tables: Tables, bodies: Sequence[Body], names_used:
             raise EncodeError(f"the package has no {name} table to add to")
     summary["header_size"] = position
     tails = _place_bodies(linker, summary, tables.exports, bodies)
-    _fix_sections(
-        linker,
-        summary,
-        sections,
-        [
-            len(body.head) - entry["size"] + len(body.tail)
-            for body, entry in zip(bodies, linker.tables.exports, strict=True)
-        ],
-    )
+    growth = [now["size"] - was["size"] for now, was in zip(tables.exports, linker.tables.exports, strict=True)]
+    _fix_sections(linker, summary, sections, growth)
     encoded["export"] = encoders["export"]()
     if "saved_hash" in summary:
         summary["saved_hash"] = "00" * 20

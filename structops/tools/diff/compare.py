@@ -45,11 +45,11 @@ from structops.tools.walk import (
     is_sequence,
     kind_of_area,
     located,
-    members,
     plain,
     searched_areas,
     settled,
     split,
+    tag_keys,
     value_step,
 )
 
@@ -159,7 +159,7 @@ class Differ:
 
     def _properties(self, old: Node, new: Node, route: Route) -> Iterator[RawChange]:
         a, b = old.value, new.value
-        in_a, in_b = members(shape_of(a)), members(shape_of(b))
+        in_a, in_b = tag_keys(shape_of(a)), tag_keys(shape_of(b))
         positions = dict(zip(in_b, range(len(in_b)), strict=True))
         for i, (member, step) in enumerate(in_a.items()):
             j = positions.pop(member, None)
@@ -214,9 +214,8 @@ class Differ:
             yield RawChange(None, _entry_node(new, entry), (*route, step), key=key)
         if a.removed or b.removed:
             left, right = (side.find([REMOVED]) for side in (old, new))
-            if Counter(_identity(key_kind_of(a), key) for key in a.removed) != Counter(
-                _identity(key_kind_of(b), key) for key in b.removed
-            ):
+            ours, theirs = (Counter(_identity(key_kind_of(one), key) for key in one.removed) for one in (a, b))
+            if ours != theirs:
                 yield RawChange(left, right, (*route, f".{REMOVED}"))
 
     def _is_same_key(self, old: Node, new: Node) -> bool:

@@ -47,7 +47,9 @@ def are_equal(old: Node, new: Node, *, at_a_glance: bool = False) -> bool:
         return all(str(a) == str(b) for a, b in zip(old.value, new.value, strict=True) if not a)
     if Opaque not in (type(old.value), type(new.value)) and all(kind.holds_nothing(it) for kind, it, _ in (old, new)):
         return True
-    if (type(old.value) is Opaque) != (type(new.value) is Opaque) or not have_same_header(old.value, new.value):
+    a, b = old.value, new.value
+    has_other_header = isinstance(a, InstancedStruct) and isinstance(b, InstancedStruct) and a.header != b.header
+    if (type(a) is Opaque) != (type(b) is Opaque) or has_other_header:
         return False
     return hashable(plain(*old[:2])) == hashable(plain(*new[:2])) and not _is_other_class(old, new)
 
@@ -86,10 +88,6 @@ def have_same_fields(old: Node, new: Node) -> bool:
     if isinstance(a, Bag | Embedded):
         return isinstance(b, Bag | Embedded)
     return type(a) is type(b) and not _is_other_class(old, new)
-
-
-def have_same_header(old: object, new: object) -> bool:
-    return not isinstance(old, InstancedStruct) or not isinstance(new, InstancedStruct) or old.header == new.header
 
 
 def is_zero(node: Node) -> bool:

@@ -44,7 +44,7 @@ from structops.tools.diff.patch_format import (
     to_compare,
 )
 from structops.tools.edit import edit_after_dry_run, editing
-from structops.tools.walk import OVERRIDDEN, TagKey, hashable, kind_of_area, label, members, settled, split
+from structops.tools.walk import OVERRIDDEN, TagKey, hashable, kind_of_area, label, settled, split, tag_keys
 
 _SHOWN = 60
 
@@ -133,9 +133,9 @@ def _inside(kind: Kind[Any], value: Any, jobs: list[_Job]) -> None:
 def _in_bag(bag: Bag, jobs: list[_Job]) -> None:
     groups: dict[TagKey, list[_Job]] = {}
     for job in jobs:
-        member, taken = _member_for(bag, job)
+        member, taken = _tag_key_for(bag, job)
         groups.setdefault(member, []).append(job.onward(taken))
-    positions, layout = {member: at for at, member in enumerate(members(shape_of(bag)))}, shape_of(bag).layout
+    positions, layout = {member: at for at, member in enumerate(tag_keys(shape_of(bag)))}, shape_of(bag).layout
     stored, removed, added = {}, set(), []
     for member, group in groups.items():
         with within(member_step(member.name) + (f"[{member.slot}]" if member.slot else "")):
@@ -172,7 +172,7 @@ def _in_bag(bag: Bag, jobs: list[_Job]) -> None:
     replace_contents(bag, shape if tags == shape.tags else Shape(layout, tags), [value for _, value in entries])
 
 
-def _member_for(bag: Bag, job: _Job) -> tuple[TagKey, int]:
+def _tag_key_for(bag: Bag, job: _Job) -> tuple[TagKey, int]:
     """The tag that a job's first steps mean, and how many they are."""
     step = job.steps[0]
     match parse_path(step.tag) if isinstance(step, Selector) and step.tag else job.steps[:2]:

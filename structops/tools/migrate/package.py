@@ -93,16 +93,12 @@ class Migration:
     @property
     def report(self) -> list[Change]:
         """A table would say the same of every row, so what was merely kept or left at its default is said once."""
-        changes, said = list[Change](), set[object]()
+        changes: dict[object, Change] = {}
         for change in self._session.report or ():
-            key = (
-                (change.action, change.path.rpartition(".")[2], change.detail)
-                if change.action in ("kept", "defaulted")
-                else change
-            )
-            changes += [] if key in said else [change._replace(path=change.path.removeprefix("."))]
-            said.add(key)
-        return changes
+            is_minor = change.action in ("kept", "defaulted")
+            key = (change.action, change.path.rpartition(".")[2], change.detail) if is_minor else change
+            changes.setdefault(key, change._replace(path=change.path.removeprefix(".")))
+        return list(changes.values())
 
     @property
     def skipped(self) -> str:
@@ -142,24 +138,17 @@ class Migration:
         old = body.data[ROWS]
         if not all(isinstance(row, Bag) for row in old.values()):
             return
-        schema, named = (
-            self._struct_of(kind_of_keyed(old).value.type),
-            self._package.tables.find_object(body.properties["RowStruct"]),
-        )
-        is_tagged = self._package.linker.is_tagged
-        data = (
-            data_bag(self._package.catalog, ROWS, rows_type(self._package.tables.paths[named]))
-            if named and is_tagged
-            else body.data
-        )
-        if named and struct_named(self._package.tables.paths[named]) != kind_of_keyed(old).value.type:
-            _follow_row_struct(body.properties, self._package.tables.paths[named])
-        entries = {}
+        package, old_type, data = self._package, kind_of_keyed(old).value.type, body.data
+        if index := package.tables.find_object(body.properties["RowStruct"]):
+            path = package.tables.paths[index]
+            if package.linker.is_tagged:
+                data = data_bag(package.catalog, ROWS, rows_type(path))
+            if struct_named(path) != old_type:
+                _follow_row_struct(body.properties, path)
+        schema, row_kind, entries = self._struct_of(old_type), kind_of_keyed(data[ROWS]).value, {}
         for stored, (name, row) in zip(stored_entries(old), old.items(), strict=True):
             with self._at(f".$rows[{quote(name)}]"):
-                entries[stored] = renamer.renamed(
-                    self._migrated(row, schema), kind_of_keyed(data[ROWS]).value.layout.label
-                )
+                entries[stored] = renamer.renamed(self._migrated(row, schema), row_kind.layout.label)
         replace_entries(data[ROWS], entries)
         body.data = data
 
@@ -279,20 +268,17 @@ def _follow_row_struct(table: Bag, path: str) -> None:
 def _blank(named: TypeName) -> Any:
     """Stands for an undeclared struct beside a declared one in a map, and keeps all its properties."""
     path = ".".join(filter(None, (named.param(0).name, named.name)))
-    return _unlisted(type("Undeclared", (Struct,), {}, path=path, frozen=True))
+    unregister(cls := type("Undeclared", (Struct,), {}, path=path, frozen=True))
+    return cls
 
 
 def _holder(name: str, spec: DeclaredType) -> Any:
     key = name, str(spec.type), tuple(part.cls for part in spec.walk())
     if key not in _HOLDERS:
         members = {"__annotations__": {"value": Annotated[Any, spec]}, "value": prop(name=name)}
-        _HOLDERS[key] = _unlisted(type("Holder", (Struct,), members))
+        _HOLDERS[key] = type("Holder", (Struct,), members)
+        unregister(_HOLDERS[key])
     return _HOLDERS[key]
 
 
 _HOLDERS: dict[object, Any] = {}
-
-
-def _unlisted(cls: type) -> type:
-    unregister(cls)
-    return cls

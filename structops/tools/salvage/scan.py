@@ -5,6 +5,7 @@ to the same bytes. Everything else is judged by whether it ends where a tag, or 
 """
 
 import bisect
+import operator
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ _LONGEST_TAG = 4096
 _LARGEST_SLOT = 1 << 20
 # Reads that come to nothing may cover the payload this many times, which keeps the work linear on any bytes.
 _PATIENCE = 40
+_start = operator.attrgetter("start")
 
 
 class FoundTag(NamedTuple):
@@ -208,10 +210,6 @@ class DamageScan:
                     return start
             pos = match.end()
         return max(pos, self.size)
-
-
-def _start(hole: range) -> int:
-    return hole.start
 
 
 def _overlap(holes: list[range], start: int, end: int) -> range | None:

@@ -32,11 +32,11 @@ from structops.tools.walk import (
     is_sequence,
     label,
     located,
-    members,
     plain,
     searched_areas,
     settled,
     split,
+    tag_keys,
     value_step,
 )
 
@@ -138,7 +138,7 @@ class ValueReplacer:
 
     def _properties(self, bag: Bag, steps: str, general: str) -> None:
         entries = tagged_values(bag)
-        for position, (step, (tag, value)) in enumerate(zip(members(shape_of(bag)).values(), entries, strict=True)):
+        for position, (step, (tag, value)) in enumerate(zip(tag_keys(shape_of(bag)).values(), entries, strict=True)):
             stored_values(bag)[position] = self._visit(tag.kind, value, steps + step, general + step)
 
     def _parts(self, holder: Node, parts: list[Child], general: str) -> None:
