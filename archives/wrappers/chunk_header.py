@@ -2,19 +2,7 @@
 
 from typing import Any
 
-from construct import (
-    Array,
-    Const,
-    Construct,
-    ConstructError,
-    If,
-    Int8ul,
-    Int32ul,
-    Int64ul,
-    OneOf,
-    Struct,
-    this,
-)
+from construct import Array, Const, ConstructError, If, Int8ul, Int32ul, Int64ul, OneOf, Struct, this
 
 from archives.errors import DecodeError, EncodeError
 
@@ -31,16 +19,16 @@ CHUNK = Struct(
 )
 
 
-def parse(layout: "Construct[Any, Any]", what: str, stream: Any) -> Any:
+def parse(stream: Any) -> Any:
     start = stream.tell()
     try:
-        return layout.parse_stream(stream)
+        return CHUNK.parse_stream(stream)
     except ConstructError:
-        raise DecodeError(f"{what} is damaged or cut off", offset=start) from None
+        raise DecodeError("a compressed chunk's header is damaged or cut off", offset=start) from None
 
 
-def build(layout: "Construct[Any, Any]", what: str, **fields: object) -> bytes:
+def build(**fields: object) -> bytes:
     try:
-        return layout.build(fields)
+        return CHUNK.build(fields)
     except ConstructError:
-        raise EncodeError(f"the sizes do not fit in {what}") from None
+        raise EncodeError("the sizes do not fit in a compressed chunk's header") from None

@@ -20,7 +20,6 @@ from archives.wrappers.deflate import DEFAULT_LEVEL, Level, inflate, level_of
 SIGNATURES = (b"\xc1\x83\x2a\x9e\0\0\0\0", b"\xc1\x83\x2a\x9e\x22\x22\x22\x22")
 Codec = Literal["zlib", "oodle"]
 _CODEC_BYTES: dict[Codec, int] = {"oodle": 2, "zlib": 3}
-_WHAT = "a compressed chunk's header"
 
 
 class Chunked(Wrapper, frozen=True, tag="chunked"):
@@ -42,10 +41,10 @@ class Chunked(Wrapper, frozen=True, tag="chunked"):
         chunks = []
         blocks: list[tuple[int, bytes, int]] = []
         while data.startswith(SIGNATURES, start := stream.tell()):
-            chunk = chunk_header.parse(chunk_header.CHUNK, _WHAT, stream)
+            chunk = chunk_header.parse(stream)
             sums = sum(block.packed for block in chunk.blocks), sum(block.raw for block in chunk.blocks)
             if sums != (chunk.total.packed, chunk.total.raw) or not 0 < chunk.block_size < 2**31:
-                raise DecodeError(f"the sizes in {_WHAT} do not add up", offset=start)
+                raise DecodeError("the sizes in a compressed chunk's header do not add up", offset=start)
             if chunk.total.packed > (left := len(data) - stream.tell()):
                 cause = f"the chunk gives {chunk.total.packed} bytes of packed data, {left} are left"
                 raise DecodeError(cause, offset=start, hint="the file is cut off")
@@ -83,8 +82,6 @@ class Chunked(Wrapper, frozen=True, tag="chunked"):
         raw = _split(data, self.block_size)
         packed = [oodle.store(block) if self.codec == "oodle" else zlib.compress(block, self.level) for block in raw]
         header = chunk_header.build(
-            chunk_header.CHUNK,
-            _WHAT,
             marker=chunk_header.CHUNK_V2 if self.version == 2 else 0,
             block_size=self.block_size,
             codec=_CODEC_BYTES[self.codec],

@@ -1,14 +1,16 @@
 """What arrays, sets, maps and optionals share: their type's parameters are the kinds of their parts."""
 
 import itertools
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from archives.errors import EncodeError, Error, SchemaError, within
 from structops.core.catalog import Catalog, PropertySite
-from structops.core.kind import Kind, UnknownKind
+from structops.core.kind import Kind, Maker, UnknownKind
 from structops.core.kind_base import stated_type
+from structops.core.paths import Step
 from structops.core.text_cursor import Cursor
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.kinds.untyped import UntypedKind
@@ -16,6 +18,25 @@ from structops.kinds.untyped import UntypedKind
 T = TypeVar("T")
 # The key in JSON, and the step in a path, for the keys that a set or a map has removed from its default.
 REMOVED = "$removed"
+
+
+class ForwardingKind(Kind[T]):
+    """A kind that adds no step to a path, which goes straight on in the kind that the value really has."""
+
+    @abstractmethod
+    def kind_for(self, value: Any) -> Kind[Any]: ...
+
+    def child(self, value: T, step: Step) -> tuple[Kind[Any], Any]:
+        return self.kind_for(value).child(value, step)
+
+    def put(self, value: T, step: Step, child: Any) -> None:
+        self.kind_for(value).put(value, step, child)
+
+    def insert(self, value: T, step: Step, make: Maker, type_name: TypeName | None) -> None:
+        self.kind_for(value).insert(value, step, make, type_name)
+
+    def remove(self, value: T, step: Step) -> None:
+        self.kind_for(value).remove(value, step)
 
 
 class ContainerKind(Kind[T]):

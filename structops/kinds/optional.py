@@ -8,16 +8,16 @@ from typing import Any
 from archives.bits.archive import BitArchive
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
-from structops.core.kind import Child, Kind, Maker, PartMapper, Strategies
-from structops.core.paths import PathError, Step
+from structops.core.kind import Child, Kind, PartMapper, Strategies
+from structops.core.paths import PathError
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
-from structops.kinds.containers import ContainerKind, max_elements
+from structops.kinds.containers import ContainerKind, ForwardingKind, max_elements
 
 
-class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):
+class OptionalKind(ContainerKind[Any], ForwardingKind[Any], tag="OptionalProperty"):
     def __init__(self, type_name: TypeName, site: PropertySite, inner: Kind[Any] | None = None) -> None:
         super().__init__(type_name, site)
         [self.inner] = self.parts = [inner] if inner else self.parts
@@ -81,20 +81,7 @@ class OptionalKind(ContainerKind[Any], tag="OptionalProperty"):
     def children(self, value: Any) -> Iterator[Child] | None:
         return None if value is None else self.inner.children(value)
 
-    def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
-        return self.inner.child(_set(value), step)
-
-    def put(self, value: Any, step: Step, child: Any) -> None:
-        self.inner.put(_set(value), step, child)
-
-    def insert(self, value: Any, step: Step, make: Maker, type_name: TypeName | None) -> None:
-        self.inner.insert(_set(value), step, make, type_name)
-
-    def remove(self, value: Any, step: Step) -> None:
-        self.inner.remove(_set(value), step)
-
-
-def _set(value: Any) -> Any:
-    if value is None:
-        raise PathError("the optional value is not set")
-    return value
+    def kind_for(self, value: Any) -> Kind[Any]:
+        if value is None:
+            raise PathError("the optional value is not set")
+        return self.inner

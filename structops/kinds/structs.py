@@ -11,12 +11,12 @@ from archives.errors import DecodeError, EncodeError, SchemaError, quote, sugges
 from archives.memory import Reader, Writer
 from structops.core.bag import Bag, shape_of
 from structops.core.catalog import Catalog, PropertySite
-from structops.core.kind import Child, Kind, Maker
-from structops.core.paths import Step
+from structops.core.kind import Child, Kind
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.tags.format import read_tag
 from structops.core.type_name import TypeName, struct_type
 from structops.core.type_table import JsonOutput
+from structops.kinds.containers import ForwardingKind
 
 TAGGED_HINT = "tagged"
 CORE = "/Script/CoreUObject"
@@ -121,7 +121,7 @@ def _hinted_reading(hint: str, type_name: TypeName, site: PropertySite) -> str:
     return hint
 
 
-class UnnamedStructKind(Kind[Any]):
+class UnnamedStructKind(ForwardingKind[Any]):
     """The struct in a container whose tag does not name it.
 
     Reading tries the alternatives instead. An empty container keeps this kind, until a value is put into it. Then it
@@ -163,18 +163,6 @@ class UnnamedStructKind(Kind[Any]):
 
     def children(self, value: Any) -> Iterator[Child] | None:
         return self.kind_for(value).children(value)
-
-    def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
-        return self.kind_for(value).child(value, step)
-
-    def put(self, value: Any, step: Step, child: Any) -> None:
-        self.kind_for(value).put(value, step, child)
-
-    def insert(self, value: Any, step: Step, make: Maker, type_name: TypeName | None) -> None:
-        self.kind_for(value).insert(value, step, make, type_name)
-
-    def remove(self, value: Any, step: Step) -> None:
-        self.kind_for(value).remove(value, step)
 
     def _settle(self, value: object, action: Callable[[Kind[Any]], Any]) -> Any:
         kind = self.kind_for(value)

@@ -9,11 +9,11 @@ from archives.errors import DecodeError, EncodeError, describe, suggest
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
 from structops.core.kind import Child, Kind, Strategies
-from structops.core.paths import Step
 from structops.core.port_flags import PortFlags
 from structops.core.record import R, RecordKind, engine_name
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
+from structops.kinds.containers import ForwardingKind
 from structops.kinds.strings import TextualKind
 
 
@@ -46,7 +46,7 @@ class Selector(TextualKind):
         ar.u8(self._byte)
 
 
-class VariantKind(Kind[R], Generic[R]):
+class VariantKind(ForwardingKind[R], Generic[R]):
     record: type[R]
     # The field that selects, and the name for each of its bytes.
     selector: ClassVar[str]
@@ -70,14 +70,14 @@ class VariantKind(Kind[R], Generic[R]):
         return next(iter(self._variants.values())).zero()
 
     def check(self, value: Any) -> R:
-        return self._variant(value).check(value)
+        return self.kind_for(value).check(value)
 
     def own(self, value: Any) -> R:
         return value if isinstance(value, self.record) else self.check(value)
 
     def identical(self, a: R, b: R, flags: PortFlags) -> bool:
         a, b = self.own(a), self.own(b)
-        return self._variant(a) is self._variant(b) and self._variant(a).identical(a, b, flags)
+        return self.kind_for(a) is self.kind_for(b) and self.kind_for(a).identical(a, b, flags)
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         """Only the first variant once deep, since the others may hold this kind again."""
@@ -96,26 +96,20 @@ class VariantKind(Kind[R], Generic[R]):
 
     def write(self, ar: Writer, value: R) -> None:
         value = self.own(value)
-        self._variant(value).write(ar, value)
+        self.kind_for(value).write(ar, value)
 
     def to_json(self, value: R, out: JsonOutput) -> object:
         value = self.own(value)
-        return self._variant(value).to_json(value, out)
+        return self.kind_for(value).to_json(value, out)
 
     def from_json(self, data: object) -> R:
-        return self._variant(data).from_json(data) if isinstance(data, dict) else self.check(data)
+        return self.kind_for(data).from_json(data) if isinstance(data, dict) else self.check(data)
 
     def children(self, value: R) -> Iterator[Child]:
         value = self.own(value)
-        return self._variant(value).children(value)
+        return self.kind_for(value).children(value)
 
-    def child(self, value: R, step: Step) -> tuple[Kind[Any], Any]:
-        return self._variant(value).child(value, step)
-
-    def put(self, value: R, step: Step, child: Any) -> None:
-        self._variant(value).put(value, step, child)
-
-    def _variant(self, value: object) -> RecordKind[R]:
+    def kind_for(self, value: object) -> RecordKind[R]:
         key = engine_name(self.selector)
         if isinstance(value, Mapping):
             name = value.get(key, value.get(self.selector))

@@ -148,7 +148,7 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
                     added += [(node, inner, name) for name in node.value if name not in before]
     for node, inner, name in added:
         names = [field.name for field in inner.fields]
-        # The version is about to be raised, so a step that was mended later would not run again.
+        # The version is about to be raised, so a step that was corrected later would not run again.
         if name in node.value and inner.current_name(name, session.redirects) not in names:
             raise SchemaError(
                 f"a step adds {quote(name)}, which {inner.name} does not declare", hint=suggest(name, names)

@@ -74,7 +74,7 @@ def _sound_headers(data: bytes) -> Iterator[tuple[int, int, Any]]:
         header = io.BytesIO(data[match.start() : following.start() if following else len(data)])
         pos = match.end()
         with contextlib.suppress(DecodeError):
-            chunk = chunk_header.parse(chunk_header.CHUNK, "a chunk's header", header)
+            chunk = chunk_header.parse(header)
             sums = sum(block.packed for block in chunk.blocks), sum(block.raw for block in chunk.blocks)
             is_sized = 0 < chunk.block_size < 2**31 and all(block.raw <= chunk.block_size for block in chunk.blocks)
             if chunk.blocks and is_sized and sums == (chunk.total.packed, chunk.total.raw):

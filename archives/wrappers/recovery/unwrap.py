@@ -43,7 +43,7 @@ class Unwrapped:
     from_filler: list[range] = dataclasses.field(default_factory=list)
 
     def rewrapping(self, *, is_cut: bool) -> tuple[tuple[Wrapper, ...], list[int]]:
-        """The wrappers for the mended payload, and the offsets of the lengths in a game's header that are guesses."""
+        """The wrappers for the repaired payload, and the offsets of the lengths in a game's header that are guesses."""
         layers, guessed = list(self.wrappers), []
         for index, (layer, (outside, inside)) in enumerate(zip(layers, self.contents, strict=True)):
             if is_cut and isinstance(layer, GameHeader):

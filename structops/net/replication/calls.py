@@ -30,7 +30,7 @@ Place = Callable[[PacketBuilder, Sequence[Any], PacketSection, Fragment], bool]
 class Call(NamedTuple):
     flags: FunctionFlag
     data: bytes
-    # The views of the objects that must be at the peer when it runs.
+    # The `LinkObjectState` of each object that must be at the peer when it runs.
     needs: Sequence[Any] = ()
 
 
