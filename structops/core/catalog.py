@@ -9,7 +9,7 @@ from __future__ import annotations
 import weakref
 from typing import Any, Protocol
 
-from archives.archive import Policy, as_string
+from archives.archive import Policy, Untagged, as_string
 from archives.errors import EncodeError, SchemaError, describe, quote, suggest
 from archives.memory import Writer
 from archives.versions import Versions
@@ -29,6 +29,9 @@ class Undecoded(Protocol):
 
 class Catalog:
     """The structs of one file, and the versions and policies that its bytes follow."""
+
+    # What reads and writes its structs, if they have no tags.
+    untagged: Untagged | None = None
 
     def __init__(self, versions: Versions, *, names: Policy = as_string, objects: Policy = as_string) -> None:
         self.versions = versions

@@ -10,6 +10,9 @@ from structops.core.tags.format import LONGEST_NAME
 
 Side = Literal["key", "value"]
 
+# The first step of a path that names an export of a package.
+EXPORTS = "$exports"
+
 
 class PathError(Error, KeyError):
     """There is no value at a path, or under a name or key."""

@@ -238,3 +238,9 @@ def _slot(step: Step) -> int:
     if not isinstance(step, int):
         raise PathError("a static array's slots are found by index", hint="such as [0]")
     return step
+
+
+def kind_of_bag(bag: Bag, name: str = "Export") -> TaggedStruct:
+    """For the properties of a whole object, which no tag describes."""
+    layout = bag._shape.layout
+    return TaggedStruct(TypeName(name), layout.catalog.unhinted, layout)

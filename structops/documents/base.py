@@ -61,6 +61,8 @@ class Overhead(NamedTuple):
     named: Mapping[str, int] = MappingProxyType({})
     # The steps down to the value whose parts are listed, if a level is skipped.
     skipped: tuple[Step, ...] = ()
+    # How many of the bytes that its kind writes the file does without.
+    unstored: int = 0
 
 
 class InfoLine(NamedTuple):

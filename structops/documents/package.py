@@ -13,7 +13,7 @@ from archives.io.files import FilePath
 from structops.core.bag import Bag
 from structops.core.kind import Kind
 from structops.core.node import Node
-from structops.core.paths import Step
+from structops.core.paths import EXPORTS, Step
 from structops.documents.base import (
     Area,
     Document,
@@ -34,7 +34,7 @@ from structops.packages.linker.summary import is_package
 from structops.packages.linker.validate import HASH_FAULT
 from structops.packages.linker.writer import Files
 from structops.packages.package import PackageFile, open_package
-from structops.packages.path_kinds import EXPORTS, PackageKind
+from structops.packages.path_kinds import PackageKind
 from structops.packages.state import ExportState, state_of
 
 _MORE_THAN_A_TRAILER = 64
@@ -180,6 +180,8 @@ class PackageDocument(Document):
     def overhead(self, node: Node) -> Overhead:
         if type(node.kind) is PackageKind:
             return Overhead("header, tables and bulk data", skipped=(EXPORTS,))
+        if node.steps.endswith((".$rows", ".$entries")):  # These maps have no count of removed keys.
+            return Overhead(unstored=4)
         return Overhead("class data and end mark") if type(node.value) is Export else Overhead()
 
     def objects(self) -> Iterator[tuple[str, Bag, Bag]]:

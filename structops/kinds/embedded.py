@@ -18,6 +18,7 @@ from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from archives.wrappers.game_header import GameHeader, Packing
 from archives.wrappers.length_fields import find_lengths
+from structops.core.bag import Bag
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
@@ -175,12 +176,18 @@ class EmbeddedKind(VirtualKind):
 
     @classmethod
     def of(cls, embedded: Embedded) -> "EmbeddedKind":
-        return cls(TypeName("Interior"), embedded.site)
+        return cls(TypeName("Bytes"), embedded.site)
 
     def children(self, value: Embedded) -> Iterator[Child]:
         yield from (value.kind.children(value.value) if value.kind else None) or ()
         if value.tail:
             yield f".{TAIL}", self.site.plain(_BYTES), value.tail
+
+    def split(self, value: Embedded) -> tuple[Bag | None, list[Child]]:
+        tail = (f".{TAIL}", *self.child(value, TAIL))
+        if isinstance(value.value, Bag):
+            return value.value, [tail]
+        return None, [*((value.kind.children(value.value) if value.kind else None) or ()), tail]
 
     def to_json(self, value: Embedded, out: JsonOutput) -> object:
         members = sized_to_json(value.kind, value.value, out) if value.kind else {}

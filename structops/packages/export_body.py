@@ -10,7 +10,7 @@ from structops.core.bag import Bag, make_bag, shape_of, stored_values, tagged_va
 from structops.core.catalog import Catalog
 from structops.core.frozen import freeze
 from structops.core.shape import Shape
-from structops.core.tagged_struct import TaggedStruct
+from structops.core.tagged_struct import kind_of_bag
 from structops.core.tags.format import CONTROL_HAS_OPERATION, TagFields, read_tag
 from structops.core.type_name import TypeName, struct_type
 from structops.kinds.containers import keep_repeats
@@ -52,11 +52,6 @@ class ExportBody:
                     cause = f"{quote(twins[0])} and {quote(twins[1])} are one name to the engine, which ignores case"
                     raise EncodeError(cause)
         return Body(bytes(ar), self.tail, None if script_end == self.unlisted_end else script_end)
-
-
-def kind_of_bag(bag: Bag) -> TaggedStruct:
-    layout = shape_of(bag).layout
-    return TaggedStruct(TypeName("Export"), layout.catalog.unhinted, layout)
 
 
 def empty_bag(catalog: Catalog, label: str) -> Bag:

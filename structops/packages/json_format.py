@@ -7,9 +7,10 @@ import msgspec
 from archives.errors import DecodeError, EncodeError, within
 from archives.io.json_text import Strict, bytes_from_json, convert, dump_json, load_document
 from archives.strings import string_from_json, string_to_json
+from structops.core.tagged_struct import kind_of_bag
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, TypeTable, load_table
-from structops.packages.export_body import ExportBody, data_bag, empty_bag, kind_of_bag
+from structops.packages.export_body import ExportBody, data_bag, empty_bag
 from structops.packages.linker.name_map import NameMap, name_hashes
 from structops.packages.linker.reader import Linker
 from structops.packages.linker.summary import Entry

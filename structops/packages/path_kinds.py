@@ -9,21 +9,21 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from archives.errors import DecodeError, EncodeError, quote
-from structops.core.bag import tagged_values
+from structops.core.bag import Bag, tagged_values
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
-from structops.core.paths import Entry, PathError, Step
+from structops.core.paths import EXPORTS, Entry, PathError, Step
+from structops.core.tagged_struct import kind_of_bag
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.core.virtual_kind import VirtualKind
-from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS, kind_of_bag
+from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS
 from structops.packages.state import state_of
 
 if TYPE_CHECKING:
     from structops.packages.export import Export
     from structops.packages.package import PackageFile
 
-EXPORTS = "$exports"
 _DATA = {"$rows": (ROWS, "a DataTable"), "$entries": (ENTRIES, "an enum"), "$defaults": (DEFAULTS, "a struct")}
 
 
@@ -41,6 +41,12 @@ class ExportKind(VirtualKind):
     def children(self, value: Export) -> Iterator[Child]:
         yield from kind_of_bag(value.properties).children(value.properties)
         yield from self.class_data(value)
+
+    def split(self, value: Export) -> tuple[Bag, list[Child]]:
+        return value.properties, self.class_data(value)
+
+    def class_of(self, value: Export) -> str:
+        return value.class_path
 
     def class_data(self, value: Export) -> list[Child]:
         """The children that are not properties."""
@@ -75,6 +81,8 @@ def _owner(export: Export, step: Step) -> tuple[Any, Step]:
 
 
 class ExportsKind(VirtualKind):
+    fixed_parts = "export"
+
     def children(self, value: PackageFile) -> Iterator[Child]:
         for label, export in zip(state_of(value).labels, value.exports, strict=True):
             yield f"[{quote(label)}]", *ExportKind.node_of(export)

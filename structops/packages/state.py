@@ -17,8 +17,9 @@ from structops.core.bag import Bag, append_tagged, tagged_values
 from structops.core.catalog import Catalog
 from structops.core.node import Node
 from structops.core.paths import PathError, Step
+from structops.core.tagged_struct import kind_of_bag
 from structops.core.tags.tag import Tag
-from structops.packages.export_body import BodyReader, ExportBody, kind_of_bag
+from structops.packages.export_body import BodyReader, ExportBody
 from structops.packages.linker.policies import LastingPolicies, PackagePolicies
 from structops.packages.linker.reader import Linker, read_linker
 from structops.packages.linker.relocation import PointerFinder

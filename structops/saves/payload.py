@@ -6,13 +6,12 @@ from archives.errors import DecodeError
 from archives.memory import NEVER, Reader
 from archives.save_header import MAGIC, USUAL_END, SaveHeader
 from archives.versions import Versions
-from structops.core.bag import Bag, make_bag, shape_of
+from structops.core.bag import Bag, make_bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
-from structops.core.tagged_struct import TaggedStruct
+from structops.core.tagged_struct import TaggedStruct, kind_of_bag
 from structops.core.tags.reader import read_tagged
-from structops.core.type_name import TypeName
 from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.preamble import find_start, is_tag_start, preamble_lengths, short_text
 
@@ -28,8 +27,7 @@ class Payload(NamedTuple):
 
 
 def root_kind(bag: Bag) -> TaggedStruct:
-    layout = shape_of(bag).layout
-    return TaggedStruct(TypeName("SaveGame"), layout.catalog.unhinted, layout)
+    return kind_of_bag(bag, "SaveGame")
 
 
 def is_payload(data: bytes) -> bool:

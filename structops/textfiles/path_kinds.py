@@ -12,9 +12,19 @@ from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.core.virtual_kind import VirtualKind
 from structops.reflection.spec import catalog_for
-from structops.textfiles.containers import TextFields, container_of, plain
+from structops.textfiles.containers import Elements, TextFields, container_of, plain
 from structops.textfiles.lookup import Dotted, Make, Place, TextContainer
-from structops.textfiles.scalars import TokenType, cell_type, checked, has_own_line, json_of, token_type, value_in
+from structops.textfiles.scalars import (
+    RAW,
+    TokenType,
+    cell_type,
+    checked,
+    has_own_line,
+    is_raw,
+    json_of,
+    token_type,
+    value_in,
+)
 from structops.textfiles.syntax import Cell, Group, Line
 
 # For each type that a new value can be given, a token that is spelled as the engine would.
@@ -33,9 +43,9 @@ class _Nothing(str):
     """An empty value as a node holds it, which tells it from the empty text that a user sets."""
 
 
-def child_of(place: Place, *, is_asked_for: bool = False) -> tuple[Kind[Any], Any]:
+def child_of(place: Place, *, is_asked_for: bool = False) -> tuple[VirtualKind, Any]:
     if (container := container_of(place)) is not None:
-        return TextContainerKind(container.label), container
+        return TextContainerKind(container), container
     assert isinstance(place, Cell)
     if isinstance(place, Line) and place.fault:
         return MalformedKind(place, is_asked_for), place.value
@@ -57,6 +67,8 @@ class _TextKind(VirtualKind):
 
 
 class TokenKind(_TextKind):
+    may_be_name = True
+
     def __init__(self, cell: Cell) -> None:
         self.cell, self.sort = cell, cell_type(cell)
         super().__init__(self.sort.name)
@@ -71,6 +83,12 @@ class TokenKind(_TextKind):
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
         return "" if isinstance(value, _Nothing) else json_of(value)
+
+    def patch_json(self, value: Any, out: JsonOutput, *, is_retyped: bool = False) -> object:
+        """Whatever plain JSON would turn into another sort of value is given as it is spelled."""
+        data = self.to_json(value, out)
+        is_clear = data == value and self.sort is not TokenType.Text and not str(value).startswith("(")
+        return data if is_clear and not is_retyped else {RAW: str(self.cell.value)}
 
     def insert(self, value: Any, step: Step, make: Maker, type_name: TypeName | None) -> None:
         """An empty array is written as nothing at all."""
@@ -102,6 +120,19 @@ class MalformedKind(_TextKind):
 
 
 class TextContainerKind(_TextKind):
+    def __init__(self, container: TextContainer) -> None:
+        super().__init__(container.label)
+        self.is_sequence = isinstance(container, Elements)
+
+    def patch_json(self, value: TextContainer, out: JsonOutput, *, is_retyped: bool = False) -> object:
+        children = ((key, *child_of(place)) for key, place in value.places().items())
+        members = {str(key): kind.patch_json(item, out) for key, kind, item in children}
+        return list(members.values()) if self.is_sequence else members
+
+    def must_reinsert(self, old: Any, new: object) -> bool:
+        """An array or a struct that takes the place of something else, or gives way to it, may be other lines."""
+        return isinstance(old, TextContainer) or not is_raw(new)
+
     def to_json(self, value: TextContainer, out: JsonOutput) -> object:
         return value.plain(json_of)
 

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable
 
 from archives.errors import SchemaError, quote
-from structops.core.paths import Entry, parse_path
-from structops.packages.path_kinds import EXPORTS
+from structops.core.paths import EXPORTS, Entry, parse_path
 
 _ANY_STEP = re.compile(r'("(?:[^"\\]|\\.)*")|\[\*\]')
 _AREA = re.compile(r"(?:^| )(\([a-z ]+\))\Z")

@@ -12,6 +12,7 @@ from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.path_access import PathAccess
 from structops.core.paths import parse_path
+from structops.core.tagged_struct import kind_of_bag
 from structops.core.tags.tag import Tag
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document
@@ -21,12 +22,9 @@ from structops.kinds.embedded import UnpackBudget
 from structops.kinds.keyed_base import kind_of_keyed
 from structops.kinds.maps import Map
 from structops.kinds.sets import Set
-from structops.packages.export_body import kind_of_bag
-from structops.packages.unversioned.properties import MappedCatalog
 from structops.tools.walk import split
 
 DEFAULT_DEPTH = 2
-_COUNT = 4
 
 
 class Size(NamedTuple):
@@ -76,8 +74,7 @@ def _size_of(document: Document, node: Node) -> int:
         return size
     if isinstance(node.kind, VirtualKind) and type(node.value) is not Opaque:
         return sum(size for _, size in _parts(document, node))
-    # A table's rows and an enum's entries are maps with no count of removed keys.
-    return _encoded_size(node.kind, node.value) - _COUNT * node.steps.endswith((".$rows", ".$entries"))
+    return _encoded_size(node.kind, node.value) - document.overhead(node).unstored
 
 
 def _encoded_size(kind: Kind[Any], value: Any) -> int:
@@ -86,7 +83,7 @@ def _encoded_size(kind: Kind[Any], value: Any) -> int:
     if kind.size is not None:
         return kind.size
     ar = kind.site.catalog.writer()
-    ar.untagged = kind.site.catalog if isinstance(kind.site.catalog, MappedCatalog) else None
+    ar.untagged = kind.site.catalog.untagged
     kind.write(ar, kind.own(value))
     return ar.tell()
 
@@ -106,7 +103,7 @@ def _parts(document: Document, node: Node, budget: UnpackBudget | None = None) -
         yield from ((part, _tagged_size(*value.entry(slot))) for slot, part in slots)
     elif isinstance(value, Bag):
         # An unversioned property may be only a bit in its struct's header.
-        if not isinstance(kind.site.catalog, MappedCatalog):
+        if not kind.site.catalog.untagged:
             entries = zip(tagged_values(value), node.children() or (), strict=True)
             yield from ((part, _tagged_size(*entry)) for entry, part in entries)
     elif isinstance(value, Map):

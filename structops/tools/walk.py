@@ -13,23 +13,23 @@ from archives.guid import Guid
 from structops.core import paths
 from structops.core.bag import Bag, shape_of, tagged_values
 from structops.core.kind import Child, Kind
+from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.record import RecordKind
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_table import JsonOutput, sized_to_json
+from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Area, Document
 from structops.documents.wrapper_areas import WRAPPER, games_own, kept_by
 from structops.kinds.arrays import ListKind
 from structops.kinds.containers import REMOVED
-from structops.kinds.embedded import TAIL, Embedded
+from structops.kinds.embedded import Embedded
 from structops.kinds.keyed_base import has_repeats, kind_of_keyed
 from structops.kinds.maps import Map
 from structops.kinds.optional import OptionalKind
 from structops.kinds.structs import UnnamedStructKind
-from structops.packages.path_kinds import ExportKind
 from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
-from structops.textfiles.containers import Elements
 
 OVERRIDDEN, RECORD = "overridden", "record"
 _PLAIN = JsonOutput(plain=True)
@@ -113,13 +113,8 @@ def split(kind: Kind[Any], value: Any) -> tuple[Bag | None, Iterable[Child] | No
         return value, ()
     if sort is Opaque:
         return None, None
-    if type(kind) is ExportKind:
-        return value.properties, kind.class_data(value)
-    if sort is Embedded:
-        tail = (f".{TAIL}", *kind.child(value, TAIL))
-        if isinstance(value.value, Bag):
-            return value.value, [tail]
-        return None, [*((value.kind.children(value.value) if value.kind else None) or ()), tail]
+    if isinstance(kind, VirtualKind):
+        return kind.split(value)
     return None, _entries(value) if isinstance(value, Map) else kind.children(value)
 
 
@@ -152,9 +147,14 @@ def _entries(entries: Map) -> Iterator[Child]:
         yield f".{REMOVED}", kind.key_list, entries.removed
 
 
-def is_sequence(value: Any) -> bool:
+def is_sequence(node: Node) -> bool:
     """Whether a value with parts has them by position."""
-    return isinstance(value, list | tuple | Elements)
+    return isinstance(node.value, list | tuple) or (isinstance(node.kind, VirtualKind) and node.kind.is_sequence)
+
+
+def class_of(kind: Kind[Any], value: Any) -> str | None:
+    """The class of a whole object, such as an export."""
+    return kind.class_of(value) if isinstance(kind, VirtualKind) and type(value) is not Opaque else None
 
 
 def holds_only_numbers(kind: Kind[Any], value: Any) -> bool:

@@ -50,7 +50,7 @@ class MappedCatalog(Catalog):
 
     def __init__(self, versions: Versions, mappings: MappedTypes) -> None:
         super().__init__(versions)
-        self.mappings = mappings
+        self.mappings, self.untagged = mappings, self
         self._slots: dict[StructInfo, Sequence[Tag | None] | DecodeError] = {}
         self._positions: dict[StructInfo, dict[tuple[str, int], int]] = {}
         self._untaught: list[StructInfo] = []

@@ -3,15 +3,13 @@
 from typing import Any, NamedTuple
 
 from structops.core.node import Node
-from structops.core.paths import parse_path
+from structops.core.opaque import Opaque
 from structops.core.tags.tag import Tag
 from structops.core.type_table import JsonOutput, shortest, sized_to_json, tag_spec
-from structops.textfiles.lookup import TextContainer
-from structops.textfiles.path_kinds import TokenKind
-from structops.textfiles.scalars import RAW, TokenType
+from structops.core.virtual_kind import VirtualKind
 from structops.tools.diff.equality import same_type
 from structops.tools.diff.patch_format import Difference, Edit, Operation, Patch, Selector, tag_style, to_compare
-from structops.tools.walk import is_sequence, located
+from structops.tools.walk import located
 
 # The way to a value in the old file, which still leads there if its maps and sets are put in another order.
 Route = tuple[str | Selector, ...]
@@ -49,9 +47,7 @@ class RawChange(NamedTuple):
         if self.key:
             edit.key = sized_to_json(self.key.kind, self.key.value, out)
         if self.new:
-            edit.new, edit.types = _exact(self.new, out), out.table()
-            if found.new_type and isinstance(self.new.kind, TokenKind):
-                edit.new = {RAW: str(self.new.kind.cell.value)}
+            edit.new, edit.types = _exact(self.new, out, is_retyped=bool(found.new_type)), out.table()
             edit.type = shortest(tag_spec(self.tag, self.tag.name)) if self.tag else found.new_type
             edit.tags = tag_style(self.new.kind.site.catalog) if self.tag or edit.types else None
         return edit
@@ -61,19 +57,10 @@ def as_patch(changes: list[RawChange]) -> Patch:
     return Patch([found.difference() for found in changes], [found.edit() for found in changes])
 
 
-def _exact(node: Node, out: JsonOutput) -> Any:
-    """In text, whatever plain JSON would turn into another sort of value is given as it is spelled."""
-    kind, value, _ = node
-    if isinstance(kind, TokenKind):
-        data = kind.to_json(value, out)
-        is_clear = data == value and kind.sort is not TokenType.Text and not str(value).startswith("(")
-        return data if is_clear else {RAW: str(kind.cell.value)}
-    if isinstance(value, TextContainer):
-        children = [(step, _exact(Node(child, item), out)) for step, child, item in kind.children(value) or ()]
-        if is_sequence(value):
-            return [data for _, data in children]
-        return {str(parse_path(step)[0]): data for step, data in children}
-    return sized_to_json(kind, value, out)
+def _exact(node: Node, out: JsonOutput, *, is_retyped: bool = False) -> Any:
+    if isinstance(node.kind, VirtualKind) and type(node.value) is not Opaque:
+        return node.kind.patch_json(node.value, out, is_retyped=is_retyped)
+    return sized_to_json(node.kind, node.value, out)
 
 
 def _joined(route: Route) -> list[str | Selector]:

@@ -123,7 +123,7 @@ class Differ:
                 yield whole
         elif isinstance(a.value, Keyed) and isinstance(b.value, Keyed):
             yield from self._keyed(a, b, whole)
-        elif is_sequence(a.value) and is_sequence(b.value):
+        elif is_sequence(a) and is_sequence(b):
             if not (type(a.value) is list and are_equal(a, b, at_a_glance=True)):
                 yield from self._elements(a, b, list(parts_a), list(parts_b), route)
         elif isinstance(a.value, Record) and a.value == b.value and are_equal(a, b, at_a_glance=True):

@@ -17,8 +17,7 @@ from structops.kinds.arrays import ByteArrayKind
 from structops.kinds.containers import ContainerKind
 from structops.kinds.embedded import Embedded
 from structops.kinds.variants import Selector
-from structops.packages.export import Export
-from structops.tools.walk import SINGLE, hashable, holds_only_numbers, plain
+from structops.tools.walk import SINGLE, class_of, hashable, holds_only_numbers, plain
 
 _Span = tuple[bytes, int, int]
 
@@ -36,7 +35,7 @@ def same_reading(old: Node, new: Node) -> bool:
 def _reading(kind: Kind[Any]) -> object:
     if isinstance(kind, ContainerKind):
         return isinstance(kind, ByteArrayKind), *map(_reading, kind.parts)
-    return type(kind), getattr(kind, "record", None)
+    return type(kind), kind.code, getattr(kind, "record", None)
 
 
 def are_equal(old: Node, new: Node, *, at_a_glance: bool = False) -> bool:
@@ -51,7 +50,7 @@ def are_equal(old: Node, new: Node, *, at_a_glance: bool = False) -> bool:
     has_other_header = isinstance(a, InstancedStruct) and isinstance(b, InstancedStruct) and a.header != b.header
     if (type(a) is Opaque) != (type(b) is Opaque) or has_other_header:
         return False
-    return hashable(plain(*old[:2])) == hashable(plain(*new[:2])) and not _is_other_class(old, new)
+    return hashable(plain(*old[:2])) == hashable(plain(*new[:2])) and class_of(*old[:2]) == class_of(*new[:2])
 
 
 def are_plainly_equal(old: Bag, i: int, new: Bag, j: int) -> bool:
@@ -87,7 +86,7 @@ def have_same_fields(old: Node, new: Node) -> bool:
         return len(a.__struct_fields__) > 1 and _fields(old) == _fields(new)
     if isinstance(a, Bag | Embedded):
         return isinstance(b, Bag | Embedded)
-    return type(a) is type(b) and not _is_other_class(old, new)
+    return type(a) is type(b) and class_of(*old[:2]) == class_of(*new[:2])
 
 
 def is_zero(node: Node) -> bool:
@@ -100,8 +99,3 @@ def is_zero(node: Node) -> bool:
 def _fields(record: Node) -> list[object]:
     children = record.kind.children(record.value) or ()
     return [(step, value if isinstance(kind, Selector) else None) for step, kind, value in children]
-
-
-def _is_other_class(old: Node, new: Node) -> bool:
-    a, b = old.value, new.value
-    return isinstance(a, Export) and isinstance(b, Export) and a.class_path != b.class_path

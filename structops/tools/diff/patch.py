@@ -21,16 +21,13 @@ from structops.core.shape import Shape
 from structops.core.tags.format import END_OF_TAGS
 from structops.core.type_name import TypeName
 from structops.core.type_table import sized_from_json
+from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document, OpenOptions
 from structops.documents.wrapper_areas import WRAPPER
 from structops.kinds.containers import REMOVED
-from structops.kinds.embedded import TAIL
 from structops.kinds.keyed_base import Keyed, discard_stored, entries_to_change, key_kind_of, kind_of_keyed
 from structops.kinds.maps import Map
 from structops.kinds.strings import fold_case
-from structops.packages.path_kinds import ExportsKind
-from structops.textfiles.lookup import TextContainer
-from structops.textfiles.scalars import is_raw
 from structops.tools.diff.compare import field_of
 from structops.tools.diff.equality import same_type
 from structops.tools.diff.patch_format import (
@@ -122,8 +119,8 @@ def _inside(kind: Kind[Any], value: Any, jobs: list[_Job]) -> None:
     if isinstance(value, Keyed):
         _in_keyed(value, [job for job in jobs if job.steps[0] != REMOVED])
         jobs = [job for job in jobs if job.steps[0] == REMOVED]
-    elif (bag := split(kind, value)[0]) is not None:
-        others = () if bag is value else (TAIL, "$rows", "$entries", "$defaults")
+    elif (parts := split(kind, value))[0] is not None:
+        bag, others = parts[0], [step.removeprefix(".") for step, _, _ in parts[1] or ()]
         _in_bag(bag, [job for job in jobs if job.steps[0] not in others])
         jobs = [job for job in jobs if job.steps[0] in others]
     if jobs:
@@ -239,8 +236,9 @@ def _by_step(kind: Kind[Any], value: Any, jobs: list[_Job]) -> None:
         length = job.edit.length if len(job.steps) == 1 else None
         if length is not None and length != (now := len(value) if hasattr(value, "__len__") else 0):
             raise _mismatch(f"the patch expects {length} elements, but there are {now}")
-        if len(job.steps) == 1 and isinstance(kind, ExportsKind):
-            raise EncodeError("a patch cannot add, remove or replace a whole export").within(spell_step(step))
+        if len(job.steps) == 1 and isinstance(kind, VirtualKind) and kind.fixed_parts:
+            cause = f"a patch cannot add, remove or replace a whole {kind.fixed_parts}"
+            raise EncodeError(cause).within(spell_step(step))
         if len(job.steps) == 1 and job.edit.op == "add":
             additions.append((step, job.edit))
         else:
@@ -267,9 +265,8 @@ def _by_step(kind: Kind[Any], value: Any, jobs: list[_Job]) -> None:
 
 
 def _changes_form(holder: Node, child: Node, job: _Job) -> bool:
-    """In text, an array or a struct that takes the place of something else, or gives way to it, may be other lines."""
-    is_retyped = isinstance(holder.value, TextContainer) and bool(job.edit.type) and not job.steps
-    return is_retyped and (isinstance(child.value, TextContainer) or not is_raw(job.edit.new))
+    is_retyped = bool(job.edit.type) and not job.steps
+    return is_retyped and isinstance(holder.kind, VirtualKind) and holder.kind.must_reinsert(child.value, job.edit.new)
 
 
 def _maker(edit: Edit) -> Maker:

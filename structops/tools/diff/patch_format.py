@@ -15,10 +15,9 @@ from archives.strings import SURROGATE
 from structops.core.catalog import Catalog, StructInfo
 from structops.core.hints import Hints
 from structops.core.kind import Kind
-from structops.core.paths import Step, parse_path
+from structops.core.paths import EXPORTS, Step, parse_path
 from structops.core.tags.tag import Tag
 from structops.core.type_table import TagSpec, TypeTable, load_table
-from structops.packages.path_kinds import EXPORTS
 from structops.tools.walk import plain
 
 FORMAT = "structops-patch"

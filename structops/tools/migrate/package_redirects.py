@@ -5,11 +5,11 @@ from archives.memory import Reader
 from structops.core.bag import Bag, make_bag, replace_contents, shape_of, stored_values
 from structops.core.node import Node
 from structops.core.shape import Shape
+from structops.core.tagged_struct import kind_of_bag
 from structops.core.tags.reader import read_tagged
 from structops.core.tags.tag import Tag
 from structops.core.tags.writer import write_tagged
 from structops.core.type_name import CONTAINERS, TypeName
-from structops.packages.export_body import kind_of_bag
 from structops.packages.linker.soft_packages import rename_soft_packages
 from structops.packages.state import ExportState, PackageState
 from structops.packages.unversioned.mappings import MappedTypes

@@ -20,12 +20,12 @@ from structops.core.paths import parse_path
 from structops.documents.base import Document
 from structops.documents.opening import document_of
 from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
-from structops.packages.path_kinds import ExportKind
 from structops.tools.search.byte_patterns import as_guid, encodings, guid_in_text, guid_texts, offsets_of
 from structops.tools.walk import (
     RECORD,
     area_step,
     branches,
+    class_of,
     holds_only_numbers,
     kind_of_area,
     located,
@@ -132,7 +132,7 @@ class Search:
             if has_name and not self._has_values:
                 yield Hit(Node(child_kind, child, steps + step))
             yield from self._walk(child_kind, child, steps + step, is_named or has_name)
-        if lists_all and is_empty and type(kind) is not ExportKind and steps:
+        if lists_all and is_empty and steps and not class_of(kind, value):
             yield Hit(Node(kind, value, steps))
         for area in searched_areas(self._document, kind, value) if looks_here else ():
             node = _area_node(kind, area.data, steps, area.name)

@@ -142,7 +142,7 @@ class ValueReplacer:
             stored_values(bag)[position] = self._visit(tag.kind, value, steps + step, general + step)
 
     def _parts(self, holder: Node, parts: list[Child], general: str) -> None:
-        is_array = bool(parts) and is_sequence(holder.value)
+        is_array = bool(parts) and is_sequence(holder)
         for step, kind, value in parts:
             new = self._visit(kind, value, holder.steps + step, general + ("[*]" if is_array else step))
             if new is not value:

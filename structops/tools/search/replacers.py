@@ -10,8 +10,8 @@ from archives.errors import SchemaError
 from archives.guid import Guid
 from archives.numbers import I32
 from structops.core.kind import Kind
+from structops.core.virtual_kind import VirtualKind
 from structops.kinds.strings import NameKind
-from structops.textfiles.path_kinds import TokenKind
 from structops.tools.search.byte_patterns import encodings, guid_in_text, guid_texts, offsets_of
 
 
@@ -126,4 +126,4 @@ class TextReplacer(Replacer):
 
 def _may_be_a_name(kind: Kind[Any]) -> bool:
     """Text with no classes to go by does not tell names from strings."""
-    return isinstance(kind, NameKind | TokenKind)
+    return isinstance(kind, NameKind) or (isinstance(kind, VirtualKind) and kind.may_be_name)
