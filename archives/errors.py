@@ -86,7 +86,9 @@ def explain(error: Exception) -> str:
     """One line for any error that a command or a report shows."""
     if isinstance(error, OSError):
         return printable(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    return "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+    if isinstance(error, MemoryError):  # `naming` gives it the file's name.
+        return printable(": ".join([*getattr(error, "__notes__", ()), "there is not enough memory"]))
+    return str(error)
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,8 @@
 """Archives on files, and the one way that the project replaces a file.
 
 The new bytes are complete and on disk under another name before they take the old file's place, so that a crash or a
-full disk leaves either the old file or the new one.
+full disk leaves either the old file or the new one. That happens under the file's lock, and only if the file is still
+what its `Origin` read.
 """
 
 from __future__ import annotations
@@ -13,11 +14,14 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
 from archives.archive import Policy, as_string
 from archives.errors import Error
+from archives.io.locks import locked
+from archives.io.origin import Origin
 from archives.limits import check_file_size
 from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions
@@ -29,6 +33,8 @@ FilePath = str | os.PathLike[str]
 Source = FilePath | bytes | bytearray | memoryview | BinaryIO
 # The names of backups, and of what an interrupted write leaves.
 OWN_FILES = re.compile(r".*\.(bak[0-9]*|pending)|\.structops-.*")
+# Seconds to wait before each new try at a rename.
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 1.0, 2.0)
 
 
 @contextlib.contextmanager
@@ -59,6 +65,10 @@ def naming(file: str | None) -> Iterator[None]:
     except Error as error:
         error.file = error.file or file
         raise
+    except MemoryError as error:
+        if file and not hasattr(error, "__notes__"):
+            error.add_note(file)
+        raise
 
 
 def read_source(source: Source) -> tuple[bytes, str | None]:
@@ -77,6 +87,14 @@ def read_source(source: Source) -> tuple[bytes, str | None]:
         return _read_stream(source), name_of(source)
 
 
+def read_ends(path: FilePath, size: int = 1 << 16) -> tuple[bytes, bytes]:
+    """The first and the last bytes of a file, which tell its type however large it is."""
+    with open(path, "rb") as file:
+        head = file.read(size)
+        file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+        return head, file.read(size)
+
+
 def _read_stream(file: BinaryIO) -> bytes:
     """A pipe does not say how much is to come."""
     gathered = io.BytesIO()
@@ -86,10 +104,12 @@ def _read_stream(file: BinaryIO) -> bytes:
     return gathered.getvalue()
 
 
-def write_target(target: FilePath | BinaryIO, data: bytes, *, backup: bool = False) -> Path | None:
+def write_target(
+    target: FilePath | BinaryIO, data: bytes, *, backup: bool = False, origin: Origin | None = None
+) -> Path | None:
     """Write to an open binary file, or else as `replace_file`."""
     if isinstance(target, str | os.PathLike):
-        return replace_file(target, data, backup=backup)
+        return replace_file(target, data, backup=backup, origin=origin)
     target.write(data)
     target.flush()
     return None
@@ -101,7 +121,7 @@ def name_of(file: object) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def replace_file(path: FilePath, data: bytes, *, backup: bool = False) -> Path | None:
+def replace_file(path: FilePath, data: bytes, *, backup: bool = False, origin: Origin | None = None) -> Path | None:
     """Make `data` the content of `path`, atomically and keeping its permissions. Returns the backup, if one is made.
 
     A backup never overwrites an earlier one, which may be the only copy of the original.
@@ -117,15 +137,23 @@ def replace_file(path: FilePath, data: bytes, *, backup: bool = False) -> Path |
         return None
     if old and not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, "the file is read-only", os.fspath(path))
-    target = Path(os.path.realpath(path))
-    kept = None
-    try:
+    origin, kept = origin or Origin(), None
+    with locked(path), naming_os_errors(path):
         if backup and old:
+            origin.check(path)
             [kept] = keep_copy(Path(path))
-        write_then_rename(target, data, old)
+        write_then_rename(Path(os.path.realpath(path)), data, old, lambda: origin.check(path))
+        origin.update(path, data)
+    return kept
+
+
+@contextlib.contextmanager
+def naming_os_errors(path: FilePath) -> Iterator[None]:
+    """The user knows the file, and not the temporary one beside it."""
+    try:
+        yield
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
-    return kept
 
 
 def keep_copy(*paths: Path) -> list[Path]:
@@ -147,7 +175,9 @@ def keep_copy(*paths: Path) -> list[Path]:
     return names
 
 
-def write_then_rename(target: Path, data: bytes, like: os.stat_result | None) -> None:
+def write_then_rename(
+    target: Path, data: bytes, like: os.stat_result | None, check: Callable[[], None] = lambda: None
+) -> None:
     temporary = target.with_name(f".structops-{os.urandom(8).hex()}.tmp")
     mode = stat.S_IMODE(like.st_mode) if like else 0o666
     try:
@@ -160,6 +190,34 @@ def write_then_rename(target: Path, data: bytes, like: os.stat_result | None) ->
             with contextlib.suppress(AttributeError, OSError):
                 os.chown(temporary, like.st_uid, like.st_gid)
             os.chmod(temporary, mode)
-        os.replace(temporary, target)
+        rename(temporary, target, check)
     finally:
         temporary.unlink(missing_ok=True)
+    sync_folders(target.parent)
+
+
+def rename(source: Path, target: Path, check: Callable[[], None] = lambda: None) -> None:
+    """On Windows, a virus scanner or a sync client that has either file open makes this fail for a moment.
+
+    A game takes no lock, so `check` runs at the last moment before each try.
+    """
+    for pause in (*_PAUSES, None):
+        try:
+            check()
+            os.replace(source, target)
+            return
+        except PermissionError as error:
+            if pause is None:
+                raise PermissionError(error.errno, f"{error.strerror} (another program may have it open)") from error
+            time.sleep(pause)
+
+
+def sync_folders(*folders: Path) -> None:
+    """Without this, a power cut can undo a rename."""
+    for folder in folders:
+        with contextlib.suppress(OSError):  # Windows cannot open a folder.
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)

@@ -17,14 +17,15 @@ import hashlib
 import json
 import os
 import re
-import sys
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from archives.errors import DecodeError, Error
-from archives.io.files import FilePath, keep_copy, write_then_rename
+from archives.io.files import FilePath, keep_copy, naming_os_errors, rename, sync_folders, write_then_rename
+from archives.io.locks import locked, remove_stale_locks
 
 JOURNAL = ".structops-journal"
 _VERSION = 1
@@ -92,7 +93,7 @@ class Transaction:
         self._groups.append([path.resolve() for path in files])
         for path, data in files.items():
             target = path.resolve()
-            with _naming(path):
+            with naming_os_errors(path):
                 if not target.is_file() or not os.access(target, os.W_OK):
                     raise PermissionError(errno.EACCES, "the file is read-only" if target.is_file() else "not a file")
                 self._enter(target.parent)
@@ -109,20 +110,20 @@ class Transaction:
     def commit(self) -> list[Path]:
         """Returns the backups."""
         for group in self._groups if self._backup else ():
-            with _naming(group[0]):
+            with naming_os_errors(group[0]):
                 self._backups += keep_copy(*group)
         for _, target, before in self._staged:
-            if stamp(target) != before:
-                raise Error(f"{target} has changed since it was read", hint="stop the game or the server first")
-        _sync(*self._folders)
-        for new, target, _ in self._staged:
-            with _naming(target):
-                os.replace(new, target)
-        _sync(*self._folders)
+            _refuse_changed(target, before)
+        sync_folders(*self._folders)
+        # One lock at a time, since a run may have more files than a process can hold open.
+        for new, target, before in self._staged:
+            with locked(target), naming_os_errors(target):
+                rename(new, target, partial(_refuse_changed, target, before))
+        sync_folders(*self._folders)
         if self._marker:
             self._lock.close()
-            os.replace(self._marker, self._marker.with_suffix(_DONE))
-            _sync(self._marker.parent)
+            rename(self._marker, self._marker.with_suffix(_DONE))
+            sync_folders(self._marker.parent)
         return self._backups
 
     def _enter(self, folder: Path) -> None:
@@ -132,13 +133,20 @@ class Transaction:
             raise _unfinished(folder)
         if self._marker is None:
             self._marker = _marker_in(folder, self._run)
-            _lock(self._lock.enter_context(self._marker.open("xb")))
+            self._marker.touch(exist_ok=False)
+            # A run that is still going must not be taken for an interrupted one.
+            self._lock.enter_context(locked(self._marker))
         names = set(os.listdir(folder))
         _append(self._marker, listed_as := os.path.relpath(folder, self._marker.parent))
         (folder / JOURNAL).touch(exist_ok=False)
         self._folders[folder] = names
         first = os.path.relpath(self._marker.parent, folder)
         _append(folder / JOURNAL, {"version": _VERSION, "run": self._run, "marker": first, "folder": listed_as})
+
+
+def _refuse_changed(target: Path, before: Stamp) -> None:
+    if stamp(target) != before:
+        raise Error(f"{target} has changed since it was read", hint="stop the game or the server first")
 
 
 def refuse_interrupted(folders: Iterable[Path]) -> None:
@@ -165,7 +173,8 @@ def recover(folders: Collection[Path], named: Collection[Path]) -> bool:
     All paths are resolved. Returns whether there was such a run.
     """
     runs: dict[str, list[_Journal]] = {}
-    for folder in folders:
+    for folder in filter(Path.is_dir, folders):
+        remove_stale_locks(folder)
         if journal := _journal_in(folder):
             runs.setdefault(journal.run, []).append(journal)
         elif (folder / JOURNAL).exists():
@@ -178,8 +187,8 @@ def _recover_run(run: str, journals: list[_Journal], near: Iterable[Path], named
     marker = next(filter(Path.exists, (_marker_in(one, run, end) for one in places for end in (_OPEN, _DONE))), None)
     folders, missing = [journal.folder for journal in journals], []
     if marker:
-        with marker.open("rb") as file:
-            _lock(file)
+        with locked(marker, wait=False):
+            pass
         found = {journal.listed_as for journal in journals}
         for name in (line for line in _lines(marker) if isinstance(line, str) and "\0" not in line):
             folder = (marker.parent / name).resolve()
@@ -229,8 +238,8 @@ def _put_back(files: list[_Replaced]) -> None:
             cause = f"a run was interrupted, and {target} has changed since"
             raise Error(cause, hint=f"{old.name} is the file from before that run: put it in its place, or delete it")
     for target, old, _ in files:
-        os.replace(old, target)
-    _sync(*{file.target.parent for file in files})
+        rename(old, target)
+    sync_folders(*{file.target.parent for file in files})
 
 
 def _clear_up(run: str, folders: list[Path]) -> None:
@@ -282,34 +291,3 @@ def _lines(path: Path) -> list[Any]:
         return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]] if path.exists() else []
     except (ValueError, RecursionError):
         raise DecodeError(f"{path} is damaged") from None
-
-
-def _lock(marker: BinaryIO) -> None:
-    """A run that is still going must not be taken for an interrupted one."""
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Error(f"another run is changing {Path(marker.name).parent}") from None
-        except OSError:
-            pass  # Not every file system has locks.
-
-
-def _sync(*folders: Path) -> None:
-    for folder in folders:
-        with contextlib.suppress(OSError):  # Windows cannot open a folder.
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
-
-
-@contextlib.contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -16,7 +16,7 @@ from archives.versions import Versions
 from structops.core.node import Node
 from structops.core.paths import Step, parse_path
 from structops.documents.base import Document, OpenOptions
-from structops.documents.opening import open_document
+from structops.documents.opening import description_of, open_document
 from structops.runtime.discovery import GROUP, ModuleEntryPoint
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 STREAM = "-"
 # Where the context keeps the command line as it was typed.
 ARGUMENTS = "structops.arguments"
+# And the file that --usmap names.
+MAPPINGS = "structops.mappings"
 
 
 def _entry_points() -> list[ModuleEntryPoint]:
@@ -103,6 +105,7 @@ def _load_mappings(ctx: click.Context, param: click.Parameter, name: str | None)
         return None
     from structops.tools.schema.user_modules import load_mappings
 
+    ctx.meta[MAPPINGS] = name
     return load_mappings(name)
 
 
@@ -184,18 +187,50 @@ def opened(file: str, options: OpenOptions) -> Iterator[Document]:
         yield open_document(read_input(file) if file == STREAM else file, options)
 
 
+@contextlib.contextmanager
+def opened_to_change(file: str, output: str | None, options: OpenOptions) -> Iterator[Document]:
+    """As `opened`. Another run that changes the same file waits for this one, and so starts from its result."""
+    from archives.io.locks import locked
+
+    is_in_place = file != STREAM and (not output or is_same_file(file, output))
+    with locked(file) if is_in_place else contextlib.nullcontext(), opened(file, options) as document:
+        yield document
+
+
+def is_same_file(file: str, output: str) -> bool:
+    return STREAM not in (file, output) and all(map(os.path.exists, (file, output))) and os.path.samefile(file, output)
+
+
 def refuse_same_file(file: str, output: str) -> None:
-    if STREAM not in (file, output) and os.path.exists(output) and os.path.samefile(file, output):
+    if is_same_file(file, output):
         raise click.UsageError("the output would replace the file itself")
 
 
-def write_output(file: str, data: bytes, *, backup: bool = False) -> None:
-    _note_backups([write_target(sys.stdout.buffer if file == STREAM else file, data, backup=backup)])
+def write_output(file: str, data: bytes, *types: str, backup: bool = True) -> None:
+    """`types` says what the data is, in the words of documents/opening.py. It replaces no file of another type."""
+    if file == STREAM:
+        write_target(sys.stdout.buffer, data)
+        return
+    _refuse_other_type(file, types)
+    if not (os.path.isfile(file) and os.path.getsize(file) == len(data) and read_source(file)[0] == data):
+        _note_backups([write_target(file, data, backup=backup)])
 
 
-def write_document(document: Document, file: str, *, backup: bool) -> None:
-    note_interrupted(file)
-    _note_backups(document.write(sys.stdout.buffer if file == STREAM else file, backup=backup))
+def write_document(document: Document, file: str, output: str | None, *, backup: bool) -> None:
+    """Write what was read from `file`: to `output`, or else back."""
+    target = output or file
+    if target != STREAM and not is_same_file(file, target):
+        _refuse_other_type(target, [description_of(document)])
+    note_interrupted(target)
+    _note_backups(document.write(sys.stdout.buffer if target == STREAM else target, backup=backup))
+
+
+def _refuse_other_type(file: str, types: Collection[str]) -> None:
+    if os.path.exists(file):
+        from structops.documents.file_type import refuse_other_type
+
+        with as_usage_error():
+            refuse_other_type(file, types)
 
 
 def note_interrupted(file: str) -> None:

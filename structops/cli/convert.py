@@ -26,15 +26,16 @@ from structops.cli.info_get import problems_to_json, summarize
 from structops.cli.json_location import placed
 from structops.cli.progress import progress_bar
 from structops.documents.base import OpenOptions
-from structops.documents.opening import document_from_json
+from structops.documents.opening import JSON, document_from_json
 
 
 @click.command("to-json")
 @click.argument("file")
 @click.argument("path", default="")
 @click.option("-o", "--output", default=STREAM, metavar="OUT", help="Write here instead of to stdout.")
+@backup_option
 @file_options
-def to_json(file: str, path: str, output: str, options: OpenOptions) -> None:
+def to_json(file: str, path: str, output: str, backup: bool, options: OpenOptions) -> None:
     """Write a file as JSON that from-json turns back into the same bytes.
 
     With PATH, write only that value, as `show --json` prints it. from-json cannot read that; use `edit` to change it.
@@ -44,7 +45,7 @@ def to_json(file: str, path: str, output: str, options: OpenOptions) -> None:
         text = dump_json(document.root().find(steps).to_json(), indent=2) + "\n" if steps else document.to_json()
         note_doubts(document)
     refuse_same_file(file, output)
-    write_output(output, text.encode())
+    write_output(output, text.encode(), JSON, backup=backup)
 
 
 @click.command("from-json")
@@ -59,7 +60,7 @@ def from_json(file: str, output: str, backup: bool) -> None:
             document = document_from_json(text)
         except Error as error:
             raise placed(error, display_name(file), text, []) from None
-        write_document(document, output, backup=backup)
+        write_document(document, STREAM, output, backup=backup)
 
 
 @click.command()

@@ -16,7 +16,7 @@ from structops.cli.common import (
     file_options,
     note,
     note_doubts,
-    opened,
+    opened_to_change,
     read_input,
     say,
     selection_options,
@@ -110,13 +110,13 @@ def patch(file: str, patch_file: str, output: str | None, dry_run: bool, backup:
         raise click.UsageError("only one of FILE and PATCH can be stdin")
     with naming(display_name(patch_file)):
         edits = edits_from_json(read_input(patch_file))
-    with opened(file, options) as document:
+    with opened_to_change(file, STREAM if dry_run else output, options) as document:
         apply_edits(document, edits)
         note_doubts(document)
         if dry_run:
             say(f"The patch applies: {counted(len(edits), 'change')}.")
         elif edits or output or file == STREAM:
-            write_document(document, output or file, backup=backup)
+            write_document(document, file, output, backup=backup)
 
 
 def _split_key(text: str) -> tuple[str, str]:

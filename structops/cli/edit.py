@@ -20,9 +20,11 @@ from structops.cli.common import (
     STREAM,
     Selection,
     backup_option,
+    is_same_file,
     note,
     note_doubts,
     opened,
+    opened_to_change,
     path_steps,
     selection_options,
     write_document,
@@ -72,12 +74,12 @@ def edit(
     draft.stat()
 
     def write(text: bytes) -> None:
-        if not force and not output and fingerprint(file) != stamp:
-            hint = "--force writes over those changes, and -o writes to another file"
-            raise click.ClickException(printable(f"{file} has changed since the edit began ({hint})"))
-        with opened(file, options) as document:
+        with opened_to_change(file, output, options) as document:
+            if not force and (not output or is_same_file(file, output)) and fingerprint(file) != stamp:
+                hint = "--force writes over those changes, and -o writes to another file"
+                raise click.ClickException(printable(f"{file} has changed since the edit began ({hint})"))
             try:
-                write_document(with_text(document, steps, text), output or file, backup=backup)
+                write_document(with_text(document, steps, text), file, output, backup=backup)
             except Error as error:
                 raise placed(error, str(draft), text, steps) from None
 

@@ -3,13 +3,19 @@
 import os
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from archives.errors import printable
-from structops.cli.common import STREAM, encoding_option, json_option, say_json, write_output
+from structops.cli.common import (
+    STREAM,
+    encoding_option,
+    json_option,
+    say_json,
+    write_output,
+)
+from structops.documents.opening import PYTHON
 
 if TYPE_CHECKING:
     from structops.headers.importing import Imported
@@ -56,10 +62,7 @@ def import_headers(paths: tuple[str, ...], output: str, as_json: bool, **options
     if as_json and output == STREAM:
         raise click.UsageError("--json prints the notes, so the module needs -o")
     imported = read_headers(paths, options)
-    source = imported.source.encode()
-    is_same = output != STREAM and os.path.isfile(output) and Path(output).read_bytes() == source
-    if not is_same:
-        write_output(output, source, backup=True)
+    write_output(output, imported.source.encode(), PYTHON)
     if as_json:
         say_json({"notes": [note._asdict() for note in imported.notes]}, indent=2)
     else:

@@ -39,6 +39,10 @@ _VERBS = {
 
 
 class Program(click.Group):
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        """On Windows, click would expand `$word`, `%word%`, `~` and `*` in every argument, values and patterns too."""
+        return super().main(*arguments, **{"windows_expand_args": False, **keywords})
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """click would cut each summary off at one line."""
         verbs = ((name, self.get_command(ctx, name)) for name in _VERBS)

@@ -41,7 +41,7 @@ def salvage(file: str, output: str | None, like: str | None, dry_run: bool, as_j
     with naming(display_name(file)), progress_bar() as advance:
         save, losses, repairs, doubts = tool.salvage(read_input(file), like=like, progress=advance)
     if not dry_run:
-        write_document(SaveDocument(save), output, backup=True)
+        write_document(SaveDocument(save), file, output, backup=True)
     groups = {"losses": losses, "repairs": repairs, "doubts": doubts}
     # With the save on stdout, the report goes to stderr.
     with contextlib.redirect_stdout(sys.stderr if output == STREAM else sys.stdout):

@@ -16,6 +16,7 @@ from archives.io.files import naming
 from archives.versions import Versions
 from structops.classes.introspection import declared_types
 from structops.cli.common import (
+    MAPPINGS,
     STREAM,
     as_usage_error,
     backup_option,
@@ -25,6 +26,7 @@ from structops.cli.common import (
     note,
     opened,
     read_input,
+    refuse_same_file,
     say,
     say_json,
     worker_pool,
@@ -34,6 +36,7 @@ from structops.cli.headers import header_options, print_notes, read_headers, ref
 from structops.cli.progress import progress_bar
 from structops.config.core_redirects import project_ini_files, read_redirects
 from structops.documents.base import OpenOptions, counted
+from structops.documents.opening import JSON, PYTHON
 from structops.packages.linker.summary import PACKAGE_SUFFIXES
 from structops.packages.unversioned.usmap import is_usmap, read_usmap
 from structops.runtime.installed import start_worker
@@ -60,6 +63,7 @@ redirects_option = click.option(
 def infer(files: tuple[str, ...], output: str, only: tuple[str, ...], options: OpenOptions) -> None:
     """Write Python classes for the types in saves, packages or a .usmap. A folder is searched for files."""
     refuse_other_than_module(output)
+    refuse_same_file(click.get_current_context().meta.get(MAPPINGS, STREAM), output)
     inference = Inference()
     for file in (file for given in files for file in _files_in(given)):
         with naming(display_name(file)):
@@ -68,7 +72,7 @@ def infer(files: tuple[str, ...], output: str, only: tuple[str, ...], options: O
                 continue
         with opened(file, options._replace(lazy=False)) as document:
             inference.add_document(document)
-    write_output(output, module_source(inference).encode(), backup=True)
+    write_output(output, module_source(inference).encode(), PYTHON)
 
 
 def _files_in(given: str) -> list[str]:
@@ -125,7 +129,7 @@ def check(
             baseline = pool.submit(_snapshot_of, snapshot).result()
     declarations = _from_headers(sources, options, with_notes=record) if is_cpp else import_module(sources[0])
     if record:
-        write_output(snapshot, take_snapshot(declarations).encode())
+        write_output(snapshot, take_snapshot(declarations).encode(), JSON)
         return
     findings = check_schema(declarations, baseline, redirects=read_redirects(*ini_files), ignore=ignore)
     if as_json:

@@ -10,7 +10,7 @@ from structops.cli.common import (
     as_usage_error,
     backup_option,
     note_doubts,
-    opened,
+    opened_to_change,
     path_steps,
     selection_options,
     write_document,
@@ -70,7 +70,7 @@ def set_(
     removals = [path_steps(path) for path in remove]
     if not (changes or additions or removals):
         raise click.UsageError("nothing to do: give PATH=VALUE, --add or --remove")
-    with opened(file, options) as document:
+    with opened_to_change(file, output, options) as document:
         root, prefix = document.root(), selection.steps(document)
         for change in changes:
             try:
@@ -83,4 +83,4 @@ def set_(
         for addition in additions:
             root.add(prefix + addition.steps, addition.value_for, addition.type)
         note_doubts(document)
-        write_document(document, output or file, backup=backup)
+        write_document(document, file, output, backup=backup)

@@ -15,6 +15,7 @@ from structops.cli.common import (
     export_option,
     note,
     opened,
+    opened_to_change,
     package_options,
     read_input,
     refuse_same_file,
@@ -22,6 +23,7 @@ from structops.cli.common import (
     write_output,
 )
 from structops.documents.base import Document, OpenOptions
+from structops.documents.opening import JSON, TABLE
 from structops.documents.package import PackageDocument
 from structops.packages.datatable import table
 from structops.packages.export import Export
@@ -42,10 +44,11 @@ def _table(document: Document, export: str | None) -> Export:
 @click.option("-o", "--output", default=STREAM, metavar="OUT", help="A .csv or .json file, instead of stdout.")
 @click.option("--json", "as_json", is_flag=True, help="Write the engine's JSON, whatever OUT is called.")
 @click.option("--for-engine", is_flag=True, help="Put no apostrophe before text that a spreadsheet would convert.")
+@backup_option
 @export_option
 @package_options
 def export_table(
-    file: str, output: str, as_json: bool, for_engine: bool, export: str | None, options: OpenOptions
+    file: str, output: str, as_json: bool, for_engine: bool, backup: bool, export: str | None, options: OpenOptions
 ) -> None:
     """Write a DataTable's rows as the engine's CSV or JSON."""
     refuse_same_file(file, output)
@@ -55,7 +58,8 @@ def export_table(
     with opened(file, options) as document:
         text = table.export_table(_table(document, export), form, for_spreadsheet=not for_engine)
     # Without the mark, spreadsheets and the engine take the file for a legacy encoding.
-    write_output(output, text.encode("utf-8" if text.isascii() or output == STREAM else "utf-8-sig", "replace"))
+    data = text.encode("utf-8" if text.isascii() or output == STREAM else "utf-8-sig", "replace")
+    write_output(output, data, TABLE, JSON, backup=backup)
 
 
 @click.command("import-table")
@@ -78,9 +82,9 @@ def import_table(
     """Make a DataTable's rows those of a CSV or JSON file."""
     if rows.lower().endswith(PACKAGE_SUFFIXES):
         raise click.UsageError("the package comes first, and then the CSV or JSON file")
-    with opened(file, options) as document:
+    with opened_to_change(file, output, options) as document:
         target = _table(document, export)
         with naming(display_name(rows)):
             done = table.import_table(target, read_input(rows), encoding=encoding)
-        write_document(document, output or file, backup=backup)
+        write_document(document, file, output, backup=backup)
     note("rows: " + ", ".join(f"{len(names):,} {what}" for what, names in done.items()))

@@ -9,6 +9,7 @@ from typing import Any
 
 from archives.errors import DecodeError, within
 from archives.io.files import FilePath
+from archives.io.locks import locked
 from structops.classes.base import Object
 from structops.config.ini_file import IniFile, Section, heading_line, key_line, read_ini
 from structops.config.ini_merge import has_more, line_for, merge, rewrite, spelled
@@ -39,7 +40,11 @@ def save_config(
     is one of `layers` itself, only those below it count. `per_object` writes to `[ObjectName ClassName]`, as
     is the default for an object of a PerObjectConfig class. The lines of an opaque field are left alone.
     """
-    obj, path, stack = object_of(source), Path(target), stack_of(layers)
+    with locked(target):
+        _save_config(object_of(source), stack_of(layers), Path(target), per_object)
+
+
+def _save_config(obj: Object, stack: LayerStack, path: Path, per_object: bool | None) -> None:
     file = read_ini(path if path.exists() else b"", encoding=stack.encoding)
     before, below = str(file), _below(stack, path)
     # The engine reads a saved file's lines as they stand, unless it says otherwise.

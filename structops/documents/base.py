@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import copy
 import io
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, NamedTuple, Self
 
 from archives.io.files import FilePath
+from archives.io.origin import Origin
 from structops.core.bag import Bag
 from structops.core.kind import Kind
 from structops.core.node import Node
@@ -30,6 +32,9 @@ class FileData(NamedTuple):
     path: FilePath | None = None
     # Otherwise the bytes of those files, by suffix, such as ".uexp".
     companions: Mapping[str, bytes] = MappingProxyType({})
+
+    def origin(self) -> Origin:
+        return Origin(None if self.path is None else os.fspath(self.path), self.data)
 
 
 class OpenOptions(NamedTuple):

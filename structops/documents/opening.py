@@ -20,6 +20,7 @@ class Format(NamedTuple):
     json_names: tuple[str, ...]
     # "module:Class". It is imported only on use, so that a format costs nothing to those who do not meet it.
     document: str
+    description: str = "a file of its own type"
 
     def load(self) -> type[Document]:
         cls: type[Document] = pkgutil.resolve_name(self.document)
@@ -37,11 +38,14 @@ def _may_be_text(data: bytes, name: str) -> bool:
     return b"\0" not in data[:16] or bool(re.match(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){2}|(?:\0[^\0]){2}", data))
 
 
+# The types of file that the verbs write, as messages name them.
+JSON, TABLE, PYTHON = "JSON", "a CSV table", "a Python module"
+SAVE, PACKAGE, SETTINGS = "a save", "a package", "an ini file or T3D text"
 # Whatever fits none is taken for a save inside wrappers, which only unwrapping it can tell.
 FORMATS = [
-    Format(lambda data, name: is_payload(data), ("structops-save",), "structops.documents.save:SaveDocument"),
-    Format(_may_be_package, ("structops-package",), "structops.documents.package:PackageDocument"),
-    Format(_may_be_text, ("structops-ini", "structops-t3d"), "structops.documents.text:TextDocument"),
+    Format(lambda data, name: is_payload(data), ("structops-save",), "structops.documents.save:SaveDocument", SAVE),
+    Format(_may_be_package, ("structops-package",), "structops.documents.package:PackageDocument", PACKAGE),
+    Format(_may_be_text, ("structops-ini", "structops-t3d"), "structops.documents.text:TextDocument", SETTINGS),
 ]
 
 
@@ -63,6 +67,10 @@ def document_of(file: object) -> Document:
         if isinstance(file, cls.file_types):
             return cls(file)
     raise TypeError(f"expected a path, or a file as read_save or read_package gives it, got {type(file).__name__}")
+
+
+def description_of(document: Document) -> str:
+    return next(row.description for row in FORMATS if isinstance(document, row.load()))
 
 
 def document_from_json(data: bytes) -> Document:

@@ -34,6 +34,7 @@ class SaveDocument(Document):
     @classmethod
     def open(cls, source: FileData, options: OpenOptions) -> Self:
         save = read_save(source.data, options.lazy, hints=options.hints)
+        set_envelope(save, envelope_of(save)._replace(origin=source.origin()))
         origin, hints = options.game_hints(save.header.save_class or "") if options.game_hints else ("", {})
         if not hints:
             return cls(save)

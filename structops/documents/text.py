@@ -19,7 +19,7 @@ from structops.documents.text_json import INI_FORMAT, ini_from_json, t3d_from_js
 from structops.t3d.syntax import Begin, lines_of
 from structops.t3d.t3d_file import Body, Objects, T3dFile, objects_in
 from structops.textfiles.syntax import Line
-from structops.textfiles.text_file import form_of
+from structops.textfiles.text_file import form_of, with_origin
 
 _NOTES_SHOWN = 10
 
@@ -34,7 +34,7 @@ class TextDocument(Document):
     @classmethod
     def open(cls, source: FileData, options: OpenOptions) -> Self | None:
         file = open_text(source.data, source.name, options.encoding)
-        return None if file is None else cls(file, source.data)
+        return None if file is None else cls(with_origin(file, source.origin()), source.data)
 
     @classmethod
     def from_json(cls, data: bytes, format_name: str) -> Self:

@@ -10,13 +10,14 @@ from typing import BinaryIO, NamedTuple
 from archives.errors import EncodeError
 from archives.io.file_types import not_a_package
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
+from archives.io.origin import Origin
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.path_access import PathAccess
 from structops.core.type_name import TypeName
 from structops.packages.export import Export
 from structops.packages.export_body import ExportBody
-from structops.packages.linker.files import read_pair, replace_pair
+from structops.packages.linker.files import origin_of_pair, read_pair, replace_pair
 from structops.packages.linker.reader import read_linker
 from structops.packages.linker.summary import MAGIC
 from structops.packages.linker.writer import Files, noting_hash
@@ -38,8 +39,8 @@ class Import(NamedTuple):
 class PackageFile(PathAccess):
     """A package, as `read_package` gives it. Its paths lead into the main export, or start with `$exports["Name"]`."""
 
-    def __init__(self, state: PackageState) -> None:
-        self._state = state
+    def __init__(self, state: PackageState, origin: Origin | None = None) -> None:
+        self._state, self._origin = state, origin
         self.exports = [Export(self, export) for export in state.exports]
 
     @property
@@ -89,11 +90,14 @@ class PackageFile(PathAccess):
         return self._state.to_files()
 
     def write(self, target: FilePath | BinaryIO, *, backup: bool = False) -> list[Path]:
-        """Encode the package, check it, and only then replace the file and its .uexp. Returns any backups."""
+        """Encode the package, check it, and only then replace the file and its .uexp. Returns any backups.
+
+        Written elsewhere, it takes its .ubulk and .uptnl with it.
+        """
         with naming(name_of(target)):
             files = self._state.sealed()
             if isinstance(target, str | os.PathLike):
-                return replace_pair(target, files, backup=backup)
+                return replace_pair(target, files, backup=backup, origin=self._origin)
             if files.uexp is not None:
                 raise EncodeError("this package is two files, so it needs a path such as NAME.uasset")
         write_target(target, files.uasset)
@@ -132,6 +136,5 @@ def open_package(files: Files, engine: str | None, usmap: MappingsSource | None,
         if not files.uasset.startswith(MAGIC):
             raise not_a_package(files.uasset, name)
         linker, data = read_linker(*files, engine)
-        return PackageFile(
-            PackageState(noting_hash(linker, data), data, None if linker.is_tagged else as_mappings(usmap), name)
-        )
+        state = PackageState(noting_hash(linker, data), data, None if linker.is_tagged else as_mappings(usmap), name)
+        return PackageFile(state, origin_of_pair(name, files))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from archives.errors import EncodeError, Error
+from archives.io.origin import Origin
 from archives.save_header import SaveHeader
 from archives.stock_save_header import is_stock_version, stock_header
 from archives.versions import Versions
@@ -27,6 +28,7 @@ class Envelope(NamedTuple):
     frame: Frame
     wrappers: tuple[Wrapper, ...] = ()
     original: Original | None = None
+    origin: Origin | None = None
 
     @classmethod
     def of(cls, header: SaveHeader) -> "Envelope":

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from archives.errors import DecodeError, EncodeError
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
+from archives.io.origin import Origin
 from archives.save_header import SaveHeader
 from archives.stock_save_header import FIRST_WITH_CLASS_PATH
 from archives.wrappers import stack
@@ -53,7 +54,7 @@ class SaveGame(Bag, PathAccess):
     @property
     def problems(self) -> list[Problem]:
         """Every place where bytes are kept without being decoded. Asking decodes the whole save."""
-        frame, _, original = self._envelope
+        frame, original = self._envelope.frame, self._envelope.original
         return [*frame.problems(len(original.payload) if original else None), *self._node().problems()]
 
     def payload(self) -> bytes:
@@ -75,10 +76,11 @@ class SaveGame(Bag, PathAccess):
         """Encode the save, check that it opens again, and only then replace the file, atomically.
 
         With `backup`, the old file is first copied to `NAME.bak` (or `.bak2` and so on), and that path is returned.
+        The file that it was read from is not replaced if something else has changed that since.
         """
         with naming(name_of(target)):
             data = self._envelope.seal(self.payload)
-        return write_target(target, data, backup=backup)
+        return write_target(target, data, backup=backup, origin=self._envelope.origin)
 
     def for_engine(
         self,
@@ -159,7 +161,7 @@ def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | N
             raise stack.inside(wrappers, error) from None
     for path in hint_tree.unused() if hint_tree else ():
         warnings.warn(f"the hint for {path} matches no struct or byte in {name or 'the save'}", stacklevel=2)
-    return make_save(properties, Envelope(frame, wrappers, Original(payload, wrappers, data)))
+    return make_save(properties, Envelope(frame, wrappers, Original(payload, wrappers, data), Origin(name, data)))
 
 
 def parse_hints(hints: Mapping[str, Any]) -> Hints:

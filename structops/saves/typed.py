@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, TypeVar
 from archives.errors import DecodeError, EncodeError, SchemaError, quote
 from archives.guid import Guid
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
+from archives.io.origin import Origin
 from archives.memory import Reader, Writer
 from archives.save_header import HEADERLESS, SaveHeader
 from archives.stock_save_header import stock_header
@@ -55,7 +56,7 @@ def load_game(
     """
     data, name = read_source(source)
     with naming(name):
-        envelope = envelope_of(read_save(data))
+        envelope = envelope_of(read_save(data))._replace(origin=Origin(name, data))
         header, session = envelope.frame.header, Session.for_loading(cls, redirects, lenient, report, save_game_only)
         if session.redirects and header.save_class:
             now = str(session.redirects.resolve("class", FullName.parse(header.save_class)))
@@ -115,7 +116,7 @@ def save_game(
         session.finish(report)
         frame = envelope.frame._replace(header=_listing(envelope.frame.header, ar.used_versions))
         data = envelope.seal(lambda: frame.around(ar))
-    return write_target(target, data, backup=backup)
+    return write_target(target, data, backup=backup, origin=obj.__origin__ and obj.__origin__.origin)
 
 
 def serialize_object(ar: Reader | Writer, obj: Any, baseline: Any = None) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
+from archives.io.origin import Origin
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.path_access import PathAccess
@@ -21,7 +22,7 @@ F = TypeVar("F", bound="TextFile")
 
 class TextFile(PathAccess):
     def __init__(self, text: str = "", form: TextForm = TextForm()) -> None:  # noqa: B008
-        self._form = form
+        self._form, self._origin = form, Origin()
         self._parse(text)
 
     @abstractmethod
@@ -67,7 +68,7 @@ class TextFile(PathAccess):
     def write(self, target: FilePath | BinaryIO, *, backup: bool = False) -> Path | None:
         """Replace a file atomically, or write to an open binary one. Returns the backup, if one is made."""
         with naming(name_of(target)):
-            return write_target(target, self.to_bytes(), backup=backup)
+            return write_target(target, self.to_bytes(), backup=backup, origin=self._origin)
 
     def __str__(self) -> str:
         return self._form.join((str(line), line.end) for line in self._lines())
@@ -107,7 +108,12 @@ def read_text_file(cls: type[F], source: Source, encoding: str | None) -> F:
     with naming(name):
         decoded, form = decode_file(data, encoding)
         decoded.warn(name, stacklevel=4)
-        return cls(decoded.text, form)
+        return with_origin(cls(decoded.text, form), Origin(name, data))
+
+
+def with_origin(file: F, origin: Origin) -> F:
+    file._origin = origin
+    return file
 
 
 def form_of(file: TextFile) -> TextForm:

@@ -47,15 +47,12 @@ def edit(
 @contextlib.contextmanager
 def editing(path: FilePath, options: OpenOptions, *, backup: bool) -> Iterator[Document]:
     warn_if_interrupted(path)
-    stamp, document = fingerprint(path), open_document(path, options)
+    document = open_document(path, options)
     before = document.content()
     yield document
     with naming(os.fspath(path)):
-        if document.content() == before:
-            return
-        if fingerprint(path) != stamp:
-            raise EncodeError("the file has changed since it was opened, so the edits are not written")
-        document.write(path, backup=backup)
+        if document.content() != before:
+            document.write(path, backup=backup)
 
 
 def fingerprint(path: FilePath) -> str:

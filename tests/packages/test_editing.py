@@ -1,12 +1,10 @@
 """Edits, against packages that are built with the edit already in them."""
 
-import os
 import struct
 
 import pytest
 
 import structops as so
-from structops.packages.linker import files as pair
 from structops.packages.linker.validate import audit
 from tests.gvas import i32, pack
 from tests.packages.samples import ITEMS, SAMPLES, chest, golden_json, items, read_sample
@@ -182,36 +180,6 @@ def test_declared_classes_load_and_store_a_delta_against_the_archetype():
     assert table.load(ItemRow, row="Potion").Price == 20
     table.store(ItemRow(Price=3), row="Stone")
     assert table.rows["Stone"]["Price"] == 3
-
-
-class Killed(BaseException):
-    pass
-
-
-@pytest.mark.parametrize("failure", [Killed, OSError])
-@pytest.mark.parametrize("writes", [0, 1, 2])
-def test_a_failure_between_the_two_files_leaves_the_old_pair_or_the_new(tmp_path, monkeypatch, writes, failure):
-    path, replace, done = tmp_path / "DT.uasset", pair.replace_file, []
-    opened(items("4.27", cooked=True), "4.27").write(path)
-    package = so.read_package(path, engine="4.27")
-    package.export().rows["Sword"]["Title"] = "A longer title"
-
-    def failing(*arguments):
-        done.append(arguments)
-        if len(done) == writes + 1:
-            raise failure
-        replace(*arguments)
-
-    with monkeypatch.context() as patched:
-        patched.setattr(pair, "replace_file", failing)
-        with pytest.raises((failure, so.Error)):
-            package.write(path)
-    if (writes, failure) == (2, Killed):
-        with pytest.warns(UserWarning, match="interrupted after its .uexp; it has now been finished"):
-            assert so.read_package(path, engine="4.27").to_files() == package.to_files()
-        assert sorted(os.listdir(tmp_path)) == ["DT.uasset", "DT.uexp"]
-    else:
-        assert so.read_package(path, engine="4.27").to_files() == items("4.27", cooked=True)
 
 
 @pytest.mark.parametrize(

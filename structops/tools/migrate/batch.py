@@ -20,8 +20,9 @@ from archives.limits import Limits, current_limits, limits
 from structops.classes.base import Object
 from structops.classes.introspection import reachable_types
 from structops.documents.base import FileData, OpenOptions
+from structops.documents.file_type import is_large_and_foreign
 from structops.documents.save import SaveDocument
-from structops.packages.linker.files import copy_bulk_files, read_pair, replace_pair
+from structops.packages.linker.files import bulk_files, origin_of_pair, read_pair, replace_pair
 from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
 from structops.packages.linker.writer import Files
 from structops.packages.package import MappingsSource, as_mappings, open_package
@@ -152,7 +153,10 @@ def _results(
     batch: list[tuple[_File, Files]] = []
     for position, file in enumerate(files, 1):
         try:
-            batch.append((file, _read(file.path, dry_run)))
+            if not file.is_named and is_large_and_foreign(file.path):
+                yield file, Files(b""), (Outcome("", "skipped", message="not an Unreal save game or package"), None)
+            else:
+                batch.append((file, _read(file.path, dry_run)))
         except OSError as error:
             yield file, Files(b""), _failed(error.strerror or str(error))
         except Error as error:
@@ -260,9 +264,8 @@ def _store(file: _File, before: Files, after: Files, backup: bool, dry_run: bool
     now = _read(file.target, dry_run) if file.target.exists() else None
     if file.target == file.path and now != before:
         raise Error("the file changed while it was being migrated")
-    if file.target != file.path and is_package(after.uasset) and not dry_run:
-        copy_bulk_files(file.path, file.target, backup=backup)
-    if now != after and not dry_run:
+    lacks_bulk = is_package(after.uasset) and bool(bulk_files(file.path, file.target))
+    if (now != after or lacks_bulk) and not dry_run:
         file.target.parent.mkdir(parents=True, exist_ok=True)
-        replace_pair(file.target, after, backup=backup)
+        replace_pair(file.target, after, backup=backup, origin=origin_of_pair(str(file.path), before))
     return now != after

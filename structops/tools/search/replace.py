@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from archives.errors import SchemaError, quote
 from archives.guid import Guid
 from archives.io.file_types import NotASaveError
-from archives.io.files import OWN_FILES, FilePath, naming, read_source
+from archives.io.files import OWN_FILES, FilePath, naming
 from archives.io.transaction import Transaction, recover, refuse_interrupted, stamp
 from structops.core.node import Node
 from structops.core.path_access import PathAccess
 from structops.documents.base import Document, OpenOptions
+from structops.documents.file_type import is_large_and_foreign
 from structops.documents.opening import open_document
 from structops.packages.linker.files import uexp_beside
 from structops.packages.linker.summary import PACKAGE_SUFFIXES
@@ -23,6 +24,8 @@ from structops.tools.search.replace_values import ByteTarget, ValueReplacer
 from structops.tools.search.replacers import Replacer, replacer_for
 
 _MEANT_TO_BE_READ = (".sav", *PACKAGE_SUFFIXES)
+# A file that is skipped is searched in pieces, which overlap so that no match is cut in two.
+_PIECE, _OVERLAP = 1 << 23, 1 << 16
 
 
 class Replacement(NamedTuple):
@@ -124,6 +127,9 @@ class ReplaceJob:
     def _edit(
         self, path: Path, is_named: bool, open_file: Callable[[Path], tuple[Document, Node]]
     ) -> dict[Path, bytes]:
+        if not is_named and is_large_and_foreign(path):
+            self._skip(path)
+            return {}
         try:
             document, node = open_file(path)
         except NotASaveError as error:
@@ -137,9 +143,15 @@ class ReplaceJob:
     def _skip(self, path: Path) -> None:
         """A file of another kind is never changed, but it may hold the value too."""
         self.skipped.append(str(path))
-        if offsets := sorted(match.offset for match in self._replacer.in_bytes(read_source(path)[0])):
+        offsets: set[int] = set()
+        with path.open("rb") as file:
+            for start in range(0, path.stat().st_size, _PIECE):
+                file.seek(start)
+                matches = self._replacer.in_bytes(file.read(_PIECE + _OVERLAP))
+                offsets.update(start + match.offset for match in matches)
+        if offsets:
             done = self.files[str(path)] = ValueReplacer(self._replacer, ())
-            done.left.append(("(whole file)", Match("", None, tuple(offsets), "whole file")))
+            done.left.append(("(whole file)", Match("", None, tuple(sorted(offsets)), "whole file")))
 
     def _list(self, paths: Sequence[FilePath]) -> list[tuple[Path, bool]]:
         """Each file once, and whether it was named itself."""
