@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import re
+import sys
 import warnings
 from typing import Any
 
@@ -57,6 +58,10 @@ class Program(click.Group):
             module, _, function = _VERBS[verb].partition(".")
             if verb not in self.commands:
                 self.add_command(limit_option(getattr(importlib.import_module(f"structops.cli.{module}"), function)))
+                if sys.platform == "win32":
+                    from structops.cli.windows import expand_file_names
+
+                    expand_file_names(self.commands[verb])
         if ctx.resilient_parsing:  # A shell is asking for completions.
             from structops.cli.completion import complete_arguments
 
