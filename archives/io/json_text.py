@@ -7,6 +7,7 @@ pair, which real saves hold.
 import json
 import re
 from collections.abc import Container
+from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 import msgspec
@@ -16,6 +17,7 @@ from archives.errors import DecodeError, EncodeError, describe, printable, quote
 T = TypeVar("T")
 # The encoder has escaped the ASCII controls; this finds runs that may hold the other unprintable characters.
 _BEYOND_ASCII = re.compile("[^\x00-\x7e]+")
+_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|NaN|-?Infinity')
 _PIECE = 8192
 
 
@@ -50,10 +52,12 @@ def decode_json(source: str | bytes) -> str:
 
 def load_json(source: str | bytes) -> object:
     """Parse UTF-8, UTF-16 or UTF-32 JSON, with or without a byte order mark. A repeated key is refused."""
+    text = decode_json(source)
     try:
-        return json.loads(decode_json(source), object_pairs_hook=_unique, parse_constant=_refuse_constant)
+        return json.loads(text, object_pairs_hook=_unique, parse_constant=partial(_refuse_constant, text))
     except json.JSONDecodeError as error:
-        raise DecodeError(f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+        cause = f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
+        raise DecodeError(cause, hint=_likely_slip(text, error.pos)) from None
     except RecursionError:
         raise DecodeError("the JSON is nested too deeply") from None
     except DecodeError:
@@ -91,8 +95,19 @@ def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return members
 
 
-def _refuse_constant(name: str) -> NoReturn:
-    raise DecodeError(f"not valid JSON: {name} must be in quotes")
+def _refuse_constant(text: str, name: str) -> NoReturn:
+    at = next(found.start() for found in _STRING_OR_CONSTANT.finditer(text) if found[0] == name)
+    raise json.JSONDecodeError(f"{name} must be in quotes", text, at)
+
+
+def _likely_slip(text: str, at: int) -> str | None:
+    if not text.strip():
+        return "it is empty"
+    if text.startswith(("//", "/*", "#"), at):
+        return "JSON has no comments"
+    if text.startswith(("]", "}"), at) and text[:at].rstrip().endswith(","):
+        return "JSON has no comma after the last item"
+    return None
 
 
 class Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
