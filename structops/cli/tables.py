@@ -1,10 +1,11 @@
 """The verbs for DataTables: export-table and import-table."""
 
+import sys
 from typing import Literal
 
 import click
 
-from archives.errors import Error
+from archives.errors import Error, printable
 from archives.io.files import naming
 from structops.cli.common import (
     STREAM,
@@ -13,11 +14,11 @@ from structops.cli.common import (
     display_name,
     encoding_option,
     export_option,
+    is_same_file,
     note,
     opened,
     opened_to_change,
     package_options,
-    read_input,
     refuse_same_file,
     write_document,
     write_output,
@@ -57,6 +58,8 @@ def export_table(
     form: Literal["csv", "json"] = "json" if as_json or output.lower().endswith(".json") else "csv"
     with opened(file, options) as document:
         text = table.export_table(_table(document, export), form, for_spreadsheet=not for_engine)
+    if form == "csv" and output == STREAM and sys.stdout.isatty():
+        text = "\n".join(map(printable, text.split("\n")))
     # Without the mark, spreadsheets and the engine take the file for a legacy encoding.
     data = text.encode("utf-8" if text.isascii() or output == STREAM else "utf-8-sig", "replace")
     write_output(output, data, TABLE, JSON, backup=backup)
@@ -84,7 +87,16 @@ def import_table(
         raise click.UsageError("the package comes first, and then the CSV or JSON file")
     with opened_to_change(file, output, options) as document:
         target = _table(document, export)
+        order = list(target.rows)
         with naming(display_name(rows)):
-            done = table.import_table(target, read_input(rows), encoding=encoding)
-        write_document(document, file, output, backup=backup)
-    note("rows: " + ", ".join(f"{len(names):,} {what}" for what, names in done.items()))
+            source = sys.stdin.buffer if rows == STREAM else rows
+            done = table.import_table(target, source, encoding=encoding, usmap=options.usmap)
+        summary = "rows: " + ", ".join(f"{len(names):,} {what}" for what, names in done.items())
+        is_changed = any(done.values())
+        if not is_changed and order != list(target.rows):
+            is_changed, summary = True, f"{summary}; they are in another order"
+        if is_changed or file == STREAM or (output and not is_same_file(file, output)):
+            write_document(document, file, output, backup=backup)
+        else:
+            summary += f"; {file} is left as it is"
+    note(summary)

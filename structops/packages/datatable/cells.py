@@ -5,10 +5,11 @@ still says the same.
 """
 
 import math
+from collections.abc import Set
 from functools import partial
 from typing import Any
 
-from archives.errors import member_step, within
+from archives.errors import EncodeError, member_step, within
 from structops.core.bag import Bag, shape_of, tagged_values
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
@@ -20,8 +21,9 @@ from structops.kinds.arrays import ListKind
 from structops.kinds.containers import each
 from structops.kinds.enums import EnumKind
 from structops.kinds.maps import MapKind
-from structops.kinds.numbers import BoolKind, IntegerKind, RealKind
+from structops.kinds.numbers import BoolKind, IntegerKind, NumberKind, RealKind
 from structops.kinds.sets import SetKind
+from structops.packages.datatable.numerals import read_number
 
 _FLAGS = PortFlags.ALL_FIELDS | PortFlags.ALL_DIGITS
 
@@ -30,9 +32,15 @@ def to_text(kind: Kind[Any], value: Any) -> str:
     return export_sized(kind, value, _FLAGS)
 
 
-def from_text(kind: Kind[Any], text: str, current: Any) -> Any:
+def from_text(kind: Kind[Any], text: str, current: Any, marks: Set[str] = frozenset(), usual_point: bool = True) -> Any:
+    """`marks` and `usual_point` are what the rest of the file shows of its decimal mark."""
     if current is not None and text == to_text(kind, current):
         return current
+    if isinstance(kind, NumberKind | EnumKind | BoolKind) and not text.strip():
+        raise EncodeError("the cell is empty", hint="this column needs a value")
+    number = read_number(kind, text, current, marks, usual_point=usual_point) if isinstance(kind, NumberKind) else None
+    if number is not None:
+        return current if current is not None and to_text(kind, number) == to_text(kind, current) else number
     cursor = Cursor(text)
     value = import_sized(kind, cursor, current, _FLAGS)
     if cursor.peek():
@@ -103,6 +111,13 @@ def from_engine_json(kind: Kind[Any], data: object, current: Any) -> Any:
                 part, old = kind.child(value, key)
                 kind.put(value, key, from_engine_json(part, item, old))
         return value
+    # A tool that holds every number as a double writes 1500.0, which is exact up to this size.
+    if isinstance(kind, IntegerKind) and isinstance(data, float) and data.is_integer() and abs(data) < 2**53:
+        return kind.check(int(data))
+    if isinstance(kind, BoolKind) and data in (0, 1):
+        return bool(data)
+    if isinstance(kind, RealKind) and isinstance(data, float) and math.isinf(data):
+        raise EncodeError("the number is too large")
     return kind.check(data)
 
 
