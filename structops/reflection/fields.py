@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, cast
 
+from archives.errors import SchemaError
 from archives.guid import Guid
 
 T = TypeVar("T")
@@ -67,6 +68,7 @@ class Replication(NamedTuple):
 NO_META: Mapping[str, str] = MappingProxyType({})
 # The metadata in which the header tool keeps a type or a default that it could not carry over.
 CPP_TYPE, CPP_DEFAULT = "CppType", "CppDefault"
+MAX_LENGTH = "MaxLength"
 
 
 class Metadata(NamedTuple):
@@ -115,6 +117,7 @@ def prop(
     notify_always: bool = False,
     not_replicated: bool = False,
     editor_only: bool = False,
+    max_length: int | None = None,
     specifiers: Sequence[str] = (),
     meta: Mapping[str, str] = NO_META,
 ) -> T:
@@ -124,7 +127,12 @@ def prop(
     the property GUID that a Blueprint variable's tag carries. `condition` limits who is sent it, and `rep_notify` names
     a method that a client calls when it arrives; either makes it `replicated`. `factory` is called once, on
     first use, for a default that needs a class which is still to come. `specifiers` and `meta` are kept for `reflect`.
+    `max_length` is the most characters, bytes or elements that the field holds. `structops.testing` keeps to it.
     """
+    if max_length is not None:
+        if type(max_length) is not int or max_length < 0:
+            raise SchemaError(f"max_length must be a whole number, 0 or more, not {max_length!r}")
+        meta = {**meta, MAX_LENGTH: str(max_length)}
     switches = {
         PropFlag.TRANSIENT: transient,
         PropFlag.SAVE_GAME: save_game,

@@ -1,21 +1,28 @@
 """Finding where two values differ, without trusting any hook of the structs that are being tested."""
 
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from typing import Any, NamedTuple
 
+from archives.errors import Error
 from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.frozen import is_frozen
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.port_flags import PortFlags
+from structops.kinds.arrays import ListKind
 from structops.kinds.optional import OptionalKind
 from structops.reflection.fields import PropFlag
 from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
+from structops.reflection.kinds.raw import StaticArrayKind
 from structops.reflection.kinds.references import ReferenceKind
+from structops.reflection.schema import BoundField
 from structops.traits.hooks import has_hook
 
 _SIX_DECIMALS = 1e-6
+# A container with more elements than this is long.
+LONG = 40
 
 
 class Mismatch(NamedTuple):
@@ -33,8 +40,13 @@ class RoundTripComparer(NamedTuple):
     rounded: bool = False
     # Only what is replicated, and neither quantized nor left to a hook, is expected to survive.
     on_the_wire: bool = False
+    references: bool = True
+    # A long container may be judged by a sample of its elements.
+    is_brief: bool = False
 
     def difference(self, kind: Kind[Any], a: Any, b: Any, steps: str = "") -> Mismatch | None:
+        if not self.references and isinstance(kind, ReferenceKind):
+            return None
         if a is None or b is None:
             return None if a is b or kind.identical(a, b, self.flags) else Mismatch(steps, a, b)
         kind = without_optional(kind)
@@ -42,6 +54,10 @@ class RoundTripComparer(NamedTuple):
             return None
         if isinstance(kind, DeclaredStructKind):
             return self._of_structs(kind, a, b, steps)
+        if self.is_brief and isinstance(a, list | dict | set) and isinstance(b, Sized):
+            if len(a) != len(b):
+                return Mismatch(steps, a, b)
+            a, b = thinned(kind, a, b)
         if not kind.holds_tags and any(
             kind.identical(a, b, self.flags | exact) for exact in (PortFlags.NONE, PortFlags.EXACT)
         ):
@@ -49,11 +65,18 @@ class RoundTripComparer(NamedTuple):
         whole = Mismatch(steps, a, b)
         if isinstance(a, float):
             return None if self.rounded and math.isclose(a, b, rel_tol=1e-7, abs_tol=_SIX_DECIMALS) else whole
-        ours, theirs = (_parts(kind, value) for value in (a, b))
+        ours, theirs = (ordered_parts(kind, value) for value in (a, b))
         if not ours or not theirs or [part[0] for part in ours] != [part[0] for part in theirs]:
             return None if not ours and not theirs and kind.identical(a, b, self.flags) else whole
         pairs = zip(ours, theirs, strict=True)
         return _first(self.difference(inner, one, other, steps + step) for (step, inner, one), (_, _, other) in pairs)
+
+    def _of_member(self, member: BoundField, a: Any, b: Any, steps: str) -> Mismatch | None:
+        attribute = member.field.attribute
+        try:
+            return self.difference(member.kind, getattr(a, attribute), getattr(b, attribute), steps + member.step)
+        except Error as error:  # A hook has loaded what the field cannot hold.
+            raise error.within(member.step) from None
 
     def _of_structs(self, kind: DeclaredStructKind, a: Any, b: Any, steps: str) -> Mismatch | None:
         if type(a) is not type(b):
@@ -61,12 +84,7 @@ class RoundTripComparer(NamedTuple):
         inner = self._replace(rounded=True) if self.in_text and "export_text_item" in kind.hooks else self
         members = [member for member in kind.binding.members if not member.field.flags & self.skipped]
         members = kind.net_members if self.on_the_wire else members
-        found = _first(
-            inner.difference(
-                member.kind, getattr(a, member.field.attribute), getattr(b, member.field.attribute), steps + member.step
-            )
-            for member in members
-        )
+        found = _first(inner._of_member(member, a, b, steps) for member in members)  # noqa: SLF001
         # Only the struct itself can say whether what reflection cannot see has survived.
         schema = kind.schema
         if (
@@ -86,6 +104,58 @@ class RoundTripComparer(NamedTuple):
 
 def without_optional(kind: Kind[Any]) -> Kind[Any]:
     return kind.inner if isinstance(kind, OptionalKind) else kind
+
+
+def is_built_in(kind: Kind[Any]) -> bool:
+    cls = kind.schema.cls if isinstance(kind, DeclaredStructKind) else type(kind)
+    return bool(cls.__module__.startswith("structops."))
+
+
+def has_own_code(kind: Kind[Any]) -> bool:
+    """Whether a user's code decides what becomes of this kind's values: a struct's hook, or a whole kind."""
+    return not is_built_in(kind) and (not isinstance(kind, DeclaredStructKind) or bool(kind.schema.traits))
+
+
+@functools.lru_cache(maxsize=256)
+def kinds_in(kind: Kind[Any]) -> list[Kind[Any]]:
+    """A kind, and those that its values can hold at any depth."""
+    found, schemas = [kind], set()
+    for one in found:
+        if not isinstance(one, DeclaredStructKind):
+            found += one.parts
+        elif one.schema not in schemas:
+            schemas.add(one.schema)
+            found += [member.kind for member in one.binding.members]
+    return found
+
+
+def is_plain(kind: Kind[Any]) -> bool:
+    """Whether no declared struct, and so no hook, can be inside."""
+    return not any(one.holds_tags or isinstance(one, DeclaredStructKind) for one in kinds_in(kind))
+
+
+def thinned(kind: Kind[Any], a: Any, b: Any) -> tuple[Any, Any]:
+    """Two containers of one length, or if they are long, no more of them than a quick comparison needs."""
+    if len(a) <= LONG or isinstance(kind, StaticArrayKind):
+        return a, b
+    if is_plain(kind):
+        if a == b:
+            return kind.zero(), kind.zero()
+    elif isinstance(kind, DictKind) and a.keys() == b.keys():
+        keys = [*list(a)[:3], *list(a)[-3:]]
+        return {key: a[key] for key in keys}, {key: b[key] for key in keys}
+    elif isinstance(kind, ListKind) and not any(
+        RoundTripComparer().difference(kind.element, a[at], b[at]) for at in (0, 1, len(a) // 2, -2, -1)
+    ):
+        return [], []
+    return a, b
+
+
+def show(value: Any) -> str:
+    """A value for a message, which gives a long one's length."""
+    if isinstance(value, str | bytes | bytearray) and len(value) > 20:
+        return f"{value[:8]!r}... ({len(value)} {'characters' if isinstance(value, str) else 'bytes'})"
+    return f"{len(value)} elements" if isinstance(value, list | dict | set) and len(value) > 6 else repr(value)
 
 
 def _is_lossy(kind: Kind[Any]) -> bool:
@@ -109,7 +179,7 @@ def _first(differences: Iterator[Mismatch | None]) -> Mismatch | None:
     return next(filter(None, differences), None)
 
 
-def _parts(kind: Kind[Any], value: Any) -> list[tuple[str, Kind[Any], Any]]:
+def ordered_parts(kind: Kind[Any], value: Any) -> list[tuple[str, Kind[Any], Any]]:
     """What is inside a value, in an order that does not depend on how it was loaded."""
     if isinstance(kind, DictKind):
         value = dict(sorted(value.items(), key=lambda entry: _sort_key(kind.key, entry[0])))

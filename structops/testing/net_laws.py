@@ -1,6 +1,6 @@
 """The laws of the net form.
 
-A net hook may round a field or leave it out, so what arrives cannot be compared with what was sent. Instead its two
+A net hook may round a field or leave it out, so by default what arrives need not be what was sent. But its two
 paths must agree on where each value lies, and sending what has arrived must change nothing more.
 """
 
@@ -18,13 +18,19 @@ from structops.classes.net_hooks import blank_like, run_net_hook
 from structops.classes.struct_kind import DeclaredStructKind
 from structops.core.kind import Kind
 from structops.core.node import Node
+from structops.kinds.arrays import ListKind
 from structops.net.package_map import PackageMap
 from structops.net.replication.protocol import coder_for
 from structops.net.replication.references import References
 from structops.net.replication.varints import Fragment
+from structops.net.values import net_delta
 from structops.reflection.copying import mapped
 from structops.reflection.heap import Weak
-from structops.testing.compare import Mismatch, RoundTripComparer
+from structops.reflection.kinds.dict_and_set import DictKind
+from structops.reflection.kinds.raw import StaticArrayKind
+from structops.testing.compare import Mismatch, RoundTripComparer, show, without_optional
+from structops.testing.strategies import narrowed
+from structops.testing.tolerance import replaced
 
 _ON_THE_WIRE = RoundTripComparer(on_the_wire=True)
 _ROUNDED = RoundTripComparer(rounded=True)
@@ -35,25 +41,59 @@ class Fault(NamedTuple):
     detail: str
 
 
-def net_faults(kind: Kind[Any], value: Any) -> Iterator[Fault]:
-    """A value that a quantized form refuses is not lost silently, and so is no fault."""
+def net_hooks_of(kind: Kind[Any]) -> list[str]:
+    hooks = ("net_serialize", "net_delta_serialize")
+    return [hook for hook in hooks if isinstance(kind, DeclaredStructKind) and hook in kind.hooks]
+
+
+def package_map_for(kind: Kind[Any], value: Any) -> PackageMap:
     package_map = PackageMap(inline=True)
     for node in Node(kind, value).walk():
         target = node.value.get() if isinstance(node.value, Weak) else node.value
         if hasattr(target, "__identity__"):
             package_map.add(target)
-    with contextlib.suppress(OutOfRangeError):
-        if isinstance(kind, DeclaredStructKind) and "net_serialize" in kind.hooks:
-            yield from _HookTrial(kind, "net_serialize", package_map).faults(value)
-        if isinstance(kind, DeclaredStructKind) and "net_delta_serialize" in kind.hooks:
-            yield from _HookTrial(kind, "net_delta_serialize", package_map).delta_faults(value)
-        for arrived in (_by_the_engine(kind, value, package_map), _by_replication(kind, value, package_map)):
-            if found := _ON_THE_WIRE.difference(kind, value, arrived):
-                yield _came_back(found)
+    return package_map
+
+
+def hook_faults(kind: Any, value: Any, package_map: PackageMap) -> Iterator[Fault]:
+    for hook in net_hooks_of(kind):
+        trial = _HookTrial(kind, hook, package_map)
+        yield from trial.faults(value) if hook == "net_serialize" else trial.delta_faults(value)
+
+
+def carrier_faults(kind: Kind[Any], value: Any, package_map: PackageMap) -> Iterator[Fault]:
+    """What is neither quantized nor left to a hook must arrive, in the engine's form and in replication's."""
+    for arrived in (_by_the_engine(kind, value, package_map), _by_replication(kind, value, package_map)):
+        if found := _ON_THE_WIRE.difference(kind, value, arrived):
+            yield _came_back(found)
+
+
+def sent_by(hook: str, kind: Kind[Any], value: Any, package_map: PackageMap, base: Any = None) -> Fragment:
+    if hook == "net_serialize":
+        return Fragment.of(kind.net, value, package_map=package_map)
+    return Fragment.of(net_delta, kind, value, base, package_map=package_map)
+
+
+def delivered_by(hook: str, kind: Kind[Any], value: Any, package_map: PackageMap, base: Any = None) -> Any:
+    """What a hook delivers. With no trace this is quick, but an error names no field."""
+    sent = sent_by(hook, kind, value, package_map, base)
+    if hook == "net_serialize":
+        return sent.reader(package_map).exactly(sent.size, kind.net, value)
+    return sent.reader(package_map).exactly(sent.size, net_delta, kind, value, base)
+
+
+def arrives_whole(hook: str, kind: Any, value: Any, package_map: PackageMap) -> bool:
+    cdo = kind.schema.cdo
+    trips = [(value, None)] if hook == "net_serialize" else [(value, None), (value, cdo), (cdo, value)]
+    try:
+        arrived = ((new, delivered_by(hook, kind, new, package_map, base)) for new, base in trips)
+        return not any(RoundTripComparer().difference(kind, new, got) for new, got in arrived)
+    except Error:
+        return False
 
 
 def _came_back(found: Mismatch, how: str = "came back as") -> Fault:
-    return Fault(found.steps, f"{found.expected!r} {how} {found.got!r}")
+    return Fault(found.steps, f"{show(found.expected)} {how} {show(found.got)}")
 
 
 def _by_the_engine(kind: Kind[Any], value: Any, package_map: PackageMap) -> Any:
@@ -124,11 +164,32 @@ class _HookTrial:
 
     def delta_faults(self, value: Any) -> Iterator[Fault]:
         yield from self.faults(value)
-        for old, new in ((self._kind.schema.cdo, value), (value, self._kind.schema.cdo), (value, value)):
+        pairs = [(self._kind.schema.cdo, value), (value, self._kind.schema.cdo), (value, value)]
+        pairs += [pair for other in self._neighbours(value) for pair in ((other, value), (value, other))]
+        for old, new in pairs:
             base = self._trip(old, None).arrived
             yield from self.faults(new, base)
             if found := _ROUNDED.difference(self._kind, self._trip(new, None).arrived, self._trip(new, base).arrived):
                 yield _came_back(found, "arrives with no base, but against one it is")
+
+    def _neighbours(self, value: Any) -> Iterator[Any]:
+        """Values that are one small change away. What a user's strategy decides is left as it is."""
+        kind = self._kind
+        if any(map(narrowed, kind.schema.reach)):
+            return
+        for member in kind.net_members:
+            inner, item = without_optional(member.kind), getattr(value, member.field.attribute)
+            others = [getattr(kind.schema.cdo, member.field.attribute)] if len(kind.net_members) > 1 else []
+            if isinstance(inner, DictKind) and item:
+                others += [dict(list(item.items())[1:]), dict.fromkeys(item, inner.value.default())]
+            elif isinstance(inner, ListKind) and item:
+                others += [item[::-1], inner.check([*item[:-1], inner.element.default()])]
+                others += [] if isinstance(inner, StaticArrayKind) else [item[1:], item[:-1]]
+            elif isinstance(item, set):
+                others.append(inner.check(list(item)[1:]))
+            for other in others:
+                if RoundTripComparer().difference(member.kind, item, other):
+                    yield replaced(kind, value, {member.field.attribute: other})
 
     def _trip(self, value: Any, base: Any) -> _Trip:
         kind, is_delta = self._kind, self._hook == "net_delta_serialize"
@@ -184,7 +245,7 @@ class _HookTrial:
                 writer = self._trip(other, base).writer
                 is_untouched = not differs(member.kind, getattr(start, attribute), arrived)
                 if is_untouched and writer.to_bits() != trip.writer.to_bits():
-                    yield Fault(member.step, f"{sent!r} is written, but came back as {arrived!r}")
+                    yield Fault(member.step, f"{show(sent)} is written, but came back as {show(arrived)}")
 
     def _drift(self, arrived: Any, base: Any) -> Fault | None:
         """A hook that rounds down may be given a hair less than the step that it stands on, so a nudge is allowed."""

@@ -1,20 +1,25 @@
 """Hypothesis strategies for declared types. Each kind gives its own; this module puts a struct's together."""
 
+import functools
+import itertools
+import random
 import weakref
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar, overload
 
 from archives.errors import SchemaError, quote, suggest
 from structops.classes.operations import kind_of
-from structops.reflection.schema import Schema
+from structops.reflection.fields import MAX_LENGTH
+from structops.reflection.schema import Field, Schema
 
 try:
-    from hypothesis import strategies as st
+    from hypothesis import find, settings, strategies as st
 except ImportError as missing:
     raise ImportError("structops.testing needs Hypothesis: install structops with its `testing` extra") from missing
 
 T = TypeVar("T")
 _REGISTERED: weakref.WeakKeyDictionary[Schema, st.SearchStrategy[Any]] = weakref.WeakKeyDictionary()
+_NARROWED: weakref.WeakKeyDictionary[Schema, Collection[str]] = weakref.WeakKeyDictionary()
 _KEEP = object()
 
 
@@ -28,10 +33,35 @@ class _Strategies:
         return _REGISTERED[schema] if schema in _REGISTERED else _fieldwise(schema, depth, {})
 
 
+def max_length_of(field: Field) -> int | None:
+    stated = str(field.metadata.meta.get(MAX_LENGTH))
+    return int(stated) if stated.isdecimal() and not field.dim else None
+
+
+def narrowed(schema: Schema) -> Collection[str]:
+    """The attributes whose values a registered strategy decides."""
+    return _NARROWED.get(schema, ())
+
+
+def simplest_registered(schema: Schema) -> Any:
+    return find(_REGISTERED[schema], lambda _: True, settings=settings(database=None), random=random.Random(0))
+
+
+def _bounded(strategy: st.SearchStrategy[Any], field: Field) -> st.SearchStrategy[Any]:
+    most = max_length_of(field)
+    return strategy if most is None else strategy.map(functools.partial(_cut, most))
+
+
+def _cut(most: int, value: Any) -> Any:
+    if isinstance(value, dict | set):
+        return type(value)(itertools.islice(value.items() if isinstance(value, dict) else value, most))
+    return value[:most] if isinstance(value, str | bytes | bytearray | list) else value
+
+
 def _fieldwise(schema: Schema, depth: int, given: Mapping[str, st.SearchStrategy[Any]]) -> st.SearchStrategy[Any]:
     # Any field may keep its default: that is what a delta leaves out, and where a failing example shrinks to.
     drawn = {
-        field.attribute: st.just(_KEEP) | kind.strategy(_Strategies(), depth + 1)
+        field.attribute: st.just(_KEEP) | _bounded(kind.strategy(_Strategies(), depth + 1), field)
         for field, kind, _ in schema.members
         if field.attribute not in given
     }
@@ -66,3 +96,5 @@ def register_strategy(
     """Have a struct generated so wherever it appears. It is for a struct that has invariants of its own."""
     _REGISTERED.pop(cls.__schema__, None)
     _REGISTERED[cls.__schema__] = instances(cls, **fields) if strategy is None else strategy
+    everything = [*(field.attribute for field in cls.__schema__.fields), *cls.__schema__.unreflected]
+    _NARROWED[cls.__schema__] = list(fields) if strategy is None else everything
