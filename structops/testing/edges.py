@@ -34,6 +34,7 @@ from structops.traits.hooks import has_hook
 
 LONGEST = 65_536
 _DEEPEST = 4
+_WIDE = 6
 _MOST_CONSTANTS = 40
 # The first few of a field's values are the likeliest to matter, and are cheap enough to be tried in every way.
 _FEW = 5
@@ -93,6 +94,8 @@ class _Edges:
     def __init__(self, constants: list[Any]) -> None:
         self._simplest = functools.cache(simplest_registered)
         self._constants = constants
+        # The structs that are being gone through. One that holds its own kind is not gone through again.
+        self._open: list[Any] = []
 
     def of(
         self, kind: Kind[Any], limits: Tolerances, depth: int, wanted: bool, field: tuple[str, int | None] | None = None
@@ -103,8 +106,13 @@ class _Edges:
         if isinstance(kind, OptionalKind):
             yield from _just([None])
             yield from self.of(kind.inner, limits, depth, wanted, field)
+        elif isinstance(kind, DeclaredStructKind) and kind.schema in self._open:
+            yield from _just([self._blank(kind), self.nth(kind, 0, depth)])
         elif isinstance(kind, DeclaredStructKind | RecordKind):
-            yield from self._of_struct(kind, limits, depth, wanted)
+            self._open.append(getattr(kind, "schema", None))
+            found = list(self._of_struct(kind, limits, depth, wanted))
+            self._open.pop()
+            yield from found
         elif isinstance(kind, StaticArrayKind):
             yield from self._of_slots(kind, limits, depth, wanted)
         elif isinstance(kind, _Text | ListKind | DictKind | OrderedSetKind):
@@ -130,11 +138,17 @@ class _Edges:
         # A built-in type with a net form of its own takes only some values, and needs no thorough test.
         is_packed = kind.is_quantized or (is_built_in(kind) and has_hook(kind, "net_serialize"))
         busy = self._busy(kind, 0, depth) if wanted and len(fields) > 1 and not is_packed else {}
+        # In a wide struct the integers take their rarer values together, or time would grow with the width squared.
+        integers = [name for name, _, one, _ in fields if isinstance(one, NumberKind) and not isinstance(one, RealKind)]
+        rare: dict[str, list[Any]] = {}
         for name, step, inner, most in fields:
             found = self.of(inner, limits.below(kind, name), depth + 1, wanted, (name, most))
             if is_packed:
                 found = itertools.islice(found, 4)
             elif wanted and isinstance(kind, DeclaredStructKind):
+                if len(integers) > _WIDE and name in integers:
+                    every = list(found)
+                    found, rare[name] = iter(every[:_FEW]), [edge.make(0) for edge in every[_FEW:]]
                 near = _near(inner, getattr(kind.schema.cdo, name))
                 found = itertools.chain(found, _just(near, 0))
             for edge in found:
@@ -144,6 +158,9 @@ class _Edges:
                 if busy and (edge.is_early or short):
                     beside = edge.inside(functools.partial(self._with, kind, busy, name), step)
                     yield beside._replace(is_early=False, lengths=short)
+        for row in itertools.zip_longest(*rare.values()):
+            parts = {name: number for name, number in zip(rare, row, strict=True) if number is not None}
+            yield Edge(functools.partial(lambda parts, _: self._built(kind, parts), parts))
         if not busy:
             return
         yield Edge(lambda _: self.nth(kind, 0, depth), is_early=True)

@@ -141,3 +141,13 @@ def test_a_tolerance_reaches_a_nested_field(name):
 def test_a_wrong_tolerance_is_an_error(tolerance, message):
     with pytest.raises(so.SchemaError, match=message):
         testing.check_laws(Car, tolerance=tolerance)
+
+
+def test_a_wide_struct_still_meets_each_power_of_two():
+    def serialize(self, ar):
+        for name, number in list(vars(self).items()):
+            stored = ar.i32(0 if (name, number) == ("f7", 2**21) else number)
+            setattr(self, name, stored if ar.loading else number)
+
+    with pytest.raises(testing.LawBroken, match=r"S\.f7: 2097152 came back as 0"):
+        testing.check_laws(declare(serialize, **{f"f{number}": Int32 for number in range(9)}))
