@@ -1,5 +1,6 @@
 """Every example in the README and docs/ runs, and prints what its page shows."""
 
+import os
 import re
 import shlex
 import shutil
@@ -30,12 +31,13 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
     ):
         printed = capsys.readouterr().out
         if language == "text" and printed:
-            assert printed == code
+            assert printed.replace(os.sep, "/") == code.replace(os.sep, "/")
         elif language == "python":
             exec(compile(code, page.name, "exec"), vars(module))
         elif language == "console":
             for command, shown in re.findall(r"^\$ structops (.*)\n((?:(?!\$ ).+\n)*)", code, re.MULTILINE):
-                assert CliRunner().invoke(main, shlex.split(command), catch_exceptions=False).output == shown
+                output = CliRunner().invoke(main, shlex.split(command), catch_exceptions=False).output
+                assert output.replace(os.sep, "/") == shown.replace(os.sep, "/")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=NAMES)

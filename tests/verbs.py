@@ -2,9 +2,7 @@ import difflib
 import json
 import shlex
 
-from click.testing import CliRunner
-
-from structops.cli import main
+from tests import command as command_line
 from tests.samples import CORPORA
 
 TEXT = CORPORA / "text"
@@ -12,9 +10,7 @@ INI, T3D = (TEXT / "DefaultGame.ini").read_bytes(), (TEXT / "lamp.t3d").read_byt
 
 
 def run(command, stdin, status=0):
-    result = CliRunner().invoke(main, shlex.split(command), input=stdin, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
+    return command_line.run(command, status, stdin)
 
 
 def get(data, path):

@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import structops as so
-from structops.cli import main
+from tests.command import run
 from tests.gvas import UE427, fstr, i32, struct_of
 from tests.samples import hero, oddities
 
@@ -18,12 +17,6 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("hero.sav").write_bytes(hero())
     Path("odd.sav").write_bytes(oddities(UE427))
-
-
-def run(command, status=0, stdin=None):
-    result = CliRunner().invoke(main, shlex.split(command), input=stdin, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def test_get_prints_a_line_of_json_for_each_path():

@@ -1,21 +1,12 @@
 """Saves for the tests of find, diff, patch and replace, built with no code from the library."""
 
 import random
-import shlex
 import zlib
 
-from click.testing import CliRunner
-
-from structops.cli import main
+from tests.command import run as run
 from tests.gvas import UE427, counted, enum_of, fstr, guid, i32, native, pack, struct_of, tagged
 
 HOST, OTHER = "0" * 31 + "1", "0123456789ABCDEF0011223344556677"
-
-
-def run(command, status=0, stdin=None):
-    result = CliRunner().invoke(main, shlex.split(command), input=stdin, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def blob(name, data, ue=UE427):

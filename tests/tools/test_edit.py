@@ -1,5 +1,6 @@
 import os
 import shlex
+import subprocess
 import sys
 import zlib
 from pathlib import Path
@@ -10,6 +11,7 @@ from click.testing import CliRunner
 import structops as so
 from structops.cli import edit as editor, main
 from structops.tools.edit import edit
+from tests.command import invoke
 from tests.gvas import UE56, UE427, i32, narrow, pack, tagged, wide
 from tests.samples import CORPORA, hero, oddities
 
@@ -35,7 +37,7 @@ def run(monkeypatch):
             meanwhile()
 
         monkeypatch.setattr(editor, "_run", type_in)
-        result = CliRunner().invoke(main, ["edit", *shlex.split(arguments)], input=stdin, catch_exceptions=False)
+        result = invoke(f"edit {arguments}", stdin)
         assert (result.exit_code, waiting) == (status, []), result.output
         return result.output
 
@@ -156,7 +158,8 @@ def test_a_file_that_changes_meanwhile_is_not_written_over(run):
 @pytest.mark.parametrize("status", [0, 3])
 def test_a_real_editor_with_arguments(status):
     script = f"import sys; open(sys.argv[2], 'w').write(sys.argv[1]); sys.exit({status})"
-    environment = {"VISUAL": shlex.join([sys.executable, "-S", "-c", script, "9999"]), "EDITOR": "not-this-one"}
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    environment = {"VISUAL": join([sys.executable, "-S", "-c", script, "9999"]), "EDITOR": "not-this-one"}
     result = CliRunner().invoke(main, ["edit", "a.sav", "Player.Gold"], env=environment)
     assert (result.exit_code, Path("a.sav").read_bytes()) == ((1, hero()) if status else (0, rich()))
     assert [draft.read_text() for draft in Path().glob("*.json")] == ["9999"] * bool(status)

@@ -7,7 +7,6 @@ fails or is killed right there.
 import contextlib
 import errno
 import os
-import shlex
 import shutil
 import signal
 import sys
@@ -15,14 +14,14 @@ import warnings
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import structops as so
-from structops.cli import edit, main
+from structops.cli import edit
 from structops.packages.linker.files import read_pair
+from tests.command import invoke
 from tests.samples import CORPORA, hero
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="a process is forked to be killed")
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="a process is forked to be killed")
 
 COOKED = "--usmap Game.usmap --engine 5.6"
 VERBS = {
@@ -68,7 +67,7 @@ def run_with(command, before_step):
             patch.setattr(
                 os, name, lambda *args, real=real, name=name, **more: before_step(name) or real(*args, **more)
             )
-        return CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
+        return invoke(command)
 
 
 def in_a_child(action):
@@ -86,7 +85,7 @@ def in_a_child(action):
 
 
 @pytest.mark.parametrize("verb", VERBS)
-@pytest.mark.parametrize("fault", ["kill", "full disk"])
+@pytest.mark.parametrize("fault", [pytest.param("kill", marks=needs_fork), "full disk"])
 def test_a_fault_at_each_step(reset, verb, fault):
     command, target = VERBS[verb]
     old, steps = contents(target), []
@@ -115,6 +114,7 @@ def test_a_fault_at_each_step(reset, verb, fault):
         assert not list(Path().glob("*.tmp"))
 
 
+@needs_fork
 @pytest.mark.parametrize("is_killed", [False, True])
 @pytest.mark.parametrize("backup", [False, True])
 def test_the_system_stops_a_write_halfway(reset, is_killed, backup):

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -11,12 +10,11 @@ import zlib
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import structops as so
 from archives.io import files
 from structops import config
-from structops.cli import main
+from tests.command import run
 from tests.samples import CORPORA, hero
 
 COOKED = "--usmap Game.usmap --engine 5.6"
@@ -33,12 +31,6 @@ def folder(tmp_path, monkeypatch):
     Path("Game.ini").write_bytes(b"[S]\nA=1\n")
     Path("notes.txt").write_bytes(b"Do not lose this.\n")
     Path("declared.py").write_bytes(b"import structops as so\nclass Save(so.Object):\n    hp: so.Int32 = 0\n")
-
-
-def run(command, status=0):
-    result = CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def on_disk():

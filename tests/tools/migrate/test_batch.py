@@ -1,16 +1,14 @@
 import json
-import shlex
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from distributed import LocalCluster
 
 import structops as so
-from structops.cli import main
+from tests.command import run
 from tests.samples import CORPORA, hero
 from tests.slow import slow
 from tests.tools.user_modules import EXAMPLE
@@ -24,12 +22,6 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     Path("saves/deep").mkdir(parents=True)
-
-
-def run(command, status=0):
-    result = CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def contents(folder):

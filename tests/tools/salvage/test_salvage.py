@@ -1,18 +1,16 @@
 import json
 import random
-import shlex
 import zlib
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import structops as so
 from archives.wrappers import oodle
-from structops.cli import main
 from structops.tools.salvage.recover import salvage
 from structops.tools.salvage.scan import DamageScan
 from tests.archives.wrappers.test_wrappers import WRAPPERS, chunk, chunks, palworld
+from tests.command import invoke
 from tests.corpus import needs_corpus, real_save
 from tests.gvas import UE56, UE427, fstr, guid, i32, native, pack, struct_of, tagged
 from tests.samples import CORPORA, SAMPLES, headerless, hero
@@ -301,19 +299,18 @@ def test_zeros_over_a_count_are_not_read_as_empty_strings():
 
 
 def test_the_command(tmp_path, monkeypatch):
-    def run(command):
-        return CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
-
     monkeypatch.chdir(tmp_path)
     Path("a.sav").write_bytes(cut := world()[:1500])
-    assert run("salvage a.sav -o a.sav").exit_code == 2
-    assert "Would write a.salvaged.sav" in run("salvage a.sav --dry-run").stdout
+    assert invoke("salvage a.sav -o a.sav").exit_code == 2
+    assert "Would write a.salvaged.sav" in invoke("salvage a.sav --dry-run").stdout
     assert [path.name for path in tmp_path.iterdir()] == ["a.sav"]
-    report = json.loads(run("salvage a.sav --json").stdout)
+    report = json.loads(invoke("salvage a.sav --json").stdout)
     assert report["losses"] == [loss._asdict() for loss in salvage(cut).losses]
-    assert Path(report["output"]).read_bytes() == run("salvage a.sav -o -").stdout_bytes == salvage(cut).save.to_bytes()
+    assert (
+        Path(report["output"]).read_bytes() == invoke("salvage a.sav -o -").stdout_bytes == salvage(cut).save.to_bytes()
+    )
     assert Path("a.sav").read_bytes() == cut
-    assert "No damage was found" in run("salvage a.salvaged.sav").stdout
+    assert "No damage was found" in invoke("salvage a.salvaged.sav").stdout
 
 
 @needs_corpus
