@@ -32,7 +32,8 @@ def header_options(verb: Callable[..., None]) -> Any:
     module = click.option("--module", metavar="NAME", help="The headers' C++ module, if no Build.cs above names it.")
     help_text = "Give a C++ macro its value."
     define = click.option("-D", "defines", multiple=True, metavar="NAME=VALUE", callback=_parse_defines, help=help_text)
-    return module(define(encoding_option(verb)))
+    usmap = click.option("--usmap", metavar="FILE", help="The game's .usmap, for the types that the headers lack.")
+    return module(define(encoding_option(usmap(verb))))
 
 
 def read_headers(paths: tuple[str, ...], options: dict[str, Any]) -> "Imported":

@@ -58,6 +58,7 @@ class Symbol(NamedTuple):
 
 
 Lookup = Callable[[str], Any]
+REQUEST_TAG = "FGameplayTag::RequestGameplayTag"
 
 # Each integer's width, and whether it has a sign.
 INTEGERS = {f"{sign}int{bits}": (bits, not sign) for bits in (8, 16, 32, 64) for sign in ("", "u")}
@@ -143,6 +144,9 @@ def evaluate(node: Node | None, lookup: Lookup, depth: int = 0) -> Any:
             return _called(type_of(child(node, "type")), field("value").arguments)
         case "call_expression" if child(node, "function").type != "field_expression":
             return _called(type_of(child(node, "function")), tuple(map(part, child(node, "arguments").named_children)))
+        case "call_expression" if text_of(child(child(node, "function"), "field")) == "GetTag":
+            if isinstance(tag := part(child(child(node, "function"), "argument")), Call) and tag.name == REQUEST_TAG:
+                return tag
     raise Unknown
 
 
@@ -190,7 +194,7 @@ def _called(callee: CppType, arguments: tuple[Any, ...]) -> Any:
         return _NAMED[callee.name]
     if callee.name in (*INTEGERS, "bool", "float", "double"):
         return cast(callee, Call("", arguments))
-    return Call(callee.name, arguments)
+    return Call(re.sub(r"^FVector_NetQuantize\w*", "FVector", callee.name), arguments)
 
 
 def _unary(sign: str, value: Any) -> Any:

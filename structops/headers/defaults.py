@@ -15,16 +15,18 @@ from structops.headers.scope import Scope
 from structops.headers.syntax import Variable, expression, text_of
 from structops.headers.tokens import Token, Tokens, find, spell, split, walk
 from structops.headers.types import OPAQUE, Type, Types
-from structops.headers.values import BLANK, Made, Values
+from structops.headers.values import BLANK, Made, Values, tag_name
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _ADDING = ("Add", "Emplace", "Push")
+_ADDING_TAGS = ("AddTag", "AddTagFast")
 _EMPTYING = ("Empty", "Reset")
 _NOT_KNOWN = Symbol("?")
 # How many constructors one class's defaults may run, and how deep.
 _MOST_RUNS, _DEEPEST = 1000, 6
+_LONGEST_TEXT = 400
 
 
 class Defaults:
@@ -84,6 +86,10 @@ class Construction:
         # By each field's C++ name: its value, or else the C++ that gives it one.
         self.values: dict[str, Any] = {}
         self.unknown: dict[str, str] = {}
+        # The C++ that gave each field its value.
+        self.followed: dict[str, str] = {}
+        # The values of the data members that are no properties, which a property's default may use.
+        self.members: dict[str, Any] = {}
 
     def run(self, owner: Class, arguments: tuple[Any, ...], depth: int = 0) -> None:
         self._defaults.spend()
@@ -100,6 +106,8 @@ class Construction:
         if layout.parent:
             self.values |= self._defaults.done[layout.parent].values
             self.unknown |= self._defaults.done[layout.parent].unknown
+            self.followed |= self._defaults.done[layout.parent].followed
+            self.members |= self._defaults.done[layout.parent].members
         for name, group in listed.items():
             base = owner if name == owner.name else layout.parent if name in ("Super", *owner.bases[:1]) else None
             if base is owner and owner.is_object:
@@ -111,6 +119,9 @@ class Construction:
                 except Unknown:
                     self._skip(place._replace(line=group.line), f"{name}{spell([group])}")
         self._locals = given
+        for member in () if owner.name in listed else owner.other_members:
+            given_here = member._replace(value=_braced(listed[member.name])) if member.name in listed else member
+            self.members[member.name] = self._local(given_here, place)
         for field in () if owner.name in listed and not owner.is_object else layout.fields:
             variable = field.declared.variable
             self.values.pop(variable.name, None)
@@ -184,20 +195,15 @@ class Construction:
         def lookup(name: str) -> Any:
             if name in self._locals:
                 return self._locals[name]
+            if name in self.members and name not in self._fields:
+                return self.members[name]
             if name not in self._fields:
                 return self._defaults.scope.constant(name, place)
             if name in self.unknown or not isinstance(self.values.get(name), int | float | str | Made):
                 raise Unknown
             return self.values[name]
 
-        return self._localized(evaluate(node, lookup), place)
-
-    def _localized(self, value: Any, place: Place) -> Any:
-        if not isinstance(value, Call):
-            return value
-        if value.name == "LOCTEXT":
-            return Call("NSLOCTEXT", (self._defaults.scope.constant("LOCTEXT_NAMESPACE", place), *value.arguments))
-        return value._replace(arguments=tuple(self._localized(one, place) for one in value.arguments))
+        return self._defaults.scope.localized(evaluate(node, lookup), place)
 
     def _initialize(self, field: Field, node: Node | None, text: str, place: Place) -> None:
         name = field.declared.variable.name
@@ -205,6 +211,7 @@ class Construction:
             value = self._converted(self._value(node, place), field)
             self.values[name] = value if value == BLANK else self._spellable(value, field.type)
             self.unknown.pop(name, None)
+            self.followed[name] = text
         except Unknown:
             self.values.pop(name, None)
             self.unknown[name] = self._reach(tokens_of(text), place).describe(text)
@@ -242,6 +249,13 @@ class Construction:
             return
         if not field and not is_member and self._set_locals(statement, place):
             return
+        if (
+            not field
+            and sign == 1
+            and (is_member or first.text not in self._locals)
+            and self._set_member(statement, place)
+        ):
+            return
         if field and {token.condition for token in walk(statement)} <= {"", field.declared.start.condition}:
             if sign == 1 and statement[1].text == "=":
                 *targets, source = split(statement, "=")  # As in A = B = 1.
@@ -255,6 +269,8 @@ class Construction:
             try:
                 if first.text not in self.unknown:
                     self.values[first.text] = self._edited(field, statement, sign, place)
+                    before = self.followed.get(first.text)
+                    self.followed[first.text] = "; ".join(filter(None, (before, spell(whole))))[-_LONGEST_TEXT:]
                     return
             except Unknown:
                 pass
@@ -292,6 +308,15 @@ class Construction:
             self._sources[variable.name] = statement
         return bool(declared) and all(self._locals[variable.name] != _NOT_KNOWN for variable in declared)
 
+    def _set_member(self, statement: Tokens, place: Place) -> bool:
+        """Run `Member = value` for a member that is no property. True if the value is known."""
+        members = (one for owner in self._owners() for one in owner.other_members if one.name == statement[0].text)
+        member = next(members, None)
+        if member is None or statement[1].text != "=" or statement[0].condition:
+            return False
+        self.members[member.name] = self._local(member._replace(value=expression(spell(statement[2:]))), place)
+        return bool(self.members[member.name] != _NOT_KNOWN)
+
     def _local(self, variable: Variable, place: Place) -> Any:
         try:
             value = cast(variable.type, self._value(variable.value, place))
@@ -312,15 +337,19 @@ class Construction:
             # The digest stands for all that went before, so that a long run of edits stays linear.
             self._locals[name], self._sources[name] = _NOT_KNOWN, [Token(reached.describe(spell(code)), 0)]
         changed = {name for name in changed if name not in self._locals or name in members} | reached.written
+        self.members |= dict.fromkeys(changed & self.members.keys(), _NOT_KNOWN)
         for name in changed.union(also) & self._fields.keys():
             if not self._is_for_other_build(code[0], self._fields[name]):
                 self.unknown[name] = reached.describe("; ".join(filter(None, (self.unknown.get(name), spell(code)))))
 
-    def _lineage(self) -> list[str]:
+    def _owners(self) -> list[Class]:
         lineage = [self._declared]
         while parent := self._defaults.layouts[lineage[-1]].parent:
             lineage.append(parent)
-        return [one.name for one in lineage]
+        return lineage
+
+    def _lineage(self) -> list[str]:
+        return [one.name for one in self._owners()]
 
     def _reach(self, code: Tokens, place: Place) -> Reach:
         if not self._is_default:
@@ -344,11 +373,15 @@ class Construction:
             raise Unknown
         if statement[-2].text in _EMPTYING:
             return self._at(current, field.type, statement[1:-3], _emptied, place)
-        if statement[-2].text not in _ADDING:
+        if statement[-2].text not in (*_ADDING, *_ADDING_TAGS):
             raise Unknown
         given = self._value(_braced(statement[-1]), place)
 
         def add(old: Any, of: Type) -> Any:
+            if statement[-2].text in _ADDING_TAGS:
+                if of.of != "FGameplayTagContainer":
+                    raise Unknown
+                return list(dict.fromkeys([*([] if old == BLANK else old), tag_name(given)]))
             if of.form not in ("list", "set", "dict") or (of.form != "dict" and len(given.arguments) != 1):
                 raise Unknown
             added = self._convert.element(given if of.form == "dict" else given.arguments[0], of)

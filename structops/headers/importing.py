@@ -1,5 +1,6 @@
 """Finding the C++ files that a user means, and taking them through to a module."""
 
+import contextlib
 import os
 import re
 import sys
@@ -9,18 +10,29 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from archives.errors import Error, quote
+from archives.errors import Error, explain, quote
 from archives.io.encoding import decode_text
 from archives.io.files import FilePath, naming, read_source
+from structops.headers.engine_types import EngineTypes
 from structops.headers.model import Declarations, Note, Place
 from structops.headers.module import ModuleWriter
 from structops.headers.reader import FileReader
+from structops.packages.unversioned.mappings import Mappings, types_of
+from structops.packages.unversioned.usmap import read_usmap
+from structops.tools.schema.snapshot import CPP_FIELDS
 
 _HEADERS = (".h", ".hpp", ".hh")
 _SOURCE = ".cpp"
 _NOT_SOURCE = {"Intermediate", "Binaries", "ThirdParty"}
 _BUILD_RULES = ".build.cs"
 _HALVES = ("Public", "Classes", "Internal", "Private")
+
+
+class _Source(str):
+    """It remembers each field's C++, with which `check` knows a field that an older snapshot has as opaque."""
+
+    __slots__ = ("cpp",)
+    cpp: dict[str, dict[str, tuple[str, str]]]
 
 
 class Imported(NamedTuple):
@@ -34,16 +46,21 @@ class Imported(NamedTuple):
         module = types.ModuleType(f"headers_{uuid.uuid4().hex}")
         sys.modules[module.__name__] = module  # Annotations are looked up there.
         exec(compile(self.source, "<imported headers>", "exec"), vars(module))
+        setattr(module, CPP_FIELDS, getattr(self.source, "cpp", {}))
         return module
 
 
 def import_headers(
-    *paths: FilePath, module: str | None = None, defines: Mapping[str, str] | None = None, encoding: str | None = None
+    *paths: FilePath,
+    module: str | None = None,
+    defines: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    usmap: Mappings | FilePath | None = None,
 ) -> Imported:
     """Declarations for Unreal C++ headers, or for folders of them, with the defaults that their .cpp files give.
 
     `module` names their C++ module, if no Build.cs above them does. `defines` gives macros their values. `encoding` is
-    that of the files with no BOM.
+    that of the files with no BOM. `usmap` has the types and the parent classes that the headers do not.
     """
     if module is not None and not re.fullmatch(r"\w+", module):
         raise Error(f"{quote(module)} is not the name of a C++ module")
@@ -51,7 +68,7 @@ def import_headers(
     files = {os.path.realpath(file): file for path in paths for file in folders.files(Path(path))}
     # A .cpp is read last, since it only adds to what a header declares.
     for file in sorted(files.values(), key=lambda file: file.suffix.lower() == _SOURCE):
-        with naming(str(file)):
+        with naming(str(file)), _needing_memory():
             decoded, name = decode_text(read_source(file)[0], encoding, "replace"), module or folders.module(file)
             text = re.sub(r"\r\n?", "\n", decoded.text)
             if decoded.doubt:
@@ -63,8 +80,20 @@ def import_headers(
             message = f"no Build.cs names the module of {exported[1]}_API, so its package is /Script/Game"
             if all(note.message != message for note in found.notes):
                 found.note(list(found.types.values())[before].place, message)
-    source = ModuleWriter(found).text()
+    mappings = usmap if usmap is None or isinstance(usmap, Mappings) else read_usmap(usmap)
+    EngineTypes(found, None if mappings is None else types_of(mappings)).add_all()
+    writer = ModuleWriter(found)
+    source = _Source(writer.text())
+    source.cpp = writer.cpp
     return Imported(source, sorted(found.notes))
+
+
+@contextlib.contextmanager
+def _needing_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        raise Error(explain(error)) from None
 
 
 class _Folders:

@@ -82,8 +82,8 @@ class Layouts(dict[Class, Layout]):
                 else:
                     self._lay_out(stack.pop()[0])
 
-    def resolve(self, cpp: CppType, place: Place) -> Type:
-        found = self._types.resolve(cpp, place)
+    def resolve(self, cpp: CppType, place: Place, *, is_only_sent: bool) -> Type:
+        found = self._types.resolve(cpp, place, is_only_sent=is_only_sent)
         if found.form in ("set", "dict") and found.parts[0].form == "struct":
             if found.parts[0].of not in self:
                 raise UnknownType(f"its key {found.parts[0].of.name} cannot be declared before it")
@@ -93,7 +93,9 @@ class Layouts(dict[Class, Layout]):
     def _parent(self, declared: Class) -> Class | None:
         name = self._scope.unaliased(CppType(declared.bases[0]), declared.place).name if declared.bases else ""
         parent = self._scope.declared(name)
-        return parent if isinstance(parent, Class) and parent.is_object == declared.is_object else None
+        is_fit = isinstance(parent, Class) and parent.is_object == declared.is_object
+        # A game's struct knows its own defaults, so it cannot be stored as an engine struct is.
+        return parent if isinstance(parent, Class) and is_fit and (parent.is_object or not parent.is_engine) else None
 
     def _needs(self, declared: Class) -> Iterator[Class]:
         if parent := self._parent(declared):
@@ -142,7 +144,7 @@ class Layouts(dict[Class, Layout]):
 
     def _typed(self, one: Property, label: str, layout: Layout) -> tuple[Type, int | None]:
         try:
-            found = self.resolve(one.variable.type, one.place)
+            found = self.resolve(one.variable.type, one.place, is_only_sent=one.is_only_sent)
             if found.form == "struct":
                 if found.of not in self or self[found.of].depth >= _DEEPEST:
                     raise UnknownType(f"{found.of.name} cannot be declared before it")

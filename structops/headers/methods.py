@@ -24,7 +24,6 @@ class Methods:
         self._note = defaults.scope.found.note
         # Each class's attributes for its functions and its parents', by their lower-case names.
         self.attributes: dict[Class, dict[str, str]] = {}
-        self.has_rpcs = False
 
     def of(self, declared: Class) -> list[list[str]]:
         layout = self._defaults.layouts[declared]
@@ -73,7 +72,6 @@ class Methods:
         arguments += ["const=True"] if function.is_const and not function.is_static else []
         if runs_on := next((runs_on for word, runs_on in _RUNS_ON.items() if take(word)), None):
             if not has_results and not function.is_static:
-                self.has_rpcs = True
                 take("Unreliable")
                 arguments += ["reliable=True"] * take("Reliable") + ["validate=True"] * take("WithValidation")
                 return "net.rpc", [literal(runs_on), *arguments]
@@ -110,7 +108,8 @@ class Methods:
         try:
             if any(part.form == "struct" for part in of.walk()):  # Its fields may name a class that is still to come.
                 raise Unknown
-            value = evaluate(parameter.value, self._defaults.scope.lookup_at(function.place))
+            scope = self._defaults.scope
+            value = scope.localized(evaluate(parameter.value, scope.lookup_at(function.place)), function.place)
             return f" = {values.spell(values.convert(value, of), of)}"
         except Unknown:
             return ""
@@ -119,7 +118,7 @@ class Methods:
         try:
             if variable.dims:
                 raise UnknownType("it is a static array")
-            return self._defaults.layouts.resolve(variable.type, function.place)
+            return self._defaults.layouts.resolve(variable.type, function.place, is_only_sent=True)
         except UnknownType as reason:
             what = "result" if variable is function.result else variable.name or "parameter"
             self._note(function.place, f"{label}'s {what} is opaque, since {reason}")

@@ -61,6 +61,8 @@ class Property:
     start: Token
     # An initializer that could not be parsed.
     unparsed: str = ""
+    # Whether it is replicated or transient, and not meant for a save.
+    is_only_sent: bool = False
 
 
 @dataclass
@@ -101,6 +103,9 @@ class Class:
     functions: list[Function] = field(default_factory=list)
     # Whether it has data members that are not among its properties.
     has_other_members: bool = False
+    other_members: list[Variable] = field(default_factory=list)
+    # Whether it is from the table of the engine's types or a .usmap, and not from the headers.
+    is_engine: bool = False
 
 
 @dataclass(eq=False)
@@ -114,6 +119,7 @@ class Enum:
     underlying: str
     # By name, each entry's name in full.
     entries: dict[str, str] = field(default_factory=dict)
+    is_engine: bool = False
 
 
 class Constant(NamedTuple):
@@ -140,6 +146,10 @@ class Declarations:
     # Each of these is by its name in full.
     constants: dict[str, list[Constant]] = field(default_factory=dict)
     aliases: dict[str, CppType] = field(default_factory=dict)
+    engine_entries: dict[str, Constant] = field(default_factory=dict)
+    native_tags: dict[str, Constant] = field(default_factory=dict)
+    # By file, each LOCTEXT_NAMESPACE and the line from which it holds.
+    text_namespaces: dict[str, list[tuple[int, str | None]]] = field(default_factory=dict)
     # The property type of each dynamic delegate.
     delegates: dict[str, str] = field(default_factory=dict)
     # By name, and then by the class or namespace around them.
@@ -152,7 +162,8 @@ class Declarations:
     notes: dict[Note, None] = field(default_factory=dict)
 
     def note(self, place: Place, message: str) -> None:
-        self.notes[Note(place.file, place.line, message)] = None
+        if place.file:  # The engine's own types have none.
+            self.notes[Note(place.file, place.line, message)] = None
 
 
 def excerpt(text: str) -> str:

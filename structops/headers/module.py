@@ -1,5 +1,6 @@
 """Writing what the headers declare as a Python module. Their text reaches it only as `python_source` allows."""
 
+import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
@@ -13,6 +14,7 @@ from structops.headers.scope import Scope
 from structops.headers.traits import traits_of
 from structops.headers.types import OPAQUE, Types, engine_name, member_name, number_property, object_name
 from structops.headers.values import BLANK
+from structops.reflection.engine_types import CPP_ENGINE
 from structops.reflection.fields import CPP_DEFAULT, CPP_TYPE
 from structops.reflection.schema import DEFAULT_PACKAGE
 from structops.tools.schema.python_source import ModuleNames, call, comment, literal, mapping
@@ -43,6 +45,8 @@ class ModuleWriter:
         self._configured: set[Class] = set()
         self._with_config_fields: set[Class] = set()
         self._uses_runtime = False
+        # By a class's path and a field's name, its type and its default in C++.
+        self.cpp: dict[str, dict[str, tuple[str, str]]] = {}
 
     def text(self) -> str:
         enums = ["\n".join(self._enum(enum)) for enum in self._types.entries]
@@ -54,11 +58,13 @@ class ModuleWriter:
         head = [_HEAD, *(["# Not carried over:", *map(comment, map(str, notes)), ""] if self._found.notes else [])]
         head += ["from __future__ import annotations", ""]
         standard = ["import typing"] * any("typing.cast(" in one for one in classes)
-        standard += ["from typing import Annotated"] if self._names.alias_lines else []
+        standard += ["from typing import Annotated"] * bool(self._names.alias_lines or _mentions(classes, "Annotated["))
         head += [*standard, ""] if standard else []
-        imported = ["net"] * self._methods.has_rpcs + ["prop"] * any(one.fields for one in self._layouts.values())
+        imported = ["net"] * _mentions(classes, "net.") + ["prop"] * any(one.fields for one in self._layouts.values())
         imported += ["runtime"] * self._uses_runtime
         head += ["import structops as so", *([f"from structops import {', '.join(imported)}"] if imported else [])]
+        # No field's name starts with an underscore, so none can hide it.
+        head += ["from structops import headers as _headers"] * _mentions(classes, "_headers.")
         head += ["", *self._names.alias_lines] if self._names.alias_lines else []
         return "\n\n\n".join(["\n".join(head), *enums, *classes]) + "\n"
 
@@ -77,6 +83,7 @@ class ModuleWriter:
 
     def _enum(self, enum: Enum) -> Iterator[str]:
         arguments = ["so.Enum", *self._path(enum)]
+        enum.specifiers.meta |= {CPP_ENGINE: ""} if enum.is_engine else {}
         arguments += ["as_byte=True"] * (not enum.is_class) + ["scoped=False"] * (not enum.is_scoped)
         if enum.is_class and enum.underlying not in INTEGERS:
             self._found.note(enum.place, f"{enum.name}'s underlying type {enum.underlying} is not known; it is a byte")
@@ -93,7 +100,7 @@ class ModuleWriter:
             specifiers.meta[CPP_PARENT] = object_name(unknown)
             if declared.is_object and (known := runtime_class(unknown)):
                 base, self._uses_runtime = f"runtime.{known.__name__}", True
-        arguments = [base, *self._path(declared)]
+        arguments = ["_headers.EngineDefaults"] * (declared.is_engine and not parent) + [base, *self._path(declared)]
         arguments += [f"traits={' | '.join(f'so.Trait.{flag.name}' for flag in traits)}"] if traits else []
         arguments += [f"unported={literal(unported)}"] if unported else []
         arguments += ["frozen=True"] * (declared in self._layouts.keys_in_use)
@@ -127,6 +134,10 @@ class ModuleWriter:
                     declared.place, f"{declared.name} has WithZeroConstructor, so its defaults are left out"
                 )
             state.values = dict(inherited)
+        self.cpp[f"{declared.package or DEFAULT_PACKAGE}.{engine_name(declared)}"] = {
+            field.name: (field.cpp_type, state.unknown.get(name, state.followed.get(name, "")))
+            for name, field in layout.all_fields.items()
+        }
         methods = self._methods.of(declared)
         lines = [line for field in layout.fields for line in self._field(declared, field, state)]
         for name, field in self._layouts[layout.parent].all_fields.items() if layout.parent else ():
@@ -168,8 +179,10 @@ class ModuleWriter:
         arguments += [f"{flag}=True" for flag in flags]
         arguments += self._replication(owner, field)
         specifiers.meta |= {CPP_TYPE: field.cpp_type} if field.type == OPAQUE else {}
-        if field.type != OPAQUE and (
-            targets := ",".join(self._types.targets(field.declared.variable.type, field.declared.place))
+        if (
+            field.type != OPAQUE
+            and not owner.is_engine
+            and (targets := ",".join(self._types.targets(field.declared.variable.type, field.declared.place)))
         ):
             specifiers.meta[CPP_TARGET] = targets
         specifiers.meta |= {CPP_DEFAULT: state.unknown[cpp_name]} if cpp_name in state.unknown else {}
@@ -194,6 +207,12 @@ class ModuleWriter:
                 yield "notify_always=True"
             elif argument not in ("COND_None", "REPNOTIFY_OnChanged"):
                 self._found.note(place, f"{owner.name}::{name} is replicated with {argument}, which is left out")
+
+
+def _mentions(classes: list[str], start: str) -> bool:
+    """Outside their strings."""
+    code = (re.sub(r'"(?:\\.|[^"\\])*"', "", one) for one in classes if start in one)
+    return any(re.search(rf"(?<![\w.]){re.escape(start)}", one) for one in code)
 
 
 def _has_defaults(values: dict[str, object]) -> bool:

@@ -41,6 +41,7 @@ class Preprocessor:
         self._given = defines
         # The file's own macros that take no arguments. One that may have either of two values has None.
         self.macros: dict[str, str | None] = {}
+        self.text_namespaces: list[tuple[int, str | None]] = []
         self._blocks = [_Block((True, True))]
         self._kept: list[Token] = []
         self._balance = 0
@@ -77,6 +78,8 @@ class Preprocessor:
             value = spell(nested(rest[1:]))
             is_certain = block.active == (True, True) and self.macros.get(rest[0].text, value) == value
             self.macros[rest[0].text] = value if is_certain else None
+            if rest[0].text == "LOCTEXT_NAMESPACE":
+                self.text_namespaces.append((rest[0].line, None if block.condition else value))
 
     def _is_whole(self, block: _Block) -> bool:
         is_empty = len(self._kept) == block.start

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 
 from structops.headers import syntax
+from structops.headers.constants import REQUEST_TAG
+from structops.headers.lifetimes import lifetimes
 from structops.headers.model import (
     Class,
     Constant,
@@ -44,6 +46,7 @@ class FileReader:
         tokens = preprocessor.run(text)
         for name, value in {**preprocessor.macros, **defines}.items():
             self._constant(name, Constant(Place(self._file, 0), value))
+        self._found.text_namespaces[self._file] = preprocessor.text_namespaces
         self._body(tokens, (), None)
 
     def _body(self, tokens: Tokens, scope: tuple[str, ...], owner: Class | None) -> None:
@@ -58,8 +61,9 @@ class FileReader:
                 self._found.note(place, f"this {start.text} is not before a declaration that it can reflect; left out")
             elif not is_type:
                 self._plain(statement.tokens, place)
-                if owner and not owner.is_object and _is_data_member(statement.tokens):
+                if owner and _is_data_member(statement.tokens):
                     owner.has_other_members = True
+                    owner.other_members += syntax.variables(statement.tokens)
 
     def _type(self, statement: Statement, place: Place) -> bool:
         tokens = statement.tokens
@@ -167,7 +171,9 @@ class FileReader:
             self._found.note(place, f"the property {excerpt(spell(tokens))} cannot be read; left out")
             owner.has_other_members = True
             return
-        owner.properties += (Property(one, place, statement.specifiers, tokens[0], unparsed) for one in found)
+        words = {word.lower() for word in (*statement.specifiers.words, *statement.specifiers.meta)}
+        is_sent = "transient" in words or ("savegame" not in words and bool(words & {"replicated", "replicatedusing"}))
+        owner.properties += (Property(one, place, statement.specifiers, tokens[0], unparsed, is_sent) for one in found)
 
     def _function(self, statement: Statement, place: Place, owner: Class) -> None:
         tokens = statement.tokens
@@ -193,6 +199,10 @@ class FileReader:
         if is_call and (kind := next((kind for macro, kind in _DELEGATES.items() if first.startswith(macro)), None)):
             if names := split(tokens[opening].inside)["RetVal" in first :]:
                 self._found.delegates[spell(names[0])] = kind
+        elif is_call and first.startswith("UE_DEFINE_GAMEPLAY_TAG"):
+            if len(parts := split(tokens[opening].inside)) > 1:
+                tag = Constant(place, f"{REQUEST_TAG}({spell(parts[1])})")
+                self._found.native_tags[place.qualified(spell(parts[0]))] = tag
         elif first in ("typedef", "using"):
             if alias := syntax.alias(tokens):
                 self._found.aliases.setdefault(place.qualified(alias.name), alias.type)
@@ -248,8 +258,7 @@ class FileReader:
         by_owner.setdefault("".join(place.scope[-1:]), []).append(defined)
 
     def _lifetimes(self, owner: str, body: Tokens, place: Place) -> None:
-        for macro, group in itertools.pairwise(walk(body)):
-            arguments = list(map(spell, split(group.inside))) if macro.text.startswith("DOREPLIFETIME") else []
+        for macro, arguments in lifetimes(body):
             if len(arguments) > 2:
                 self._found.lifetimes[owner if arguments[0] == "ThisClass" else arguments[0], arguments[1]] = (
                     place._replace(line=macro.line),

@@ -22,6 +22,7 @@ class Scope:
         """A file's own definition comes first. Of those elsewhere, all must agree."""
         constants = self.found.constants
         defined = next((constants[full] for full in place.candidates(name) if full in constants), None)
+        defined = defined or self._from_engine(name, place)
         if not defined:
             return Symbol(name)
         defined = [one for one in defined if one.place.file == place.file] or defined
@@ -41,8 +42,26 @@ class Scope:
             raise Unknown
         return self._values[constant]
 
+    def _from_engine(self, name: str, place: Place) -> list[Constant]:
+        """A native gameplay tag, or an entry of one of the engine's enums."""
+        tags, entries = self.found.native_tags, self.found.engine_entries
+        found = next((tags[full] for full in place.candidates(name) if full in tags), entries.get(name))
+        return [found] if found else []
+
+    def localized(self, value: Any, place: Place) -> Any:
+        """With each LOCTEXT as the NSLOCTEXT that it stands for."""
+        if not isinstance(value, Call):
+            return value
+        if value.name != "LOCTEXT":
+            return value._replace(arguments=tuple(self.localized(one, place) for one in value.arguments))
+        above = [text for line, text in self.found.text_namespaces.get(place.file, ()) if line <= place.line]
+        if not above:  # It may be that of a header which this file includes.
+            return Call("NSLOCTEXT", (self.constant("LOCTEXT_NAMESPACE", place), *value.arguments))
+        return Call("NSLOCTEXT", (evaluate(expression(above[-1] or ""), self.lookup_at(place)), *value.arguments))
+
     def _value(self, constant: Constant) -> Any:
         value = cast(constant.type, evaluate(expression(constant.expression or ""), self.lookup_at(constant.place)))
+        value = self.localized(value, constant.place)
         if constant.entry:
             return Entry.of(constant.entry, int(number(value)) + constant.offset)
         return value._replace(name=constant.type.name) if isinstance(value, Call) and not value.name else value

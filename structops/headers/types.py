@@ -12,6 +12,7 @@ from structops.headers.model import Class, Enum, Place
 from structops.headers.scope import Scope
 from structops.headers.syntax import CppType
 from structops.kinds.structs import NATIVES
+from structops.reflection.engine_types import engine_type
 from structops.reflection.kinds.enums import can_be_member, entry_name
 from structops.reflection.schema import DEFAULT_PACKAGE
 from structops.reflection.spec import catalog_for
@@ -38,6 +39,9 @@ _POINTERS: dict[str, tuple[Form, str]] = {
     "TFieldPath": ("other", "FieldPathProperty"),
 }
 _ENGINE_STRUCTS: dict[str, Any] = {f"F{cls.__name__}": cls for cls in declared_types(engine_structs)}
+QUANTIZED = {f"FVector_NetQuantize{end}": f"net.VectorNetQuantize{end}" for end in ("", "10", "100", "Normal")}
+# These have the engine's bits, but not its properties, so they serve only where a value is sent and not stored.
+NET_STRUCTS = {"FHitResult": "net.HitResult", "FRepMovement": "net.RepMovement"}
 
 
 class Type(NamedTuple):
@@ -83,6 +87,14 @@ def number_property(name: str) -> str:
     return _SPECIAL_NUMBERS.get(_NUMBERS[name], _NUMBERS[name])
 
 
+def is_library_struct(name: str) -> bool:
+    return name in _ENGINE_STRUCTS or (name.startswith("F") and name[1:] in NATIVES)
+
+
+def _as_engine(annotation: str) -> str:
+    return f"Annotated[{annotation}, _headers.engine_struct({annotation})]"
+
+
 def engine_value(name: str) -> Any:
     """The zero of one of the engine's structs, by its C++ name."""
     return (
@@ -118,13 +130,15 @@ class Types:
             member = member_name(entry)
             if not (member.isascii() and can_be_member(member) and entry_name(member) == entry):
                 problem = problem or f"{entry} cannot be a name in Python"
-        if problem:
+        if enum.is_engine and not enum.entries:
+            self._scope.found.note(enum.place, f"{enum.name} is not in these headers, so it is held as text")
+        elif problem:
             self._scope.found.note(enum.place, f"{enum.name} is declared as text, since {problem}")
         else:
             self.entries[enum] = numbers
         return not problem
 
-    def resolve(self, cpp: CppType, place: Place, *, in_container: bool = False) -> Type:
+    def resolve(self, cpp: CppType, place: Place, *, in_container: bool = False, is_only_sent: bool = False) -> Type:
         cpp = self._scope.unaliased(cpp, place)
         name, arguments = cpp.name, cpp.arguments
         if cpp.pointers == 1 and not arguments and name not in _NUMBERS and not name.startswith(("F", "void")):
@@ -147,13 +161,18 @@ class Types:
         declared = self._scope.declared(name)
         if isinstance(declared, Enum):
             return self._enum(declared)
+        if name in NET_STRUCTS and is_only_sent and (not declared or declared.is_engine):
+            return Type(NET_STRUCTS[name], "other")
         if declared and not declared.is_object:
-            return Type(self.python_names[declared], "struct", declared)
+            python_name = self.python_names[declared]
+            return Type(_as_engine(python_name) if declared.is_engine else python_name, "struct", declared)
+        if name in QUANTIZED:
+            return Type(_as_engine(QUANTIZED[name]), "engine", "FVector")
         if delegate := self._scope.found.delegates.get(name.rpartition("::")[2]):
             return Type(self._names.single(delegate), "other")
         if name in _ENGINE_STRUCTS:
             return Type(f"so.{name[1:]}", "engine", name)
-        if name.startswith("F") and name[1:] in NATIVES and not name.endswith("Input"):
+        if is_library_struct(name) and not name.endswith("Input"):
             return Type(self._names.native(name[1:]), "engine", name)
         raise UnknownType(f"{name} is not in these headers")
 
@@ -169,9 +188,18 @@ class Types:
             is_class = cpp.name in ("TSubclassOf", "TSoftClassPtr", "TAssetSubclassOf")
             yield f"Class<{name}>" if is_class else "Class<Object>" if name == "Class" else name
 
+    def class_path(self, name: str) -> str:
+        """What `name::StaticClass()` points to."""
+        declared = self._scope.declared(name)
+        if isinstance(declared, Class) and declared.is_object and not declared.is_engine:
+            return f"{declared.package or DEFAULT_PACKAGE}.{engine_name(declared)}"
+        if (known := engine_type(object_name(name))) and known.sort == "class" and known.package:
+            return f"{known.package}.{known.name}"
+        raise Unknown
+
     def _reference(self, target: CppType) -> Type:
         declared = self._scope.declared(target.name)
-        if isinstance(declared, Class) and declared.is_object:
+        if isinstance(declared, Class) and declared.is_object and not declared.is_engine:
             return Type(f"{self.python_names[declared]} | None", "reference", declared)
         return Type("so.ObjectPath", "path", "ObjectProperty")
 

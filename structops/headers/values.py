@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from structops.core.record import Record
-from structops.headers.constants import Call, Entry, Single, Symbol, Unknown, cast
+from structops.headers.constants import REQUEST_TAG, Call, Entry, Single, Symbol, Unknown, cast
 from structops.headers.model import Class
 from structops.headers.syntax import CppType
 from structops.headers.types import Type, Types, engine_value, member_name
@@ -50,6 +51,20 @@ _IN_ORDER = {
 }
 _TEMPLATES = {"list": "TArray", "set": "TSet", "dict": "TMap", "optional": "TOptional"}
 _ONE_FOR_ALL = ("Vector", "Vector2D", "Rotator", "IntPoint", "IntVector", "IntVector4")
+_CLASS_POINTERS = ("TSubclassOf", "TSoftClassPtr")
+# By an engine struct and a number of arguments, the argument that each field takes.
+_CONSTRUCTORS = {(f"F{name}Interval", 2): "min:0 max:1" for name in ("Float", "Double", "Int32")}
+_CONSTRUCTORS |= {
+    ("FMargin", 1): "left:0 top:0 right:0 bottom:0",
+    ("FMargin", 2): "left:0 top:1 right:0 bottom:1",
+    ("FMargin", 4): "left:0 top:1 right:2 bottom:3",
+    ("FFrameRate", 2): "numerator:0 denominator:1",
+    ("FGameplayAttributeData", 1): "base_value:0 current_value:0",
+    ("FScalableFloat", 1): "value:0",
+    ("FGenericTeamId", 1): "team_id:0",
+    ("FBoneReference", 1): "bone_name:0",
+    ("FCollisionProfileName", 1): "name:0",
+}
 
 
 class Made(NamedTuple):
@@ -86,6 +101,10 @@ class Values:
         if _is_copy(value, to):
             return self.convert(value.arguments[0], to)
         match to.form:
+            case "path" if isinstance(inner := _unwrapped(value, *_CLASS_POINTERS), Call) and _is_static_class(inner):
+                return self._types.class_path(inner.name.rpartition("::")[0])
+            case "struct" if to.of.is_engine:
+                return self._engine_struct(value, to)
             case "number":
                 return cast(CppType(to.of), value)
             case "enum":
@@ -134,7 +153,25 @@ class Values:
         fields = dict(zip(zero.__struct_fields__, type(zero)(), strict=True))
         return Made(f"so.{type(zero).__name__}", fields, dict.fromkeys(fields, Type("", "number", name)), False)
 
+    def _engine_struct(self, value: Any, to: Type) -> Made:
+        is_call = isinstance(value, Call) and value.name in ("", to.of.name)
+        given, made = value.arguments if is_call else (value,), self.parts_of(BLANK, to)
+        pairs = [pair.split(":") for pair in _CONSTRUCTORS.get((to.of.name, len(given)), "").split()]
+        if not pairs or any(name not in made.types for name, _ in pairs):
+            raise Unknown
+        return made._replace(arguments={name: self.convert(given[int(at)], made.types[name]) for name, at in pairs})
+
     def _engine(self, value: Any, to: Type) -> Any:
+        if to.of == "FGameplayTag":
+            return Made("so.GameplayTag", {"name": tag_name(value)}, {"name": _STRING})
+        if to.of == "FGameplayTagContainer":
+            return [tag_name(_unwrapped(value, to.of))]
+        if (
+            to.of == "FSoftClassPath"
+            and isinstance(inner := _unwrapped(value, to.of), Call)
+            and _is_static_class(inner)
+        ):
+            return self._types.class_path(inner.name.rpartition("::")[0])
         if to.of == "FKey" and isinstance(value, Symbol) and value.name.startswith("EKeys::"):
             return Made("so.Key", {"name": value.name.removeprefix("EKeys::")}, {"name": _STRING})
         if to.of in ("FSoftObjectPath", "FSoftClassPath"):
@@ -156,7 +193,11 @@ class Values:
         numbers = self._types.entries.get(to.of)
         if numbers is None:  # It is declared as text.
             name = value.name.rpartition("::")[2] if isinstance(value, Entry | Symbol) else ""
-            if name in to.of.entries:
+            is_unknown = to.of.is_engine and isinstance(value, Symbol)
+            # A bare name may be a constant, unless it has a prefix as the entries of a plain enum do.
+            if name in to.of.entries or (
+                is_unknown and re.fullmatch(rf"{to.of.name}::.+|[A-Z]+_[A-Z]\w*[a-z]\w*", value.name)
+            ):
                 return Entry.of(name, 0)
         elif isinstance(value, Entry) and numbers.get(value.name) == value:
             return value
@@ -179,6 +220,8 @@ class Values:
             return literal(f"{of.of.name}::{value.name}" if of.of.is_scoped else value.name)
         if of.is_container:
             return self._container(value, of)
+        if of.of == "FGameplayTagContainer":
+            return f"[{', '.join(map(literal, value))}]"
         return literal(value) if isinstance(value, str) else _number(value, of)
 
     def _container(self, value: list[Any], of: Type) -> str:
@@ -205,14 +248,18 @@ class Values:
                 return "None"
             case "list" | "set" | "dict":
                 return self._container([], of)
-            case "text" | "struct":
-                return f"{of.annotation}()"
+            case "text":
+                return "so.Text()"
+            case "struct":
+                return f"{self._types.python_names[of.of]}()"
             case "engine" if isinstance(zero := engine_value(of.of), str | list):
                 return '""' if isinstance(zero, str) else "[]"
             case "engine" if of.annotation.startswith("so."):
                 return f"{of.annotation}()"
             case "engine":
                 return self.spell(self.parts_of(BLANK, of), of)
+            case "other" if of.annotation.startswith("net."):
+                return f"{of.annotation}()"
             case "other" if of.annotation.startswith("so.Weak"):
                 return "so.Weak()"
         raise Unknown
@@ -246,6 +293,20 @@ def _unwrapped(value: Any, *names: str) -> Any:
     while isinstance(value, Call) and value.name in ("", *names) and len(value.arguments) == 1:
         value = value.arguments[0]
     return value
+
+
+def _is_static_class(call: Call) -> bool:
+    return call.name.endswith("::StaticClass") and not call.arguments
+
+
+def tag_name(value: Any) -> str:
+    """Of a native gameplay tag, or one that is requested by name."""
+    value = _unwrapped(value, "FGameplayTag")
+    if not isinstance(value, Call) or value.name != REQUEST_TAG or not value.arguments:
+        raise Unknown
+    if not isinstance(name := _string(value.arguments[0], _STRING), str):
+        raise Unknown
+    return name
 
 
 def _string(value: Any, to: Type) -> Any:

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from structops.core.type_name import TypeName
 
+# In the metadata of a class that the header tool declared for one of the engine's.
+CPP_ENGINE = "CppEngine"
+
 
 class EngineType(NamedTuple):
     name: str

@@ -26,7 +26,7 @@ def plugin(tmp_path, monkeypatch):
 def test_import_headers_writes_a_module_and_lists_the_rest():
     result = run("import-headers", "Armory", "-o", "armory_types.py")
     assert (result.exit_code, result.stdout, len(result.stderr.splitlines())) == (0, "", 8)
-    assert "ArmoryRack.h:71: AArmoryRack::Brush is opaque, since FSlateBrush is not in these headers\n" in result.stderr
+    assert "ArmoryRack.h:71: AArmoryRack::Brush is opaque, since FPaintBrush is not in these headers\n" in result.stderr
     again = run("import-headers", "Armory", "-o", "armory_types.py", "--json")
     assert json.loads(again.stdout)["notes"][3]["line"] == 71
     assert not list(Path().glob("*.bak"))
@@ -45,8 +45,8 @@ def test_import_headers_writes_a_module_and_lists_the_rest():
         ("Ammo = 12", "Ammo = 13", {"changed-default"}),
         ("_2Star,", "", {"removed-enum-entry"}),
         ("WithSerializer = true", "WithSerializer = false", {"serializer"}),
-        ("FSlateBrush", "FSlateColor", {"unknown-change"}),
-        ("FString Comment;", "FSlateColor Comment;", {"unknown-change"}),
+        ("FPaintBrush", "FPaintColor", {"unknown-change"}),
+        ("FString Comment;", "FPaintColor Comment;", {"unknown-change"}),
         ("Ammo = 12", "Ammo = Roll()", {"unknown-change"}),
     ],
 )

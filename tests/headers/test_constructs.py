@@ -1,5 +1,7 @@
 """One way of writing C++ at a time."""
 
+import sys
+
 import pytest
 
 import structops as so
@@ -221,7 +223,7 @@ def test_nothing_between_two_properties_costs_either(tmp_path, between):
         ("#if NEW\nUPROPERTY(A)\n#else\nUPROPERTY(B)\n#endif\nbool X;", "BoolProperty"),
         ("UPROPERTY() TArray<TArray<int32>> X;", "?"),
         ("UPROPERTY() TMap<FTransform, int32> X;", "?"),
-        ("UPROPERTY() TEnumAsByte<ECollisionChannel> X = ECC_Pawn;", "?"),
+        ("UPROPERTY() TEnumAsByte<ECollisionChannel> X = ECC_Pawn;", "ByteProperty(ECollisionChannel(/Script/Engine))"),
         ("UPROPERTY() FTest X;", "?"),
         ("UPROPERTY() TSet<FTest> X;", "?"),
         ("UPROPERTY() int32 X[NOT_HERE];", "?"),
@@ -267,7 +269,9 @@ def test_names_that_python_or_the_library_has_taken(tmp_path):
 def test_text_in_a_header_stays_text(tmp_path):
     text = '\\"); raise SystemExit #\\n\\\\'
     header = struct(f'UPROPERTY(Category="{text}") FString X = "{text}"; UPROPERTY() int Y = F("{text}\u2028");')
-    module, _ = imported(tmp_path, header, 'a"""\nraise SystemExit.h')
+    # Windows allows neither a double quote nor a line feed in a file's name.
+    name = "a'''\u2028raise SystemExit.h" if sys.platform == "win32" else 'a"""\nraise SystemExit.h'
+    module, _ = imported(tmp_path, header, name)
     assert module.Test().x == field_of(module.Test, "X").meta["Category"] == '"); raise SystemExit #\n\\'
 
 

@@ -2,6 +2,8 @@
 
 import enum
 import json
+import re
+import sys
 import types
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
@@ -19,6 +21,7 @@ from structops.core.opaque import Opaque
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.kinds.structs import NATIVES
+from structops.reflection.engine_types import CPP_ENGINE
 from structops.reflection.fields import CPP_DEFAULT, CPP_TYPE, NOT_SAVED, As, PropFlag, PropOptions
 from structops.reflection.heap import Weak
 from structops.reflection.kinds.enums import Enum, can_be_member, options_of
@@ -31,6 +34,8 @@ FORMAT = "structops-schema"
 VERSION = 1
 # The metadata in which the header tool names what a field's pointers point to, and a parent that it does not have.
 CPP_TARGET, CPP_PARENT = "CppTarget", "CppParent"
+# The attribute of a module that was loaded from headers. By class and field, it has the type and the default in C++.
+CPP_FIELDS = "__cpp_fields__"
 
 
 class FieldRecord(Strict):
@@ -56,11 +61,13 @@ class ClassRecord(Strict):
     # The custom versions of the class and its parents, by GUID.
     versions: dict[str, int] = msgspec.field(default_factory=dict)
     unknown_parent: str | None = None
+    is_engine: bool = False
 
 
 class EnumRecord(Strict):
     entries: dict[str, int]
     scoped: bool = True
+    is_engine: bool = False
 
 
 class Snapshot(Strict):
@@ -92,6 +99,7 @@ def _class_record(schema: Schema) -> ClassRecord:
         guid=str(schema.guid) if schema.guid else None,
         versions={str(owner.version.guid): owner.version.latest for owner in schema.lineage if owner.version},
         unknown_parent=class_meta(schema, CPP_PARENT),
+        is_engine=CPP_ENGINE in schema.metadata.meta,
     )
 
 
@@ -121,7 +129,7 @@ def _enum_record(cls: type[enum.Enum]) -> EnumRecord:
         name: entry.value if isinstance(entry.value, int) else at
         for at, (name, entry) in enumerate(cls.__members__.items())
     }
-    return EnumRecord(numbers, options_of(cls).scoped)
+    return EnumRecord(numbers, options_of(cls).scoped, CPP_ENGINE in options_of(cls).metadata.meta)
 
 
 def _names(flags: Iterable[enum.Flag]) -> tuple[str, ...]:
@@ -145,7 +153,8 @@ class OldTypes:
     """
 
     def __init__(self, snapshot: Snapshot, current: dict[str, Any]) -> None:
-        self.snapshot = snapshot
+        self.snapshot = msgspec.structs.replace(snapshot, classes=dict(snapshot.classes), enums=dict(snapshot.enums))
+        _keep_what_the_game_decides(snapshot, current)
         self._current = current
         self._built: dict[str, Any] = {}
         self._building: set[str] = set()
@@ -219,6 +228,35 @@ class OldTypes:
             )
             unregister(self._built[path])
         return self._built[path]
+
+
+def _keep_what_the_game_decides(snapshot: Snapshot, current: dict[str, Any]) -> None:
+    """Take from a snapshot what differs only by what the header tool knows, so that it is not seen as a change."""
+    for records in (snapshot.classes, snapshot.enums):
+        for path in [path for path, record in records.items() if record.is_engine]:
+            del records[path]
+    for path, record in snapshot.classes.items():
+        if path not in current:
+            continue
+        schema = current[path].__schema__
+        sources = getattr(sys.modules.get(schema.cls.__module__), CPP_FIELDS, {}).get(path, {})
+        members = {member.field.name: member for member in schema.members if member.field.name in sources}
+        for at, old in enumerate(record.fields):
+            if old.cpp and (member := members.get(old.name)) and _is_now_read(old, *sources[old.name]):
+                now = _field_record(schema, member.field, member.kind)
+                if old.type == str(ANY_TYPE) != now.type:
+                    record.fields[at] = msgspec.structs.replace(old, cpp=now.cpp)
+                elif not now.cpp and old.type == now.type:
+                    record.fields[at] = msgspec.structs.replace(old, cpp=None, default=now.default)
+
+
+def _is_now_read(old: FieldRecord, cpp_type: str, default: str) -> bool:
+    """Whether the C++ that the snapshot could only quote is the same today. Its digest is of code that was not run."""
+    quoted = re.sub(r" /\* [0-9a-f]{8} \*/", "", old.cpp or "")
+    if old.type == str(ANY_TYPE):
+        was_type, _, quoted = quoted.partition(" = ")
+        return was_type == cpp_type and (quoted == default or (not quoted and default in ("", "{}", f"{cpp_type}()")))
+    return default == quoted or default.endswith(f"; {quoted}")
 
 
 def _fill(body: dict[str, Any], entries: dict[str, int]) -> None:

@@ -68,8 +68,8 @@ public:
 	UPROPERTY() FLinearColor Tint = FLinearColor::Red;
 	UPROPERTY() FTransform Socket = FTransform::Identity;
 	UPROPERTY() FText Title = NSLOCTEXT("Armory", "Title", "Rack");
-	UPROPERTY() FSlateBrush Brush;
-	UPROPERTY() TArray<FHitResult> Hits;
+	UPROPERTY() FPaintBrush Brush;
+	UPROPERTY() TArray<FPaintHit> Hits;
 	UPROPERTY(Transient) mutable bool bDirty = false;
 	UPROPERTY(BlueprintAssignable) FOnRackChanged OnChanged;
 	UPROPERTY() FItemFilter Filter;
