@@ -80,7 +80,10 @@ class Export(ListedExport):
         lenient: bool = False,
         report: list[Change] | None = None,
     ) -> T:
-        """The properties, or a table's `row`, as a declared class. The other keywords are those of `load_game`."""
+        """The properties, or a table's `row`, as a declared class. The other keywords are those of `load_game`.
+
+        It warns if the export is not known to be a `cls`, or inherits from a package that is not found near its own.
+        """
         with naming(self._state.package.file):
             loaded: T = typed.load(self._state, cls, row, redirects, lenient, report)
         return loaded

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, overload
 
@@ -20,6 +20,7 @@ from structops.core.paths import PathError, Step
 from structops.core.tagged_struct import kind_of_bag
 from structops.core.tags.tag import Tag
 from structops.packages.export_body import BodyReader, ExportBody
+from structops.packages.lineage import Lineage
 from structops.packages.linker.policies import LastingPolicies, PackagePolicies
 from structops.packages.linker.reader import Linker, read_linker
 from structops.packages.linker.relocation import PointerFinder
@@ -27,6 +28,7 @@ from structops.packages.linker.summary import Entry
 from structops.packages.linker.tables import Tables
 from structops.packages.linker.validate import HASH_FAULT, audit
 from structops.packages.linker.writer import Body, Files, assemble, noting_hash
+from structops.packages.neighbours import Neighbours
 from structops.packages.struct_fields import StructHead
 from structops.packages.unversioned.mappings import Mappings, types_of
 from structops.packages.unversioned.properties import MappedCatalog
@@ -67,6 +69,9 @@ class PackageState:
         self.exports = [
             ExportState(self, at, view[one["offset"] : one["offset"] + one["size"]]) for at, one in enumerate(entries)
         ]
+        # Gives another package by its path. A project puts its own in place of this.
+        self.neighbours: Callable[[str], PackageState | None] = Neighbours(self)
+        self._mapped_from: set[PackageState] = set()
         self.catalog.put_off(self)
 
     def load(self) -> None:
@@ -96,6 +101,20 @@ class PackageState:
             )
             raise PathError(f"{len(found) or 'no'} exports are called {quote(which)}", hint=hint)
         return found[0]
+
+    def child(self, outer: ExportState | None, name: str) -> ExportState | None:
+        return self._by_outer.get((outer.index + 1 if outer else 0, name.lower()))
+
+    def default_of(self, cls: ExportState) -> ExportState | None:
+        return self._defaults.get(cls.index + 1)
+
+    @cached_property
+    def _by_outer(self) -> dict[tuple[int, str], ExportState]:
+        return {(one.entry["outer"], one.name.lower()): one for one in reversed(self.exports)}
+
+    @cached_property
+    def _defaults(self) -> dict[int, ExportState]:
+        return {one.entry["class"]: one for one in reversed(self.exports) if one.is_class_default}
 
     def to_files(self) -> Files:
         policies = LastingPolicies(self.tables.copy())
@@ -143,11 +162,13 @@ class PackageState:
     def pointers(self) -> PointerFinder:
         return PointerFinder(self.linker)
 
-    def reopened(self, files: Files) -> PackageState:
+    def reopened(self, files: Files, file: str | None = None) -> PackageState:
         """Other bytes, opened as this package was."""
-        with naming(self.file):
+        with naming(file or self.file):
             linker, data = read_linker(*files, self.linker.engine)
-            return PackageState(noting_hash(linker, data), data, self.mappings, self.file)
+            opened = PackageState(noting_hash(linker, data), data, self.mappings, file or self.file)
+        opened.neighbours = self.neighbours
+        return opened
 
     def as_written(self) -> PackageState:
         """This package; or if it has been edited, what its new bytes open as, so that offsets and sizes are right."""
@@ -195,17 +216,31 @@ class PackageState:
             error.file = self.file
             raise error
 
-    def map_own_types(self, export: ExportState) -> None:
-        """Mappings seldom have a game's Blueprint classes, but their own packages list their members."""
-        catalog, index = self.untagged, export.entry["class"]
-        if catalog is None or index <= 0 or catalog.mappings.has(export.class_name):
+    def map_blueprint_types(self, export: ExportState) -> None:
+        """Mappings seldom have a game's Blueprint classes and structs, but their own packages list their members."""
+        if (catalog := self.untagged) is None:
             return
-        lineage = [self.exports[index - 1]]
-        while (parent := lineage[-1].entry["super"]) > 0 and self.exports[parent - 1] not in lineage:
-            lineage.append(self.exports[parent - 1])
-        for cls in lineage:
+        self._map_structs_of(self, catalog)
+        if not catalog.mappings.has(export.class_name):
             with contextlib.suppress(DecodeError):
-                catalog.learn(cls.name, cls.struct_head())
+                for cls in reversed(Lineage().classes(self, export.class_path).blueprints):
+                    self._map_type(cls, catalog)
+
+    def _map_structs_of(self, package: PackageState, catalog: MappedCatalog) -> None:
+        if package in self._mapped_from:
+            return
+        self._mapped_from.add(package)
+        tables = package.tables
+        for number, entry in enumerate(tables.imports, 1):
+            is_struct = tables.names.text_of(entry["class"]) == "UserDefinedStruct"
+            is_needed = is_struct and not catalog.mappings.has(tables.name_of(-number))
+            if is_needed and (struct := Lineage().find(package, tables.paths[-number])):
+                self._map_type(struct, catalog)
+
+    def _map_type(self, export: ExportState, catalog: MappedCatalog) -> None:
+        self._map_structs_of(export.package, catalog)
+        with contextlib.suppress(DecodeError):
+            catalog.learn(export.name, export.struct_head())
 
     def _encoded(self, export: ExportState, policies: LastingPolicies, retag: Any) -> Body:
         if not isinstance(decoded := export.decoded, ExportBody):
@@ -298,6 +333,12 @@ class ExportState(ListedExport):
         return next((one for one in exports if cls > 0 and one.is_class_default and one.entry["class"] == cls), None)
 
     @property
+    def destination(self) -> str | None:
+        """Where an ObjectRedirector leads: the reference that ends its bytes."""
+        index = int.from_bytes(self.raw[-4:], "little", signed=True)
+        return self.package.tables.paths.get(index) if index else None
+
+    @property
     def entry(self) -> Entry:
         return self.package.tables.exports[self.index]
 
@@ -312,7 +353,7 @@ class ExportState(ListedExport):
             self.decoded = DecodeError(
                 "this export cannot be read, because reading it depends on itself", offset=self.entry["offset"]
             )
-            self.package.map_own_types(self)
+            self.package.map_blueprint_types(self)
             policies = self.package.policies
             policies.objects_used = {}
             try:
