@@ -9,10 +9,12 @@ from structops.headers import syntax
 from structops.headers.model import Declarations, Place
 from structops.headers.syntax import Variable
 from structops.headers.tokens import Token, Tokens, find, logical_lines, nested, split, walk
+from structops.tools.schema.snapshot import with_names_hidden, with_one_digest
 
 ASSIGNING = ("=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=")
 _STEPPING = ("++", "--")
 _CONTROL = ("if", "else", "for", "while", "switch", "do", "struct", "{")
+_CALLING = ("(", "{", "<")
 _LONGEST = 400
 
 
@@ -69,26 +71,48 @@ def tokens_of(text: str) -> Tokens:
 class Reach(NamedTuple):
     """The code in the files that some C++ leads to, and the names that the class's own methods among it may change."""
 
-    code: list[str]
+    code: list[Tokens]
     written: set[str]
+    # The parameters of each function among it, by its name, in the order in which they were met.
+    helpers: dict[str, list[str]]
 
     def describe(self, text: str) -> str:
-        """The text, with a digest if it is cut short or leads elsewhere, so that any change to either shows."""
-        if not self.code and len(text) <= _LONGEST:
+        """The text, with digests if it is cut short or leads elsewhere, so that any change to either shows.
+
+        The second digest leaves out the functions' names. Snapshots that have only the first are compared by that.
+        """
+        plain = with_one_digest(text)
+        if not self.code and len(plain) <= _LONGEST:
             return text
-        digest = hashlib.sha256("\n".join([text, *sorted(self.code)]).encode(errors="replace")).hexdigest()
-        return f"{text[-_LONGEST:]} /* {digest[:8]} */"
+        code = sorted(" ".join(with_one_digest(token.text) for token in walk(one)) for one in self.code)
+        numbers = {name: f"#{at}" for at, name in enumerate(self.helpers)}
+        nameless = [_renamed(one, numbers) for one in (tokens_of(with_names_hidden(text)), *self.code)]
+        nameless += itertools.chain.from_iterable(self.helpers.values())
+        return f"{plain[-_LONGEST:]} /* {_digest([plain, *code])} {_digest(nameless)} */"
+
+
+def _renamed(tokens: Tokens, names: Mapping[str, str]) -> str:
+    texts = [*(with_names_hidden(token.text) for token in walk(tokens)), ""]
+    return " ".join(names.get(text, text) if after in _CALLING else text for text, after in itertools.pairwise(texts))
+
+
+def _digest(lines: list[str]) -> str:
+    return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:8]
+
+
+def _signature(parameters: list[Variable]) -> str:
+    return repr([(one.type, one.name, one.value and syntax.text_of(one.value)) for one in parameters])
 
 
 def reach(found: Declarations, start: Tokens, place: Place, own: Sequence[str], local: Mapping[str, Tokens]) -> Reach:
     """`own` names the class and its parents, and `local` has the statements that gave each local its value."""
-    reached, seen = Reach([], set()), set[object]()
+    reached, seen = Reach([], set(), {}), set[object]()
     pending = [(start, place)]
 
     def add(key: object, tokens: Tokens, where: Place) -> bool:
         if is_new := key not in seen:
             seen.add(key)
-            reached.code.append(" ".join(token.text for token in walk(tokens)))
+            reached.code.append(tokens)
             pending.append((tokens, where))
         return is_new
 
@@ -103,12 +127,15 @@ def reach(found: Declarations, start: Tokens, place: Place, own: Sequence[str], 
                 for constant in found.constants.get(full, ()) if full not in seen else ():
                     add((full, constant), tokens_of(f"{constant.expression} {constant.offset}"), constant.place)
                 seen.add(full)
-            if following not in ("(", "{", "<"):
+            if following not in _CALLING:
                 continue
             owners = (outer,) if joint == "::" and outer not in ("Super", "ThisClass") else ("", *own, *where.scope)
             for owner, bodies in found.functions.get(name, {}).items():
                 for one in bodies if joint == "." or owner in owners else ():
-                    if add(id(one), one.body or (), one.place) and owner in own and joint != ".":
+                    if not add(id(one), one.body or (), one.place):
+                        continue
+                    reached.helpers.setdefault(name, []).append(_signature(one.parameters))
+                    if owner in own and joint != ".":
                         reached.written.update(written(one.body or ()))
             for one in found.constructors.get(name, ()):
                 add(id(one), [*one.initializers, *(one.body or ())], one.place)

@@ -57,6 +57,9 @@ def folder(tmp_path, monkeypatch):
         ("USword* Held", "UItem* Held", ""),
         ("UTexture*", "TObjectPtr<UTexture>", ""),
         ("TSubclassOf<AActor>", "UClass*", ""),
+        ("Calc", "Reckon", ""),
+        ("Give", "Grant", ""),
+        ("Lucky", "Unlucky", "unknown-change Sub.Rolls Top.Rolls"),
         ("Gold = 1000", "Gold = 2000", ""),
         ("bTicks = true", "bTicks = false", ""),
     ],
@@ -67,6 +70,51 @@ def test_a_change(old, new, expected):
     findings = json.loads(run("check", "New.h", "--against", "Old.h", "--json").stdout)["findings"]
     paths = sorted(one["path"].removeprefix("/Script/Game.") for one in findings)
     assert " ".join([*{one["rule"] for one in findings}, *paths]) == expected
+
+
+BONES = """
+UCLASS() class UBones : public UObject { UFUNCTION() static const FName& Head(); };
+inline const FName& UBones::Head() { static const FName Name{TEXTVIEW("Head")}; return Name; }
+inline int32 Less(int32 A, int32 B) { return A - B; }
+USTRUCT() struct FAim { UPROPERTY() FName Bone{UBones::Head()}; UPROPERTY() FGone Gap = Less(2, 1); };
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "breaks"),
+    [
+        ("Head(", "HeadName(", 0),
+        ("Head", "Neck", 1),
+        ("Less", "Minus", 0),
+        ("A, int32 B", "B, int32 A", 1),
+        ("FGone", "FLost", 1),
+    ],
+)
+def test_a_helper_may_be_renamed_if_it_does_the_same(old, new, breaks):
+    Path("Old.h").write_text(BONES)
+    Path("New.h").write_text(BONES.replace(old, new))
+    assert len(json.loads(run("check", "New.h", "--against", "Old.h", "--json").stdout)["findings"]) == breaks
+
+
+def test_a_snapshot_from_before_the_engines_types_were_known():
+    Path("A.h").write_text(
+        """inline int32 Roll() { return 4; }
+        USTRUCT() struct FA { UPROPERTY() FMargin Pad; UPROPERTY() int32 N = Roll();
+        UPROPERTY() TSubclassOf<AActor> Kind = APawn::StaticClass(); };"""
+    )
+    fields = [
+        {"name": "Pad", "type": "?", "default": "", "cpp": "FMargin"},
+        {"name": "N", "type": "IntProperty", "default": 0, "cpp": "Roll() /* 91040e8b */"},
+        {"name": "Kind", "type": "ObjectProperty", "default": "", "cpp": "APawn::StaticClass()"},
+    ]
+    classes = {"/Script/Game.A": {"kind": "struct", "fields": fields}}
+    snapshot = {"format": "structops-schema", "version": 1, "classes": classes, "enums": {}}
+    Path("structops-schema.json").write_text(json.dumps(snapshot))
+    assert run("check", "A.h").output == "0 breaking changes\n"
+    Path("A.h").write_text(
+        Path("A.h").read_text().replace("4", "5").replace("APawn", "AActor").replace("Margin", "URL")
+    )
+    assert run("check", "A.h").output.endswith("3 breaking changes\n")
 
 
 def test_a_folder_of_headers_wins_over_a_module_of_its_name():

@@ -1,10 +1,15 @@
 """The engine's own types in a game's headers, and the defaults that use them."""
 
+import shutil
+
 import pytest
 
 import structops as so
 from structops import headers
+from tests.corpus import CORPUS, needs_corpus
 from tests.headers.importing import field_of, imported, struct, types_of
+from tests.headers.test_command_line import run
+from tests.uasset import usmap
 
 SAVE = "UCLASS() class UTest : public USaveGame {{ GENERATED_BODY() {} }};"
 
@@ -108,3 +113,33 @@ def test_a_condition_that_is_set_through_parameters(tmp_path):
     assert "SKIP_OWNER" in lines["B"].upper()
     assert {message.split()[0] for _, message in notes} == {"UTest::C"}
     assert field_of(module.Test, "B").flags == so.PropFlag.REPLICATED
+
+
+def test_a_usmap_supplies_types_and_parents(tmp_path):
+    structs = {
+        "Loot": (None, {"Mood": ("Enum", "EMood"), "Count": "Int"}),
+        "PluginBase": ("Object", {"Level": "Int", "Title": "Str"}),
+    }
+    (tmp_path / "a.usmap").write_bytes(usmap(structs, {"EMood": ["Calm", "Cross"]}))
+    header = "UCLASS() class UTest : public UPluginBase { UPROPERTY() TArray<FLoot> Loot; };"
+    module, notes = imported(tmp_path, header, usmap=tmp_path / "a.usmap")
+    game = module.Test(loot=[module.Loot(mood=module.EMood.Cross)], level=0)
+    assert (saved(tmp_path, game), notes) == ({"Loot": [{"Mood": "EMood::Cross"}], "Level": 0}, [])
+
+
+@needs_corpus
+def test_a_real_asset_migrates_to_what_the_editor_saved(tmp_path):
+    """A map's key is an engine enum, and three vectors in its values went from doubles to floats."""
+    pair, name = CORPUS / "wild" / "migration" / "226de49b", "FES_Als_Default.uasset"
+    vectors = ("DecalSize", "DecalLocationOffset", "ParticleSystemLocationOffset")
+    members = "".join(f"UPROPERTY() FVector3f {one};" for one in vectors)
+    (tmp_path / "Steps.h").write_text(
+        f"""USTRUCT() struct FAlsFootstepEffectSettings {{ {members} }};
+        UCLASS() class UAlsFootstepEffectsSettings : public UDataAsset {{
+            UPROPERTY() TMap<TEnumAsByte<EPhysicalSurface>, FAlsFootstepEffectSettings> Effects; }};"""
+    )
+    asset, module = str(shutil.copyfile(pair / "before" / name, tmp_path / name)), str(tmp_path / "footsteps.py")
+    assert run("import-headers", str(tmp_path / "Steps.h"), "--module", "ALS", "-o", module).exit_code == 0
+    assert run("diff", asset, str(pair / "after" / name)).exit_code == 1
+    assert run("migrate", asset, "--to", module).exit_code == 0
+    assert run("diff", asset, str(pair / "after" / name)).exit_code == 0

@@ -36,6 +36,7 @@ VERSION = 1
 CPP_TARGET, CPP_PARENT = "CppTarget", "CppParent"
 # The attribute of a module that was loaded from headers. By class and field, it has the type and the default in C++.
 CPP_FIELDS = "__cpp_fields__"
+_DIGESTS = re.compile(r"/\* ([0-9a-f]{8}) ([0-9a-f]{8}) \*/")
 
 
 class FieldRecord(Strict):
@@ -240,19 +241,46 @@ def _keep_what_the_game_decides(snapshot: Snapshot, current: dict[str, Any]) -> 
             continue
         schema = current[path].__schema__
         sources = getattr(sys.modules.get(schema.cls.__module__), CPP_FIELDS, {}).get(path, {})
-        members = {member.field.name: member for member in schema.members if member.field.name in sources}
+        members = {member.field.name: member for member in schema.members}
         for at, old in enumerate(record.fields):
-            if old.cpp and (member := members.get(old.name)) and _is_now_read(old, *sources[old.name]):
+            if old.cpp and (member := members.get(old.name)):
                 now = _field_record(schema, member.field, member.kind)
-                if old.type == str(ANY_TYPE) != now.type:
-                    record.fields[at] = msgspec.structs.replace(old, cpp=now.cpp)
-                elif not now.cpp and old.type == now.type:
-                    record.fields[at] = msgspec.structs.replace(old, cpp=None, default=now.default)
+                record.fields[at] = _as_read_today(old, now, sources.get(old.name))
+
+
+def _as_read_today(old: FieldRecord, now: FieldRecord, source: tuple[str, str] | None) -> FieldRecord:
+    if old.type == now.type and _is_same_cpp(old.cpp or "", now.cpp or "", is_opaque=old.type == str(ANY_TYPE)):
+        return msgspec.structs.replace(old, cpp=now.cpp)
+    if source and _is_now_read(old, *source):
+        if old.type == str(ANY_TYPE) != now.type:
+            return msgspec.structs.replace(old, cpp=now.cpp)
+        if not now.cpp and old.type == now.type:
+            return msgspec.structs.replace(old, cpp=None, default=now.default)
+    return old
+
+
+def with_one_digest(cpp: str) -> str:
+    """Quoted C++ ends in `/* a b */`: a digest of the code that it leads to, and one that ignores functions' names."""
+    return _DIGESTS.sub(r"/* \1 */", cpp)
+
+
+def with_names_hidden(cpp: str) -> str:
+    """The last digest that ignores functions' names stands for all the C++ before it."""
+    found = list(_DIGESTS.finditer(cpp))
+    return f"_{found[-1][2]}{cpp[found[-1].end() :]}" if found else cpp
+
+
+def _is_same_cpp(old: str, now: str, *, is_opaque: bool) -> bool:
+    if is_opaque and old.partition(" = ")[0] != now.partition(" = ")[0]:
+        return False
+    return (
+        with_names_hidden(old) == with_names_hidden(now) or old == with_one_digest(now) or now == with_one_digest(old)
+    )
 
 
 def _is_now_read(old: FieldRecord, cpp_type: str, default: str) -> bool:
     """Whether the C++ that the snapshot could only quote is the same today. Its digest is of code that was not run."""
-    quoted = re.sub(r" /\* [0-9a-f]{8} \*/", "", old.cpp or "")
+    quoted = re.sub(r" /\* [0-9a-f]{8} \*/", "", with_one_digest(old.cpp or ""))
     if old.type == str(ANY_TYPE):
         was_type, _, quoted = quoted.partition(" = ")
         return was_type == cpp_type and (quoted == default or (not quoted and default in ("", "{}", f"{cpp_type}()")))
