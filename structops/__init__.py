@@ -70,6 +70,7 @@ __all__, __getattr__, __dir__ = lazy_names(
         "structops.saves.typed": "load_game save_game",
         "structops.tools.salvage.report": "Damage",
         "structops.tools.diff.compare": "diff",
+        "structops.tools.plain_data": "from_dict json_schema to_dict",
         "structops.tools.edit": "edit",
         "structops.tools.search.find": "Match find",
         "structops.tools.diff.patch": "patch",

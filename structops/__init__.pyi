@@ -125,6 +125,7 @@ from structops.tools.diff.patch_format import Difference as Difference, Patch as
 from structops.tools.edit import edit as edit
 from structops.tools.migrate.batch import Outcome as Outcome, migrate as migrate
 from structops.tools.migrate.package import migrate_package as migrate_package
+from structops.tools.plain_data import from_dict as from_dict, json_schema as json_schema, to_dict as to_dict
 from structops.tools.salvage.recover import Salvage as Salvage, salvage as salvage
 from structops.tools.salvage.report import Damage as Damage
 from structops.tools.schema.check import Finding as Finding, check_schema as check_schema

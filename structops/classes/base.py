@@ -3,13 +3,15 @@
 import enum
 import reprlib
 import sys
+import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
-from archives.errors import EncodeError
+from archives.errors import EncodeError, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.declare import ClassOptions, declare
+from structops.core.display import repr_pretty, rich_repr
 from structops.core.port_flags import PortFlags
 from structops.core.record import Record
 from structops.redirects import Redirects
@@ -39,6 +41,7 @@ class _Declared:
         specifiers: Sequence[str] = (),
         meta: Mapping[str, str] = NO_META,
         unported: str | None = None,
+        strict: bool | None = None,
     ) -> None:
         super().__init_subclass__()
         if _Declared in cls.__bases__:
@@ -48,7 +51,7 @@ class _Declared:
             frame = frame.f_back
         scope = {} if frame.f_locals is frame.f_globals else frame.f_locals
         metadata = Metadata.of(specifiers, meta)
-        options = ClassOptions(traits, path, guid, version, frozen, redirects, config, metadata, unported)
+        options = ClassOptions(traits, path, guid, version, frozen, redirects, config, metadata, unported, strict)
         declare(cls, options, _LIBRARY, scope, is_object=issubclass(cls, Object))
         # Traits are not inherited, and so neither are the two operators that are their hooks.
         base = Object if issubclass(cls, Object) else Struct
@@ -70,6 +73,25 @@ class _Declared:
 
     __init__.is_generated = True  # type: ignore[attr-defined]
 
+    if not TYPE_CHECKING:  # A type checker would otherwise let any attribute be set.
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if name not in self.__dict__:
+                _check_new_attribute(self.__schema__, name)
+            object.__setattr__(self, name, value)
+
+    def __replace__(self, /, **changes: Any) -> Self:
+        """For `copy.replace`."""
+        copied: Self = self.__schema__.copy(self)
+        for name in changes.keys() - vars(copied).keys():
+            raise TypeError(
+                f"{type(self).__name__} has no field {name!r} ({suggest(name, vars(self)) or 'it has none'})"
+            )
+        vars(copied).update(changes)
+        if isinstance(self, Object):
+            identity_of(copied).archetype = identity_of(self).archetype
+        return copied
+
     def __copy__(self) -> Self:
         copied: Self = self.__schema__.copy_fields(self)
         return copied
@@ -81,6 +103,8 @@ class _Declared:
         vars(self).update(state[0])
         object.__setattr__(self, "__loaded__", state[1])
         object.__setattr__(self, "__origin__", state[2])
+
+    __rich_repr__, _repr_pretty_ = rich_repr, repr_pretty
 
     @reprlib.recursive_repr()
     def __repr__(self) -> str:
@@ -94,7 +118,8 @@ class Struct(_Declared):
 
     Class keywords: `traits`; `path`, its package and name on disk; `guid`, for a Blueprint struct; `version`, a custom
     version that files record; `frozen`, for a struct that serves as a key; `redirects`, which apply when it is loaded;
-    `specifiers` and `meta`, for `reflect`; `unported`, where the C++ is for those hooks of its traits that it lacks.
+    `specifiers` and `meta`, for `reflect`; `unported`, where the C++ is for those hooks of its traits that it lacks;
+    `strict`, to refuse any attribute that is not declared.
     """
 
     __slots__ = ()
@@ -130,6 +155,21 @@ declare(Object, ClassOptions(path="/Script/CoreUObject.Object"), _LIBRARY, {}, i
 
 class Package(Object, path="/Script/CoreUObject.Package"):
     """An outermost object, whose name is a path such as `/Game/Maps/Town`."""
+
+
+def _check_new_attribute(schema: Schema, name: str) -> None:
+    """Programs may keep attributes of their own on an instance, so only one that looks like a slip gets a warning."""
+    if hasattr(schema.cls, name) or (name.startswith("_") and not schema.strict) or name in schema.unreflected:
+        return
+    meant = schema.nearest_attribute(name)
+    if meant == name or not (meant or schema.strict):
+        return
+    hint = f"did you mean {meant!r}? " if meant else ""
+    hint += "unreflected() declares a member of your own"
+    cause = f"{schema.cls.__name__} has no field {name!r}, so it would not be saved ({hint})"
+    if schema.strict:
+        raise AttributeError(cause)
+    warnings.warn(cause, stacklevel=3)
 
 
 def _freeze(cls: Any) -> None:

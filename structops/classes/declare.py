@@ -46,6 +46,7 @@ class ClassOptions(NamedTuple):
     config: str | None = None
     metadata: Metadata = Metadata()
     unported: str | None = None
+    strict: bool | None = None
 
 
 def declare(
@@ -97,6 +98,7 @@ def _apply_options(schema: Schema, options: ClassOptions) -> Iterator[str]:
     schema.redirects = schema.redirects if options.redirects is None else options.redirects
     schema.metadata = options.metadata
     schema.config = options.config or schema.config
+    schema.strict = bool(schema.parent and schema.parent.strict) if options.strict is None else options.strict
     schema.frozen = options.frozen or bool(schema.parent and schema.parent.frozen)
     if schema.frozen and schema.is_object:
         yield "only a struct can be frozen"

@@ -4,7 +4,7 @@ Where a value's own type does not say enough, as with a number or a list, `type`
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack, cast, overload
 
 from archives.archive import Archive
@@ -216,6 +216,8 @@ def from_json(type: type[T], text: str | bytes) -> T: ...
 def from_json(type: object, text: str | bytes) -> Any: ...
 def from_json(type: object, text: str | bytes) -> Any:
     """The value that `to_json` wrote. Fields that are left out have their defaults."""
+    if isinstance(text, Mapping | list):
+        raise TypeError(f"from_json takes text, not a {_type_of(text).__name__}; use from_dict for that")
     kind = kind_of(type)
     with rooted(kind, loading=True):
         return JsonReader(text).open().embed(_Codec(kind), None)

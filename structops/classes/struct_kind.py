@@ -1,6 +1,7 @@
 """The kind of a declared struct: the one place where its traits decide how it is stored and written as text."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import length_hint
@@ -17,6 +18,7 @@ from archives.structured.json_formatter import JsonReader, JsonWriter
 from archives.versions import NEWEST, Versions, newest_with
 from structops.classes.net_hooks import blank_like, run_net_hook
 from structops.core.catalog import PropertySite
+from structops.core.json_schema import Definitions, JsonSchema, object_of
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import Step
 from structops.core.port_flags import STRICT, PortFlags
@@ -34,6 +36,10 @@ from structops.traits.flags import ANY_SERIALIZER, Trait
 
 # In JSON, the bytes that a plain serializer wrote, and the custom versions that it followed.
 _DATA, _VERSIONS = "$data", "$versions"
+
+
+class FieldValues(dict[Any, Any]):
+    """A dict from `from_dict`: a struct's fields, whether or not it has a serializer, by either of their names."""
 
 
 def struct_spec(schema: Schema) -> DeclaredType:
@@ -227,7 +233,9 @@ class DeclaredStructKind(ReportingKind):
     def to_json(self, value: Any, out: JsonOutput) -> object:
         writer, data, done = Writer(NEWEST), None, False
         self.own(value)
-        if Trait.STRUCTURED_SERIALIZER in self.schema.traits:
+        if out.builtins and self._fields_say_all:
+            pass
+        elif Trait.STRUCTURED_SERIALIZER in self.schema.traits:
             formatter = JsonWriter()
             done = self._run_on_slot(formatter, value)
             data = formatter.data
@@ -249,14 +257,19 @@ class DeclaredStructKind(ReportingKind):
 
     def from_json_onto(self, data: object, instance: Any) -> Any:
         reader = Reader(b"", NEWEST)
-        if not (
+        by_field = False
+        if type(data) is FieldValues and self._fields_say_all and _DATA not in data:
+            names = {field.attribute: field.name for field in self.schema.fields}
+            names |= {field.name: field.name for field in self.schema.fields}
+            by_field, data = True, {names.get(key, str(key)): item for key, item in data.items()}
+        if by_field or not (
             Trait.STRUCTURED_SERIALIZER in self.schema.traits
             and self._run_on_slot(JsonReader.of_data(data, NEWEST), instance)
         ):
             if not isinstance(data, dict):
                 raise self.needs("an object", data)
             members, done = dict(data), False
-            if self.schema.traits & ANY_SERIALIZER == Trait.SERIALIZER:
+            if not by_field and self.schema.traits & ANY_SERIALIZER == Trait.SERIALIZER:
                 reader = Reader(
                     bytes_from_json(members.pop(_DATA, "")), _versions_from_json(members.pop(_VERSIONS, {}))
                 )
@@ -277,6 +290,27 @@ class DeclaredStructKind(ReportingKind):
                     vars(instance)[field.attribute] = nested
         self._post_serialize(reader, instance)
         return instance
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        cls, names = self.schema.cls, (self.schema.name + "_" * count for count in itertools.count())
+        name = next(name for name in names if definitions.get(name, (cls,))[0] is cls)
+        if name not in definitions:
+            described = {"title": self.schema.name}
+            definitions[name] = cls, described
+            if self._fields_say_all:
+                out, fields = JsonOutput(plain=True, builtins=True), self._each(self.schema.cdo, NOT_SAVED)
+                described |= object_of(
+                    {
+                        field.name: kind.json_schema(definitions) | {"default": kind.to_json(kind.own(default), out)}
+                        for (field, kind, _), default in fields
+                    }
+                )
+        return {"$ref": f"#/$defs/{name}"}
+
+    @property
+    def _fields_say_all(self) -> bool:
+        """A serializer may store members that are no fields."""
+        return "serialize" not in self.hooks or bool(self.binding.members and not self.schema.unreflected)
 
     def _run_on_slot(self, formatter: JsonReader | JsonWriter, instance: Any) -> bool:
         slot = formatter.open()

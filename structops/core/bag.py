@@ -16,6 +16,7 @@ from archives.numbers import I32
 from archives.versions import Versions
 from structops.core.bag_base import BagBase
 from structops.core.catalog import ROOT, Catalog, StructInfo
+from structops.core.display import repr_pretty, rich_repr
 from structops.core.frozen import freeze, frozen_error, salted_hash
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque
@@ -128,12 +129,17 @@ class Bag(BagBase, MutableMapping[str, Any]):
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError("a Bag belongs to its file, so pickle the whole save")
+        from structops.core.pickling import reduce
+        from structops.core.tagged_struct import kind_of_bag
+
+        return reduce(kind_of_bag(self), self)
 
     def __frozen__(self) -> FrozenBag:
         if Deferred in map(type, self._values):
             self._load_all()
         return FrozenBag._of(self._shape, list(map(freeze, self._values)))
+
+    __rich_repr__, _repr_pretty_ = rich_repr, repr_pretty
 
     @reprlib.recursive_repr()
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from archives.errors import DecodeError, Error
 from archives.memory import Reader, Writer
+from structops.core.json_schema import Definitions, JsonSchema
 from structops.core.tags import fast_paths
 from structops.core.type_name import TypeName
 
@@ -108,6 +109,10 @@ class KindBase(Guessable[T]):
                 self.write(ar, value)
             except Error as error:
                 raise error.within(f"[{index}]") from None
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        """What `to_dict` may give for a value. The empty schema allows anything."""
+        return {}
 
     def embedded(self, value: T) -> tuple[Kind[Any], Any] | None:
         """For bytes, a decoded copy of what is nested in them."""

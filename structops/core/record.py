@@ -15,6 +15,7 @@ from archives.errors import EncodeError, Error, member_step, suggest, within
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
 from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
+from structops.core.json_schema import Definitions, JsonSchema, object_of
 from structops.core.kind import Child, Kind, PartMapper, Strategies
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
@@ -51,6 +52,7 @@ def _frozen_twin(record: type[Record]) -> Any:
         "__setattr__": refuse,
         "__is_frozen__": True,
         "__frozen__": lambda self: self,
+        "__reduce__": lambda self: (freeze, (record(*self),)),
         "__eq__": equals,
         "__ne__": lambda self, other: not equals(self, other),
         "__hash__": lambda self: salted_hash(tuple(self)),
@@ -168,6 +170,11 @@ class RecordKind(Kind[R], Generic[R]):
 
     def from_json(self, data: object) -> R:
         return self._build(self._by_attribute(data) if isinstance(data, dict) else self._by_position(data), "from_json")
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        if type(self).to_json is not RecordKind.to_json:
+            return {}
+        return object_of({key: self.fields[name].json_schema(definitions) for key, name in self._attributes.items()})
 
     def to_short_text(self, value: R) -> str | None:
         """The record's own form in property text, if it has one besides `(X=1,Y=2)`."""

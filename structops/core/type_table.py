@@ -50,11 +50,12 @@ TypeTable = dict[str, dict[str, str | TagSpec]]
 class JsonOutput:
     """Gathers the type table while values turn into JSON.
 
-    With `plain`, the JSON is for reading only: it has no table, and leaves out how a value is spelled in bytes.
+    With `plain`, the JSON is for reading only: it has no table, and leaves out how a value is spelled in bytes. With
+    `builtins` as well, it is for Python: a large integer stays a number, and a struct gives fields, not bytes.
     """
 
-    def __init__(self, *, plain: bool = False) -> None:
-        self.plain = plain
+    def __init__(self, *, plain: bool = False, builtins: bool = False) -> None:
+        self.plain, self.builtins = plain, builtins
         self._structs: dict[str, dict[str, Tag]] = {}
         self.settled_keys: dict[Tag, str] = {}
         self._keys_if_empty: dict[Tag, str] = {}
@@ -140,7 +141,7 @@ def sized_to_json(kind: Kind[Any], value: Any, out: JsonOutput) -> object:
 
 
 def sized_from_json(kind: Kind[Any], data: object) -> Any:
-    if type(data) is dict and data.keys() == {"$opaque"} and kind.type.name != "BoolProperty":
+    if isinstance(data, dict) and data.keys() == {"$opaque"} and kind.type.name != "BoolProperty":
         return Opaque(bytes_from_json(data["$opaque"]))
     return kind.from_json(data)
 

@@ -13,6 +13,7 @@ from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32, U16
 from structops.core.catalog import Catalog, PropertySite
+from structops.core.json_schema import Definitions, JsonSchema, array_of
 from structops.core.kind import Child, Kind, Maker, PartMapper, Strategies
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step, position_of
@@ -108,6 +109,9 @@ class ListKind(Kind[Any]):
         if not isinstance(data, list):
             raise self.needs("an array", data)
         return each(self.element.from_json, data)
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return array_of(self.element.json_schema(definitions))
 
     def children(self, value: Any) -> Iterator[Child] | None:
         return ((f"[{index}]", self.element, element) for index, element in enumerate(value))
@@ -209,6 +213,9 @@ class ByteArrayKind(ArrayKind):
 
     def from_json(self, data: object) -> Any:
         return bytearray(super().from_json(data) if isinstance(data, list) else bytes_from_json(data))
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return {"type": ["string", "array"], "pattern": "^([0-9a-fA-F]{2})*$", "maxItems": 0}
 
     def children(self, value: Any) -> None:
         return None

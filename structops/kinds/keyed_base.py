@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 from archives.errors import EncodeError, quote
 from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
 from structops.core.kind import Kind
+from structops.core.pickling import reduce
 from structops.core.port_flags import PortFlags
 from structops.core.tags.guessing import DECODING
 from structops.kinds.containers import DuplicateKey, keep_repeats
@@ -50,7 +51,7 @@ class Keyed:
             return object.__getattribute__(self, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError(f"a {type(self).__name__} belongs to its file, so pickle the whole save")
+        return reduce(self._kind, self)
 
     def __iter__(self) -> Iterator[Any]:
         return (key.key if type(key) is DuplicateKey else key for key in self._entries)

@@ -14,7 +14,9 @@ from archives.io.json_text import load_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32
 from structops.core.catalog import Catalog, PropertySite
+from structops.core.display import repr_pretty, rich_repr
 from structops.core.frozen import freeze
+from structops.core.json_schema import Definitions, JsonSchema, array_of, object_of
 from structops.core.kind import Child, Kind, Maker, PartMapper
 from structops.core.opaque import Opaque
 from structops.core.paths import Entry, PathError, Step, position_of, value_step
@@ -83,6 +85,8 @@ class Map(Keyed, MutableMapping[Any, Any]):
 
     def values(self) -> ValuesView[Any]:
         return self._entries.values()
+
+    __rich_repr__, _repr_pretty_ = rich_repr, repr_pretty
 
     def __repr__(self) -> str:
         entries = ", ".join(f"{key!r}: {value!r}" for key, value in self.items())
@@ -223,6 +227,11 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         else:
             entries = [{"key": key, "value": item} for key, item in zip(keys, items, strict=True)]
         return join_removed(entries, [self.key.to_json(key, out) for key in value._removed])
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        key, value = self.key.json_schema(definitions), self.value.json_schema(definitions)
+        entries = array_of(object_of({"key": key, "value": value}) | {"required": ["key", "value"]})
+        return {"anyOf": [{"type": "object", "additionalProperties": value}, entries]}
 
     def from_json(self, data: object) -> Map:
         entries, removed = split_removed(data)

@@ -11,6 +11,7 @@ from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from archives.numbers import Number
 from structops.core.catalog import Catalog, PropertySite
+from structops.core.json_schema import Definitions, JsonSchema
 from structops.core.kind import Kind, Strategies
 from structops.core.odd_true import OddTrue
 from structops.core.port_flags import EVERY_DIGIT, PortFlags
@@ -86,7 +87,10 @@ class NumberKind(Kind[Any]):
         return ar.number(self.number, value)
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
-        return self.number.to_json(self.check(value))
+        value = self.check(value)
+        if out.builtins and (isinstance(value, int) or not value):
+            return value
+        return self.number.to_json(value)
 
     def from_json(self, data: object) -> Any:
         return self.number.from_json(data, self._name)
@@ -105,6 +109,9 @@ class IntegerKind(NumberKind, tag=_INTEGERS):
 
     def identical(self, a: Any, b: Any, flags: PortFlags) -> bool:
         return bool(self.check(a) == self.check(b))
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return {"type": "integer", "minimum": self.number.lowest, "maximum": self.number.highest}
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         lowest, highest = self.number.lowest, self.number.highest
@@ -126,6 +133,9 @@ class RealKind(NumberKind, tag="FloatProperty"):
         if PortFlags.EXACT not in flags:
             return bool(a == b)
         return (a == b and math.copysign(1, a) == math.copysign(1, b)) or (math.isnan(a) and math.isnan(b))
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return {"type": ["number", "string"], "pattern": "^(NaN|-?Infinity$)"}
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.floats(width=8 * self.number.size)
@@ -192,6 +202,9 @@ class BoolKind(Kind[Any], tag="BoolProperty"):
 
     def copy(self, value: Any) -> Any:
         return value
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return {"type": "boolean"}
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.booleans()

@@ -8,6 +8,7 @@ from typing import Any
 from archives.bits.archive import BitArchive
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
+from structops.core.json_schema import Definitions, JsonSchema, or_null
 from structops.core.kind import Child, Kind, PartMapper, Strategies
 from structops.core.paths import PathError
 from structops.core.port_flags import PortFlags
@@ -77,6 +78,9 @@ class OptionalKind(ContainerKind[Any], ForwardingKind[Any], tag="OptionalPropert
 
     def from_json(self, data: object) -> Any:
         return None if data is None else self.inner.from_json(data)
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return or_null(self.inner.json_schema(definitions))
 
     def children(self, value: Any) -> Iterator[Child] | None:
         return None if value is None else self.inner.children(value)

@@ -11,6 +11,7 @@ from archives.memory import Reader, Writer
 from archives.soft_path import join_soft_path, refuse_package, split_soft_path
 from archives.strings import Spelled, string_from_json, string_to_json
 from structops.core.catalog import PropertySite
+from structops.core.json_schema import Definitions, JsonSchema
 from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.record import Record, RecordKind
@@ -108,6 +109,9 @@ class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
 
     def to_json(self, value: Guid, out: JsonOutput) -> object:
         return str(self.check(value))
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return {"type": "string", "pattern": "^[0-9A-Fa-f-]+$"}
 
     def identical(self, a: Guid, b: Guid, flags: PortFlags) -> bool:
         return self.check(a) == self.check(b)

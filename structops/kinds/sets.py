@@ -5,7 +5,9 @@ from typing import Any
 
 from archives.memory import Reader, Writer
 from structops.core.catalog import Catalog, PropertySite
+from structops.core.display import repr_pretty, rich_repr
 from structops.core.frozen import freeze
+from structops.core.json_schema import Definitions, JsonSchema, array_of
 from structops.core.kind import Child, Kind, Maker, PartMapper
 from structops.core.paths import Step, position_of
 from structops.core.port_flags import PortFlags
@@ -50,6 +52,8 @@ class Set(Keyed, MutableSet[Any]):
 
     def __getitem__(self, position: int) -> Any:
         return list(self)[position]
+
+    __rich_repr__, _repr_pretty_ = rich_repr, repr_pretty
 
     def __repr__(self) -> str:
         return f"Set({list(self)!r}{f', removed={self.removed!r}' if self.removed else ''})"
@@ -105,6 +109,9 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
     def from_json(self, data: object) -> Set:
         elements, removed = split_removed(data)
         return self.make_set(self._list.from_json(elements), in_removed(lambda: self._list.from_json(removed)))
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return array_of(self.element.json_schema(definitions))
 
     def export_text(self, value: Set, default: Set | None, flags: PortFlags) -> str:
         return self._list.export_text(list(value), None, flags) or "()"

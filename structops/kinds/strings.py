@@ -6,6 +6,7 @@ from archives.bits.archive import BitArchive
 from archives.memory import Reader, Writer
 from archives.strings import string_from_json, string_to_json
 from structops.core.catalog import Catalog
+from structops.core.json_schema import Definitions, JsonSchema
 from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.tags import fast_paths
@@ -39,6 +40,9 @@ class TextualKind(Kind[str]):
 
     def from_json(self, data: object) -> str:
         return self.check(string_from_json(data, self.type.name))
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return {"type": "string"}
 
     def identical(self, a: str, b: str, flags: PortFlags) -> bool:
         """The engine compares strings and names without regard to the case of ASCII letters."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import types
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from archives.errors import EncodeError
 from archives.io.file_types import not_a_package
@@ -22,7 +22,7 @@ from structops.packages.linker.reader import read_linker
 from structops.packages.linker.summary import MAGIC
 from structops.packages.linker.writer import Files, noting_hash
 from structops.packages.path_kinds import PackageKind
-from structops.packages.state import PackageState
+from structops.packages.state import PackageState, state_of
 from structops.packages.unversioned.mappings import Mappings
 from structops.packages.unversioned.usmap import read_usmap
 
@@ -103,11 +103,21 @@ class PackageFile(PathAccess):
         write_target(target, files.uasset)
         return []
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = self._state
+        return _unpickled, (self.to_files(), state.linker.engine, state.mappings, state.file, self._origin)
+
     def __repr__(self) -> str:
         return f"<PackageFile {self.name or self._state.file or ''}: {len(self.exports)} exports>"
 
     def _node(self) -> Node:
         return Node(PackageKind(TypeName("Package"), self._state.catalog.unhinted), self)
+
+
+def _unpickled(
+    files: Files, engine: str | None, mappings: Mappings | None, name: str | None, origin: Origin | None
+) -> PackageFile:
+    return PackageFile(state_of(open_package(files, engine, mappings, name)), origin)
 
 
 def as_mappings(source: MappingsSource | None) -> Mappings | None:

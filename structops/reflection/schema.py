@@ -6,7 +6,7 @@ import itertools
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from archives.errors import Error, SchemaError, member_step, suggest
@@ -137,7 +137,8 @@ class Schema:
         self.path_is_given = False
         self.guid: Guid | None = None
         self.version: CustomVersion | None = None
-        self.frozen = False
+        self.frozen = self.strict = False
+        self.nearest_attribute = lru_cache(maxsize=256)(self._nearest_attribute)
         self.metadata = Metadata()
         self.config: str | None = parent.config if parent else None
         self.redirects: Redirects | None = parent.redirects if parent else None
@@ -204,6 +205,19 @@ class Schema:
                 break
         member = self.binding(catalog_for()).by_name.get(name.lower())
         return member.field.name if member else name
+
+    def _nearest_attribute(self, name: str) -> str | None:
+        """The field that a name is, or is close to: as Python spells it, or as files do."""
+        import difflib
+
+        spellings = {one.lower(): field.attribute for field in self.fields for one in (field.name, *field.was)}
+        spellings |= {field.attribute.lower(): field.attribute for field in self.fields}
+        if name in spellings.values():
+            return name
+        # Two letters that have changed places count for too much in a short name.
+        close = difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.8)
+        close = close or [one for one in spellings if sorted(one) == sorted(name.lower())]
+        return spellings[close[0]] if close else None
 
     def binding(self, catalog: Catalog) -> BoundSchema:
         held, key = (catalog.bindings, self) if catalog.versions.policies else (self._bindings, catalog)

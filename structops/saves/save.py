@@ -15,6 +15,7 @@ from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from structops.core.bag import Bag, make_bag, shape_of, stored_values
 from structops.core.catalog import ROOT, Catalog
+from structops.core.display import repr_pretty, rich_repr
 from structops.core.hints import Hints
 from structops.core.node import Node
 from structops.core.opaque import Problem
@@ -119,7 +120,9 @@ class SaveGame(Bag, PathAccess):
         return make_save(super().copy(), self._envelope)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return read_save, (self.to_bytes(),)
+        return _unpickled, (self.to_bytes(), self._envelope.origin)
+
+    __rich_repr__, _repr_pretty_ = rich_repr, repr_pretty
 
     def __repr__(self) -> str:
         return f"<SaveGame {self.header.save_class!r}: {len(self)} properties>"
@@ -133,6 +136,11 @@ def make_save(properties: Bag, envelope: Envelope) -> SaveGame:
     save = cast(SaveGame, make_bag(shape_of(properties), stored_values(properties), SaveGame))
     set_envelope(save, envelope)
     return save
+
+
+def _unpickled(data: bytes, origin: Origin | None) -> SaveGame:
+    save = read_save(data)
+    return make_save(save, envelope_of(save)._replace(origin=origin))
 
 
 def envelope_of(save: SaveGame) -> Envelope:

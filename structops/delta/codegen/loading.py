@@ -54,13 +54,12 @@ def load_new(binding: BoundSchema) -> Callable[[Reader, int, list[Any], bool], N
             with source.block(f"except {source.name((*SURPRISES, DecodeError))}"):
                 source.add("ar.pos = first", "return")
             source.add(f"instance = {source.name(object.__new__)}({source.name(schema.cls)})")
+            source.add("values = instance.__dict__")
             for field, kind, _ in binding.members:
                 value = variables.get(field.attribute) or f"{source.name(kind.copy)}(defaults.{field.attribute})"
-                _assign(source, binding, field.attribute, value)
+                source.add(f"values[{source.name(field.attribute)}] = {value}")
             _assign(source, binding, "__origin__", "None")
             _assign(source, binding, "__thawed__", "False")
-            if len(variables) < len(planned):
-                source.add("values = instance.__dict__")
             _assign(source, binding, "__loaded__", _load_others(source, binding, planned))
             source.add("into.append(instance)")
         source.add("ar.pos = pos")
@@ -68,10 +67,8 @@ def load_new(binding: BoundSchema) -> Callable[[Reader, int, list[Any], bool], N
 
 
 def _assign(source: Source, binding: BoundSchema, attribute: str, value: str) -> None:
-    if binding.schema.cls.__setattr__ is object.__setattr__:
-        source.add(f"instance.{attribute} = {value}")
-    else:
-        source.add(f"{source.name(object.__setattr__)}(instance, {source.name(attribute)}, {value})")
+    """Through the slot itself, since the class's `__setattr__` is slow."""
+    source.add(f"{source.name(getattr(binding.schema.cls, attribute).__set__)}(instance, {value})")
 
 
 def _scan(source: Source, binding: BoundSchema, planned: list[Planned], *, from_defaults: bool) -> None:

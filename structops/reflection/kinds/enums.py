@@ -10,6 +10,7 @@ from archives.bits.archive import BitArchive
 from archives.errors import EncodeError, SchemaError, quote, suggest
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
+from structops.core.json_schema import Definitions, JsonSchema
 from structops.core.kind import Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor, field_name
@@ -171,6 +172,9 @@ class DeclaredEnumKind(ReportingKind):
                 f"{self.cls.__name__} has no entry {quote(name)}", hint=suggest(name, self.cls.__members__)
             )
         return self._by_name[name.lower()]
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return {"type": "string", "enum": [self.to_json(entry, JsonOutput()) for entry in self.cls]}
 
     def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
         return field_name(entry_name(self.check(value).name))

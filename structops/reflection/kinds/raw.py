@@ -7,6 +7,7 @@ from archives.errors import EncodeError
 from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
+from structops.core.json_schema import Definitions, JsonSchema
 from structops.core.kind import Kind, Strategies
 from structops.core.opaque import Opaque
 from structops.core.type_name import TypeName
@@ -25,6 +26,9 @@ class StaticArrayKind(ListKind):
 
     def zero(self) -> Any:
         return [self.element.zero() for _ in range(self.dim)]
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return super().json_schema(definitions) | {"minItems": self.dim, "maxItems": self.dim}
 
     def default(self) -> Any:
         return [self.element.default() for _ in range(self.dim)]

@@ -6,6 +6,7 @@ from archives.bits.archive import BitArchive
 from archives.errors import SchemaError
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
+from structops.core.json_schema import Definitions, JsonSchema, or_null
 from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor, quote_text
@@ -66,6 +67,9 @@ class ReferenceKind(Kind[Any]):
 
     def from_json(self, data: object) -> Any:
         return self._find("" if data is None else self._path.from_json(data))
+
+    def json_schema(self, definitions: Definitions) -> JsonSchema:
+        return or_null({"type": "string"})
 
     def export_text(self, value: Any, default: Any, flags: PortFlags) -> str:
         target = self.referent(value)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from archives.errors import Error, SchemaError, member_step, quote
 from archives.guid import Guid
 from archives.io.files import FilePath
+from structops.classes.base import Object, Struct
 from structops.classes.byte_layouts import out_of_reach
 from structops.core.bag import Bag, shape_of, tagged_value_at
 from structops.core.kind import Child, Kind
@@ -16,7 +17,7 @@ from structops.core.path_access import PathAccess
 from structops.core.paths import PathError, Step, parse_path, spell_path
 from structops.core.record import Record
 from structops.documents.base import Document
-from structops.documents.opening import document_of
+from structops.documents.value import document_of_any
 from structops.documents.wrapper_areas import games_own
 from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import Embedded, UnpackBudget
@@ -55,8 +56,8 @@ from structops.tools.walk import (
 
 
 def diff(
-    old: PathAccess | FilePath,
-    new: PathAccess | FilePath,
+    old: PathAccess | FilePath | Struct | Object | Bag,
+    new: PathAccess | FilePath | Struct | Object | Bag,
     *,
     ignore: Iterable[str] = (),
     keys: Mapping[str, str] | None = None,
@@ -67,7 +68,7 @@ def diff(
     `keys` maps the patterns of arrays to the field that tells their elements apart. With `ignore_zeros`, a property
     that one file leaves out equals one that holds zero.
     """
-    differ, sides = Differ(ignore, keys or {}, ignore_zeros), map(document_of, (old, new))
+    differ, sides = Differ(ignore, keys or {}, ignore_zeros), map(document_of_any, (old, new))
     return as_patch(differ.run(*((document, document.root()) for document in sides)))
 
 
@@ -93,7 +94,7 @@ class Differ:
         """Two documents with their roots, or with the same export or row of each."""
         (self._old, old), (self._new, new) = ours, theirs
         if not old.steps and type(old.value) is not type(new.value):
-            raise SchemaError("these are different kinds of file, which cannot be compared")
+            raise SchemaError("these are different kinds of file or of value, which cannot be compared")
         self._depth = len(parse_path(old.steps))
         return [found for found in self._values(old, new, (old.steps,)) if not self._is_ignored(found)]
 
