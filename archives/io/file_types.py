@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 from collections import Counter
 
 from archives.errors import DecodeError
@@ -31,6 +32,7 @@ _SIGNATURES: tuple[tuple[bytes, str, str | None], ...] = (
     (b"SAVG", "a big-endian save", "only little-endian saves are supported"),
 )
 _SAMPLE = 4096
+_SETTING = re.compile(r"^[ \t]*[-+.!]?[\w.\[\]]+[ \t]*=", re.MULTILINE)
 
 
 class NotASaveError(DecodeError):
@@ -77,6 +79,8 @@ def _identify(data: bytes) -> tuple[str, str | None]:
     if text := _as_text(sample):
         if text.lstrip().startswith("{"):
             return "JSON text", "`structops from-json` turns the output of `to-json` back into a save"
+        if _SETTING.search(text):
+            return "plain text", "to open it as an ini file, give it a name that ends in .ini, or use `read_ini`"
         return "plain text", None
     start = f"starting {sample[:8].hex(' ')}"
     if _looks_random(sample):

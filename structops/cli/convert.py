@@ -28,6 +28,9 @@ from structops.cli.progress import progress_bar
 from structops.documents.base import OpenOptions
 from structops.documents.opening import JSON, document_from_json
 
+# So few undecoded bytes are a flag or an id. `info` and `--json` still count them.
+_NEGLIGIBLE = 16
+
 
 @click.command("to-json")
 @click.argument("file")
@@ -97,9 +100,12 @@ def _verified(file: str, options: OpenOptions) -> tuple[dict[str, object], list[
     try:
         with opened(file, options._replace(lazy=False)) as document:
             (difference, faults), problems = document.verify(), document.problems()
+            undecoded = document.undecoded()
     except (Error, OSError) as error:
         return report | {"error": explain(error)}, []
     report |= {"identical": difference is None, "first_difference": difference, "faults": faults}
     outcome = "identical" if difference is None else f"differs from byte 0x{difference:X}"
-    lines = [f"{display_name(file)}: {outcome}; opaque: {summarize(problems)}"]
-    return report | problems_to_json(problems), lines + [f"  not sound: {fault}" for fault in faults]
+    line = f"{display_name(file)}: {'malformed; ' * bool(faults)}{outcome}; opaque: {summarize(problems)}"
+    line += f"; undecoded: {undecoded}" if sum(undecoded) > _NEGLIGIBLE else ""
+    lines = [line, *(f"  not sound: {fault}" for fault in faults)]
+    return report | undecoded._asdict() | problems_to_json(problems), lines

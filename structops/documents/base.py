@@ -10,14 +10,16 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, NamedTuple, Self
 
+from archives.errors import DecodeError
 from archives.io.files import FilePath
 from archives.io.origin import Origin
 from structops.core.bag import Bag
 from structops.core.kind import Kind
 from structops.core.node import Node
-from structops.core.opaque import Problem
+from structops.core.opaque import Opaque, Problem
 from structops.core.path_access import root_node
 from structops.core.paths import Step
+from structops.kinds.embedded import UnpackBudget
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -83,6 +85,21 @@ class VerifyResult(NamedTuple):
     faults: list[str]
 
 
+class Undecoded(NamedTuple):
+    """How many bytes are kept as they are without being opaque, since the file states no layout for them."""
+
+    class_bytes: int = 0
+    bulk_bytes: int = 0
+    array_bytes: int = 0
+
+    def __str__(self) -> str:
+        parts = zip(self, ("of class data", "of bulk data", "in byte arrays"), strict=True)
+        return ", ".join(f"{counted(size, 'byte')} {what}" for size, what in parts if size)
+
+    def line(self) -> InfoLine:
+        return InfoLine("Undecoded", str(self), self._asdict())
+
+
 class Document(ABC):
     """A format's subclass defines the abstract methods. The others have defaults that suit a plain tree of values."""
 
@@ -121,6 +138,9 @@ class Document(ABC):
 
     def problems(self) -> list[Problem]:
         return list(self.file.problems)
+
+    def undecoded(self) -> Undecoded:
+        return Undecoded(array_bytes=_array_bytes(*self.root()[:2]))
 
     def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
         """Returns the backups."""
@@ -175,6 +195,24 @@ class Document(ABC):
     def selection(self, export: str | None, row: str | None) -> list[Step] | None:
         """The steps that `--export` and `--row` stand for, or None if this format has neither."""
         return [] if export is None and row is None else None
+
+
+def _array_bytes(kind: Kind[Any], value: Any) -> int:
+    """Of an array that holds properties, only the arrays among those count."""
+    budget: UnpackBudget | None = UnpackBudget()
+    total, pending = 0, [(kind, value)]
+    while pending:
+        kind, value = pending.pop()
+        if isinstance(value, bytes | bytearray):
+            try:
+                inside = budget.embedded(kind, value, "") if budget else None
+            except DecodeError:  # Past the limit, the rest count as they are stored.
+                budget = inside = None
+            pending += [inside] if inside else []
+            total += 0 if inside else len(value)
+        elif type(value) is not Opaque and kind.holds_tags:
+            pending += [(part, item) for _, part, item in kind.children(value) or ()]
+    return total
 
 
 def first_difference(before: bytes, after: bytes) -> int | None:

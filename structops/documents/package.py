@@ -21,11 +21,13 @@ from structops.documents.base import (
     InfoLine,
     OpenOptions,
     Overhead,
+    Undecoded,
     VerifyResult,
     counted,
     first_difference,
     masked,
 )
+from structops.packages.enum_entries import warn_of_unchecked_entries
 from structops.packages.export import Export
 from structops.packages.export_body import ExportBody, class_bytes
 from structops.packages.json_format import package_from_json, package_to_json
@@ -102,9 +104,13 @@ class PackageDocument(Document):
             lines.append(
                 InfoLine("Main export", f"{main.index}: {main.class_name} {main.name}", {"main_export": main.index})
             )
-        decoded = [export.try_decoding() for export in self._state.exports]
+        return [*lines, self.undecoded().line()]
+
+    def undecoded(self) -> Undecoded:
+        linker, decoded = self._state.linker, [export.try_decoding() for export in self._state.exports]
         kept = sum(class_bytes(body) for body in decoded if isinstance(body, ExportBody))
-        return [*lines, InfoLine("Class data", f"{counted(kept, 'byte')}, kept as they are", {"class_bytes": kept})]
+        bulk = len(linker.after) if len(linker.after) > _MORE_THAN_A_TRAILER else 0
+        return Undecoded(kept, bulk, super().undecoded().array_bytes)
 
     def verify(self) -> VerifyResult:
         state = self._state
@@ -124,7 +130,9 @@ class PackageDocument(Document):
         return package_to_json(self.file)
 
     def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
-        return self.file.write(target, backup=backup)
+        backups = self.file.write(target, backup=backup)
+        warn_of_unchecked_entries(self._state)
+        return backups
 
     def encoded(self, path: Path) -> dict[Path, bytes]:
         uasset, uexp = self._state.sealed()

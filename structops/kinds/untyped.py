@@ -1,4 +1,4 @@
-"""The elements of a set or a map from before UE 4.15, whose tags do not give even their property type."""
+"""The elements of a set or a map from before UE 4.15, or an array from before 4.0, whose tags give no type."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -24,7 +24,7 @@ def weigh_words(texts: Sequence[str]) -> float:
     return LIKELY if any(texts) and all(text.isprintable() for text in texts) else UNLIKELY
 
 
-# Names, enums and references are all stored as strings.
+# In a save, names, enums and references are all stored as strings.
 _GUESSES: dict[str, Callable[[Sequence[Any]], float]] = {
     "StrProperty": weigh_words,
     "IntProperty": weigh_counts,
@@ -38,7 +38,8 @@ class UntypedKind(UnknownKind):
         raise DecodeError("the tag does not give the elements' type, and no known one fits", offset=ar.pos)
 
     def alternatives(self) -> Iterator[Kind[Any]]:
-        for name, weigh in _GUESSES.items():
+        in_package = {"NameProperty": weigh_words} if self.site.catalog.versions.policies else {}
+        for name, weigh in (_GUESSES | in_package).items():
             kind = self.site.kind(TypeName(name))
             kind.weigh = weigh
             yield kind

@@ -18,10 +18,21 @@ from structops.kinds.maps import Map, MapKind
 from structops.kinds.strings import fold_case
 from structops.packages.linker.writer import Body
 from structops.packages.struct_fields import StructHead, read_struct_head
+from structops.packages.unversioned.properties import MappedCatalog
 
 DATA = "$export"
 ROWS, ENTRIES, DEFAULTS = "Rows", "Entries", "Defaults"
 _NO_GUID = bytes(4)
+# Their Serialize does not call UObject's.
+_WITHOUT_PROPERTIES = ("Class", "RigHierarchy", "RigVM")
+_STRING_TABLE = TypeName.parse("MapProperty(StrProperty, StrProperty)")
+# By the bytes that an entry takes. Values have 64 bits from UE 4.15 on, and at first they were only positions.
+_ENUM_ENTRIES = {
+    16: TypeName.parse("MapProperty(NameProperty, Int64Property)"),
+    9: TypeName.parse("MapProperty(NameProperty, ByteProperty)"),
+    8: TypeName.parse("ArrayProperty(NameProperty)"),
+}
+_FIRST_WITH_ENUM_FORM = 390
 
 
 @dataclasses.dataclass
@@ -29,7 +40,7 @@ class ExportBody:
     # An import record's JSON, the control byte, or empty fragments.
     prefix: bytes
     properties: Bag
-    # The object's GUID flag, and a struct's members.
+    # The object's GUID flag, and a struct's members or a string table's namespace.
     middle: bytes
     # At most one of Rows, Entries and Defaults.
     data: Bag
@@ -39,8 +50,16 @@ class ExportBody:
     had_twins: bool = False
     # Where the properties ended, if the export table says otherwise. It is left so until they change in size.
     unlisted_end: int | None = None
+    # If not, the whole export is in `tail`.
+    has_properties: bool = True
 
     def encode(self, ar: Writer) -> Body:
+        if not self.has_properties:
+            if self.properties:
+                raise EncodeError("an object of this class stores no properties")
+            return Body(b"", self.tail)
+        if isinstance(ar.untagged, MappedCatalog) and self.data.get(ROWS):
+            self._check_row_struct(ar.untagged)
         ar.buffer += self.prefix
         kind_of_bag(self.properties).write(ar, self.properties)
         script_end = ar.tell()
@@ -48,10 +67,18 @@ class ExportBody:
         for tag, value in tagged_values(self.data):
             with within(f".${tag.name.lower()}"):
                 _write_data(ar, tag.kind, value)
-                if not self.had_twins and (twins := _twins(value)):
+                if not self.had_twins and tag.type.param(0).name == "NameProperty" and (twins := _twins(value)):
                     cause = f"{quote(twins[0])} and {quote(twins[1])} are one name to the engine, which ignores case"
                     raise EncodeError(cause)
         return Body(bytes(ar), self.tail, None if script_end == self.unlisted_end else script_end)
+
+    def _check_row_struct(self, catalog: MappedCatalog) -> None:
+        """Unversioned rows can be read only as the struct that they were written as."""
+        [tag] = shape_of(self.data).tags
+        held, named = tag.type.param(1).param(0).name, str(self.properties.get("RowStruct")).rpartition(".")[2]
+        if not catalog.mappings.are_alike(held, named):
+            cause = f"the rows are stored as {held} with no property names, and could not be read as {named}"
+            raise EncodeError(cause, hint="remove the rows first").within(".RowStruct")
 
 
 def empty_bag(catalog: Catalog, label: str) -> Bag:
@@ -83,8 +110,11 @@ class BodyReader:
 
     def read(self, class_name: str, own_path: str, script_start: int, script_end: int) -> ExportBody:
         ar, start = self._ar, self._ar.pos
+        empty = empty_bag(self._catalog, class_name)
+        if class_name in _WITHOUT_PROPERTIES and not self._is_default and script_end <= script_start:
+            return ExportBody(b"", empty, b"", data_bag(self._catalog), ar.data[start : ar.end], has_properties=False)
         self._skip_prefix(script_start)
-        first, empty = ar.pos, empty_bag(self._catalog, class_name)
+        first = ar.pos
         properties = kind_of_bag(empty).read(ar)
         end = ar.pos
         # Unversioned properties have no sizes, so this flag is the one sign that the mappings have fitted.
@@ -135,14 +165,20 @@ class BodyReader:
 
     def _read_data(self, body: ExportBody, class_name: str, own_path: str) -> None:
         ar, end, row_struct = self._ar, self._ar.pos, body.properties.get("RowStruct")
-        is_table = isinstance(row_struct, str) and row_struct != "None" and not self._is_default
-        if not is_table and class_name not in ("UserDefinedEnum", "UserDefinedStruct"):
+        is_table = isinstance(row_struct, str) and row_struct != "None"
+        if self._is_default or not (is_table or class_name in ("StringTable", "UserDefinedEnum", "UserDefinedStruct")):
             return
         _skip_guid(ar)
+        if is_table and not ar.remaining and not class_name.endswith("DataTable"):
+            return  # Any class may have a property of that name.
         if is_table:
             data, left = data_bag(self._catalog, ROWS, rows_type(str(row_struct))), None
+        elif class_name == "StringTable":
+            ar.string()
+            data, left = data_bag(self._catalog, ENTRIES, _STRING_TABLE), None
         elif class_name == "UserDefinedEnum":
-            data, left = data_bag(self._catalog, ENTRIES, TypeName.parse("MapProperty(NameProperty, Int64Property)")), 1
+            entries, left = self._skip_to_entries()
+            data = data_bag(self._catalog, ENTRIES, entries)
         elif self._skip_to_defaults(own_path):
             data, left = data_bag(self._catalog, DEFAULTS, struct_named(own_path)), 0
         else:
@@ -150,33 +186,55 @@ class BodyReader:
         [tag], first = shape_of(data).tags, ar.pos
         with within(f".${tag.name.lower()}"):
             stored_values(data)[0] = _read_data(ar, tag.kind)
+            if class_name == "StringTable":
+                left = _metadata_size(ar.window(ar.pos, ar.end))
             # Only a table's subclass has more, and that starts with a count.
             if ar.remaining != left and (left is not None or (ar.remaining and class_name == "DataTable")):
                 raise DecodeError(f"{ar.remaining} bytes are left after them", offset=ar.pos)
         body.middle, body.data, body.tail = ar.data[end:first], data, ar.data[ar.pos : ar.end]
         body.had_twins = bool(_twins(stored_values(data)[0]))
 
+    def _skip_to_entries(self) -> tuple[TypeName, int]:
+        """An enum's type of entries, and how many bytes follow them. Only one layout fits its count and its size."""
+        ar, versions = self._ar, self._ar.versions
+        # Its form: at first a bool, then a byte, and in the newest another for the underlying type.
+        endings = (4,) if versions.ue4 < _FIRST_WITH_ENUM_FORM else (1, 2) if versions.ue5 >= 1018 else (1,)
+        # Before 4.18 it starts with UField's Next, which is null.
+        skipped = 4 if ar.data.startswith(bytes(4), ar.pos) and ar.remaining > 8 else 0
+        ar.raw(skipped)
+        count = ar.window(ar.pos, ar.end).count()
+        for size, entries in _ENUM_ENTRIES.items():
+            if (left := ar.remaining - 4 - count * size) in endings and (skipped or size == 16):
+                return entries, left
+        return _ENUM_ENTRIES[16], endings[0]
+
     def _skip_to_defaults(self, own_path: str) -> bool:
-        """Before 4.25 a struct's members are exports of their own, and an older cooked one has no defaults."""
+        """Before 4.25 a struct's members are exports, which it lists as children. An older one has no defaults."""
         ar = self._ar
-        start = ar.pos
-        for has_fields, has_array in ((True, True), (False, True), (False, False)):
-            ar.pos = start
-            with contextlib.suppress(DecodeError):
-                if has_fields:
-                    head = read_struct_head(ar, is_cooked=self._is_cooked)
-                    if ar.untagged:
-                        ar.untagged.learn(own_path.rpartition(".")[2], head)
-                else:
-                    ar.raw(4 + 4 * (ar.window(start + 4, ar.end).count() + 1 if has_array else 1))
-                if ar.raw(8) == bytes(8) and ar.remaining >= 4:
-                    ar.u32()
-                    return ar.remaining > 0
+        with contextlib.suppress(DecodeError):
+            if children := ar.window(ar.pos + 4, ar.end).count():
+                ar.raw(8 + 4 * children)
+            else:
+                head = read_struct_head(ar, is_cooked=self._is_cooked)
+                if ar.untagged:
+                    ar.untagged.learn(own_path.rpartition(".")[2], head)
+            # The two sizes of its bytecode, and its flags.
+            return ar.raw(12).startswith(bytes(8)) and ar.remaining > 0
         return False
 
 
 def _skip_guid(ar: Reader) -> None:
     ar.raw(16 * ar.boolean())
+
+
+def _metadata_size(ar: Reader) -> int:
+    """After a string table's entries, some of its keys have named strings, such as a comment."""
+    start = ar.pos
+    for _ in range(ar.count()):
+        ar.string()
+        for _ in range(ar.count()):
+            ar.name(), ar.string()
+    return ar.pos - start
 
 
 def _read_data(ar: Reader, kind: Any) -> Any:

@@ -10,6 +10,7 @@ from archives.strings import string_from_json, string_to_json
 from structops.core.tagged_struct import kind_of_bag
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, TypeTable, load_table
+from structops.packages.enum_entries import warn_of_unchecked_entries
 from structops.packages.export_body import ExportBody, data_bag, empty_bag
 from structops.packages.linker.name_map import NameMap, name_hashes
 from structops.packages.linker.reader import Linker
@@ -60,6 +61,8 @@ class _Document(Strict):
     has_uexp: bool = False
     imports_have_package_names: bool = False
     hashed_as: str | None = None
+    # How values store the names that the name map spells in more than one way.
+    name_forms: dict[str, tuple[int, int]] | None = None
 
 
 def package_to_json(package: PackageFile) -> str:
@@ -85,6 +88,7 @@ def package_to_json(package: PackageFile) -> str:
         linker.has_uexp,
         linker.imports_have_package_names,
         linker.hashed_as,
+        tables.names.shadowed | tables.names.forms or None,
     )
     members = msgspec.to_builtins(document, str_keys=True) | {
         "exports": exports,
@@ -95,7 +99,7 @@ def package_to_json(package: PackageFile) -> str:
 
 def _export_to_json(export: ExportState, out: JsonOutput) -> dict[str, object]:
     body = export.try_decoding()
-    if not isinstance(body, ExportBody):
+    if not isinstance(body, ExportBody) or not body.has_properties:
         return {"entry": export.entry, "tail": export.raw.hex()}
     has_dependencies = export.package.linker.summary.get("preload_dependency_count", 0) > 0
     optional = {
@@ -132,7 +136,9 @@ def package_from_json(text: str | bytes) -> PackageFile:
     for index, (export, given) in enumerate(zip(package.exports, document.exports, strict=True)):
         with within(f"exports[{index}]"):
             _fill(export, given)
-    return open_package(package.to_files(), document.engine, mappings, None)
+    files = package.to_files()
+    warn_of_unchecked_entries(package)
+    return open_package(files, document.engine, mappings, None)
 
 
 def _mappings_from_json(given: _Mappings) -> Mappings:
@@ -146,6 +152,10 @@ def _mappings_from_json(given: _Mappings) -> Mappings:
 def _linker(document: _Document) -> Linker:
     with within("names"):
         names = NameMap([string_from_json(text, "a name") for text in document.names], document.name_hashes)
+    with within("name_forms"):
+        # Without this member, a name is the entry that has its whole text.
+        forms = document.name_forms or {name: names.add(name) for name in names.shadowed}
+        names.forms = {name: names.stored(form) for name, form in forms.items()}
     with within("summary"):
         name = string_from_json(document.summary.get("package_name"), "the package's name")
     tables = Tables(names, document.imports, [one.entry for one in document.exports], list(document.soft_paths), name)

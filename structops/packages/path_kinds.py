@@ -24,7 +24,11 @@ if TYPE_CHECKING:
     from structops.packages.export import Export
     from structops.packages.package import PackageFile
 
-_DATA = {"$rows": (ROWS, "a DataTable"), "$entries": (ENTRIES, "an enum"), "$defaults": (DEFAULTS, "a struct")}
+_DATA = {
+    "$rows": (ROWS, "a DataTable"),
+    "$entries": (ENTRIES, "an enum or a StringTable"),
+    "$defaults": (DEFAULTS, "a struct"),
+}
 
 
 class ExportKind(VirtualKind):

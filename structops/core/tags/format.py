@@ -14,6 +14,8 @@ from structops.core.type_name import MAX_TYPE_DEPTH, TypeName
 END_OF_TAGS = "None"
 # NAME_SIZE. A longer name would be repeated in the path of everything below it.
 LONGEST_NAME = 1024
+# VAR_UE4_ARRAY_PROPERTY_INNER_TAGS, from before UE 4.0.
+_FIRST_WITH_ELEMENT_TYPE = 282
 
 # EPropertyTagFlags
 HAS_INDEX = 0x01
@@ -163,7 +165,9 @@ def _write_classic(ar: Writer, fields: TagFields, truth: int) -> int:
 def _classic_param_count(ar: Reader | Writer, type_name: str) -> int:
     if type_name in ("SetProperty", "MapProperty"):
         return 0 if not ar.versions.set_and_map_types_in_tag else 2 if type_name == "MapProperty" else 1
-    return int(type_name in ("StructProperty", "ByteProperty", "EnumProperty", "ArrayProperty", "OptionalProperty"))
+    if type_name == "ArrayProperty":
+        return int(ar.versions.ue4 >= _FIRST_WITH_ELEMENT_TYPE)
+    return int(type_name in ("StructProperty", "ByteProperty", "EnumProperty", "OptionalProperty"))
 
 
 def _extension_size(mask: int) -> int:

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from archives.archive import Archive
-from archives.errors import DecodeError, EncodeError, describe
+from archives.errors import DecodeError, EncodeError, describe, quote
 from archives.memory import Reader, Writer
 from archives.names import join_name, split_name
 from archives.strings import encode_string
 
 _FIRST_WITH_HASHES = 504
 _LONGEST_NAME = 1023
+_MOST_FORMS = 16
 
 
 class NameMap:
@@ -21,6 +22,9 @@ class NameMap:
         # The two 16-bit hashes that a file gave for an entry, as one number.
         self.hashes = hashes or {}
         self._indices = {str(text): index for index, text in reversed(list(enumerate(self.texts)))}
+        # A map may spell a name in two ways: `x_0` whole and `x` with a number, or one text twice. The engine tells
+        # them apart, so each that a value uses is settled here: the first as the name, and the next with `#2` after it.
+        self.forms: dict[str, tuple[int, int]] = {}
 
     @classmethod
     def read(cls, ar: Reader, count: int) -> "NameMap":
@@ -41,7 +45,36 @@ class NameMap:
                 ar.u32(self.hashes[index] if index in self.hashes else name_hashes(text))
 
     def copy(self) -> "NameMap":
-        return NameMap(self.texts, dict(self.hashes))
+        copied = NameMap(self.texts, dict(self.hashes))
+        copied.forms = dict(self.forms)
+        return copied
+
+    @functools.cached_property
+    def shadowed(self) -> dict[str, tuple[int, int]]:
+        """The names that the map has whole and also without their numbers, each in the engine's usual form."""
+        parts = ((text, *split_name(text)) for text in self._indices if text[-1:].isdigit())
+        return {text: (self._indices[stem], number) for text, stem, number in parts if number and stem in self._indices}
+
+    def form_of(self, name: str) -> tuple[int, int] | None:
+        """As `find`, for the name in a value."""
+        if name in self.shadowed:
+            self.forms.setdefault(name, self.shadowed[name])
+        return self.forms.get(name) or self.find(name)
+
+    def value_at(self, index: int, number: int, offset: int) -> str:
+        """The text for a name in a value, from which `form_of` gives the same index and number."""
+        name = text = self.text_at(index, number, offset)
+        if not text:
+            raise DecodeError("a name cannot be empty", offset=offset)
+        if text in self.shadowed:
+            self.forms.setdefault(text, (index, number))
+        for count in range(2, _MOST_FORMS):
+            if (found := self.form_of(name)) is None:
+                found = self.forms[name] = index, number
+            if found == (index, number):
+                return name
+            name = f"{text}#{count}"
+        raise DecodeError(f"the name {quote(text)} is stored in too many ways", offset=offset)
 
     def find(self, name: str) -> tuple[int, int] | None:
         """The index and number that a name is stored as, if the map has it."""

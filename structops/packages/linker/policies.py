@@ -8,7 +8,7 @@ import struct
 from typing import Any
 
 from archives.archive import Archive, Policy
-from archives.errors import DecodeError, EncodeError, describe, quote
+from archives.errors import DecodeError, EncodeError, describe
 from archives.memory import Reader
 from structops.packages.linker.tables import Tables
 
@@ -64,14 +64,11 @@ class PackagePolicies:
     def _name_at(self, index: int, number: int, offset: int) -> str:
         if not number and (text := self._provisional_text(index)) is not None:
             return text
-        name = self.tables.names.text_at(index, number, offset)
-        if not name or self.tables.names.find(name) != (index, number):
-            raise DecodeError(f"the name {quote(name)} is not stored as the engine stores it", offset=offset)
-        return name
+        return self.tables.names.value_at(index, number, offset)
 
     def _name_index(self, name: str) -> tuple[int, int]:
         # Once provisional, always so: tags that were encoded at different times have to agree.
-        found = None if name in self._provisional else self.tables.names.find(name)
+        found = None if name in self._provisional else self.tables.names.form_of(name)
         return found or (self._provisional_index(name), 0)
 
     def _object_index(self, path: str) -> int:
@@ -100,7 +97,7 @@ class LastingPolicies(PackagePolicies):
         self.names_used = 0
 
     def _name_index(self, name: str) -> tuple[int, int]:
-        found = self.tables.names.add(name)
+        found = self.tables.names.form_of(name) or self.tables.names.add(name)
         self.names_used = max(self.names_used, found[0] + 1)
         return found
 

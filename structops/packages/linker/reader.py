@@ -69,7 +69,7 @@ def versions_of(summary: Entry, engine: str | None) -> Versions:
         return Versions.of_engine(engine)
     ue4, ue5 = summary["ue4_version"], summary.get("ue5_version", 0)
     if ue4 < OLDEST_UE4 or ue4 > 522 or ue5 > NEWEST_UE5:
-        raise DecodeError(f"the package has versions {ue4} and {ue5}", offset=8, hint="UE 4.8 to 5.8 are supported")
+        raise DecodeError(f"the package has versions {ue4} and {ue5}", offset=8, hint="UE 4.0 to 5.8 are supported")
     custom = {Guid(entry[0]): entry[1] for entry in summary.get("custom_versions", ())}
     return Versions(ue4, ue5, EngineVersion(*summary.get("saved_by", ())[:3]), custom)
 
@@ -142,7 +142,7 @@ def _read(uasset: bytes, uexp: bytes | None, engine: str | None, *, with_bodies:
         exports = [read_entry(export_entry, is_tagged=is_tagged) for _ in count]
     spans["summary"] = range(0)
     tables = Tables(names, imports, exports, soft_paths, string_from_json(summary["package_name"], "the name"))
-    end = _end_of_bodies(summary, tables, spans)
+    end = _end_of_bodies(summary, tables, spans, uasset)
     data, has_uexp = _joined(uasset, uexp, summary, end) if with_bodies else (uasset, False)
     sections = {name: uasset[span.start : span.stop] for name, span in spans.items()}
     return Linker(summary, engine, tables, sections, data[end:], has_uexp, has_package_names), data
@@ -172,16 +172,23 @@ def _imports_have_package_names(summary: Entry, ar: Reader) -> bool:
     return ar.versions.ue5 >= 1018 and ar.remaining == 40 * summary["import_count"]
 
 
-def _end_of_bodies(summary: Entry, tables: Tables, spans: dict[str, range]) -> int:
+def is_unwritten(export: Entry) -> bool:
+    """An object that was dropped while its package was being saved keeps its entry, with no place in the file."""
+    return not export["offset"] and not export["size"]
+
+
+def _end_of_bodies(summary: Entry, tables: Tables, spans: dict[str, range], uasset: bytes) -> int:
     end: int = summary["header_size"]
     offset = summary["export_offset"]
     try:
         for index, export in enumerate(tables.exports):
-            if export["offset"] != end or export["size"] < 0:
+            if (export["offset"] != end or export["size"] < 0) and not is_unwritten(export):
                 raise DecodeError(f"export {index} is not where the one before it ends, at {end}")
             end += export["size"]
         tables.check_references()
-        if spans.get("export") and not summary["ue4_version"] and summary["depends_offset"]:
+        left = spans.get("export", range(0))
+        is_padding = left.stop == summary["header_size"] and not any(uasset[left.start : left.stop])
+        if left and not is_padding and not summary["ue4_version"] and summary["depends_offset"]:
             raise DecodeError("the export table does not end where the next section starts")
     except DecodeError as error:
         error.offset = offset
@@ -195,7 +202,8 @@ def _joined(uasset: bytes, uexp: bytes | None, summary: Entry, end: int) -> tupl
         hint = "it must be in the same folder, with the same name"
         raise DecodeError("the exports are in a .uexp file, which is missing", offset=len(uasset), hint=hint)
     data = uasset + uexp if has_uexp and uexp else uasset
-    if len(data) < end + len(MAGIC) or MAGIC not in data[end:]:
+    # What other tools convert from IoStore may end with its last export.
+    if not (has_uexp and len(data) == end) and data.find(MAGIC, end) < 0:
         raise DecodeError(
             f"the exports end at {end}, and no closing magic follows",
             offset=min(end, len(data)),

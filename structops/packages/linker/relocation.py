@@ -5,11 +5,12 @@ The classes' layouts are not known, so each sort of offset is recognised by its 
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from archives.errors import EncodeError
+from archives.errors import DecodeError, EncodeError
+from archives.memory import Reader
 from structops.packages.linker.reader import Linker
 from structops.packages.linker.summary import Entry
 
@@ -96,6 +97,33 @@ class PointerFinder:
             is_taken_as_written = flags & (_AT_END | _IN_ANOTHER_FILE | _NO_FIX_UP) == _AT_END | _NO_FIX_UP
             if is_taken_as_written and count > 0 and start <= offset < offset + size <= end:
                 yield Pointer(match.start() + 12, "<q", "bulk data")
+
+
+def inline_resources(
+    ar: Reader, exports: Sequence[Entry], tails: Sequence[bytes], growth: Sequence[int]
+) -> Iterator[tuple[int, int]]:
+    """In a table of data resources: the place of each offset into an export, and how far its target moves."""
+    if (version := ar.u32()) > 2:
+        raise DecodeError(f"version {version} is not known")
+
+    def holds(owner: int, index: int, offset: int, size: int) -> bool:
+        at = offset - (exports[owner]["size"] - len(tails[owner]))
+        return 4 <= at <= len(tails[owner]) - size and tails[owner].startswith(struct.pack("<i", index), at - 4)
+
+    for index in range(ar.count()):
+        ar.raw(5 if version >= 2 else 4)
+        at, offset, _, size, _, outer, flags = ar.pos, ar.i64(), ar.i64(), ar.i64(), ar.i64(), ar.i32(), ar.u32()
+        if flags & (_AT_END | _IN_ANOTHER_FILE):
+            continue
+        if 0 < outer <= len(exports):
+            yield at, growth[outer - 1]
+            continue
+        # Conversion from IoStore leaves the outer 0. A payload comes straight after its own index, though.
+        distances = {growth[owner] for owner in range(len(exports)) if holds(owner, index, offset, size)}
+        if len(distances) == 1:
+            yield at, distances.pop()
+        elif size:
+            raise DecodeError(f"resource {index} names no export, and its bytes do not show which it is in")
 
 
 def _inline_records(tail: bytes, start: int) -> Iterator[tuple[int, int]]:

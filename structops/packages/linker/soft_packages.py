@@ -16,7 +16,7 @@ def rename_soft_packages(linker: Linker, rename: Callable[[str], str]) -> None:
         return
     ar, out, has_names = Reader(section), Writer(), linker.versions().ue4 >= _FIRST_WITH_NAMES
     with within("soft_packages"):
-        for _ in range(linker.summary["soft_package_count"]):
+        for _ in range(linker.summary.get("soft_package_count", 0)):
             start = ar.pos
             old = names.text_of(names.in_table(ar, None)) if has_names else ar.string()
             if (new := rename(old)) == old:

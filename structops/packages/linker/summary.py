@@ -18,7 +18,8 @@ Entry = dict[str, Any]
 MAGIC = b"\xc1\x83\x2a\x9e"
 COOKED = 0x80000000  # PKG_FilterEditorOnly
 UNVERSIONED_PROPERTIES = 0x2000
-OLDEST_UE4, NEWEST_UE5 = 441, 1018
+# The oldest is the oldest that any engine loads. It is from before 4.0, whose sample content was never saved again.
+OLDEST_UE4, NEWEST_UE5 = 214, 1018
 # In file order. Each is a field `<section>_offset` of the summary.
 SECTIONS = (
     "name",
@@ -85,6 +86,11 @@ class Fields:
     def guid(self, value: Any) -> str:
         return str(self._ar.guid(Guid() if self._ar.loading else Guid(str(value))))
 
+    def numbered_guid(self, value: Any) -> str:
+        """The oldest packages number their custom versions. The engine makes that number the last part of a GUID."""
+        number = 0 if self._ar.loading else int(str(Guid(str(value))).replace("-", ""), 16)
+        return str(Guid(f"{self._ar.u32(number):032X}"))
+
     def row(self, *parts: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
         def serialize(value: Any) -> list[Any]:
             values = [None] * len(parts) if self._ar.loading else _listed(value)
@@ -109,7 +115,7 @@ def stated_versions(ar: Archive, summary: Entry) -> None:
     fields = Fields(ar, summary)
     ar.raw(4, MAGIC)
     fields.move("legacy_version", ar.i32)
-    if not -9 <= summary["legacy_version"] <= -3:
+    if not -9 <= summary["legacy_version"] <= -2:
         hint = "the package is damaged, or from Unreal Engine 3, or from an engine after 5.8"
         raise DecodeError(f"unknown package format {summary['legacy_version']}", offset=4, hint=hint)
     fields.move("ue3_version", ar.i32, summary["legacy_version"] != -4)
@@ -127,7 +133,8 @@ def rest_of_summary(ar: Archive, summary: Entry, ue4: int, ue5: int) -> None:
 
     move("saved_hash", fields.hex(20), ue5 >= 1016)
     move("header_size", ar.i32, ue5 >= 1016)
-    move("custom_versions", fields.array(fields.row(fields.guid, ar.i32, *([fields.text] if legacy >= -5 else []))))
+    key = fields.numbered_guid if legacy == -2 else fields.guid
+    move("custom_versions", fields.array(fields.row(key, ar.i32, *([fields.text] if -5 <= legacy <= -3 else []))))
     move("header_size", ar.i32, ue5 < 1016)
     move("package_name", fields.text)
     move("package_flags", ar.u32)
@@ -142,7 +149,7 @@ def rest_of_summary(ar: Archive, summary: Entry, ue4: int, ue5: int) -> None:
     table("cell_import", ue5 >= 1015)
     move("metadata_offset", ar.i32, ue5 >= 1014)
     move("depends_offset", ar.i32)
-    table("soft_package")
+    table("soft_package", ue4 >= 384)
     move("searchable_names_offset", ar.i32, ue4 >= 510)
     move("thumbnail_table_offset", ar.i32)
     table("type_hierarchy", ue5 >= 1018)
@@ -151,7 +158,8 @@ def rest_of_summary(ar: Archive, summary: Entry, ue4: int, ue5: int) -> None:
     move("owner_guid", fields.guid, is_editor and ue4 in (518, 519))
     move("generations", fields.array(fields.row(ar.i32, ar.i32)))
     engine = fields.row(ar.u16, ar.u16, ar.u16, ar.u32, fields.text)
-    move("saved_by", engine)
+    move("saved_by", engine, ue4 >= 336)
+    move("changelist", ar.u32, ue4 < 336)
     move("compatible_with", engine, ue4 >= 444)
     move("compression_flags compressed_chunks", ar.u32)
     if summary["compressed_chunks"]:
@@ -161,8 +169,9 @@ def rest_of_summary(ar: Archive, summary: Entry, ue4: int, ue5: int) -> None:
     move("texture_allocations", ar.i32, legacy > -7)
     move("asset_registry_offset", ar.i32)
     move("bulk_data_start", ar.i64)
-    move("world_tile_offset", ar.i32)
-    move("chunk_ids", fields.array(ar.i32))
+    move("world_tile_offset", ar.i32, ue4 >= 224)
+    move("chunk_id", ar.i32, 278 <= ue4 < 326)
+    move("chunk_ids", fields.array(ar.i32), ue4 >= 326)
     table("preload_dependency", ue4 >= 507)
     move("names_used_by_exports", ar.i32, ue5 >= 1001)
     move("trailer_offset", ar.i64, ue5 >= 1002)
@@ -190,7 +199,8 @@ def export_entry(ar: Archive, entry: Entry, name: Callable[[Any], Any], *, is_ta
     move("forced not_for_client not_for_server", ar.i32)
     move("package_guid", fields.guid, ue5 < 1005)
     move("inherited_instance", ar.i32, ue5 >= 1006)
-    move("package_flags not_always_loaded", ar.u32)
+    move("package_flags", ar.u32)
+    move("not_always_loaded", ar.u32, ue4 >= 365)
     move("is_asset", ar.i32, ue4 >= 485)
     move("public_hash", ar.i32, ue5 >= 1003)
     move(" ".join(("first_dependency", *DEPENDENCY_LISTS)), ar.i32, ue4 >= 507)

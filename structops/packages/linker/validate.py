@@ -70,7 +70,7 @@ class _Checker:
         if self.names_used > self.counts["names"]:
             yield "exports are said to use more names than there are"
         yield from self.sections()
-        yield from self.bodies()
+        yield from self.bodies(has_uexp=uasset_size is not None)
 
     def summary(self) -> None:
         def table(name: str, present: bool = True) -> None:
@@ -85,7 +85,7 @@ class _Checker:
         v, w = self.v, self.w = (v, w) if v else (self.v, self.w)
         self.hash_at, self.header_size = (self.at, self.take("20xi")) if w >= 1016 else (0, 0)
         for _ in range(self.take("i")):
-            _ = self.skip(20), legacy >= -5 and self.text()
+            _ = self.skip(8 if legacy == -2 else 20), -5 <= legacy <= -3 and self.text()
         self.header_size = self.header_size or self.take("i")
         self.text()
         flags = self.take("I")
@@ -100,21 +100,21 @@ class _Checker:
         table("cell imports", w >= 1015)
         place("metadata", w >= 1014)
         place("depends")
-        table("soft packages")
+        table("soft packages", v >= 384)
         place("searchable names", v >= 510)
         place("thumbnails")
         table("type hierarchies", w >= 1018)
         self.skip(16 * ((w < 1016) + (not self.cooked) * ((v >= 518) + (518 <= v < 520))))
         self.generation = ([self.take("ii") for _ in range(self.take("i"))] or [None])[-1]
         for _ in range(1 + (v >= 444)):
-            _ = self.skip(10), self.text()
+            _ = (self.skip(10), self.text()) if v >= 336 else self.skip(4)
         for _ in range(self.take("12xi")):
             self.text()
         self.skip(4 * (legacy > -7))
         place("asset registry")
         self.bulk_start = self.take("q")
-        place("world tile")
-        self.skip(4 * self.take("i"))
+        place("world tile", v >= 224)
+        self.skip(4 * (self.take("i") if v >= 326 else v >= 278))
         table("preload dependencies", v >= 507)
         self.names_used = self.take("i") if w >= 1001 else 0
         self.trailer = self.take("q") if w >= 1002 else -1
@@ -160,7 +160,8 @@ class _Checker:
             end = (
                 self.at if walk or (self.counts.get(self.section) == 0 and self.section != "type hierarchies") else None
             )
-        if end not in (None, self.header_size):
+        # Other tools may leave zeros after the last table.
+        if end is not None and (end > self.header_size or any(self.data[end : self.header_size])):
             yield f"the header ends at {end}, and its size is given as {self.header_size}"
 
     def repeat(self, table: str, *parts: Any) -> None:
@@ -206,7 +207,7 @@ class _Checker:
             self.name()
             size, offset = self.take("4xqq" if v >= 511 else "4xii")
             self.exports.append((offset, size))
-            self.skip(20 + 16 * (w < 1005) + 4 * ((w >= 1006) + (v >= 485) + (w >= 1003)))
+            self.skip(16 + 16 * (w < 1005) + 4 * ((w >= 1006) + (v >= 365) + (v >= 485) + (w >= 1003)))
             first, *counts = self.take("5i") if v >= 507 else (-1,)
             if sum(counts) and first != dependencies:
                 yield f"the preload dependencies of export {index} do not follow those before them"
@@ -265,23 +266,30 @@ class _Checker:
         version, count = self.take("Ii")
         for index in range(count):
             offset, _, size, _, outer, flags = self.take(f"{4 + (version >= 2)}xqqqqiI")
-            start, length = self.exports[outer - 1] if 0 < outer <= len(self.exports) else (0, 0)
-            # An inline payload comes straight after its own number in this table.
-            is_there = offset + size <= length and self.data[start + offset - 4 : start + offset] == struct.pack(
-                "<i", index
-            )
-            if not flags & 0x101 and size and not is_there:
+            if flags & 0x101 or not size:
+                continue
+            # An inline payload comes straight after its own number in this table. With no outer, any export will do.
+            number = struct.pack("<i", index)
+            owners = self.exports[max(outer - 1, 0) : max(outer, 0)] if outer else self.exports
+            if not any(
+                offset + size <= length and self.data[start + offset - 4 : start + offset] == number
+                for start, length in owners
+            ):
                 yield f"data resource {index} is not at its offset"
 
-    def bodies(self) -> Iterator[str]:
+    def bodies(self, *, has_uexp: bool) -> Iterator[str]:
         end = self.header_size
         for index, (offset, size) in enumerate(self.exports):
+            if not offset and not size:
+                continue
             if offset != end:
                 yield f"export {index} starts at {offset}, and what is before it ends at {end}"
             end = offset + size
         if self.bulk_start != end:
             yield f"bulk data is said to start at {self.bulk_start}, and the exports end at {end}"
         closing = self.trailer if self.trailer > 0 else len(self.data)
+        if has_uexp and len(self.data) == end:
+            return  # It was converted from IoStore, which keeps no closing magic, and the hash is of other bytes.
         if closing - 4 < end or self.data[closing - 4 : closing] != _MAGIC:
             yield "the closing magic is not in its place"
         if self.trailer > 0 and not self.data.startswith(_TRAILER_MAGIC, self.trailer):

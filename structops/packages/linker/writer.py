@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from archives.errors import DecodeError, EncodeError, within
 from archives.memory import Reader, Writer
-from structops.packages.linker.reader import Linker, versions_of
-from structops.packages.linker.relocation import PointerFinder
+from structops.packages.linker.reader import Linker, is_unwritten, versions_of
+from structops.packages.linker.relocation import PointerFinder, inline_resources
 from structops.packages.linker.summary import (
     DEPENDENCY_LISTS,
     SECTIONS,
@@ -21,8 +21,6 @@ from structops.packages.linker.summary import (
     stated_versions,
 )
 from structops.packages.linker.tables import Tables
-
-_AT_END, _IN_ANOTHER_FILE = 0x1, 0x100
 
 
 class Body(NamedTuple):
@@ -67,7 +65,7 @@ def assemble(linker: Linker, tables: Tables, bodies: Sequence[Body], names_used:
     summary["header_size"] = position
     tails = _place_bodies(linker, summary, tables.exports, bodies)
     growth = [now["size"] - was["size"] for now, was in zip(tables.exports, linker.tables.exports, strict=True)]
-    _fix_sections(linker, summary, sections, growth)
+    _fix_sections(linker, summary, sections, bodies, growth)
     encoded["export"] = encoders["export"]()
     if "saved_hash" in summary:
         summary["saved_hash"] = "00" * 20
@@ -86,7 +84,8 @@ def saved_hash(linker: Linker, data: bytes, summary: Entry) -> str:
     """Over all but the hash itself and the trailer; for a cooked package, without the closing magic too."""
     from blake3 import blake3
 
-    end = summary["trailer_offset"] if summary["trailer_offset"] > 0 else len(data) - 4 * linker.is_cooked
+    has_magic = linker.is_cooked and bool(linker.after)
+    end = summary["trailer_offset"] if summary["trailer_offset"] > 0 else len(data) - 4 * has_magic
     hasher = blake3(data[:24] + bytes(20))
     hasher.update(memoryview(data)[44:end])
     return hasher.hexdigest(20)
@@ -143,7 +142,8 @@ def _place_bodies(linker: Linker, summary: Entry, exports: list[Entry], bodies: 
     position, old_end = summary["header_size"], linker.summary["header_size"]
     for entry, body in zip(exports, bodies, strict=True):
         old_end += entry["size"]
-        entry["offset"], entry["size"] = position, len(body.head) + len(body.tail)
+        entry["size"] = len(body.head) + len(body.tail)
+        entry["offset"] = 0 if is_unwritten(entry) else position
         position += entry["size"]
         if body.script_end is not None and entry.get("script_end"):
             entry["script_end"] = body.script_end
@@ -165,7 +165,9 @@ def _place_bodies(linker: Linker, summary: Entry, exports: list[Entry], bodies: 
     return tails
 
 
-def _fix_sections(linker: Linker, summary: Entry, sections: dict[str, bytes], growth: list[int]) -> None:
+def _fix_sections(
+    linker: Linker, summary: Entry, sections: dict[str, bytes], bodies: Sequence[Body], growth: list[int]
+) -> None:
     def fix(name: str, find: Callable[[Reader], list[tuple[int, str, int]]], is_needed: object) -> None:
         if is_needed and sections.get(name):
             section = bytearray(sections[name])
@@ -187,15 +189,8 @@ def _fix_sections(linker: Linker, summary: Entry, sections: dict[str, bytes], gr
         return [(at, "<i", moved("thumbnail_table")) for at in places]
 
     def resources(ar: Reader) -> list[tuple[int, str, int]]:
-        version, places = ar.u32(), []
-        if version > 2:
-            raise DecodeError(f"version {version} is not known")
-        for _ in range(ar.count()):
-            at = ar.advance(37 if version >= 2 else 36, "a resource") + (5 if version >= 2 else 4)
-            outer, flags = ar.i32(), ar.u32()
-            if not flags & (_AT_END | _IN_ANOTHER_FILE) and 0 < outer <= len(growth):
-                places.append((at, "<q", growth[outer - 1]))
-        return places
+        found = inline_resources(ar, linker.tables.exports, [body.tail for body in bodies], growth)
+        return [(at, "<q", distance) for at, distance in found]
 
     fix("thumbnail_table", thumbnails, moved("thumbnail_table"))
     fix(

@@ -1,4 +1,5 @@
 """Unversioned properties, which cooked games store with no names or types, and the mappings that supply those.
 
-Read mappings.py, then properties.py. usmap.py reads mappings from a file. Tagged properties belong in core/tags/.
+Read mappings.py, then properties.py. usmap.py and jmap.py read mappings from files.
+Tagged properties belong in core/tags/.
 """

@@ -74,6 +74,18 @@ class MappedTypes:
             seen.add(following)
         raise DecodeError(f"the mappings have no {quote(following)}")
 
+    def are_alike(self, one: str, other: str) -> bool:
+        """Whether two structs have the same properties in the same slots, so that either reads the other's bytes."""
+
+        def slots(name: str) -> list[MappedProperty]:
+            found, start = [], 0
+            for struct in self.lineage(name):
+                found += [member._replace(slot=start + member.slot) for member in struct.properties]
+                start += struct.slots
+            return found
+
+        return one == other or (self.has(one) and self.has(other) and slots(one) == slots(other))
+
     def needed_by(self, names: Iterable[str]) -> "MappedTypes":
         structs, enums, pending = dict[str, MappedStruct](), dict[str, dict[int, str]](), list(names)
         for name in map(self._spelled, pending):
@@ -127,3 +139,11 @@ def bare(type_name: TypeName) -> TypeName:
     if type_name.params and type_name.name in ("EnumProperty", "ByteProperty"):
         return TypeName("EnumProperty", (named, TypeName(type_name.param(1).name or "ByteProperty")))
     return UNKNOWN_TYPE if type_name == ANY_TYPE else TypeName(type_name.name, (named,) if type_name.params else ())
+
+
+def first_names(pairs: list[tuple[int, str]]) -> dict[int, str]:
+    """An enum's entries by value. Of several with one value, the first names it."""
+    entries: dict[int, str] = {}
+    for value, name in pairs:
+        entries.setdefault(value, name)
+    return entries

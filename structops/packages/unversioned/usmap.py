@@ -8,15 +8,18 @@ from archives.io.files import Source, naming, read_source
 from archives.memory import Reader
 from archives.wrappers import oodle
 from structops.core.type_name import MAX_TYPE_DEPTH, TypeName
-from structops.packages.unversioned.mappings import UNKNOWN_TYPE, MappedProperty, MappedStruct, Mappings
+from structops.packages.unversioned.jmap import is_jmap, read_jmap
+from structops.packages.unversioned.mappings import UNKNOWN_TYPE, MappedProperty, MappedStruct, Mappings, first_names
 
 MAGIC = b"\xc4\x30"
 _NEWEST = 4
 _LARGEST = 1 << 28
+# From 31 on: Class, MulticastInlineDelegate, SoftClass and VerseString, as the types that they are stored like.
+# No layout is known for the next two, VerseDynamic and VerseFunction, which like any unknown code have no operands.
 _TYPES = (
     "Byte Bool Int Float Object Name Delegate Double Array Struct Str Text Interface MulticastDelegate WeakObject "
     "LazyObject SoftObject SoftObject UInt64 UInt32 UInt16 Int64 Int16 Int8 Map Set Enum FieldPath Optional Utf8Str "
-    "AnsiStr"
+    "AnsiStr Object MulticastDelegate SoftObject Str"
 )
 _PLAIN = [TypeName(f"{name}Property") for name in _TYPES.split()]
 _PARTS = {"ArrayProperty": 1, "SetProperty": 1, "OptionalProperty": 1, "MapProperty": 2}
@@ -24,16 +27,19 @@ _STRUCT, _PROPERTY, _VALUE = struct.Struct("<iiHH"), struct.Struct("<HBi"), stru
 
 
 def is_usmap(data: bytes) -> bool:
-    return data.startswith(MAGIC) and len(data) >= 12 and data[2] < 16
+    """Whether `read_usmap` is for this data."""
+    return (data.startswith(MAGIC) and len(data) >= 12 and data[2] < 16) or is_jmap(data)
 
 
 def read_usmap(source: Source) -> Mappings:
-    """The mappings in a .usmap of version 0 to 4: plain, or packed with Zstandard, Brotli or Oodle."""
+    """The mappings in a .usmap of version 0 to 4 (plain, Zstandard, Brotli or Oodle), or a .jmap (plain or gzipped)."""
     data, name = read_source(source)
     with naming(name):
+        if is_jmap(data):
+            return read_jmap(data)
         ar = Reader(data)
         if not data.startswith(MAGIC):
-            raise DecodeError("not a .usmap: it does not start with C4 30", offset=0)
+            raise DecodeError("not a .usmap: it does not start with C4 30, and is no .jmap either", offset=0)
         ar.seek(len(MAGIC))
         if (version := ar.u8()) > _NEWEST:
             raise DecodeError(f"unknown .usmap version {version}", offset=2, hint=f"0 to {_NEWEST} are known")
@@ -41,6 +47,8 @@ def read_usmap(source: Source) -> Mappings:
             ar.raw(8)
             ar.raw(20 * ar.count() + 4)
         method, stored_size, size = ar.u8(), ar.u32(), ar.u32()
+        if method == 0 and stored_size == size:  # Some dumpers overstate both. The tables show whether it is whole.
+            stored_size = size = min(size, ar.remaining)
         start, body = ar.pos, ar.raw(stored_size)
         try:
             return _Body(Reader(_unpacked(method, body, size, start)), version).read()
@@ -113,7 +121,7 @@ class _Body:
         ar = self._ar
         name, count = self._name(ar.i32()), ar.u16() if self._version >= 3 else ar.u8()
         pairs = [self._unpack(_VALUE) if self._version >= 4 else (position, ar.i32()) for position in range(count)]
-        return name, _first_names([(value, self._entry(index)) for value, index in pairs])
+        return name, first_names([(value, self._entry(index)) for value, index in pairs])
 
     def _with_values(self, ar: Reader, enums: list[tuple[str, dict[int, str]]]) -> list[tuple[str, dict[int, str]]]:
         """Before version 4, only this extension gives the entries' values."""
@@ -121,7 +129,7 @@ class _Body:
         if ar.count() != len(enums):
             raise DecodeError("the enum values are not for these enums", offset=ar.pos)
         pairs = [[(self._entry(ar.i32()), ar.i64()) for _ in range(ar.count())] for _ in enums]
-        return [(name, _first_names([pair[::-1] for pair in own])) for (name, _), own in zip(enums, pairs, strict=True)]
+        return [(name, first_names([pair[::-1] for pair in own])) for (name, _), own in zip(enums, pairs, strict=True)]
 
     def _struct(self) -> tuple[str, MappedStruct]:
         name, parent, slots, count = self._unpack(_STRUCT)
@@ -144,10 +152,3 @@ class _Body:
             index = ar.i32()
             return UNKNOWN_TYPE if index == -1 else plain.of(TypeName(self._name(index)))
         return plain.of(*[self._type(depth + 1) for _ in range(_PARTS[plain.name])]) if plain.name in _PARTS else plain
-
-
-def _first_names(pairs: list[tuple[int, str]]) -> dict[int, str]:
-    entries: dict[int, str] = {}
-    for value, name in pairs:
-        entries.setdefault(value, name)
-    return entries
