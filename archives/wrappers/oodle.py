@@ -11,11 +11,16 @@ from collections.abc import Sequence
 
 from archives.errors import DecodeError
 from archives.limits import check_unpacked_size
+from archives.wrappers.oodle_worker import WRONG_SIZE
 
 BLOCK = 256 * 1024
 _STORED = b"\xcc\x0a"
 _SECONDS_TO_START = 30
 _BYTES_A_SECOND = 10_000_000
+
+
+class WrongSizeError(DecodeError):
+    actual: int
 
 
 def is_oodle(stream: bytes) -> bool:
@@ -50,6 +55,12 @@ def unpack(streams: Sequence[tuple[bytes, int]], offset: int) -> bytes:
         )
     except subprocess.TimeoutExpired:
         raise damaged from None
+    if child.returncode == WRONG_SIZE:
+        index, actual = map(int, child.stdout.split())
+        cause = f"the Oodle data should unpack to {streams[index][1]} bytes, but gives {actual}"
+        error = WrongSizeError(cause, offset=offset, hint="the file is damaged")
+        error.actual = actual
+        raise error
     if child.returncode != 0 or len(child.stdout) != total:
         raise damaged
     return child.stdout

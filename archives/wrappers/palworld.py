@@ -45,7 +45,7 @@ class Palworld(Wrapper, frozen=True, tag="palworld"):
         form = self.form
         if form == "PlM1":
             form = "PlZ1"
-            message = "Oodle (PlM1) cannot be packed here, so the save is written with zlib (PlZ1)"
+            message = "Oodle (PlM1) cannot be packed here, so writing this save means zlib (PlZ1) instead"
             warnings.warn(message, RepackWarning, stacklevel=2)
         stream = zlib.compress(payload, self.level)
         if len(payload) >> 32:

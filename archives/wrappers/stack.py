@@ -1,31 +1,48 @@
 """Taking every wrapper off a file, and putting them back."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from archives.errors import DecodeError, EncodeError, Error, quote, suggest
 from archives.io.file_types import not_a_save
 from archives.limits import UnpackLimitError
 from archives.wrappers.base import REGISTERED, SHIPPED, Wrapper, wrapper_name
 from archives.wrappers.deflate import is_zlib
+from archives.wrappers.game_footer import GameFooter
 from archives.wrappers.game_header import PACKINGS, GameHeader
+from archives.wrappers.length_fields import LengthField, may_hide_checksum
+from archives.wrappers.packed_body import PackedBody
 
 _BUILT_IN: tuple[type[Wrapper], ...] = (*PACKINGS, GameHeader)
+# These are for data that starts as a payload does.
+_ON_PAYLOADS: tuple[type[Wrapper], ...] = (PackedBody, GameFooter)
 MAX_LAYERS = 8
 
 
 def unwrap(data: bytes, is_payload: Callable[[bytes], bool]) -> tuple[tuple[Wrapper, ...], bytes]:
     """The wrappers around a payload, outermost first, and the payload."""
+    layers, data = peel(data, is_payload)
+    if not is_payload(data):
+        error = not_a_save(data)
+        if layers and not error.hint:
+            error.hint = "`structops unwrap` takes that data out, and `wrap` puts it back"
+        raise inside(layers, error)
+    return layers, data
+
+
+def peel(data: bytes, is_payload: Callable[[bytes], bool]) -> tuple[tuple[Wrapper, ...], bytes]:
+    """As `unwrap`, whatever is left once no wrapper is recognised."""
     layers: list[Wrapper] = []
     try:
         while len(layers) <= MAX_LAYERS:
             # A user's wrapper sees the data even if it looks like a payload, which may be scrambled further in.
             found = _first_match(data, [own for own in REGISTERED.values() if own not in map(type, layers)])
             if not found and is_payload(data):
-                return tuple(layers), data
-            found = found or _built_in_match(data)
+                found = PackedBody.unwrap(data) or GameFooter.after_plain(data)
+            elif not found and (found := _built_in_match(data)):
+                found = GameFooter.after_packed(data, *found) or found[0], found[1]
             if not found:
-                raise not_a_save(data)
+                return tuple(layers), data
             layer, data = found
             layers.append(layer)
         raise DecodeError(f"there are more than {MAX_LAYERS} wrappers, one inside another", offset=0)
@@ -68,9 +85,31 @@ def describe_layers(layers: Sequence[Wrapper]) -> str:
     return " + ".join(map(str, layers)) or "none"
 
 
+def flattened(layers: Iterable[Wrapper | None]) -> Iterator[Wrapper]:
+    """Each layer, and after it those that are parts of it."""
+    for layer in filter(None, layers):
+        yield layer
+        if isinstance(layer, GameHeader | PackedBody | GameFooter):
+            yield from flattened([layer.inner if isinstance(layer, GameFooter) else layer.packing])
+
+
+def doubtful_parts(layers: Iterable[Wrapper]) -> list[str]:
+    """The bytes of a game's own that may hold a checksum which `wrap` cannot put right."""
+    parts = []
+    footer_fields: tuple[LengthField, ...] = ()
+    for layer in flattened(layers):
+        if isinstance(layer, GameHeader) and may_hide_checksum(layer.header, layer.lengths):
+            parts.append(f"the game's {len(layer.header)}-byte header")
+        if isinstance(layer, GameFooter):
+            footer_fields = layer.lengths
+        if isinstance(layer, (*PACKINGS, GameFooter)) and may_hide_checksum(layer.footer, footer_fields):
+            parts.append(f"the game's {len(layer.footer)}-byte footer")
+    return list(dict.fromkeys(parts))
+
+
 def wrapper_named(name: str) -> type[Wrapper]:
     """A wrapper that is built in or registered. Nothing is ever imported for a name that data gives."""
-    known = {wrapper_name(wrapper): wrapper for wrapper in _BUILT_IN} | REGISTERED
+    known = {wrapper_name(wrapper): wrapper for wrapper in (*_BUILT_IN, *_ON_PAYLOADS)} | REGISTERED
     if name not in known:
         raise EncodeError(f"no wrapper called {quote(name)} is registered", hint=suggest(name, known))
     return known[name]

@@ -18,6 +18,7 @@ from archives.memory import Reader, Writer
 from structops.core.kind_base import KindBase
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
+from structops.core.tags.format import LIKELY_DAMAGE, is_one_letter_off
 from structops.core.text_cursor import Cursor, quote_text
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
@@ -214,7 +215,9 @@ class UnknownKind(Kind[Any]):
         raise self._cannot_encode()
 
     def read(self, ar: Reader) -> Any:
-        raise DecodeError(f"{self.type} is not a known type", offset=ar.pos)
+        is_misspelt = any(is_one_letter_off(self.type.name, known) for known in KINDS)
+        cause = f"{self.type} is not a known type" + (f" ({LIKELY_DAMAGE})" if is_misspelt else "")
+        raise DecodeError(cause, offset=ar.pos)
 
     def write(self, ar: Writer, value: Any) -> None:
         raise self._cannot_encode()

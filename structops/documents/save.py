@@ -94,7 +94,8 @@ class SaveDocument(Document):
 
     def notes(self) -> list[str]:
         frame = envelope_of(self.file).frame
-        return [str(frame.problems(None)[0])] if frame.preamble and not frame.preamble_lengths else []
+        is_doubtful = not frame.has_properties or (frame.preamble and not frame.preamble_lengths)
+        return [str(frame.problems(None)[0])] if is_doubtful else []
 
     def content(self) -> object:
         return self.file.payload(), self.file.wrappers
@@ -113,7 +114,7 @@ class SaveDocument(Document):
     def compared_areas(self, kind: Kind[Any], value: Any) -> list[Area]:
         if value is not self.file:
             return []
-        header, preamble, lengths, control, trailer = envelope_of(value).frame
+        header, preamble, lengths, control, trailer, _ = envelope_of(value).frame
         return [
             Area("class", self.title, lambda name: self._store(header=header._replace(save_class=name))),
             Area("versions", _versions(header)),

@@ -3,6 +3,8 @@
 The array stays the value. What is embedded is decoded each time that it is wanted, and an edit is encoded back.
 """
 
+import contextlib
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,8 +18,7 @@ from archives.save_header import MAGIC, SaveHeader
 from archives.versions import Versions
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
-from archives.wrappers.game_header import GameHeader, Packing
-from archives.wrappers.length_fields import find_lengths
+from archives.wrappers.game_header import after_sizes
 from structops.core.bag import Bag
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Child, Kind, Maker
@@ -27,15 +28,13 @@ from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, sized_to_json
 from structops.core.virtual_kind import VirtualKind
+from structops.kinds import siblings
 
 TAIL = "$tail"
 _MOST_LEVELS = 8
 _BYTES = "ArrayProperty(ByteProperty)"
 # A tag's type follows its name, and no name is longer than this.
 _TYPE_WITHIN = 2100
-# One or two sizes, of four or eight bytes each, may stand before a stream.
-_SIZES_END_AT = (4, 8, 12, 16)
-_STREAM_STARTS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda", b"\x1f\x8b\x08")
 
 
 class Embedded(msgspec.Struct):
@@ -59,6 +58,8 @@ class Embedded(msgspec.Struct):
         return isinstance(self.kind, VirtualKind)
 
     def encode(self) -> bytes:
+        if self.data and isinstance(self.kind, TaggedStruct) and isinstance(self.value, Bag):
+            self._put_siblings_right(self.kind)
         ar = self.site.catalog.writer()
         ar.buffer += self.head
         if self.kind:
@@ -66,6 +67,15 @@ class Embedded(msgspec.Struct):
         ar.buffer += self.tail
         data = I32.pack(ar.tell()) + bytes(ar) if self.is_counted else bytes(ar)
         return self.packing.wrap(data) if self.packing else data
+
+    def _put_siblings_right(self, kind: TaggedStruct) -> None:
+        deep = siblings.may_have_links(kind.layout.catalog)
+        if deep or siblings.has_link_names(self.value):
+            ar = Reader(self.data, self.site.catalog.versions)
+            ar.pos = len(self.head)
+            with contextlib.suppress(DecodeError):
+                for message in siblings.put_right(self.value, siblings.find_links(kind.read(ar), deep=deep))[1]:
+                    warnings.warn(f"in {self.site.label}, {message}", stacklevel=2)
 
     def __str__(self) -> str:
         held = "properties" if isinstance(self.kind, TaggedStruct) else "a record" if self.kind else "bytes"
@@ -103,9 +113,8 @@ def look_inside(site: PropertySite, array: bytes | bytearray) -> Embedded | None
     inner = PropertySite(site.catalog.inside(), site.name, site.label, site.hints)
     found = _read(inner, packing, data, layout(inner) if layout else None)
     # A layout may describe the sizes and the stream itself.
-    for start in _SIZES_END_AT if (found is None or found.misfit) and not packing else ():
-        if data.startswith(_STREAM_STARTS, start) and (sized := _unpack_after_sizes(data[:start], data[start:])):
-            return _read(inner, *sized, layout(inner) if layout else None)
+    if (found is None or found.misfit) and not packing and (sized := after_sizes(data)):
+        return _read(inner, *sized, layout(inner) if layout else None)
     return found
 
 
@@ -118,17 +127,6 @@ def _read(site: PropertySite, packing: Wrapper | None, data: bytes, layout: Kind
     found = found or Embedded(site, None, False, b"", None, None, bytearray(data))
     found.packing, found.is_counted, found.data = packing, is_counted, data
     return found
-
-
-def _unpack_after_sizes(header: bytes, stored: bytes) -> tuple[Wrapper, bytes] | None:
-    """Only if each number before the stream is one of its sizes, so that an edit can put them all right."""
-    packing, unpacked = stack.unpack(stored)
-    if not isinstance(packing, Packing):
-        return None
-    lengths = find_lengths(header, {"stored": stored, "unpacked": unpacked}, [len(packing.footer)])
-    known = {field.offset + at for field in lengths for at in range(field.width)}
-    is_explained = all(at in known or not byte for at, byte in enumerate(header))
-    return (GameHeader(header, lengths, packing), unpacked) if is_explained else None
 
 
 def _as_record(site: PropertySite, data: bytes, kind: Kind[Any]) -> Embedded:

@@ -13,7 +13,7 @@ from structops.core.bag import Bag, shape_of
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Child, Kind
 from structops.core.tagged_struct import TaggedStruct
-from structops.core.tags.format import read_tag
+from structops.core.tags.format import MisspeltTypeError, read_tag
 from structops.core.type_name import TypeName, struct_type
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import ForwardingKind
@@ -93,8 +93,8 @@ class StructKind(TaggedStruct, tag="StructProperty"):
 def _starts_with_tag(ar: Reader, start: int) -> bool:
     try:
         read_tag(ar.window(start, ar.end))
-    except DecodeError:
-        return False
+    except DecodeError as error:
+        return isinstance(error, MisspeltTypeError)
     return True
 
 

@@ -12,6 +12,8 @@ from archives.stock_save_header import is_stock_version, stock_header
 from archives.versions import Versions
 from archives.wrappers import stack
 from archives.wrappers.base import RepackWarning, Wrapper
+from structops.core.bag import Bag
+from structops.saves.checks import Checks, checks_of, doubts, links_in, with_links_right
 from structops.saves.frame import Frame
 from structops.saves.payload import is_payload, read_payload
 
@@ -29,6 +31,8 @@ class Envelope(NamedTuple):
     wrappers: tuple[Wrapper, ...] = ()
     original: Original | None = None
     origin: Origin | None = None
+    # For a save from JSON. Otherwise they are worked out from the original, when they are wanted.
+    checks: Checks | None = None
 
     @classmethod
     def of(cls, header: SaveHeader) -> "Envelope":
@@ -40,9 +44,8 @@ class Envelope(NamedTuple):
         if old.problems(None) and old.header.versions().layout != header.versions().layout:
             cause = "the class's own bytes around the properties cannot be rewritten for another engine"
             raise EncodeError(cause, hint="the preamble and the trailer can be edited in its JSON")
-        return self._replace(
-            frame=old._replace(header=header, control=old.control if old.control and control else control)
-        )
+        is_kept = (old.control and control) or header == old.header or not old.has_properties
+        return self._replace(frame=old._replace(header=header, control=old.control if is_kept else control))
 
     def for_engine(self, engine: str, class_path: str | None) -> "Envelope":
         """With that engine's header, which goes on listing the game's own custom versions."""
@@ -52,6 +55,24 @@ class Envelope(NamedTuple):
         new = stock_header(engine, class_path or old.save_class or "")
         own = tuple(entry for entry in old.custom_versions if not is_stock_version(entry[0]))
         return self.with_header(new._replace(custom_versions=new.custom_versions + own))
+
+    def checks_for_json(self, properties: Bag) -> Checks | None:
+        if self.checks or not self.original:
+            return self.checks
+        return checks_of(self.original.payload, properties, self.frame, self.wrappers)
+
+    def put_right(self, payload: bytes, properties: Bag | None, *, warn: bool) -> bytes:
+        """If the payload has been edited, with the sizes and checksums among its properties describing it again."""
+        if self.checks and zlib.crc32(payload) != self.checks.crc32:
+            links = self.checks.links
+        elif not self.checks and self.original and payload != self.original.payload:
+            links = links_in(self.original.payload, properties)
+        else:
+            return payload
+        payload, told = with_links_right(payload, links)
+        for message in (*told, *doubts(self.frame, self.wrappers)) if warn else ():
+            warnings.warn(message, stacklevel=3)
+        return payload
 
     def unchanged_file(self, payload: bytes) -> bytes | None:
         original = self.original
@@ -76,10 +97,10 @@ class Envelope(NamedTuple):
         del payload
         try:
             _, unwrapped = stack.unwrap(data, is_payload)
-            read_payload(unwrapped, lazy=True, hints=None)
+            has_properties = read_payload(unwrapped, lazy=True, hints=None).frame.has_properties
         except Error as error:
             raise EncodeError(f"the new file would not open again: {error}") from None
-        if _fingerprint(unwrapped) != expected:
+        if _fingerprint(unwrapped) != expected or has_properties != self.frame.has_properties:
             raise EncodeError("the new file would not unwrap to the same payload")
         return data
 

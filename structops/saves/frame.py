@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from archives.errors import EncodeError
+from archives.io.file_types import looks_random
 from archives.memory import Writer
-from archives.save_header import HEADERLESS, SaveHeader
+from archives.save_header import HEADERLESS, USUAL_END, SaveHeader
 from archives.wrappers.length_fields import LengthField, update_lengths
 from structops.core.opaque import Problem
 from structops.core.tags.format import CONTROL_HAS_OPERATION
@@ -20,6 +21,8 @@ class Frame(NamedTuple):
     preamble_lengths: tuple[LengthField, ...] = ()
     control: bytes = b""
     trailer: bytes = PLAIN_TRAILER
+    # If not, there is no end mark either, and the trailer is the class's whole body.
+    has_properties: bool = True
 
     @property
     def properties_offset(self) -> int:
@@ -27,6 +30,10 @@ class Frame(NamedTuple):
 
     def around(self, properties: Writer) -> bytes:
         """The whole payload."""
+        if not self.has_properties:
+            if bytes(properties) + PLAIN_TRAILER != USUAL_END:
+                raise EncodeError("this save's class writes a layout of its own, which has no place for properties")
+            properties = Writer()
         if not self.preamble_lengths:
             return properties.between(self.header_bytes() + self.preamble + self.control, self.trailer)
         body = properties.between(self.control, self.trailer)
@@ -34,15 +41,19 @@ class Frame(NamedTuple):
 
     def check(self) -> None:
         """Refuse a frame that could not be read back."""
+        if not self.has_properties:
+            return
         operation = self.control[:1] and self.control[0] & CONTROL_HAS_OPERATION
         size = 0 if not self.header.versions().tag_extensions else 2 if operation else 1
-        if len(self.control) != size:
+        if len(self.control) != size and (self.control or self.header.save_game_version != HEADERLESS):
             raise EncodeError(f"a save of this version has {size} control bytes, not {len(self.control)}")
         if len(self.trailer) < len(PLAIN_TRAILER) and self.header.save_class is not None:
             raise EncodeError(f"a save's trailer has at least {len(PLAIN_TRAILER)} bytes")
 
     def problems(self, payload_size: int | None) -> list[Problem]:
         """The bytes here whose layout is the class's own."""
+        if not self.has_properties:
+            return [Problem("", self.properties_offset, len(self.trailer), self._describe_body())]
         problems = []
         if self.preamble:
             # Only a length that fits shows that the bytes are meant.
@@ -54,6 +65,12 @@ class Frame(NamedTuple):
             offset = None if payload_size is None else payload_size - extra
             problems.append(Problem("", offset, extra, "the class's own data, after the properties"))
         return problems
+
+    def _describe_body(self) -> str:
+        is_noise = looks_random(self.trailer)
+        what = "these bytes look encrypted" if is_noise else "these bytes are in a layout of the class's own"
+        whole = ", and match the count before them" if self.preamble_lengths else ""
+        return f"no properties follow the header; {what}{whole}"
 
     def header_bytes(self) -> bytes:
         writer = Writer()

@@ -19,6 +19,7 @@ from structops.core.bag import make_bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.shape import Shape
 from structops.core.type_table import JsonOutput, TypeTable, load_table
+from structops.saves.checks import Checks
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.payload import is_payload, root_kind
@@ -65,6 +66,8 @@ class _Document(Strict):
     trailer: str = PLAIN_TRAILER.hex()
     wrappers: tuple[dict[str, Any], ...] = ()
     packed: _Packed | None = None
+    has_properties: bool = True
+    checks: Checks | None = None
 
 
 def save_to_json(save: SaveGame) -> str:
@@ -85,6 +88,8 @@ def save_to_json(save: SaveGame) -> str:
         frame.trailer.hex(),
         tuple(map(msgspec.to_builtins, save.wrappers)),
         _packed(envelope_of(save), payload),
+        frame.has_properties,
+        envelope_of(save).checks_for_json(save),
     )
     return dump_json(msgspec.to_builtins(document) | {"properties": properties}, indent=2) + "\n"
 
@@ -110,11 +115,11 @@ def _build(document: _Document) -> SaveGame:
         convert(layer, stack.wrapper_named(str(layer.get("wrapper"))), f"wrappers[{index}]")
         for index, layer in enumerate(document.wrappers)
     )
-    save = make_save(properties, Envelope(frame, wrappers))
+    save = make_save(properties, Envelope(frame, wrappers, checks=document.checks))
     if packed := document.packed:
         payload = save.payload()
         if _digest(payload, wrappers, packed.file) == packed.sha256:
-            set_envelope(save, Envelope(frame, wrappers, Original(payload, wrappers, packed.file)))
+            set_envelope(save, envelope_of(save)._replace(original=Original(payload, wrappers, packed.file)))
     return save
 
 
@@ -146,7 +151,9 @@ def _frame(document: _Document) -> Frame:
     for place in ("preamble", "control", "trailer"):
         with within(f".{place}"):
             raw[place] = bytes_from_json(getattr(document, place))
-    frame = Frame(header, raw["preamble"], document.preamble_lengths, raw["control"], raw["trailer"])
+    frame = Frame(
+        header, raw["preamble"], document.preamble_lengths, raw["control"], raw["trailer"], document.has_properties
+    )
     frame.check()
     return frame
 

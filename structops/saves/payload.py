@@ -1,8 +1,9 @@
 """Reading an unwrapped save: its header, or for a headerless one its likely versions, and then its properties."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from archives.errors import DecodeError
+from archives.errors import DecodeError, EncodeError
 from archives.memory import NEVER, Reader
 from archives.save_header import MAGIC, USUAL_END, SaveHeader
 from archives.versions import Versions
@@ -10,15 +11,18 @@ from structops.core.bag import Bag, make_bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.hints import Hints
 from structops.core.node import Node
+from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct, kind_of_bag
 from structops.core.tags.reader import read_tagged
 from structops.saves.frame import PLAIN_TRAILER, Frame
-from structops.saves.preamble import find_start, is_tag_start, preamble_lengths, short_text
+from structops.saves.preamble import find_start, is_tag_start, preamble_lengths, short_text, usual_start
 
 # A value larger than this is decoded when it is first touched.
 _DEFER_OVER = 128
 # One engine for each layout that a headerless save could have. Of those that fit equally well, the first is taken.
-HEADERLESS_ENGINES = ("4.27", "4.11", "4.12", "4.16", "4.21", "5.0", "5.3", "5.4", "5.6")
+_HEADERLESS_ENGINES = ("4.27", "4.11", "4.12", "4.16", "4.21", "5.0", "5.3", "5.4", "5.6")
+# The last package version whose tags have no GUID after a struct's name.
+_BEFORE_STRUCT_GUIDS = 440
 
 
 class Payload(NamedTuple):
@@ -28,6 +32,17 @@ class Payload(NamedTuple):
 
 def root_kind(bag: Bag) -> TaggedStruct:
     return kind_of_bag(bag, "SaveGame")
+
+
+def encode_payload(frame: Frame, properties: Bag) -> bytes:
+    kind = root_kind(properties)
+    writer = kind.layout.catalog.writer()
+    writer.borrowed = [] if kind.layout.catalog.deferred else None
+    try:
+        kind.write(writer, properties)
+    except RecursionError:
+        raise EncodeError("the values are nested too deeply, or one contains itself") from None
+    return frame.around(writer)
 
 
 def is_payload(data: bytes) -> bool:
@@ -44,7 +59,15 @@ def read_payload(data: bytes, *, lazy: bool, hints: Hints | None) -> Payload:
                 raise DecodeError("the class's name has a NUL byte in it", offset=ar.pos)
         except DecodeError as error:
             raise _cut_off(DecodeError(f"in the header, {error.cause}", offset=error.offset, hint=error.hint)) from None
-        return _read_body(data, ar.pos, header, defer_over, hints)
+        try:
+            return _read_body(data, ar.pos, header, defer_over, hints)
+        except DecodeError as error:
+            from structops.saves.own_body import own_body
+
+            versions = header.versions()
+            if frame := own_body(Reader(data, versions), ar.pos, header, error):
+                return Payload(frame, make_bag(Shape(Catalog(versions).layout(ROOT), ()), []))
+            raise
     found = headerless_start(data)
     assert found is not None
     save_class, start = found
@@ -56,7 +79,7 @@ def _read_body(data: bytes, start: int, header: SaveHeader, defer_over: int, hin
     ar = Reader(data, versions)
     ar.defer_over = defer_over
     try:
-        found = find_start(ar, start)
+        found = find_start(ar, usual_start(data, start, header))
         ar.pos = found.tags
         properties = make_bag(*read_tagged(ar, Catalog(versions).layout(ROOT, hints)))
         if header.save_class is not None and ar.remaining < len(PLAIN_TRAILER):
@@ -85,12 +108,17 @@ def headerless_start(data: bytes) -> tuple[str | None, int] | None:
     return None
 
 
+def headerless_headers(save_class: str | None) -> Iterator[SaveHeader]:
+    for engine in _HEADERLESS_ENGINES:
+        yield SaveHeader.headerless(Versions.of_engine(engine), save_class)
+    yield SaveHeader.headerless(Versions(_BEFORE_STRUCT_GUIDS, custom={}), save_class)
+
+
 def _infer_header(data: bytes, start: int, save_class: str | None) -> SaveHeader:
     """The versions under which the most of a headerless save decodes."""
     fits: list[tuple[tuple[int, int], SaveHeader]] = []
     failures: list[DecodeError] = []
-    for engine in HEADERLESS_ENGINES:
-        header = SaveHeader.headerless(Versions.of_engine(engine), save_class)
+    for header in headerless_headers(save_class):
         try:
             frame, properties = _read_body(data, start, header, NEVER, None)
         except DecodeError as error:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from archives.errors import DecodeError, quote
 from archives.memory import Reader
-from archives.save_header import USUAL_END
+from archives.save_header import HEADERLESS, USUAL_END, SaveHeader
 from archives.wrappers.length_fields import LengthField, find_lengths
 from structops.core.catalog import ROOT, Catalog
 from structops.core.kind import KINDS
@@ -30,16 +30,22 @@ class Start(NamedTuple):
     tags: int
 
 
-def find_start(ar: Reader, after_header: int) -> Start:
-    data, first = ar.data, after_header
-    if ar.versions.tag_extensions:
-        first += 2 if data[first : first + 1] and data[first] & CONTROL_HAS_OPERATION else 1
-    usual = Start(after_header, min(first, len(data)))
+def usual_start(data: bytes, after_header: int, header: SaveHeader) -> Start:
+    """With no preamble. An object has a control byte there; a struct, which a headerless save may be, has none."""
+    is_struct = header.save_game_version == HEADERLESS and is_tag_start(data, after_header)
+    if is_struct or not header.versions().tag_extensions:
+        return Start(after_header, after_header)
+    has_operation = data[after_header : after_header + 1] and data[after_header] & CONTROL_HAS_OPERATION
+    return Start(after_header, min(after_header + (2 if has_operation else 1), len(data)))
+
+
+def find_start(ar: Reader, usual: Start) -> Start:
+    data, (after_header, first) = ar.data, usual
     if is_tag_start(data, first) or data.startswith(USUAL_END, first):
         return usual
 
     # A preamble, or what follows the trailer, may have tagged structs too.
-    lists = list(_tag_lists(ar, first + 1))
+    lists = list(tag_lists(ar, first + 1))
     if not lists and data.endswith(USUAL_END, first):
         lists = [range(len(data) - len(USUAL_END), len(data) - len(PLAIN_TRAILER))]
     candidates = [
@@ -53,7 +59,7 @@ def find_start(ar: Reader, after_header: int) -> Start:
         if preamble_lengths(data, after_header, start, tags.stop):
             return start
     start, tags = max(candidates, key=lambda candidate: len(candidate[1]))
-    _refuse_damaged_tag(data, first, [earlier for earlier in lists if earlier.start <= tags.start])
+    refuse_damaged_tag(data, first, [earlier for earlier in lists if earlier.start <= tags.start])
     return start
 
 
@@ -89,11 +95,11 @@ def _with_control(ar: Reader, tags: int) -> Start | None:
     return Start(tags - 2, tags) if ar.data[tags - 2] & CONTROL_HAS_OPERATION else None
 
 
-def _tag_lists(ar: Reader, pos: int) -> Iterator[range]:
+def tag_lists(ar: Reader, pos: int) -> Iterator[range]:
     """Each list of tags from `pos` on. A list that does not end properly is an error."""
     catalog = Catalog(ar.versions)
     while match := TYPE_NAME.search(ar.data, pos):
-        start = _name_before(ar.data, match.start(), pos)
+        start = name_before(ar.data, match.start(), pos)
         if start is None or match[0][4:-1].decode() not in KINDS:
             pos = match.end()
             continue
@@ -103,7 +109,7 @@ def _tag_lists(ar: Reader, pos: int) -> Iterator[range]:
         yield range(start, pos)
 
 
-def _name_before(data: bytes, end: int, limit: int) -> int | None:
+def name_before(data: bytes, end: int, limit: int) -> int | None:
     for size in range(2, min(2 * LONGEST_NAME, end - limit - 3)):
         start = end - size - 4
         length = int.from_bytes(data[start : start + 4], "little", signed=True)
@@ -112,7 +118,7 @@ def _name_before(data: bytes, end: int, limit: int) -> int | None:
     return None
 
 
-def _refuse_damaged_tag(data: bytes, first: int, lists: list[range]) -> None:
+def refuse_damaged_tag(data: bytes, first: int, lists: list[range]) -> None:
     """Look between the whole lists for a property's type, and after the first name for what is left of one."""
     import difflib
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from archives.errors import DecodeError, EncodeError
+from archives.io.file_types import NotASaveError
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
 from archives.io.origin import Origin
 from archives.save_header import SaveHeader
@@ -21,7 +23,7 @@ from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.path_access import PathAccess
 from structops.saves.envelope import Envelope, Original
-from structops.saves.payload import is_payload, read_payload, root_kind
+from structops.saves.payload import encode_payload, is_payload, read_payload, root_kind
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -60,18 +62,14 @@ class SaveGame(Bag, PathAccess):
 
     def payload(self) -> bytes:
         """The save's bytes without its wrappers."""
-        kind = root_kind(self)
-        writer = kind.layout.catalog.writer()
-        writer.borrowed = [] if kind.layout.catalog.deferred else None
-        try:
-            kind.write(writer, self)
-        except RecursionError:
-            raise EncodeError("the values are nested too deeply, or one contains itself") from None
-        return self._envelope.frame.around(writer)
+        return self._payload(warn=False)
+
+    def _payload(self, *, warn: bool = True) -> bytes:
+        return self._envelope.put_right(encode_payload(self._envelope.frame, self), self, warn=warn)
 
     def to_bytes(self) -> bytes:
         """The whole file, wrappers included."""
-        return self._envelope.wrap(self.payload())
+        return self._envelope.wrap(self._payload())
 
     def write(self, target: FilePath | BinaryIO, *, backup: bool = False) -> Path | None:
         """Encode the save, check that it opens again, and only then replace the file, atomically.
@@ -80,7 +78,7 @@ class SaveGame(Bag, PathAccess):
         The file that it was read from is not replaced if something else has changed that since.
         """
         with naming(name_of(target)):
-            data = self._envelope.seal(self.payload)
+            data = self._envelope.seal(self._payload)
         return write_target(target, data, backup=backup, origin=self._envelope.origin)
 
     def for_engine(
@@ -160,7 +158,7 @@ def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | N
     """
     data, name = read_source(source)
     hint_tree = parse_hints(hints) if hints else None
-    with naming(name):
+    with naming(name), _advising_salvage():
         wrappers, payload = stack.unwrap(data, is_payload)
         try:
             # Only decoding everything shows whether each hint was right and was used.
@@ -170,6 +168,18 @@ def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | N
     for path in hint_tree.unused() if hint_tree else ():
         warnings.warn(f"the hint for {path} matches no struct or byte in {name or 'the save'}", stacklevel=2)
     return make_save(properties, Envelope(frame, wrappers, Original(payload, wrappers, data), Origin(name, data)))
+
+
+@contextlib.contextmanager
+def _advising_salvage() -> Iterator[None]:
+    try:
+        yield
+    except DecodeError as error:
+        said = f"{error.cause} {error.hint}"
+        is_hopeless = isinstance(error, NotASaveError) or error.cause.startswith("in the header")
+        if ("cut off" in said or "damaged" in said) and "salvage" not in said and not is_hopeless:
+            error.hint = "; ".join(filter(None, [error.hint, "`structops salvage` can recover what is left"]))
+        raise
 
 
 def parse_hints(hints: Mapping[str, Any]) -> Hints:

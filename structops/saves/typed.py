@@ -64,6 +64,8 @@ def load_game(
                 session.note("renamed", f"the class {header.save_class} is now {now}")
                 header = header._replace(save_class=now if "." in header.save_class else now.rpartition(".")[2])
         cls = _class_for(cls, header.save_class, any_class)
+        if not envelope.frame.has_properties:
+            raise DecodeError(envelope.frame.problems(None)[0].reason, offset=envelope.frame.properties_offset)
         assert envelope.original is not None
         ar = Reader(envelope.original.payload, header.versions())
         ar.pos, ar.context = envelope.frame.properties_offset, session
@@ -115,7 +117,7 @@ def save_game(
             _note_rounding(obj, ar.versions, session)
         session.finish(report)
         frame = envelope.frame._replace(header=_listing(envelope.frame.header, ar.used_versions))
-        data = envelope.seal(lambda: frame.around(ar))
+        data = envelope.seal(lambda: envelope.put_right(frame.around(ar), None, warn=True))
     return write_target(target, data, backup=backup, origin=obj.__origin__ and obj.__origin__.origin)
 
 

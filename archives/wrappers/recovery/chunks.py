@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from archives.errors import DecodeError
 from archives.limits import check_unpacked_size
-from archives.wrappers import oodle
+from archives.wrappers.block_codecs import Codec, unpack_blocks
 from archives.wrappers.chunked import SIGNATURES, Chunked
-from archives.wrappers.deflate import DEFAULT_LEVEL, level_of
 from archives.wrappers.recovery.streams import PartialStream, inflate_remains, oodle_remains
 
 CHUNK_START = re.compile(b"|".join(map(re.escape, SIGNATURES)))
@@ -35,11 +34,13 @@ def chunked_remains(data: bytes, fits: Callable[[bytes], bool]) -> tuple[Chunked
 
     Where headers are lost too, `fits` is asked which length of hole makes sense of the contents.
     """
+    from archives.wrappers.chunk_header import real_block_size
+
     chunks = list(_sound_headers(data))
     if not chunks:
         raise DecodeError("no compressed chunk has a sound header", offset=0)
     _, body, first = chunks[0]
-    is_oodle = first.codec == 2 or (first.codec is None and oodle.is_oodle(data[body : body + 1]))
+    wrapper = Chunked.like(first, data[body : body + first.blocks[0].packed], len(chunks))
     blocks: list[_Block] = []
     pos = total = 0
     for start, body, chunk in chunks:
@@ -48,7 +49,7 @@ def chunked_remains(data: bytes, fits: Callable[[bytes], bool]) -> tuple[Chunked
         pos = body
         for sizes in chunk.blocks:
             stream = data[pos : pos + sizes.packed]
-            remains = oodle_remains(stream, sizes.raw, pos) if is_oodle else inflate_remains(stream, pos)
+            remains = _block_remains(wrapper.codec, stream, sizes.raw, pos)
             is_right = remains.rest is None or len(remains.data) == sizes.raw
             blocks.append(_Block(remains if is_right else PartialStream(b""), sizes.raw, sizes.packed))
             pos += sizes.packed
@@ -56,12 +57,20 @@ def chunked_remains(data: bytes, fits: Callable[[bytes], bool]) -> tuple[Chunked
 
     last = max((index for index, block in enumerate(blocks) if block.is_sound), default=-1)
     end = blocks[last + 1].remains if last + 1 < len(blocks) else PartialStream(b"", b"")
-    joined, holes = _joined(blocks[: last + 1], first.block_size, fits)
+    joined, holes = _joined(blocks[: last + 1], real_block_size(first.block_size), fits)
     filler = tuple(range(len(joined) + run.start, len(joined) + run.stop) for run in end.from_filler)
-    chunk_size = first.total.raw if len(chunks) > 1 else first.block_size if len(first.blocks) == 1 else 0
-    level = DEFAULT_LEVEL if is_oodle else level_of(data[chunks[0][1] :][:2])
-    wrapper = Chunked(2 if first.marker else 1, "oodle" if is_oodle else "zlib", first.block_size, chunk_size, level)
     return wrapper, end._replace(data=joined + end.data, from_filler=filler), holes
+
+
+def _block_remains(codec: Codec, stream: bytes, size: int, offset: int) -> PartialStream:
+    if codec == "oodle":
+        return oodle_remains(stream, size, offset)
+    if codec in ("zlib", "gzip"):
+        return inflate_remains(stream, offset)
+    try:
+        return PartialStream(unpack_blocks(codec, [(offset, stream, size)]), b"")
+    except DecodeError:
+        return PartialStream(stream if codec == "none" else b"")
 
 
 def _sound_headers(data: bytes) -> Iterator[tuple[int, int, Any]]:
@@ -76,7 +85,8 @@ def _sound_headers(data: bytes) -> Iterator[tuple[int, int, Any]]:
         with contextlib.suppress(DecodeError):
             chunk = chunk_header.parse(header)
             sums = sum(block.packed for block in chunk.blocks), sum(block.raw for block in chunk.blocks)
-            is_sized = 0 < chunk.block_size < 2**31 and all(block.raw <= chunk.block_size for block in chunk.blocks)
+            block_size = chunk_header.real_block_size(chunk.block_size)
+            is_sized = 0 < block_size < 2**31 and all(block.raw <= block_size for block in chunk.blocks)
             if chunk.blocks and is_sized and sums == (chunk.total.packed, chunk.total.raw):
                 yield match.start(), match.start() + header.tell(), chunk
                 pos = min(match.start() + header.tell() + chunk.total.packed, len(data))

@@ -74,6 +74,11 @@ def oodle_remains(stream: bytes, size: int, offset: int) -> PartialStream:
     while good < count < bad:
         try:
             data, good = oodle.unpack([(stream[: ends[count - 1]], min(size, count * oodle.BLOCK))], offset), count
+        except oodle.WrongSizeError as error:
+            if ends[count - 1] == len(stream):
+                with contextlib.suppress(DecodeError):
+                    return PartialStream(oodle.unpack([(stream, error.actual)], offset), b"")
+            bad = count
         except DecodeError as error:
             if error.hint:  # Not the data's fault: pyooz is missing.
                 raise

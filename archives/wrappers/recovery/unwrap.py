@@ -15,6 +15,7 @@ from archives.wrappers.chunked import SIGNATURES, Chunked
 from archives.wrappers.deflate import GZIP_MAGIC, Gzip, Zlib, is_zlib, level_of, peek
 from archives.wrappers.game_header import MAX_HEADER, PACKINGS, GameHeader, Packing
 from archives.wrappers.length_fields import LengthField, find_lengths
+from archives.wrappers.packed_body import PackedBody, header_size
 from archives.wrappers.palworld import FORMS, HEADER_SIZE, Form, Palworld
 from archives.wrappers.recovery.chunks import CHUNK_START, HEADER_WITH_ONE_BLOCK, chunked_remains
 from archives.wrappers.recovery.streams import PartialStream, inflate_remains, oodle_remains
@@ -81,14 +82,32 @@ def unwrap_damaged(data: bytes, is_payload: Callable[[bytes], bool], fits: Calla
         data = found.payload
         own = [wrapper for wrapper in REGISTERED.values() if wrapper not in map(type, found.wrappers)]
         layer = next((layer for wrapper in own if (layer := wrapper.unwrap(data))), None)
-        if not layer and not is_payload(data):
-            layer = _built_in(found, fits)
+        if not layer:
+            layer = _packed_body(found, fits) if is_payload(data) else _built_in(found, fits)
         if not layer:
             break
         found.wrappers.append(layer[0])
         found.contents.append((data, layer[1]))
         found.payload = layer[1]
     return found
+
+
+def _packed_body(found: Unwrapped, fits: Callable[[bytes], bool]) -> tuple[Wrapper, bytes] | None:
+    data = found.payload
+    try:
+        return PackedBody.unwrap(data)
+    except UnpackLimitError:
+        raise
+    except DecodeError as error:
+        found.fault = found.fault or error
+    body = header_size(data) or 0
+    found.payload = data[body:]
+    opened = _damaged(found, fits)
+    found.payload = data
+    if not opened or not isinstance(opened[0], Packing | GameHeader):
+        return None
+    _shift(found, -body)
+    return PackedBody(opened[0]), data[:body] + opened[1]
 
 
 def _built_in(found: Unwrapped, fits: Callable[[bytes], bool]) -> tuple[Wrapper, bytes] | None:

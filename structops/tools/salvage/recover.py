@@ -9,17 +9,15 @@ from archives.io.file_types import has_foreign_signature, not_a_save
 from archives.io.files import Source, naming, read_source
 from archives.memory import Reader, Writer
 from archives.save_header import MAGIC, SaveHeader
-from archives.versions import Versions
 from archives.wrappers.length_fields import LengthField
 from archives.wrappers.recovery.unwrap import Unwrapped, guess_lengths, unwrap_damaged
 from archives.wrappers.stack import describe_layers, inside
 from structops.core.catalog import ROOT
-from structops.core.tags.format import CONTROL_HAS_OPERATION
 from structops.packages.linker.summary import is_package
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import PLAIN_TRAILER, Frame
-from structops.saves.payload import HEADERLESS_ENGINES, headerless_start, is_payload, read_payload
-from structops.saves.preamble import TYPE_NAME, Start, find_start, preamble_lengths
+from structops.saves.payload import headerless_headers, headerless_start, is_payload, read_payload
+from structops.saves.preamble import TYPE_NAME, Start, find_start, preamble_lengths, usual_start
 from structops.saves.save import SaveGame, make_save, read_save
 from structops.tools.salvage.find_elements import Span
 from structops.tools.salvage.repair_structs import StructRepairer
@@ -63,6 +61,10 @@ def salvage(source: Source, *, like: Source | None = None, progress: Progress | 
         if is_package(data):
             raise DecodeError("this is a package, and only saves can be salvaged", hint="`verify` checks a package")
         found = unwrap_damaged(data, is_payload, _opens)
+        if not found.fault and _has_own_body(found.payload):
+            log, save = DamageLog(), read_save(data)
+            log.doubt("", 0, len(found.payload), "no properties follow the header, so damage would not show")
+            return Salvage(save, [], [], log.doubts)
         try:
             attempt = _repair_trusted(found, model, progress)
         except DecodeError as error:
@@ -79,6 +81,13 @@ def _opens(data: bytes) -> bool:
     except DecodeError:
         return False
     return True
+
+
+def _has_own_body(payload: bytes) -> bool:
+    try:
+        return payload.startswith(MAGIC) and not read_payload(payload, lazy=True, hints=None).frame.has_properties
+    except DecodeError:
+        return False
 
 
 def _repair_trusted(found: Unwrapped, model: SaveGame | None, progress: Progress | None) -> _Attempt:
@@ -104,7 +113,7 @@ def _repair_trusted(found: Unwrapped, model: SaveGame | None, progress: Progress
 
 def _repair(payload: bytes, holes: list[range], model: SaveGame | None, progress: Progress | None) -> _Attempt:
     if not payload.startswith(MAGIC) and (found := headerless_start(payload)):
-        headers = (SaveHeader.headerless(Versions.of_engine(engine), found[0]) for engine in HEADERLESS_ENGINES)
+        headers = headerless_headers(found[0])
         attempts = (_repair_body(payload, holes, header, found[1], progress) for header in headers)
         return max(
             attempts, key=lambda attempt: (not len(attempt.repairer.log), attempt.repairer.first_break, attempt.worth)
@@ -153,7 +162,7 @@ def _repair_body(
 ) -> _Attempt:
     scan = DamageScan(payload, header.versions(), holes)
     repairer = StructRepairer(scan, progress)
-    start = Start(0, 0) if after_header is None else _first_tag(scan, after_header)
+    start = Start(0, 0) if after_header is None else _first_tag(scan, header, after_header)
     properties, end = repairer.properties(Span("", start.tags, len(payload), False), ROOT, is_root=True)
     frame = Envelope.of(header).frame
     if scan.lands(start.tags, len(payload)):
@@ -173,16 +182,15 @@ def _repair_body(
     return _Attempt(frame, properties, repairer)
 
 
-def _first_tag(scan: DamageScan, after_header: int) -> Start:
+def _first_tag(scan: DamageScan, header: SaveHeader, after_header: int) -> Start:
     """After the header, unless the class has a preamble of its own and that shows no sign of being a damaged tag."""
     data, control = scan.data, int(scan.reader.versions.tag_extensions)
-    has_operation = control and data[after_header : after_header + 1] == bytes([CONTROL_HAS_OPERATION])
-    usual = Start(after_header, after_header + control + has_operation)
+    usual = usual_start(data, after_header, header)
     if scan.lands(usual.tags, scan.size):
         return usual
     start = usual
     with contextlib.suppress(DecodeError):
-        start = find_start(scan.window(0, scan.size), after_header)
+        start = find_start(scan.window(0, scan.size), usual)
         if preamble_lengths(data, after_header, start, scan.run_from(start.tags, scan.size).end):
             return start
     if start.body == after_header:
