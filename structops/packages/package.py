@@ -17,7 +17,6 @@ from structops.core.path_access import PathAccess
 from structops.core.type_name import TypeName
 from structops.packages.export import Export
 from structops.packages.export_body import ExportBody
-from structops.packages.imported_types import with_imported_types
 from structops.packages.linker.files import origin_of_pair, read_pair, replace_pair
 from structops.packages.linker.reader import read_linker
 from structops.packages.linker.summary import MAGIC
@@ -147,8 +146,5 @@ def open_package(files: Files, engine: str | None, usmap: MappingsSource | None,
         if not files.uasset.startswith(MAGIC):
             raise not_a_package(files.uasset, name)
         linker, data = read_linker(*files, engine)
-        mappings = None if linker.is_tagged else as_mappings(usmap)
-        if mappings and name and os.path.isfile(name):
-            mappings = with_imported_types(mappings, linker, Path(name))
-        state = PackageState(noting_hash(linker, data), data, mappings, name)
+        state = PackageState(noting_hash(linker, data), data, None if linker.is_tagged else as_mappings(usmap), name)
         return PackageFile(state, origin_of_pair(name, files))

@@ -48,6 +48,9 @@ class Files(NamedTuple):
 def assemble(linker: Linker, tables: Tables, bodies: Sequence[Body], names_used: int) -> Files:
     """`tables` is a copy of the linker's, with whatever the bodies have added. It is changed."""
     old, summary, sections = linker.summary, dict(linker.summary), dict(linker.sections)
+    if summary["legacy_version"] == -2 and any(len(row) > 2 for row in summary["custom_versions"]):
+        # This format cannot list a GUID. The next differs from it in nothing else.
+        summary |= {"legacy_version": -3, "custom_versions": [[*row, ""][:3] for row in summary["custom_versions"]]}
     _add_dependencies(summary, sections, tables.exports, bodies)
     _add_registry_bits(linker, sections, len(tables.imports) - old["import_count"])
     encoders = _table_encoders(linker, tables)
