@@ -18,7 +18,7 @@ from archives.memory import Reader, Writer
 from structops.core.kind_base import KindBase
 from structops.core.paths import PathError, Step
 from structops.core.port_flags import PortFlags
-from structops.core.tags.format import LIKELY_DAMAGE, is_one_letter_off
+from structops.core.tags.misspelt import LIKELY_DAMAGE, is_one_letter_off
 from structops.core.text_cursor import Cursor, quote_text
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput

@@ -13,7 +13,8 @@ from structops.core.bag import Bag, shape_of
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Child, Kind
 from structops.core.tagged_struct import TaggedStruct
-from structops.core.tags.format import MisspeltTypeError, read_tag
+from structops.core.tags.format import read_tag
+from structops.core.tags.misspelt import MisspeltTypeError
 from structops.core.type_name import TypeName, struct_type
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import ForwardingKind

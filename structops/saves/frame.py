@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from archives.entropy import looks_random
 from archives.errors import EncodeError
-from archives.io.file_types import looks_random
 from archives.memory import Writer
 from archives.save_header import HEADERLESS, USUAL_END, SaveHeader
 from archives.wrappers.length_fields import LengthField, update_lengths
