@@ -1,10 +1,9 @@
 """Say what a file is when it is not a save, so that its owner knows what to try next."""
 
 import contextlib
-import math
 import re
-from collections import Counter
 
+from archives.entropy import looks_random
 from archives.errors import DecodeError
 from archives.io.encoding import decode_text
 from archives.save_header import MAGIC
@@ -69,6 +68,8 @@ def _identify(data: bytes) -> tuple[str, str | None]:
             return name, hint
     if any(len(data) >= size and data.startswith(_PAK_MAGIC, len(data) - size) for size in _PAK_FOOTERS):
         return "a .pak archive", _EXTRACT_FIRST
+    if data.startswith(b"SAVE") and data.startswith(b"INFO", 8):
+        return "a save of the SPUD plugin, which has a layout of its own", None
     if data.endswith(_PACKAGE_MAGIC):
         return "the exports of a package (.uexp)", "open the .uasset or .umap beside it"
     if data.startswith(b"\xc4\x30") and data[2:3] < b"\x10":
@@ -78,12 +79,13 @@ def _identify(data: bytes) -> tuple[str, str | None]:
     sample = data[:_SAMPLE]
     if text := _as_text(sample):
         if text.lstrip().startswith("{"):
-            return "JSON text", "`structops from-json` turns the output of `to-json` back into a save"
+            hint = "`structops from-json` turns the output of `to-json` back into a save"
+            return "JSON text", hint if b"structops-" in data.replace(b"\0", b"") else None
         if _SETTING.search(text):
             return "plain text", "to open it as an ini file, give it a name that ends in .ini, or use `read_ini`"
         return "plain text", None
     start = f"starting {sample[:8].hex(' ')}"
-    if _looks_random(sample):
+    if looks_random(sample):
         hint = "it is encrypted, or compressed in an unknown way; a wrapper of your own can undo that"
         return f"random-looking bytes, {start}", hint
     return f"unknown data, {start}", None
@@ -96,8 +98,3 @@ def _as_text(sample: bytes) -> str | None:
         if decoded.encoding.startswith("utf") and "".join(decoded.text.split()).isprintable():
             return decoded.text
     return None
-
-
-def _looks_random(sample: bytes) -> bool:
-    entropy = -sum(count / len(sample) * math.log2(count / len(sample)) for count in Counter(sample).values())
-    return len(sample) >= 32 and entropy > 0.85 * math.log2(min(len(sample), 256))

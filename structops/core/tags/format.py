@@ -9,6 +9,7 @@ from archives.errors import DecodeError, EncodeError, quote
 from archives.guid import ZERO_GUID, Guid
 from archives.memory import Reader, Writer
 from archives.strings import Spelled, Spelling
+from structops.core.tags.misspelt import LIKELY_DAMAGE, MisspeltTypeError, is_misspelt
 from structops.core.type_name import MAX_TYPE_DEPTH, TypeName
 
 END_OF_TAGS = "None"
@@ -52,8 +53,11 @@ def read_tag(ar: Reader) -> tuple[TagFields, int, int] | None:
         raise DecodeError("expected a property's name, found zeros", offset=start)
     type_start = ar.pos
     type_name = str(_read_name(ar))
-    if not type_name.endswith("Property"):
-        raise DecodeError(f"expected the type of {quote(name[:80])}, found {quote(type_name[:80])}", offset=type_start)
+    if (is_damage := is_misspelt(type_name)) or not type_name.endswith("Property"):
+        cause = f"expected the type of {quote(name[:80])}, found {quote(type_name[:80])}"
+        if is_damage:
+            raise MisspeltTypeError(cause, offset=type_start, hint=LIKELY_DAMAGE)
+        raise DecodeError(cause, offset=type_start)
     read_rest = _read_complete if ar.versions.complete_type_names else _read_classic
     fields, size, truth = read_rest(ar, name, type_name)
     if size < 0 or fields.slot < 0:
