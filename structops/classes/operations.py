@@ -85,7 +85,7 @@ def find_object(path: str) -> Object | None:
 
 def identical(a: T, b: T, port_flags: PortFlags = PortFlags.NONE, *, type: Any = None) -> bool:
     """The comparison behind the delta: a struct's hook if it has one, else field by field. Text ignores case."""
-    if type is None and isinstance(a, Struct | Object) and _type_of(a) is not _type_of(b):
+    if type is None and isinstance(a, Struct | Object) and a.__class__ is not b.__class__:
         return False
     if isinstance(a, Bag):
         return a == b

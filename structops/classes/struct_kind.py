@@ -80,7 +80,8 @@ class DeclaredStructKind(ReportingKind):
         return self.schema.new()
 
     def own(self, value: Any) -> Any:
-        if type(value) is not self.schema.cls:
+        # An object of a project has another type until it is first used.
+        if type(value) is not self.schema.cls and value.__class__ is not self.schema.cls:
             hint = (
                 "its own fields would be lost; an InstancedStruct can hold it"
                 if isinstance(value, self.schema.cls)

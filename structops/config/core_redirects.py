@@ -1,14 +1,25 @@
 """The `[CoreRedirects]` section of a project's ini files."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from archives.errors import DecodeError
 from archives.io.files import FilePath, Source, naming
 from structops.config.layers import read_config, stack_of
 from structops.core.text_cursor import Cursor
-from structops.redirects import KINDS_OF_REDIRECT, Redirects, What
+from structops.redirects import KINDS_OF_REDIRECT, Redirects
 from structops.textfiles.syntax import text_of
 from structops.textfiles.typed_import import reading
+
+
+class RedirectLine(NamedTuple):
+    file: str | None
+    what: str
+    old: str
+    new: str
+    match_substring: bool
+    value_changes: dict[str, str]
 
 
 def read_redirects(*sources: Source, properties: bool = True, encoding: str | None = None) -> Redirects:
@@ -21,8 +32,19 @@ def read_redirects(*sources: Source, properties: bool = True, encoding: str | No
         if properties or what != "property":
             for line in layers.slots("CoreRedirects", f"{what}Redirects").get(None, ()):
                 with naming(layers.files[line]), reading(line, text_of(line)) as cursor:
-                    _add(redirects, what, cursor)
+                    old, new, substring, changes = _parse(cursor)
+                    redirects.add(what, old, new, match_substring=substring, value_changes=changes)
     return redirects
+
+
+def redirect_lines(*sources: Source) -> Iterator[RedirectLine]:
+    """Each redirect as it is written. Those of functions are among them, though no load applies one."""
+    layers = stack_of(read_config(*sources, lenient=True))
+    for what in (*KINDS_OF_REDIRECT, "function"):
+        for line in layers.slots("CoreRedirects", f"{what}Redirects").get(None, ()):
+            with naming(layers.files[line]), reading(line, text_of(line)) as cursor:
+                found = RedirectLine(layers.files[line], what, *_parse(cursor))
+            yield found
 
 
 def project_ini_files(path: FilePath) -> list[Path]:
@@ -38,7 +60,7 @@ def project_ini_files(path: FilePath) -> list[Path]:
     return [file for file in found if file.is_file()]
 
 
-def _add(redirects: Redirects, what: What, cursor: Cursor) -> None:
+def _parse(cursor: Cursor) -> tuple[str, str, bool, dict[str, str]]:
     options: dict[str, str] = {}
     changes: dict[str, str] = {}
     for name, _ in cursor.fields():
@@ -55,6 +77,4 @@ def _add(redirects: Redirects, what: What, cursor: Cursor) -> None:
     if "newname" not in options and not changes:  # Removed=True, or only options that concern live objects.
         options["newname"] = options["oldname"]
     substring = options.get("matchsubstring", "").lower() in ("true", "1", "yes", "on")
-    redirects.add(
-        what, options["oldname"], options.get("newname", ""), match_substring=substring, value_changes=changes
-    )
+    return options["oldname"], options.get("newname", ""), substring, changes

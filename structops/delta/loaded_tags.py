@@ -35,6 +35,10 @@ class LoadedTags(NamedTuple):
     present: int | None = None
     others: tuple[LoadedTag | None, ...] = ()
 
+    def __deepcopy__(self, memo: object) -> "LoadedTags":
+        """It never changes, and its versions may lead to a whole package."""
+        return self
+
 
 def as_written(kept: LoadedTag, loaded: LoadedTags, layout: StructInfo, session: Session) -> tuple[Tag, Any]:
     """A property that no field took, as it was; or rewritten, if it is going to an engine that stores it otherwise."""

@@ -95,6 +95,16 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+# Each gives a float for a float, and a double for a double.
+_MATH: dict[str, Callable[[float], float]] = {
+    "FMath::DegreesToRadians": lambda x: arithmetic("*", x, arithmetic("/", _like(x, math.pi), 180)),
+    "FMath::RadiansToDegrees": lambda x: arithmetic("*", x, arithmetic("/", 180, _like(x, math.pi))),
+    "FMath::Square": lambda x: x * x,
+    "FMath::Sqrt": math.sqrt,
+    "FMath::Sin": math.sin,
+    "FMath::Cos": math.cos,
+    "FMath::Tan": math.tan,
+}
 _TEXT_MACROS = ("TEXT", "UTF8TEXT", "WIDETEXT", "TEXTVIEW", "UTF8TEXTVIEW", "WIDETEXTVIEW", "ANSITEXTVIEW")
 _ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
@@ -194,7 +204,16 @@ def _called(callee: CppType, arguments: tuple[Any, ...]) -> Any:
         return _NAMED[callee.name]
     if callee.name in (*INTEGERS, "bool", "float", "double"):
         return cast(callee, Call("", arguments))
+    if callee.name in _MATH and len(arguments) == 1 and isinstance(given := arguments[0], float):
+        try:
+            return arithmetic("*", _like(given, _MATH[callee.name](given)), 1)
+        except ValueError:
+            raise Unknown from None
     return Call(re.sub(r"^FVector_NetQuantize\w*", "FVector", callee.name), arguments)
+
+
+def _like(model: float, value: float) -> float:
+    return Single.of(value) if isinstance(model, Single) else value
 
 
 def _unary(sign: str, value: Any) -> Any:

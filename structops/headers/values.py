@@ -156,6 +156,8 @@ class Values:
     def _engine_struct(self, value: Any, to: Type) -> Made:
         is_call = isinstance(value, Call) and value.name in ("", to.of.name)
         given, made = value.arguments if is_call else (value,), self.parts_of(BLANK, to)
+        if (to.of.name, len(given)) == ("FCollisionResponseContainer", 1):
+            return made._replace(arguments={name: self.convert(given[0], part) for name, part in made.types.items()})
         pairs = [pair.split(":") for pair in _CONSTRUCTORS.get((to.of.name, len(given)), "").split()]
         if not pairs or any(name not in made.types for name, _ in pairs):
             raise Unknown

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from archives.errors import DecodeError
@@ -32,8 +32,11 @@ class Classes(NamedTuple):
 
 
 class Lineage:
-    def __init__(self, redirects: Redirects | None = None) -> None:
-        self._redirects = redirects or Redirects()
+    def __init__(
+        self, redirects: Redirects | None = None, external: Callable[[str], ExportState | None] = lambda path: None
+    ) -> None:
+        """`external` finds an object that is in a level but has a file of its own (One File Per Actor)."""
+        self._redirects, self._external = redirects or Redirects(), external
 
     def find(self, package: PackageState, path: str) -> ExportState | None:
         """The export that a path in `package` means. It follows the ObjectRedirector that a moved asset leaves."""
@@ -49,7 +52,8 @@ class Lineage:
     def _at(self, package: PackageState, path: str) -> ExportState | None:
         if (index := package.tables.find_object(path) or 0) > 0:
             return package.exports[index - 1]
-        package_path, *names = re.split("[.:]", self._redirects.object_path(path))
+        # A package may import from itself, and then has the path twice.
+        package_path, *names = re.split("[.:]", self._redirects.object_path(path.partition("#")[0]))
         other = package.neighbours(package_path) if names and not package_path.startswith(NATIVE) else None
         if other is None:
             return None
@@ -58,7 +62,7 @@ class Lineage:
             found = other.child(found, name)
             if found is None or found.class_name == "ObjectRedirector":
                 break
-        return found
+        return found or self._external(path)
 
     def classes(self, package: PackageState, path: str) -> Classes:
         blueprints: list[ExportState] = []

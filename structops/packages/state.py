@@ -395,20 +395,16 @@ class ExportState(ListedExport):
                 DecodeError(f"it has no list of members: {error.cause}", offset=self.entry["offset"])
             ) from None
 
-    def lineage(self) -> list[ExportState]:
-        found = [self]
-        while (following := found[-1].archetype) and following not in found:
-            found.append(following)
-        return found
-
     def resolved(self, steps: list[Step]) -> Node:
         merged = self.body().properties.copy()
-        for archetype in self.lineage()[1:]:
+        archetypes, missing = Lineage().archetypes(self)
+        for archetype in archetypes:
             _fill_in(merged, archetype.body().properties)
         try:
             return Node(kind_of_bag(merged), merged).find(steps)
         except PathError as error:
-            error.hint = "; or ".join(filter(None, [error.hint, "its default is not in this package"]))
+            where = f"; it inherits from {missing}, which was not found" if missing else ""
+            error.hint = "; or ".join(filter(None, [error.hint, f"its default is not in this package{where}"]))
             raise
 
 

@@ -74,6 +74,12 @@ class Layout:
     def own_ini_files(self) -> list[Path]:
         return [file for file in self.ini_files if not self._own_mount or self.root in file.parents]
 
+    def externals_of(self, level: str) -> list[tuple[str, Path]]:
+        """The packages that hold a level's actors and other objects, one each. `level` is in lower case."""
+        mount, _, below = level.removeprefix("/").partition("/")
+        folders = tuple(f"/{mount}/__external{what}__/{below}/" for what in ("actors", "objects"))
+        return [found for path, found in self.files.items() if path.startswith(folders)]
+
     def is_mounted(self, path: str) -> bool:
         return mount_of(path).lower() in map(str.lower, self._owners)
 

@@ -14,6 +14,10 @@ class _NeedsLoad:
     def __init_subclass__(cls) -> None:
         """It is not a declaration of its own."""
 
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
+        """Whoever makes another of `type(obj)` means the declared class."""
+        return cls.__bases__[1](*arguments, **keywords)
+
     def __getattribute__(self, name: str) -> Any:
         if name == "__class__":
             return type(self).__bases__[1]

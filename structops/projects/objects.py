@@ -44,12 +44,13 @@ class Objects:
         self,
         declared: Iterable[Schema],
         redirects: Redirects,
+        lineage: Lineage,
         lenient: bool,
         path_of: Callable[[PackageState], str],
         has_package: Callable[[str], bool],
     ) -> None:
         self._declared = [schema for schema in declared if schema.is_object]
-        self._redirects, self._lenient, self._lineage = redirects, lenient, Lineage(redirects)
+        self._redirects, self._lenient, self._lineage = redirects, lenient, lineage
         self._path_of, self._has_package = path_of, has_package
         self._schemas: dict[tuple[PackageState, str], Schema | None] = {}
         # By their paths in lower case.
@@ -120,9 +121,9 @@ class Objects:
         return obj
 
     def _full_path(self, export: ExportState) -> str:
-        """A package may state no path, or the one that it had before it was copied."""
+        """A package may state no path, or the one that it had before it was copied. An external actor has its level's."""
         inside = export.path.removeprefix(f"{export.package.tables.package_name}.")
-        return f"{self._path_of(export.package)}.{inside}"
+        return inside if inside.startswith("/") else f"{self._path_of(export.package)}.{inside}"
 
     def _archetypes(self, export: ExportState) -> list[ExportState]:
         archetypes, missing = self._lineage.archetypes(export)

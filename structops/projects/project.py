@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from archives.errors import quote, suggest
-from archives.io.files import FilePath, naming
+from archives.io.files import FilePath, naming, read_source
 from structops.config.core_redirects import read_redirects
 from structops.core.paths import PathError
 from structops.packages.export import Export
 from structops.packages.export_body import ExportBody
 from structops.packages.lineage import Lineage
+from structops.packages.linker.reader import read_tables
 from structops.packages.linker.writer import Files
 from structops.packages.package import MappingsSource, PackageFile, as_mappings, read_package
 from structops.packages.state import ExportState, PackageState, state_of
@@ -38,6 +39,9 @@ class ProjectState:
         self.opened: dict[str, PackageFile] = {}
         self.paths: dict[PackageState, str] = {}
         self._written: dict[str, Files] = {}
+        self._lineage = Lineage(self.redirects, self._external)
+        # By a level's path, the package of each object that it keeps outside its own. All keys are in lower case.
+        self._externals: dict[str, dict[str, str]] = {}
 
     @cached_property
     def declarations(self) -> Declarations:
@@ -46,7 +50,9 @@ class ProjectState:
     @cached_property
     def objects(self) -> Objects:
         schemas, path_of = self.declarations.schemas, self.paths.__getitem__
-        return Objects(schemas, self.redirects, self._lenient, path_of, lambda path: bool(self.locate(path)))
+        return Objects(
+            schemas, self.redirects, self._lineage, self._lenient, path_of, lambda path: bool(self.locate(path))
+        )
 
     def locate(self, package_path: str) -> tuple[str, Path] | None:
         return self.layout.files.get(self.redirects.object_path(package_path).lower())
@@ -65,6 +71,18 @@ class ProjectState:
             self.paths[state_of(self.opened[path])] = path
         return state_of(self.opened[path])
 
+    def _external(self, path: str) -> ExportState | None:
+        level = path.partition(".")[0].lower()
+        if level not in self._externals:
+            found = {}
+            for package_path, file in self.layout.externals_of(level):
+                with naming(str(file)):
+                    paths = read_tables(read_source(file)[0], self.engine).paths
+                found |= {one.lower(): package_path for index, one in paths.items() if index > 0}
+            self._externals[level] = found
+        package = self.open(self._externals[level].get(path.lower(), ""))
+        return package and package.exports[(package.tables.find_object(path) or 0) - 1]
+
     def export(self, text: str) -> ExportState:
         path = found[1] if (found := _WITH_CLASS.fullmatch(text.strip())) else text.strip()
         path = re.sub(r"\.(uasset|umap)$", "", path.replace("\\", "/"), flags=re.IGNORECASE)
@@ -75,9 +93,12 @@ class ProjectState:
             raise PathError(f"the project has no package {quote(package_path)}", hint=hint)
         with naming(package.file):
             # A package's own asset has its name, and a moved one leaves a redirector of that name.
-            wanted, lineage = inside or package_path.rpartition("/")[2], Lineage(self.redirects)
-            export = lineage.find(package, f"{package_path}.{wanted}")
-            if export is None and (inside or package.export().class_name == "ObjectRedirector"):
+            wanted = inside or package_path.rpartition("/")[2]
+            export = self._lineage.find(package, f"{package_path}.{wanted}")
+            top = package.child(None, re.split("[.:]", wanted)[0])
+            if export is None and top and top.class_name == "ObjectRedirector":
+                raise PathError(f"{quote(path)} has moved to {top.destination}, which is not in the project")
+            if export is None and inside:
                 raise PathError(f"{quote(path)} leads to no object", hint=suggest(wanted, package.labels))
             export = export or package.export()
         # A Blueprint or its class stands for the class defaults, which have the values.

@@ -126,7 +126,7 @@ def test_a_default(tmp_path, declaration, expected):
 @pytest.mark.parametrize(
     "declaration",
     [
-        "float X = FMath::Sqrt(2.f)",
+        "float X = FMath::FRand()",
         "float X = Elsewhere",
         "int32 X = 1 / 0",
         "int32 X = 1 << 99999999999",

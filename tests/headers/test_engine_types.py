@@ -143,3 +143,14 @@ def test_a_real_asset_migrates_to_what_the_editor_saved(tmp_path):
     assert run("diff", asset, str(pair / "after" / name)).exit_code == 1
     assert run("migrate", asset, "--to", module).exit_code == 0
     assert run("diff", asset, str(pair / "after" / name)).exit_code == 0
+
+
+def test_defaults_from_the_engines_functions_and_constructors(tmp_path):
+    body = """UPROPERTY() float Slope{FMath::Cos(FMath::DegreesToRadians(60.0f))};
+    UPROPERTY() double Side = FMath::Sqrt(FMath::Square(1.5));
+    UPROPERTY() FCollisionResponseContainer Responses{ECR_Overlap};
+    UPROPERTY() float Bad = FMath::Sqrt(-1.0f);"""
+    module, notes = imported(tmp_path, struct(body))
+    made = module.Test()
+    assert (made.slope, made.side, made.responses.pawn.name) == (pytest.approx(0.5, abs=1e-7), 1.5, "ECR_Overlap")
+    assert ["Bad" in message for _, message in notes] == [True]
