@@ -121,7 +121,7 @@ class Objects:
         return obj
 
     def _full_path(self, export: ExportState) -> str:
-        """A package may state no path, or the one that it had before it was copied. An external actor has its level's."""
+        """A package may state no path, or the one it had before it was copied. An external actor has its level's."""
         inside = export.path.removeprefix(f"{export.package.tables.package_name}.")
         return inside if inside.startswith("/") else f"{self._path_of(export.package)}.{inside}"
 

@@ -74,14 +74,14 @@ class ProjectState:
     def _external(self, path: str) -> ExportState | None:
         level = path.partition(".")[0].lower()
         if level not in self._externals:
-            found = {}
+            found: dict[str, str] = {}
             for package_path, file in self.layout.externals_of(level):
                 with naming(str(file)):
                     paths = read_tables(read_source(file)[0], self.engine).paths
                 found |= {one.lower(): package_path for index, one in paths.items() if index > 0}
             self._externals[level] = found
         package = self.open(self._externals[level].get(path.lower(), ""))
-        return package and package.exports[(package.tables.find_object(path) or 0) - 1]
+        return package.exports[(package.tables.find_object(path) or 0) - 1] if package else None
 
     def export(self, text: str) -> ExportState:
         path = found[1] if (found := _WITH_CLASS.fullmatch(text.strip())) else text.strip()
