@@ -74,6 +74,17 @@ _LAYOUT_CHANGES = (
     ((5, 3), INSTANCED_STRUCT, 0),
     ((5, 6), FORTNITE_MAIN, 192),
 )
+# Package versions cannot tell these releases from the ones before them. Each is the first to reach a custom version.
+_LATER_RELEASES = (
+    ((4, 17), EDITOR, 20),
+    ((4, 20), EDITOR, 24),
+    ((4, 22), EDITOR, 30),
+    ((4, 23), EDITOR, 34),
+    ((4, 25), EDITOR, 38),
+    ((4, 27), FORTNITE_MAIN, 47),
+    ((5, 3), FORTNITE_MAIN, 111),
+    ((5, 8), FORTNITE_MAIN, 260),
+)
 ENGINES = {f"4.{minor}": (4, minor) for minor in range(8, 28)} | {f"5.{minor}": (5, minor) for minor in range(9)}
 
 
@@ -89,10 +100,12 @@ class Versions:
         self.custom: Mapping[Guid, int] = dict(custom or {})
 
         # Bare bytes have no list of custom versions, so whoever reads them has to assume the latest.
-        self._assume_latest = custom is None
+        self.assumes_latest = custom is None
 
         # For a package, what stores its names and references. Whatever follows these versions then uses its tables.
         self.policies: Policies | None = None
+        # For a package, whether editor-only data was left out (PKG_FilterEditorOnly).
+        self.is_cooked = False
 
         self.struct_guid_in_tag = ue4 >= 441
         self.property_guid_in_tag = ue4 >= 503
@@ -103,6 +116,11 @@ class Versions:
         self.array_inner_tag = ue4 >= 500 and not self.complete_type_names
         self.soft_path_parts = 3 if ue5 >= 1007 else 2 if ue4 >= 514 else 1
         self.utf8_sub_paths = self.custom.get(FORTNITE_MAIN, -1) >= 192
+        self.text_history = ue4 >= 368
+        self.text_currency = ue4 >= 389
+        self.text_date_zone = ue4 >= 422
+        self.text_plain_argument_names = ue4 >= 488
+        self.text_typed_arguments = self.custom[EDITOR] >= 5 if EDITOR in self.custom else ue4 >= 505
         self.text_always_sign = self.custom.get(EDITOR, -1) >= 21
         self.text_invariant_string = self.custom.get(EDITOR, -1) >= 32
         self.text_int64_arguments = self.custom.get(UE5_RELEASE_STREAM, -1) >= 12
@@ -121,7 +139,7 @@ class Versions:
         ue4, ue5 = _PACKAGE_VERSIONS[max(first for first in _PACKAGE_VERSIONS if first <= release)]
         custom = {guid: version for first, guid, version in _LAYOUT_CHANGES if first <= release}
         versions = cls(ue4, ue5, EngineVersion(*release, int(patch or 0)), custom)
-        versions._assume_latest = True
+        versions.assumes_latest = True
         return versions
 
     @cached_property
@@ -138,6 +156,11 @@ class Versions:
             self.array_inner_tag,
             self.soft_path_parts,
             self.utf8_sub_paths,
+            self.text_history,
+            self.text_currency,
+            self.text_date_zone,
+            self.text_plain_argument_names,
+            self.text_typed_arguments,
             self.text_always_sign,
             self.text_invariant_string,
             self.text_int64_arguments,
@@ -146,7 +169,7 @@ class Versions:
 
     def stored(self, version: CustomVersion) -> int:
         """The version that the data was written with, or -1 if it predates the line."""
-        stored = self.custom.get(version.guid, version.latest if self._assume_latest else -1)
+        stored = self.custom.get(version.guid, version.latest if self.assumes_latest else -1)
         if stored > version.latest:
             cause = f"the data has version {stored} of {version.guid}, and this code knows only {version.latest}"
             raise DecodeError(cause)
@@ -154,6 +177,42 @@ class Versions:
 
     def __repr__(self) -> str:
         return f"<Versions {self.engine}: ue4={self.ue4}, ue5={self.ue5}, {len(self.custom)} custom>"
+
+
+class Change(NamedTuple):
+    """A change of layout: the first release to have it, and the custom or package version that the engine tests."""
+
+    release: tuple[int, int]
+    line: Guid | None = None
+    number: int = 0
+
+
+def has_change(versions: Versions, change: Change) -> bool:
+    """By the version that the file states, or failing that by its release.
+
+    Data outside packages that names no engine may be read by code that serves many releases, and counts as new.
+    """
+    if not versions.policies and not versions.engine.major:
+        return change.release <= max(ENGINES.values())
+    if change.line is None and change.number:
+        return versions.ue4 >= change.number
+    if change.line is not None and change.line in versions.custom and not versions.assumes_latest:
+        return versions.custom[change.line] >= change.number
+    return _release_of(versions) >= change.release
+
+
+def has_text_notes(versions: Versions) -> bool:
+    """Whether a text's source is followed by its developer's notes, which only the editor keeps."""
+    return bool(versions.policies) and not versions.is_cooked and versions.custom.get(FORTNITE_MAIN, -1) >= 260
+
+
+def _release_of(versions: Versions) -> tuple[int, int]:
+    """Where the engine's number is missing or a game's own, the first release that has the file's versions."""
+    if (stated := versions.engine[:2]) in ENGINES.values():
+        return stated
+    reaching = (release for release, pair in _PACKAGE_VERSIONS.items() if pair >= (versions.ue4, versions.ue5))
+    shown = (release for release, line, number in _LATER_RELEASES if versions.custom.get(line, -1) >= number)
+    return max([min(reaching, default=max(ENGINES.values())), *shown])
 
 
 NEWEST = Versions.of_engine("5.6")

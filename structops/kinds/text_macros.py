@@ -23,7 +23,7 @@ def to_macro(text: Text) -> str | None:
         case "NamedFormat" | "ArgumentFormat":
             name, arguments = "LOCGEN_FORMAT_NAMED", [inner]
             for argument in text.arguments or ():
-                arguments += [quote_text(argument.name or ""), _argument_text(argument)]
+                arguments += [quote_text(str(argument.name or "")), _argument_text(argument)]
         case "OrderedFormat":
             name, arguments = "LOCGEN_FORMAT_ORDERED", [inner, *map(_argument_text, text.arguments or ())]
         case "Transform" if text.transform in (0, 1):

@@ -49,6 +49,8 @@ class Text(Record, omit_defaults=True, repr_omit_defaults=True):
     transform: int | None = None
     generator: str | None = None
     contents: bytearray | None = None
+    # The developer's notes for translators, which the editor keeps from UE 5.8 on.
+    notes: str | None = None
 
     def __str__(self) -> str:
         return str(self.format) if self.format else self.source or self.key or ""

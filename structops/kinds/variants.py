@@ -46,11 +46,23 @@ class Selector(TextualKind):
         ar.u8(self._byte)
 
 
+class _UnstoredSelector(Selector):
+    size = 0
+
+    def read(self, ar: Reader) -> str:
+        return self._name
+
+    def write(self, ar: Writer, value: str) -> None:
+        pass
+
+
 class VariantKind(ForwardingKind[R], Generic[R]):
     record: type[R]
     # The field that selects, and the name for each of its bytes.
     selector: ClassVar[str]
     names: ClassVar[Mapping[int, str]]
+    # The one variant of an engine from before the byte was stored.
+    only: str | None = None
 
     @abstractmethod
     def fields(self, name: str, selector: Selector) -> dict[str, Kind[Any]]:
@@ -61,10 +73,12 @@ class VariantKind(ForwardingKind[R], Generic[R]):
 
     @cached_property
     def _variants(self) -> dict[str, RecordKind[R]]:
-        return {
-            name: RecordKind(self.type, self.site, self.record, self.fields(name, Selector(self.site, name, byte)))
-            for byte, name in self.names.items()
-        }
+        if self.only:
+            return {self.only: self.variant(self.only, _UnstoredSelector(self.site, self.only, 0))}
+        return {name: self.variant(name, Selector(self.site, name, byte)) for byte, name in self.names.items()}
+
+    def variant(self, name: str, selector: Selector) -> RecordKind[R]:
+        return RecordKind(self.type, self.site, self.record, self.fields(name, selector))
 
     def zero(self) -> R:
         return next(iter(self._variants.values())).zero()
@@ -85,14 +99,18 @@ class VariantKind(ForwardingKind[R], Generic[R]):
         return st.sampled_from(variants).flatmap(lambda variant: variant.strategy(st, depth))
 
     def read(self, ar: Reader) -> R:
+        name = self.only or self._selected(ar)
+        with ar.nested():
+            return self._variants[name].read(ar)
+
+    def _selected(self, ar: Reader) -> str:
         start = ar.pos
         self.skip_to_selector(ar)
         byte = ar.u8()
         if byte not in self.names:
             raise DecodeError(f"unknown {self.record.__name__} {self.selector} {byte}", offset=ar.pos - 1)
         ar.pos = start
-        with ar.nested():
-            return self._variants[self.names[byte]].read(ar)
+        return self.names[byte]
 
     def write(self, ar: Writer, value: R) -> None:
         value = self.own(value)
