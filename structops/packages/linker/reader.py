@@ -59,7 +59,9 @@ class Linker:
         return not self.summary["package_flags"] & UNVERSIONED_PROPERTIES
 
     def versions(self) -> Versions:
-        return versions_of(self.summary, self.engine)
+        versions = versions_of(self.summary, self.engine)
+        versions.is_cooked = self.is_cooked
+        return versions
 
 
 def versions_of(summary: Entry, engine: str | None) -> Versions:
