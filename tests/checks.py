@@ -1,8 +1,12 @@
 """Checks that many tests share."""
 
 import json
+import zlib
 
 import structops as so
+
+# The games' own. Another, such as the zlib-ng of Python 3.14 on Windows, packs the same payload into other bytes.
+IS_CLASSIC_ZLIB = not hasattr(zlib, "ZLIBNG_VERSION") and "ng" not in zlib.ZLIB_RUNTIME_VERSION
 
 
 def through_doubles(text):

@@ -25,6 +25,7 @@ from structops.core.tags.tag import Tag
 
 _SIZE_WORDS = {"size", "length", "len", "bytes"}
 _CHECKSUM_WORDS = {"crc", "checksum", "hash", "md", "sha", "digest", "adler"}
+_UNPACKED_WORDS = {"uncompressed", "decompressed", "unpacked", "raw", "original"}
 _PACKED_WORDS = {"compressed", "uncompressed", "packed", "zip", "zipped", "blob"}
 # Whether a payload is worth decoding to look for such names.
 TELLING_NAME = re.compile(rb"Size|Len|Bytes|C[Rr][Cc]|Check[Ss]um|Hash|M[Dd]5|S[Hh][Aa]\d|Digest|ompressed")
@@ -163,7 +164,9 @@ def _links_of(label: str, bags: list[Bag]) -> Iterator[Link]:
 def _link(label: str, target: Tag, source: Tag, pairs: list[tuple[_Source, Any]]) -> Link | None:
     words = _words(target.name)
     measures: list[Measure] = ["size", *WIDTHS] if _is_bytes(source) else [*WIDTHS]
-    for measure, unpacked in ((measure, unpacked) for measure in measures for unpacked in (False, True)):
+    # The two sizes may be equal by chance.
+    forms = (True, False) if words & _UNPACKED_WORDS else (False, True)
+    for measure, unpacked in ((measure, unpacked) for measure in measures for unpacked in forms):
         # Only a large number can be a checksum, which saves working them out for every count.
         if measure != "size" and all(isinstance(value, int) and abs(value) < 1 << 16 for _, value in pairs):
             break

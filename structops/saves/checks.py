@@ -10,15 +10,16 @@ from collections.abc import Sequence
 import msgspec
 
 from archives.wrappers.base import Wrapper
+from archives.wrappers.checksums import WIDTHS
 from archives.wrappers.length_fields import may_hide_checksum
 from archives.wrappers.stack import doubtful_parts
 from structops.core.bag import Bag, shape_of
 from structops.kinds.siblings import TELLING_NAME, Link, find_links, has_link_names, may_have_links, put_right
-from structops.saves.frame import PLAIN_TRAILER, Frame
+from structops.saves.frame import GUID_TRAILER, PLAIN_TRAILER, Frame
 from structops.saves.payload import encode_payload, read_payload
 
-# A longer trailer is data of the class's own, in which some bytes always have the look of a checksum.
-_LONGEST_FOOTER = 128
+# A checksum as bytes or as hex digits; alone, after a count or a length, or as a string. Other trailers are data.
+_FOOTER_SIZES = {digits * width + more for width in WIDTHS.values() for digits in (1, 2) for more in (0, 4, 5, 8)}
 
 
 class Checks(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -60,9 +61,7 @@ def doubts(frame: Frame | None, wrappers: Sequence[Wrapper]) -> list[str]:
     parts = doubtful_parts(wrappers)
     if frame and may_hide_checksum(frame.preamble, frame.preamble_lengths):
         parts.append(f"the class's {len(frame.preamble)}-byte preamble")
-    extra = (
-        frame.trailer.removeprefix(PLAIN_TRAILER) if frame and frame.has_properties and frame.problems(None) else b""
-    )
-    if len(extra) <= _LONGEST_FOOTER and may_hide_checksum(extra, ()):
+    extra = frame.trailer.removeprefix(PLAIN_TRAILER) if frame and frame.has_properties else b""
+    if len(extra) in _FOOTER_SIZES and not extra.startswith(GUID_TRAILER) and may_hide_checksum(extra, ()):
         parts.append(f"the {len(extra)}-byte trailer")
     return [f"{part} may hold a checksum, which is left as it was: the game may refuse the file" for part in parts]

@@ -12,7 +12,7 @@ from structops.core.tags.format import CONTROL_HAS_OPERATION
 
 # UObject::Serialize ends with a bool that says whether the object's GUID follows.
 PLAIN_TRAILER = bytes(4)
-_GUID_TRAILER = b"\1\0\0\0"
+GUID_TRAILER = b"\1\0\0\0"
 
 
 class Frame(NamedTuple):
@@ -60,7 +60,7 @@ class Frame(NamedTuple):
             doubt = "" if self.preamble_lengths else " (or a damaged first property)"
             reason = f"the class's own preamble, before the properties{doubt}"
             problems.append(Problem("", len(self.header_bytes()), len(self.preamble), reason))
-        known = 20 if self.trailer.startswith(_GUID_TRAILER) and len(self.trailer) >= 20 else len(PLAIN_TRAILER)
+        known = 20 if self.trailer.startswith(GUID_TRAILER) and len(self.trailer) >= 20 else len(PLAIN_TRAILER)
         if (extra := len(self.trailer) - known) > 0:
             offset = None if payload_size is None else payload_size - extra
             problems.append(Problem("", offset, extra, "the class's own data, after the properties"))

@@ -9,7 +9,7 @@ from palworld_save_tools.paltypes import PALWORLD_TYPE_HINTS
 
 import structops as so
 from archives.wrappers import stack
-from tests.checks import through_doubles
+from tests.checks import IS_CLASSIC_ZLIB, through_doubles
 from tests.corpus import EXPECTED, MANIFEST, needs_corpus, real_save
 
 pytestmark = needs_corpus
@@ -43,6 +43,8 @@ def test_save_is_rebuilt_from_its_values_and_from_its_json(name):
     text = through_doubles(so.save_to_json(save))
     assert so.save_from_json(text).to_bytes() == data
     if row["wrapper"] != "PlM1":  # Packed afresh, with no help from the stream that was read.
+        assert so.read_save(stack.wrap(save.wrappers, save.payload())).payload() == save.payload()
+    if row["wrapper"] != "PlM1" and IS_CLASSIC_ZLIB:
         assert stack.wrap(save.wrappers, save.payload()) == data
         assert '"packed": {"sha256"' not in text
 
