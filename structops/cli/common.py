@@ -15,9 +15,12 @@ from archives.io.json_text import dump_json
 from archives.versions import Versions
 from structops.core.node import Node
 from structops.core.paths import Step, parse_path
+from structops.core.queries import Query, parse_query
 from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import description_of, open_document
 from structops.runtime.discovery import GROUP, ModuleEntryPoint
+from structops.tools.query.matching import Matcher
+from structops.tools.query.places import Place
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
@@ -57,13 +60,22 @@ def path_steps(path: str) -> list[Step]:
         return parse_path(path)
 
 
+def query_of(path: str) -> Query:
+    with as_usage_error():
+        return parse_query(path)
+
+
+def settled_options(file: str, options: OpenOptions) -> OpenOptions:
+    return options
+
+
 def _parse_hints(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, object]:
     hints = {}
     for hint in given:
         path, _, reading = hint.rpartition("=")
         if not path or not reading:
             raise click.BadParameter(f"expected PATH=STRUCT, such as Players.key=Guid, got {printable(hint)}")
-        path_steps(path.replace("[*]", ""))
+        query_of(path)
         hints[path] = _layout_named(reading) if ":" in reading else reading
     return hints
 
@@ -161,6 +173,14 @@ class Selection(NamedTuple):
     def node(self, document: Document) -> Node:
         return document.root().find(self.steps(document))
 
+    def matches(self, document: Document, query: Query) -> list[Place]:
+        """With a note for whatever was skipped, and for a path with wildcards that matches nothing."""
+        matcher = Matcher(document)
+        places = list(matcher.matches(query, matcher.at(self.steps(document))))
+        for message in matcher.notes() if places else [str(matcher.nothing(query))]:
+            note(message)
+        return places
+
     def read(self, file: FilePath, options: OpenOptions) -> tuple[Document, Node]:
         with opened(str(file), options) as document:
             note_doubts(document)
@@ -195,6 +215,14 @@ def opened_to_change(file: str, output: str | None, options: OpenOptions) -> Ite
     is_in_place = file != STREAM and (not output or is_same_file(file, output))
     with locked(file) if is_in_place else contextlib.nullcontext(), opened(file, options) as document:
         yield document
+
+
+def read_model(like: str | None, options: OpenOptions) -> Document | None:
+    """What --like names."""
+    if like is None:
+        return None
+    with opened(like, options) as document:
+        return document
 
 
 def is_same_file(file: str, output: str) -> bool:

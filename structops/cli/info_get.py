@@ -1,5 +1,8 @@
 """The verbs that answer in a line or two: info and get."""
 
+import contextlib
+from collections.abc import Iterator
+
 import click
 
 from structops.cli.common import (
@@ -9,14 +12,16 @@ from structops.cli.common import (
     json_option,
     note_doubts,
     opened,
-    path_steps,
+    query_of,
     say,
     say_json,
     selection_options,
 )
 from structops.core.node import Node
 from structops.core.opaque import Problem
-from structops.documents.base import OpenOptions, counted
+from structops.core.paths import PathError, parse_path
+from structops.core.queries import Each, Query, Wildcard
+from structops.documents.base import Document, OpenOptions, counted
 
 _PROBLEMS_SHOWN = 5
 
@@ -50,18 +55,33 @@ def info(file: str, as_json: bool, options: OpenOptions) -> None:
 )
 @selection_options
 def get(file: str, paths: tuple[str, ...], resolve: bool, selection: Selection, options: OpenOptions) -> None:
-    """Print the value at each PATH as one line of JSON."""
-    all_steps = [path_steps(path) for path in paths]
+    """Print the value at each PATH as one line of JSON. A PATH with [*] or [?FILTER] gives a line for each match."""
+    queries, values = list(map(query_of, paths)), list[object]()
     with opened(file, options) as document:
         prefix = selection.steps(document)
         find = document.resolved if resolve else document.root().find
-        values = [_bare(find(prefix + steps)) for steps in all_steps]
+        for query in queries:
+            if query.path is not None:
+                values.append(bare(find(prefix + query.path)))
+            elif resolve:
+                values += map(bare, _resolved(document, selection, query))
+            else:
+                values += (bare(place.node) for place in selection.matches(document, query))
         note_doubts(document)
     for value in values:
         say_json(value)
 
 
-def _bare(node: Node) -> object:
+def _resolved(document: Document, selection: Selection, query: Query) -> Iterator[Node]:
+    """The steps after the last wildcard may lead to a default."""
+    count = max(at for at, step in enumerate(query.steps, 1) if isinstance(step, Each | Wildcard))
+    rest = [step for step in query.steps[count:] if not isinstance(step, Each | Wildcard)]
+    for place in selection.matches(document, query.start(count)):
+        with contextlib.suppress(PathError):
+            yield document.resolved(parse_path(place.steps) + rest)
+
+
+def bare(node: Node) -> object:
     """On its own, a number is printed as one even if a double could not hold it: a shell takes the digits as text."""
     data = node.to_json()
     return node.value if type(node.value) is int or (type(node.value) is float and data == "-0.0") else data

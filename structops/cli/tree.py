@@ -8,9 +8,9 @@ from structops.core.bag import Bag
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.record import Record
-from structops.core.type_name import TypeName
 from structops.documents.base import counted
 from structops.kinds.embedded import UnpackBudget
+from structops.tools.query.known_types import shown_type
 from structops.tools.sizes import Size
 
 _BYTES_SHOWN = 16
@@ -27,7 +27,7 @@ def _lines(
     node: Node, title: str, depth: int | None, limit: int | None, indent: str, budget: UnpackBudget
 ) -> Iterator[str]:
     value, children = node.value, node.children()
-    label = f"{indent}{title}: {_short(node.kind.type)}" if node.steps else title
+    label = f"{indent}{title}: {shown_type(node.kind.type)}" if node.steps else title
     if found := budget.embedded(*node):
         embedded = Node(*found, node.steps)
         label += f", {counted(len(value), 'byte')} holding {embedded.value}"
@@ -83,13 +83,3 @@ def _single(node: Node, limit: int | None) -> str:
         shown = value if limit is None else value[:_BYTES_SHOWN]
         return f"{counted(len(value), 'byte')} {shown.hex()}{'...' if len(shown) < len(value) else ''}".rstrip()
     return str(value) if type(value) is int else dump_json(node.to_json())
-
-
-def _short(type_name: TypeName) -> str:
-    """A type without the packages, GUIDs and suffixes: `Map(Name, Item)`. A `?` marks what the file does not state."""
-    name, named = type_name.name.removesuffix("Property"), type_name.param(0).name
-    if name in ("Struct", "Enum", "Byte"):
-        if not type_name.reading:
-            return named or name
-        return f"{named or name}?" if "." in type_name.reading else f"{type_name.reading.replace('name', 'Enum')}?"
-    return f"{name}({', '.join(map(_short, type_name.params))})" if type_name.params else name

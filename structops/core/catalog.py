@@ -15,6 +15,7 @@ from archives.memory import Writer
 from archives.versions import Versions
 from structops.core.hints import Hints
 from structops.core.kind import KINDS, Kind, UnknownKind
+from structops.core.paths import short_name
 from structops.core.tags.format import END_OF_TAGS, NATIVE, TagFields
 from structops.core.tags.prediction import TagTrie
 from structops.core.tags.tag import Tag
@@ -67,7 +68,7 @@ class Catalog:
 
     def layout(self, label: str, hints: Hints | None = None) -> StructInfo:
         """The layout of the tagged struct called `label`. Under hints, it has one of its own."""
-        key = label, hints if hints and hints.children else None
+        key = label, hints if hints and hints.reach_below else None
         if key not in self.layouts:
             self.layouts[key] = StructInfo(self, *key)
         return self.layouts[key]
@@ -164,6 +165,13 @@ class StructInfo:
         tag = self.known.get(name)
         return self.at_slot(tag, slot) if tag else None
 
+    def long_name(self, name: str) -> str:
+        """The one Blueprint field that has this short name in other values of the struct; or else the name itself."""
+        if self.known_tag(name):
+            return name
+        names = [known for known in self.known if short_name(known) == name]
+        return names[0] if len(names) == 1 else name
+
     def at_slot(self, tag: Tag, slot: int) -> Tag:
         return tag if slot == tag.slot else self.tag(tag.fields._replace(slot=slot)).read_as(tag.kind)
 
@@ -194,7 +202,7 @@ class PropertySite:
     def part(self, part: str) -> PropertySite:
         """The site of a container's `key`, `value` or `element`. A hint for an array or a set is for its elements."""
         if part not in self._parts:
-            hints = self.hints.child(part) if self.hints and part != "element" else self.hints
+            hints = self.hints.child(part, is_part=True) if self.hints and part != "element" else self.hints
             self._parts[part] = PropertySite(self.catalog, self.name, f"{self.label}.{part}", hints)
         return self._parts[part]
 
@@ -204,7 +212,4 @@ class PropertySite:
 
     def take_hint(self) -> str:
         """The reading that the user gave for this place, if any."""
-        if not self.hints:
-            return ""
-        self.hints.used = True
-        return self.hints.reading
+        return self.hints.take() if self.hints else ""

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sized
 from typing import Any, NamedTuple
 
 from archives.errors import EncodeError, within
-from structops.core.bag import assigned
+from structops.core.bag import Bag, assigned
 from structops.core.frozen import is_frozen
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque, Problem
-from structops.core.paths import Entry, PathError, Step, position_of, spell_step
+from structops.core.paths import Entry, PathError, Step, position_of, short_name, spell_step
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, sized_to_json
 
@@ -112,4 +112,23 @@ class Node(NamedTuple):
         with within(self.steps + spell_step(step)):
             if type(self.value) is Opaque:
                 raise PathError(f"{self.path} is opaque bytes: {self.value.reason}")
-            return action(self.value, step)
+            try:
+                return action(self.value, step)
+            except PathError:
+                if (name := long_name(self.kind.bag_in(self.value), step)) is None:
+                    raise
+            return action(self.value, name)
+
+
+def long_name(bag: object, step: Step) -> str | None:
+    """The name of the Blueprint field that a step gives without its suffix, if the bag has no property of that name."""
+    if not isinstance(bag, Bag) or not isinstance(step, str) or step in bag:
+        return None
+    names = [name for name in bag if name.startswith(step) and short_name(name) == step]
+    if len(names) > 1:
+        raise AmbiguousName("several fields have this short name", hint=f"write {' or '.join(names)}")
+    return names[0] if names else None
+
+
+class AmbiguousName(PathError):
+    """Unlike a name that is missing, this stops a query."""

@@ -28,44 +28,54 @@ class Entry(NamedTuple):
 # A property's name or a map's key; an element's index or a map's whole-number key; or an entry by position.
 Step = str | int | Entry
 
-_STEP = re.compile(
-    r"""(?P<dot>\.)?(?P<name>[^.\[\]"=:]+)
-      | \[(?P<quoted>"(?:[^"\\]|\\.)*")\]
-      | \[(?P<index>-?[0-9]{1,20})\]
-      | \[\#(?P<position>[0-9]{1,20})\](?:\.(?P<side>key|value)(?![^.\[=:]))?""",
-    re.VERBOSE,
-)
+_BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
+QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+BRACKETED = rf"""\[(?P<quoted>{QUOTED})\]
+      | \[(?P<index>-?[0-9]{{1,20}})\]
+      | \[\#(?P<position>[0-9]{{1,20}})\](?:\.(?P<side>key|value)(?![^.\[=:]))?"""
+STEP = re.compile(rf"""(?P<dot>\.)?(?P<name>[^.\[\]"=:]+) | {BRACKETED}""", re.VERBOSE)
+# What JSON spells otherwise in text that stands in single quotes.
+_REQUOTED = {"\\'": "'", '"': '\\"'}
 
 
 def parse_path(text: str) -> list[Step]:
-    steps, rest = split_path(text)
-    if rest:
-        raise _syntax_error(text, rest)
+    """The steps to one value. core/queries.py reads the paths that may lead to several."""
+    steps: list[Step] = []
+    pos = 0
+    while (match := STEP.match(text, pos)) and (step := step_of(match, is_first=not steps)) is not None:
+        steps.append(step)
+        pos = match.end()
+    if text.startswith(("[*]", "[?"), pos):
+        raise SchemaError(f"{quote(text)} may match several values, and only one is wanted here", hint="see select")
+    if text[pos:]:
+        raise syntax_error(text, text[pos:])
     return steps
 
 
-def split_path(text: str) -> tuple[list[Step], str]:
-    """The path that `text` starts with, and the rest: nothing, or text that starts with `=` or `:`."""
-    steps: list[Step] = []
-    pos = 0
-    while match := _STEP.match(text, pos):
-        if match["name"] is not None:
-            if steps and not match["dot"]:
-                break
-            steps.append(match["name"])
-        elif match["quoted"] is not None:
-            try:
-                steps.append(json.loads(match["quoted"]))
-            except ValueError:
-                break
-        elif match["index"] is not None:
-            steps.append(int(match["index"]))
-        else:
-            steps.append(Entry(int(match["position"]), cast("Side | None", match["side"])))
-        pos = match.end()
-    if text[pos : pos + 1] not in ("", "=", ":"):
-        raise _syntax_error(text, text[pos:])
-    return steps, text[pos:]
+def step_of(match: re.Match[str], *, is_first: bool) -> Step | None:
+    """None for a name that lacks its dot, and for a bad escape."""
+    if match["name"] is not None:
+        return match["name"] if is_first or match["dot"] else None
+    if match["quoted"] is not None:
+        return unquoted(match["quoted"])
+    if match["index"] is not None:
+        return int(match["index"])
+    return Entry(int(match["position"]), cast("Side | None", match["side"]))
+
+
+def unquoted(text: str) -> str | None:
+    """A JSON string, or the same in single quotes, which Windows' shells leave alone. None for a bad escape."""
+    if text[0] == "'":
+        text = '"' + re.sub(r'\\.|"', lambda found: _REQUOTED.get(found[0], found[0]), text[1:-1]) + '"'
+    try:
+        return str(json.loads(text))
+    except ValueError:
+        return None
+
+
+def short_name(name: str) -> str:
+    """A Blueprint's field without the number and the GUID that the editor adds."""
+    return _BLUEPRINT_SUFFIX.sub("", name) if len(name) >= 35 else name
 
 
 def spell_step(step: Step) -> str:
@@ -100,6 +110,6 @@ def position_of(step: Step, length: int, *, inserting: bool = False) -> int:
     return step % limit
 
 
-def _syntax_error(text: str, rest: str) -> SchemaError:
+def syntax_error(text: str, rest: str) -> SchemaError:
     cause = f"{quote(text)} is not a path: cannot read {quote(rest)}"
     return SchemaError(cause, hint='paths look like Player.Items[3].Count, Scores["any text"] or Scores[#2].key')

@@ -1,6 +1,5 @@
 """The kind of a tagged struct that has no class, whose values are bags."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -11,7 +10,7 @@ from structops.core.bag import Bag, StaticArray, bag_from, checked
 from structops.core.catalog import PropertySite, StructInfo
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
-from structops.core.paths import PathError, Step
+from structops.core.paths import PathError, Step, short_name
 from structops.core.port_flags import PortFlags
 from structops.core.shape import Shape
 from structops.core.tags import fast_paths
@@ -23,8 +22,6 @@ from structops.core.text_cursor import Cursor, bracket, field_name
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, sized_from_json, sized_to_json, tag_for_key
 from structops.core.virtual_kind import VirtualKind
-
-BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
 
 
 class TaggedStruct(Kind[Bag]):
@@ -181,7 +178,7 @@ class TaggedStruct(Kind[Bag]):
 
 def shown_names(layout: StructInfo, tags: Iterable[Tag]) -> dict[str, str]:
     """A Blueprint member is shown without its number and GUID, unless another would then be shown the same."""
-    short = {name: BLUEPRINT_SUFFIX.sub("", name) for name in (*layout.known, *(tag.name for tag in tags))}
+    short = {name: short_name(name) for name in (*layout.known, *(tag.name for tag in tags))}
     counts = Counter(label.lower() for label in short.values())
     return {name: label if counts[label.lower()] == 1 and label else name for name, label in short.items()}
 

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from archives.errors import member_step
+from archives.errors import EncodeError, member_step, quote
 from archives.guid import Guid
+from archives.io.json_text import dump_json
 from structops.core import paths
 from structops.core.bag import Bag, shape_of, tagged_values
 from structops.core.kind import Child, Kind
@@ -178,3 +179,15 @@ def hashable(data: object, *, fold: bool = False) -> object:
     if isinstance(data, int) and data.bit_length() < 1024:
         return float(data)
     return data.lower() if fold and isinstance(data, str) else data
+
+
+def refuse_collisions(kind: Kind[Any], old_keys: list[Any], new_keys: list[Any]) -> None:
+    """The engine ignores case in keys. Those that were the same before may stay so."""
+    if all(old is new for old, new in zip(old_keys, new_keys, strict=True)):
+        return
+    was: dict[object, object] = {}
+    for old, new in zip(old_keys, new_keys, strict=True):
+        before = hashable(plain(kind, old), fold=True)
+        if was.setdefault(before if new is old else hashable(plain(kind, new), fold=True), before) != before:
+            shown = quote(new) if isinstance(new, str) else dump_json(plain(kind, new))
+            raise EncodeError(f"two entries would have the key {shown}", hint="remove one of them first")

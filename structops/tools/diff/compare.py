@@ -36,7 +36,7 @@ from structops.tools.diff.equality import (
 )
 from structops.tools.diff.fingerprints import Fingerprints
 from structops.tools.diff.patch_format import Patch, Selector, to_compare
-from structops.tools.patterns import Pattern, patterns
+from structops.tools.patterns import Filters, Pattern, patterns
 from structops.tools.walk import (
     SINGLE,
     TagKey,
@@ -96,6 +96,7 @@ class Differ:
         if not old.steps and type(old.value) is not type(new.value):
             raise SchemaError("these are different kinds of file or of value, which cannot be compared")
         self._depth = len(parse_path(old.steps))
+        self._filters = Filters(self._old), Filters(self._new)
         return [found for found in self._values(old, new, (old.steps,)) if not self._is_ignored(found)]
 
     def unused(self) -> list[str]:
@@ -104,8 +105,12 @@ class Differ:
         return [pattern.text for pattern in given if pattern not in self._used]
 
     def _is_ignored(self, found: RawChange) -> bool:
-        places = [located(node.steps) for node in (found.old, found.new) if node]
-        fitting = {one for one in self._ignored for place in places if one.matches(*place, depth=self._depth)}
+        fitting = {
+            one
+            for one in self._ignored
+            for node, filters in zip((found.old, found.new), self._filters, strict=True)
+            if node and one.matches(*located(node.steps), depth=self._depth, filters=filters)
+        }
         self._used |= fitting
         return bool(fitting)
 
@@ -250,7 +255,7 @@ class Differ:
     def _key_field(self, array: Node) -> list[Step] | None:
         path = located(array.steps)[0]
         for pattern, field in self._keys:
-            if pattern.matches(path, exactly=True, depth=self._depth):
+            if pattern.matches(path, exactly=True, depth=self._depth, filters=self._filters[0]):
                 self._used.add(pattern)
                 return field
         return None

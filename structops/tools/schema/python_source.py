@@ -9,7 +9,7 @@ import keyword
 import re
 from collections.abc import Iterator, Mapping
 
-from structops.core.tagged_struct import BLUEPRINT_SUFFIX
+from structops.core.paths import short_name
 from structops.core.type_name import TypeName
 from structops.kinds.structs import NATIVES
 from structops.reflection.spec import catalog_for
@@ -107,12 +107,12 @@ def _words(name: str) -> list[str]:
 
 
 def attribute_name(name: str) -> str:
-    attribute = "_".join(_words(BLUEPRINT_SUFFIX.sub("", name))).lower() or "field"
+    attribute = "_".join(_words(short_name(name))).lower() or "field"
     return f"field_{attribute}" if attribute[0].isdigit() else attribute
 
 
 def class_name(label: str) -> str:
-    parts = (BLUEPRINT_SUFFIX.sub("", part) for part in label.split(".")[-2:])
+    parts = (short_name(part) for part in label.split(".")[-2:])
     name = "".join(word[0].upper() + word[1:] for part in parts for word in _words(part))
     return name if name[:1].isalpha() else f"Type{name}"
 

@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from archives.errors import EncodeError, quote, within
-from archives.io.json_text import dump_json
+from archives.errors import EncodeError, within
 from structops.core.bag import Bag, shape_of, stored_values, tagged_values
 from structops.core.frozen import freeze
 from structops.core.kind import Child, Kind
@@ -21,18 +20,17 @@ from structops.kinds.embedded import Embedded, UnpackBudget
 from structops.kinds.keyed_base import Keyed, key_kind_of, kind_of_keyed, replace_entries, stored_entries
 from structops.kinds.maps import Map
 from structops.kinds.variants import Selector
-from structops.tools.patterns import Pattern
+from structops.tools.patterns import Filters, Pattern
 from structops.tools.search.find import Match
 from structops.tools.search.replacers import ByteMatch, Replacer
 from structops.tools.walk import (
     RECORD,
     area_step,
-    hashable,
     holds_only_numbers,
     is_sequence,
     label,
     located,
-    plain,
+    refuse_collisions,
     searched_areas,
     settled,
     split,
@@ -73,6 +71,8 @@ class ValueReplacer:
 
     def run(self, document: Document, node: Node) -> "ValueReplacer":
         self._document = document
+        # A filter asks what a value was, and not what it has been replaced with.
+        self._filters = Filters(document.copy()) if any(one.pattern.has_filter for one in self._targets) else None
         self._visit(*node, node.steps)
         return self
 
@@ -164,7 +164,7 @@ class ValueReplacer:
                 values[position] = self._visit(kind_of_keyed(keyed).value, values[position], below, f"{general}[*]")
         if len(self.changed) > at_start:
             with _at(steps):
-                _refuse_collisions(key_kind, old_keys, keys)
+                refuse_collisions(key_kind, old_keys, keys)
             replace_entries(keyed, keep_repeats(keys, values))
         if keyed.removed:
             removed = [key_kind.check(key) for key in keyed.removed]
@@ -179,7 +179,7 @@ class ValueReplacer:
             return None
         # A run of zeros can match at every byte, so no ByteMatch is kept unless it may be changed.
         possible = (match for match in self._replacer.in_bytes(data) if match.new is not None and not is_fixed)
-        is_meant = any(target.pattern.matches(*located(steps)) for target in self._targets)
+        is_meant = any(target.pattern.matches(*located(steps), filters=self._filters) for target in self._targets)
         matches = sorted(possible, key=_offset) if is_meant else list(itertools.islice(possible, 1))
         chosen = self._chosen(steps, matches)
         self.has_changeable_bytes |= len(matches) > len(chosen)
@@ -196,7 +196,7 @@ class ValueReplacer:
     def _chosen(self, steps: str, matches: list[ByteMatch]) -> list[ByteMatch]:
         offsets: set[int] = set()
         for target in self._targets:
-            if target.pattern.matches(*located(steps)):
+            if target.pattern.matches(*located(steps), filters=self._filters):
                 fitting = {match.offset for match in matches if target.offset in (None, match.offset)}
                 target.is_used |= bool(fitting)
                 offsets |= fitting
@@ -226,15 +226,3 @@ def _overwritten(data: bytes | bytearray, matches: list[ByteMatch]) -> bytes:
             raise EncodeError(cause, hint="a hint can give them a layout")
         result[offset : offset + size] = new
     return bytes(result)
-
-
-def _refuse_collisions(kind: Kind[Any], old_keys: list[Any], new_keys: list[Any]) -> None:
-    """The engine ignores case in keys. Those that were the same before may stay so."""
-    if all(old is new for old, new in zip(old_keys, new_keys, strict=True)):
-        return
-    was: dict[object, object] = {}
-    for old, new in zip(old_keys, new_keys, strict=True):
-        before = hashable(plain(kind, old), fold=True)
-        if was.setdefault(before if new is old else hashable(plain(kind, new), fold=True), before) != before:
-            shown = quote(new) if isinstance(new, str) else dump_json(plain(kind, new))
-            raise EncodeError(f"two entries would have the key {shown}", hint="remove one of them first")

@@ -1,0 +1,93 @@
+"""Setting, removing and adding at every match of a query."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from archives.errors import Error, SchemaError, quote
+from structops.core.kind import Maker
+from structops.core.node import Node
+from structops.core.opaque import Opaque
+from structops.core.paths import PathError, Step
+from structops.core.queries import Each, Query, Wildcard
+from structops.core.type_name import TypeName
+from structops.tools.edit import is_same_json
+from structops.tools.query.matching import Matcher
+from structops.tools.query.places import Place
+from structops.tools.walk import plain
+
+
+class Edited(NamedTuple):
+    """One value before and after. A removed one has no `new`, and an added one no `old`."""
+
+    old: Node | None
+    new: Node | None
+
+    @property
+    def is_change(self) -> bool:
+        if not (self.old and self.new) or Opaque in (type(self.old.value), type(self.new.value)):
+            return True
+        return not is_same_json(plain(*self.old[:2]), plain(*self.new[:2]))
+
+
+def required(matcher: Matcher, query: Query, start: Place) -> list[Place]:
+    """The matches for an edit, which must have some."""
+    places = [place.keep() for place in matcher.matches(query, start)]
+    if not places:
+        raise matcher.nothing(query)
+    return places
+
+
+def set_all(places: Iterable[Place], make: Maker) -> list[Edited]:
+    """If the value does not fit one of the places, none is changed."""
+    made = [(place, place.made(make)) for place in _outermost(places)]
+    done = [Edited(place.node, place.node._replace(value=value)) for place, value in made]
+    for place, value in made:
+        place.set(value)
+    return done
+
+
+def remove_all(places: Iterable[Place]) -> list[Edited]:
+    places, holders = _outermost(places), dict[int, Place]()
+    for place in places:
+        is_listed = place.parent and isinstance(place.parent.value, list)
+        if place.parent and is_listed and holders.setdefault(id(place.parent.value), place.parent) is not place.parent:
+            raise SchemaError("two paths spell the way to this array differently").within(place.parent.steps)
+    done = [Edited(place.node, None) for place in places]
+    for place in places:
+        place.remove()
+    return done
+
+
+def split_last(query: Query) -> tuple[Query, Step]:
+    """What is to be added to, and the name, key or position of what is new."""
+    last = query.steps[-1]
+    if isinstance(last, Each | Wildcard):
+        raise SchemaError(f"{quote(query.text)} does not end in what is to be added", hint="[-1] is an array's end")
+    return query.start(len(query.steps) - 1), last
+
+
+def lacking(matcher: Matcher, places: Iterable[Place], step: Step) -> Iterator[Place]:
+    """The places that have nothing of that name or key yet. An array or a set always has room."""
+    for place in places:
+        try:
+            found = place.child(step, matcher.budget)
+        except PathError:
+            yield place
+        except Error as error:
+            raise error if error.path else error.within(place.steps) from None
+        else:
+            yield from [place] * (not isinstance(step, str) and found.side != "value")
+
+
+def add_to(matcher: Matcher, place: Place, step: Step, make: Maker, type_name: TypeName | None) -> Edited:
+    place.add(step, make, type_name, matcher.budget)
+    try:
+        return Edited(None, place.child(step, matcher.budget).node)
+    except PathError:  # An empty value in a text file has become a list, which only its parent knows.
+        return Edited(None, place.node)
+
+
+def _outermost(places: Iterable[Place]) -> list[Place]:
+    """What lies inside another match goes with it."""
+    unique = dict.fromkeys(places)
+    return [place for place in unique if not any(outer in unique for outer in place.ancestors())]
