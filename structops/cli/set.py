@@ -125,7 +125,7 @@ class _Job:
                 error.hint = f"{error.hint} - or use --add" if error.hint else "--add makes a new one"
             raise
         done = edits.set_all(places, change.value_for)
-        changed = [one for one in done if one.is_change]
+        changed = [one for one in done if one.is_change] if self._dry_run or query.path is None else done
         summary = counted(len(done), "value")
         if len(changed) < len(done):
             summary = f"{len(changed):,} of {summary}; the rest had that value already"

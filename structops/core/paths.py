@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 # A property's name or a map's key; an element's index or a map's whole-number key; or an entry by position.
 Step = str | int | Entry
 
-_BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
+BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
 QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 BRACKETED = rf"""\[(?P<quoted>{QUOTED})\]
       | \[(?P<index>-?[0-9]{{1,20}})\]
@@ -75,7 +75,7 @@ def unquoted(text: str) -> str | None:
 
 def short_name(name: str) -> str:
     """A Blueprint's field without the number and the GUID that the editor adds."""
-    return _BLUEPRINT_SUFFIX.sub("", name) if len(name) >= 35 else name
+    return BLUEPRINT_SUFFIX.sub("", name) if len(name) >= 35 else name
 
 
 def spell_step(step: Step) -> str:

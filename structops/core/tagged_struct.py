@@ -10,7 +10,7 @@ from structops.core.bag import Bag, StaticArray, bag_from, checked
 from structops.core.catalog import PropertySite, StructInfo
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
-from structops.core.paths import PathError, Step, short_name
+from structops.core.paths import BLUEPRINT_SUFFIX as BLUEPRINT_SUFFIX, PathError, Step, short_name
 from structops.core.port_flags import PortFlags
 from structops.core.shape import Shape
 from structops.core.tags import fast_paths

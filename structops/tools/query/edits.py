@@ -10,10 +10,10 @@ from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
 from structops.core.queries import Each, Query, Wildcard
 from structops.core.type_name import TypeName
+from structops.core.virtual_kind import VirtualKind
 from structops.tools.edit import is_same_json
 from structops.tools.query.matching import Matcher
 from structops.tools.query.places import Place
-from structops.tools.walk import plain
 
 
 class Edited(NamedTuple):
@@ -26,7 +26,7 @@ class Edited(NamedTuple):
     def is_change(self) -> bool:
         if not (self.old and self.new) or Opaque in (type(self.old.value), type(self.new.value)):
             return True
-        return not is_same_json(plain(*self.old[:2]), plain(*self.new[:2]))
+        return not is_same_json(self.old.to_json(), self.new.to_json())
 
 
 def required(matcher: Matcher, query: Query, start: Place) -> list[Place]:
@@ -40,10 +40,22 @@ def required(matcher: Matcher, query: Query, start: Place) -> list[Place]:
 def set_all(places: Iterable[Place], make: Maker) -> list[Edited]:
     """If the value does not fit one of the places, none is changed."""
     made = [(place, place.made(make)) for place in _outermost(places)]
-    done = [Edited(place.node, place.node._replace(value=value)) for place, value in made]
+    done = [Edited(place.node, _new_node(place.node, value)) for place, value in made]
     for place, value in made:
         place.set(value)
     return done
+
+
+class _Unplaced(Node):
+    """A value for a text file, which is plain JSON until it has been put in its place."""
+
+    def to_json(self) -> object:
+        return self.value
+
+
+def _new_node(old: Node, value: object) -> Node:
+    is_unplaced = isinstance(old.kind, VirtualKind) and type(value) is not Opaque
+    return (_Unplaced if is_unplaced else Node)(old.kind, value, old.steps)
 
 
 def remove_all(places: Iterable[Place]) -> list[Edited]:

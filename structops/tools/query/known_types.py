@@ -14,7 +14,6 @@ from archives.errors import Error
 from structops.core.bag import Bag, shape_of, store_at
 from structops.core.catalog import ROOT, Catalog, StructInfo
 from structops.core.kind import KINDS
-from structops.core.opaque import Opaque
 from structops.core.paths import Step, spell_step
 from structops.core.queries import parse_query
 from structops.core.type_name import CONTAINERS, TypeName, struct_type
@@ -22,7 +21,6 @@ from structops.documents.base import Document
 from structops.kinds.keyed_base import Keyed
 from structops.tools.query.matching import Matcher
 from structops.tools.query.places import KEY, Place
-from structops.tools.walk import SINGLE
 
 _NAMED = ("StructProperty", "EnumProperty", "ByteProperty")
 _EVERYTHING = parse_query("**")
@@ -103,7 +101,7 @@ class KnownTypes:
 
     def prepare(self, owner: Place, step: Step, given: TypeName | None, text: str) -> tuple[Step, TypeName | None]:
         """Get a struct or a container ready for a new value, and give that value's name and type as a tag has them."""
-        bag = owner.kind.bag_in(owner.value)
+        bag = owner.bag
         layout = shape_of(bag).layout if isinstance(bag, Bag) and isinstance(step, str) else None
         is_plain = not (self._like or self._mappings or "{" in text)
         if not (is_plain and (layout is None or layout.known_tag(str(step)) or (given and given.name in KINDS))):
@@ -159,10 +157,8 @@ def _note(types: dict[str, dict[str, TypeName]], label: str, name: str, type_nam
 
 def _structs(matcher: Matcher, start: Place | None) -> Iterator[tuple[Place, Bag]]:
     for place in matcher.matches(_EVERYTHING, start):
-        owner = place.inside(matcher.budget)
         # A package stands for its main export, which has its own turn.
-        is_passed = owner.parent is None or type(owner.value) in SINGLE or type(owner.value) is Opaque
-        if isinstance(bag := owner.value if is_passed else owner.kind.bag_in(owner.value), Bag):
+        if (place.parent or isinstance(place.value, Bag)) and (bag := place.inside(matcher.budget).bag) is not None:
             yield place, bag
 
 
@@ -179,7 +175,7 @@ def _general(place: Place, start: Place) -> str:
 
 def _retype_if_empty(place: Place) -> None:
     """Under a classic tag, an empty container has not shown what its elements are."""
-    bag = place.parent.kind.bag_in(place.parent.value) if place.parent else None
+    bag = place.parent.bag if place.parent else None
     if not isinstance(bag, Bag) or place.address not in bag or not place.kind.holds_nothing(place.value):
         return
     shape = shape_of(bag)

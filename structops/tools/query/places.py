@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from archives.errors import EncodeError, Error, within
-from structops.core.bag import assigned
+from structops.core.bag import Bag, assigned
 from structops.core.frozen import freeze, is_frozen
 from structops.core.kind import Kind, Maker
 from structops.core.node import Node, long_name
@@ -22,7 +22,7 @@ from structops.core.type_name import TypeName
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document
 from structops.kinds.containers import REMOVED, DuplicateKey, keep_repeats
-from structops.kinds.embedded import TAIL, UnpackBudget
+from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
 from structops.kinds.keyed_base import (
     Keyed,
     discard_stored,
@@ -42,19 +42,6 @@ _steps_in = functools.lru_cache(maxsize=4096)(parse_path)
 
 class Place:
     """`address` tells a place from its siblings: a step; or, in a map or a set, a side and the stored key."""
-
-    __slots__ = (
-        "address",
-        "changed",
-        "is_deferred",
-        "is_removed",
-        "kept",
-        "kind",
-        "parent",
-        "seen",
-        "spelled",
-        "value",
-    )
 
     def __init__(self, parent: Place | None, address: Any, spelled: str, kind: Kind[Any], value: Any) -> None:
         self.parent, self.address, self.spelled, self.kind, self.value = parent, address, spelled, kind, value
@@ -81,6 +68,14 @@ class Place:
         """Its name, its index, or its key if that can be a step."""
         steps = _steps_in(self.spelled)
         return steps[0] if steps and not isinstance(steps[0], Entry) else None
+
+    @property
+    def bag(self) -> Bag | None:
+        """Its tagged properties, if it has such."""
+        if type(self.value) in SINGLE or type(self.value) is Opaque:
+            return None
+        bag = self.value.value if type(self.value) is Embedded else self.kind.bag_in(self.value)
+        return bag if isinstance(bag, Bag) else None
 
     def ancestors(self) -> Iterator[Place]:
         place = self.parent
@@ -128,8 +123,7 @@ class Place:
         try:
             found = kind.child(value, step)
         except PathError:
-            bag = value if isinstance(value, bytes | bytearray) else kind.bag_in(value)
-            if (name := long_name(bag, step)) is None:
+            if (name := long_name(owner.bag, step)) is None:
                 raise
             step, found = name, kind.child(value, name)
         address, spelled = owner.address_of(step)

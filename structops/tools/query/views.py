@@ -10,7 +10,7 @@ from typing import Any, Self, overload
 
 from archives.errors import EncodeError
 from archives.io.files import FilePath
-from structops.core.bag import Bag, checked, shape_of
+from structops.core.bag import checked, shape_of
 from structops.core.frozen import freeze
 from structops.core.path_access import PathAccess
 from structops.core.paths import PathError, Step
@@ -119,9 +119,7 @@ class View:
         """Add a property, a key or an element. Without a `type`, a property gets the one that it has elsewhere."""
         place, step, value, budget = self._place, _step(step), _bare(value), UnpackBudget()
         with self._source.editing(place):
-            owner = place.inside(budget)
-            bag = owner.kind.bag_in(owner.value)
-            if isinstance(bag, Bag) and isinstance(step, str):
+            if (bag := place.inside(budget).bag) is not None and isinstance(step, str):
                 layout = shape_of(bag).layout
                 step = layout.long_name(step)
                 type = type or (None if layout.known_tag(step) else str(layout.catalog.infer(value)))
