@@ -89,6 +89,7 @@ from structops.packages.json_format import package_from_json as package_from_jso
 from structops.packages.package import PackageFile as PackageFile, read_package as read_package
 from structops.packages.unversioned.mappings import Mappings as Mappings
 from structops.packages.unversioned.usmap import read_usmap as read_usmap
+from structops.projects.project import Project as Project, open_project as open_project
 from structops.redirects import Redirects as Redirects
 from structops.reflection.fields import (
     As as As,
@@ -126,6 +127,7 @@ from structops.tools.edit import edit as edit
 from structops.tools.migrate.batch import Outcome as Outcome, migrate as migrate
 from structops.tools.migrate.package import migrate_package as migrate_package
 from structops.tools.plain_data import from_dict as from_dict, json_schema as json_schema, to_dict as to_dict
+from structops.tools.query.views import View as View, Views as Views, select as select
 from structops.tools.salvage.recover import Salvage as Salvage, salvage as salvage
 from structops.tools.salvage.report import Damage as Damage
 from structops.tools.schema.check import Finding as Finding, check_schema as check_schema

@@ -38,7 +38,8 @@ def info(file: str, as_json: bool, options: OpenOptions) -> None:
         members = {key: value for line in lines for key, value in line.members.items()}
         say_json({"file": display_name(file), **members, **problems_to_json(problems)}, indent=2)
         return
-    rows = {"File": display_name(file), **{line.label: line.text for line in lines}, "Opaque": summarize(problems)}
+    shown = {line.label: line.text for line in lines if line.text}
+    rows = {"File": display_name(file), **shown, "Opaque": summarize(problems)}
     for label, text in rows.items():
         say(f"{label:<12}{text}")
     for problem in problems[:_PROBLEMS_SHOWN]:

@@ -29,12 +29,15 @@ _VERBS = {
     "from-json": "convert.from_json",
     "verify": "convert.verify",
     "salvage": "salvage.salvage",
+    "unwrap": "wrappers.unwrap",
+    "wrap": "wrappers.wrap",
     "export-table": "tables.export_table",
     "import-table": "tables.import_table",
     "infer": "schema.infer",
     "import-headers": "headers.import_headers",
     "check": "schema.check",
     "migrate": "schema.migrate",
+    "audit": "audit.audit",
     "completion": "completion.completion",
 }
 

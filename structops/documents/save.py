@@ -82,6 +82,7 @@ class SaveDocument(Document):
             InfoLine("Wrapper", describe_layers(save.wrappers), {"wrappers": [str(layer) for layer in save.wrappers]}),
             InfoLine("Size", size, {"bytes": len(file), "payload_bytes": len(payload)}),
             InfoLine("Properties", f"{len(save):,} at the top level", {"properties": len(save)}),
+            self.undecoded().line(),
         ]
 
     def verify(self) -> VerifyResult:

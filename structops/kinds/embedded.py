@@ -187,6 +187,9 @@ class EmbeddedKind(VirtualKind):
             return value.value, [tail]
         return None, [*((value.kind.children(value.value) if value.kind else None) or ()), tail]
 
+    def bag_in(self, value: Embedded) -> Any:
+        return value.value
+
     def to_json(self, value: Embedded, out: JsonOutput) -> object:
         members = sized_to_json(value.kind, value.value, out) if value.kind else {}
         members = members if isinstance(members, dict) else {"Value": members}

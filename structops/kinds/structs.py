@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from archives.errors import DecodeError, EncodeError, SchemaError, quote, suggest
 from archives.memory import Reader, Writer
+from archives.versions import Change, has_change
 from structops.core.bag import Bag, shape_of
 from structops.core.catalog import Catalog, PropertySite
-from structops.core.kind import Child, Kind
+from structops.core.kind import Child, Kind, Strategies
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.tags.format import read_tag
 from structops.core.tags.misspelt import MisspeltTypeError
@@ -34,9 +35,13 @@ class Native(NamedTuple):
     # The same struct at each width, for a game whose vectors are not as wide as its version says.
     other_widths: Sequence[str] = ()
     may_be_tagged: bool = True
+    # When it gained its serializer. In older files it is tagged.
+    since: Change | None = None
 
 
 NATIVES: dict[str, Native] = {}
+# Structs that are tagged, but that some games store as one of these natives.
+SOMETIMES_NATIVE: dict[str, Sequence[str]] = {}
 # The natives to try for a struct that the tag does not name. Each has a test of whether values look like it.
 GUESSES: dict[str, Callable[[Sequence[Any]], float]] = {}
 
@@ -50,11 +55,15 @@ class StructKind(TaggedStruct, tag="StructProperty"):
         if not label:
             return UnnamedStructKind(type_name, site)
         native = NATIVES.get(label) if type_name.reading else native_for(type_name)
-        if native is None:
+        is_too_old = native and native.since and not has_change(site.catalog.versions, native.since)
+        if native is None or (is_too_old and not type_name.reading):
             layout = site.catalog.layout(label, site.hints)
             if layout.type is None and type_name.params:
                 layout.type = type_name
-            return cls(type_name, site, layout)
+            tagged = cls(type_name, site, layout)
+            if not type_name.reading:
+                tagged.other_readings = [label] if native else SOMETIMES_NATIVE.get(label, ())
+            return tagged
         kind = native.make(type_name, site)
         kind.native = True
         kind.weigh = GUESSES.get(type_name.reading)
@@ -83,6 +92,9 @@ class StructKind(TaggedStruct, tag="StructProperty"):
         if native and not named.params and catalog.versions.complete_type_names:
             return type_name.of(*catalog.full_names.get(named.name, [named.of(TypeName(native.packages[0]))]))
         return catalog.with_package(type_name)
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.builds(self.zero)
 
     def explain(self, error: DecodeError, ar: Reader) -> DecodeError:
         if error.path or ar.untagged or ar.depth >= ar.limits.depth or _starts_with_tag(ar, ar.pos):

@@ -42,8 +42,8 @@ class Export(ListedExport):
 
     @property
     def entries(self) -> Map:
-        """A user-defined enum's numbers, by name."""
-        entries: Map = self._state.class_data(ENTRIES, "a user-defined enum")
+        """A user-defined enum's numbers by name, or a StringTable's texts by key."""
+        entries: Map = self._state.class_data(ENTRIES, "a user-defined enum or a StringTable")
         return entries
 
     @property
