@@ -1,13 +1,13 @@
 """Setting, removing and adding at every match of a query."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from archives.errors import Error, SchemaError, quote
-from structops.core.kind import Maker
+from structops.core.kind import Kind, Maker
 from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.core.paths import PathError, Step
+from structops.core.paths import PathError, Step, spell_step
 from structops.core.queries import Each, Query, Wildcard
 from structops.core.type_name import TypeName
 from structops.core.virtual_kind import VirtualKind
@@ -92,11 +92,14 @@ def lacking(matcher: Matcher, places: Iterable[Place], step: Step) -> Iterator[P
 
 
 def add_to(matcher: Matcher, place: Place, step: Step, make: Maker, type_name: TypeName | None) -> Edited:
-    place.add(step, make, type_name, matcher.budget)
-    try:
-        return Edited(None, place.child(step, matcher.budget).node)
-    except PathError:  # An empty value in a text file has become a list, which only its parent knows.
-        return Edited(None, place.node)
+    made: list[Node] = []
+
+    def noting(kind: Kind[Any]) -> Any:
+        made.append(Node(kind, make(kind), place.steps + spell_step(step)))
+        return made[-1].value
+
+    place.add(step, noting, type_name, matcher.budget)
+    return Edited(None, _new_node(made[-1], made[-1].value))
 
 
 def _outermost(places: Iterable[Place]) -> list[Place]:
