@@ -5,12 +5,16 @@ Importing a file registers its layouts. Tagged structs need no code, and a game'
 
 # ruff: noqa: F401
 from structops.engine import (
+    animation,
     asset_structs,
     content_structs,
     geometry,
     heuristics,
     ids_and_keys,
     instanced,
+    materials,
+    plugins,
+    property_bag,
     sequencer,
     time,
 )

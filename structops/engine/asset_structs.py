@@ -1,6 +1,5 @@
-"""Native structs that packages hold: values for each platform, material inputs, curve keys and sequence ids."""
+"""Native structs that packages hold: values for each platform, curve keys and sequence ids."""
 
-from functools import partial
 from typing import Any
 
 from archives.errors import EncodeError
@@ -9,20 +8,10 @@ from structops.core.catalog import PropertySite
 from structops.core.kind import Kind, Strategies
 from structops.core.record import Record
 from structops.core.type_name import TypeName
+from structops.engine.parts import Part, kind_of_part
 from structops.engine.register import native_record
 from structops.engine.sequencer import FRAME_RATE
-from structops.engine.versioned import (
-    BOOL,
-    ENGINE,
-    INT,
-    MOVIE_SCENE,
-    NAME,
-    OBJECT,
-    Part,
-    ZeroByDefault,
-    changed_in,
-    kind_of_part,
-)
+from structops.engine.versioned import ENGINE, MOVIE_SCENE, ZeroByDefault
 from structops.kinds.arrays import ListKind
 from structops.kinds.structs import NATIVES, Native
 
@@ -36,19 +25,6 @@ class PerPlatform(Record):
     cooked: bool = False
     default: Any = 0
     per_platform: list[PlatformValue] = []  # noqa: RUF012  # msgspec gives each value its own list.
-
-
-class MaterialInput(Record):
-    expression: str = "None"
-    output_index: int = 0
-    input_name: str = "None"
-    mask: int = 0
-    mask_r: int = 0
-    mask_g: int = 0
-    mask_b: int = 0
-    mask_a: int = 0
-    use_constant: bool = False
-    constant: Any = None
 
 
 class NamedKey(Record):
@@ -98,21 +74,9 @@ def _per_platform(name: str, scalar: Part) -> None:
     NATIVES[name] = Native([ENGINE, "/Script/CoreUObject"], make)
 
 
-def _material_input(name: str, constant: Part = "") -> None:
-    types: list[Part] = [OBJECT, INT, NAME, *[INT] * 5, *([partial(kind_of_part, BOOL), constant] if constant else [])]
-    stored = MaterialInput.__struct_fields__[: len(types)]
-    native_record(name, MaterialInput, types, package=ENGINE, order=stored, kind=ZeroByDefault)
-
-
 for _scalar in ("Int", "Float", "Bool"):
     _per_platform(f"PerPlatform{_scalar}", f"{_scalar}Property")
 _per_platform("PerPlatformFrameRate", FRAME_RATE)
-_material_input("ExpressionInput")
-_material_input("MaterialAttributesInput")
-_material_input("ScalarMaterialInput", "FloatProperty")
-_material_input("ColorMaterialInput", changed_in((5, 6), "StructProperty(Color)", "StructProperty(LinearColor)"))
-_material_input("VectorMaterialInput", "StructProperty(Vector3f)")
-_material_input("Vector2MaterialInput", "StructProperty(Vector2f)")
 native_record("NameCurveKey", NamedKey, ["FloatProperty", "NameProperty"], package=ENGINE)
 native_record("MovieSceneSequenceID", Identifier, "UInt32Property", package=MOVIE_SCENE)
 native_record("MovieSceneTrackIdentifier", Identifier, "UInt32Property", package=MOVIE_SCENE)

@@ -9,7 +9,10 @@ import msgspec
 from archives.bits.archive import BitArchive
 from archives.bits.quantize import OutOfRangeError, packed_angles
 from structops.core.record import Record, RecordKind
+from structops.engine import changes
+from structops.engine.parts import VECTOR
 from structops.engine.register import REAL, native_record
+from structops.kinds.structs import SOMETIMES_NATIVE
 
 
 class Vector(Record):
@@ -85,6 +88,38 @@ class Box2D(Record):
     min: Vector2D = msgspec.field(default_factory=Vector2D)
     max: Vector2D = msgspec.field(default_factory=Vector2D)
     is_valid: bool = False
+
+
+class BoundingSphere(Record):
+    """FSphere."""
+
+    center: Vector = msgspec.field(default_factory=Vector)
+    w: float = 0.0
+
+
+class Bounds(Record):
+    """FBoxSphereBounds, where it has no tags."""
+
+    origin: Vector = msgspec.field(default_factory=Vector)
+    box_extent: Vector = msgspec.field(default_factory=Vector)
+    sphere_radius: float = 0.0
+
+
+class Capsule(Record):
+    """FCapsuleShape."""
+
+    center: Vector = msgspec.field(default_factory=Vector)
+    radius: float = 0.0
+    orientation: Vector = msgspec.field(default_factory=Vector)
+    length: float = 0.0
+
+
+class UntaggedTransform(Record):
+    """FTransform3f and FTransform3d, and an FTransform inside a native struct."""
+
+    rotation: Quat = msgspec.field(default_factory=Quat)
+    translation: Vector = msgspec.field(default_factory=Vector)
+    scale3d: Vector = msgspec.field(default_factory=lambda: Vector(1.0, 1.0, 1.0))
 
 
 class IntPoint(Record):
@@ -178,6 +213,17 @@ _family(Box2D, "Box2", *map(_corners, ("Vector2D", "Vector2f", "Vector2d")))
 native_record("DeprecateSlateVector2D", Vector2D, "FloatProperty", package="/Script/SlateCore")
 native_record("Color", Color, "ByteProperty", order="bgra")
 native_record("LinearColor", LinearColor, "FloatProperty")
+
+for _width, _real in (("f", "FloatProperty"), ("d", "DoubleProperty")):
+    _vector, _quat = f"StructProperty(Vector3{_width})", f"StructProperty(Quat4{_width})"
+    native_record(f"Transform3{_width}", UntaggedTransform, [_quat, _vector, _vector])
+    native_record(f"Sphere3{_width}", BoundingSphere, [_vector, _real])
+    native_record(f"BoxSphereBounds3{_width}", Bounds, [_vector, _vector, _real], since=changes.NEVER)
+native_record("Sphere", BoundingSphere, [VECTOR, REAL], other_widths=["Sphere3f", "Sphere3d"], since=changes.UE5)
+native_record("CapsuleShape", Capsule, [VECTOR, REAL] * 2, since=changes.UE5)
+SOMETIMES_NATIVE["BoxSphereBounds"] = ["BoxSphereBounds3f", "BoxSphereBounds3d"]
+SOMETIMES_NATIVE["FloatRange"] = ["Vector2f"]
+SOMETIMES_NATIVE.update({f"Vector_NetQuantize{form}": ["Vector3f", "Vector3d"] for form in ("", 10, 100, "Normal")})
 
 _INTEGER_WIDTHS = {
     "Int": "IntProperty",

@@ -5,12 +5,15 @@ from typing import Any
 from archives.errors import EncodeError
 from archives.guid import Guid
 from archives.memory import Reader, Writer
+from archives.versions import has_change
 from structops.core.catalog import PropertySite
-from structops.core.kind import Strategies
+from structops.core.kind import Kind, Strategies
 from structops.core.port_flags import PortFlags
 from structops.core.record import Record, RecordKind
 from structops.core.text_cursor import Cursor, bracket, quote_text
 from structops.core.type_name import TypeName
+from structops.engine import changes
+from structops.engine.parts import INT, NAME, STRING
 from structops.engine.register import native_record
 from structops.engine.versioned import ENGINE
 from structops.kinds.arrays import ListKind
@@ -48,6 +51,13 @@ class RichCurveKey(Record):
 
 
 class NetIdKind(RecordKind[UniqueNetIdRepl]):
+    def __init__(self, type_name: TypeName, site: PropertySite, record: Any, fields: dict[str, Kind[Any]]) -> None:
+        """An old id has no type. In a save, where sizes tell the two forms apart, that one is tried second."""
+        versions = site.catalog.versions
+        if versions.policies and not has_change(versions, changes.TYPED_NET_IDS):
+            fields.pop("type", None)
+        super().__init__(type_name, site, record, fields)
+
     def read(self, ar: Reader) -> UniqueNetIdRepl:
         if ar.i32() == 0:
             return UniqueNetIdRepl()
@@ -94,7 +104,13 @@ for _name in ("SoftObjectPath", "SoftClassPath", "StringAssetReference", "String
     NATIVES[_name] = Native([CORE], SoftObjectKind)
 NATIVES["GameplayTagContainer"] = Native(["/Script/GameplayTags"], TagContainerKind)
 native_record(
-    "UniqueNetIdRepl", UniqueNetIdRepl, ["IntProperty", "NameProperty", "StrProperty"], package=ENGINE, kind=NetIdKind
+    "UniqueNetIdRepl",
+    UniqueNetIdRepl,
+    [INT, NAME, STRING],
+    package=ENGINE,
+    other_widths=["UniqueNetIdString"],
+    kind=NetIdKind,
 )
+native_record("UniqueNetIdString", UniqueNetIdRepl, [INT, STRING], package=ENGINE, order=["size", "id"], kind=NetIdKind)
 native_record("FrameNumber", FrameNumber, "IntProperty")
 native_record("RichCurveKey", RichCurveKey, ["ByteProperty"] * 3 + ["FloatProperty"] * 6, package=ENGINE)

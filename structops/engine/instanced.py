@@ -7,14 +7,17 @@ from archives.errors import DecodeError, EncodeError, member_step, suggest, with
 from archives.io.json_text import bytes_from_json
 from archives.memory import Reader, Writer
 from structops.core.bag import checked
-from structops.core.kind import Child, Kind, PartMapper
+from structops.core.catalog import PropertySite
+from structops.core.kind import Child, Kind, PartMapper, Strategies
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
 from structops.core.record import Record
 from structops.core.tags.format import LONGEST_NAME
 from structops.core.tags.guessing import keep_opaque, read_exactly
-from structops.core.type_name import struct_type
+from structops.core.type_name import TypeName, struct_type
 from structops.core.type_table import JsonOutput, sized_from_json, sized_to_json
+from structops.kinds.arrays import ListKind
+from structops.kinds.containers import each
 from structops.kinds.structs import CORE, NATIVES, Native
 
 _LEGACY_MARK = b"\xab\xab\xab\xab"
@@ -55,23 +58,30 @@ class InstancedStructKind(Kind[InstancedStruct]):
         header = None
         if ar.versions.instanced_struct_header:
             header = ar.raw(5 if ar.data.startswith(_LEGACY_MARK, ar.pos, ar.end) else 1)
-        path, size = self._current_path(ar, ar.reference()), ar.i32()
+        path = self._current_path(ar, ar.reference())
+        return InstancedStruct(path, self.read_contents(ar, path), None if header == b"\0" else header)
+
+    def read_contents(self, ar: Reader, path: str) -> Any:
+        """The size, and the struct."""
+        size = ar.i32()
         contents = ar.window(ar.advance(size, "the instanced struct"), ar.pos)
         contents.descend()
-        start, value = contents.pos, None
+        start = contents.pos
         try:
             if len(path) > 2 * LONGEST_NAME:  # A package's name and a struct's.
                 raise DecodeError(f"the struct's path has {len(path)} characters", offset=start)
-            value = read_exactly(self.struct_kind(path), contents) if size else None
+            return read_exactly(self.struct_kind(path), contents) if size else None
         except DecodeError as failure:
-            value = self._undecodable(contents, start, failure)
-        return InstancedStruct(path, value, None if header == b"\0" else header)
+            return self._undecodable(contents, start, failure)
 
     def write(self, ar: Writer, value: InstancedStruct) -> None:
         value = self.own(value)
         if ar.versions.instanced_struct_header:
             ar.buffer += self._checked_header(value.header) or b"\0"
         ar.reference(value.struct)
+        self.write_contents(ar, value)
+
+    def write_contents(self, ar: Writer, value: InstancedStruct) -> None:
         ar.i32(0)
         start = ar.tell()
         if type(value.value) is Opaque:
@@ -134,6 +144,33 @@ class InstancedStructKind(Kind[InstancedStruct]):
         return header
 
 
-NATIVES["InstancedStruct"] = Native(
-    [CORE, "/Script/StructUtils"], InstancedStructKind, InstancedStruct, may_be_tagged=False
-)
+class _ContainerKind(ListKind):
+    """FInstancedStructContainer, as a list. It stores a version, every struct's path, and then the structs."""
+
+    element: InstancedStructKind
+    holds_tags = True
+
+    def __init__(self, type_name: TypeName, site: PropertySite) -> None:
+        super().__init__(type_name, site, InstancedStructKind(struct_type("InstancedStruct"), site))
+
+    def read(self, ar: Reader) -> list[InstancedStruct]:
+        if version := ar.u8():
+            raise DecodeError(f"the layout of version {version} of {self.type} is not known", offset=ar.pos - 1)
+        paths = [ar.reference() for _ in range(ar.count())]
+        return each(lambda path: InstancedStruct(path, self.element.read_contents(ar, path)), paths)
+
+    def write(self, ar: Writer, value: Any) -> None:
+        structs = each(self.element.own, value)
+        ar.u8(0)
+        ar.i32(len(structs))
+        each(lambda one: ar.reference(one.struct), structs)
+        each(lambda one: self.element.write_contents(ar, one), structs)
+
+    def strategy(self, st: Strategies, depth: int) -> Any:
+        return st.lists(st.builds(self.element.zero), max_size=2)
+
+
+STRUCT_UTILS = [CORE, "/Script/StructUtils"]
+NATIVES["InstancedStruct"] = Native(STRUCT_UTILS, InstancedStructKind, InstancedStruct, may_be_tagged=False)
+for _name in ("InstancedStructContainer", "InstancedStructArray"):
+    NATIVES[_name] = Native(STRUCT_UTILS, _ContainerKind)

@@ -4,27 +4,35 @@ from typing import Any
 
 from archives.errors import DecodeError, within
 from archives.memory import Reader, Writer
-from structops.core.kind import Strategies
+from archives.versions import has_change
+from structops.core.catalog import PropertySite
+from structops.core.kind import Kind, Strategies
 from structops.core.opaque import Opaque
+from structops.core.type_name import TypeName
+from structops.engine import changes
 from structops.engine.instanced import InstancedStruct, InstancedStructKind
-from structops.engine.versioned import (
+from structops.engine.parts import (
     BOOL,
     BYTE,
+    BYTES,
+    DOUBLE,
     FLOAT,
+    GUID,
     INT,
-    MOVIE_SCENE,
+    NAME,
+    OBJECT,
+    SOFT_PATH,
     STRING,
     UINT,
     Part,
-    VersionedField,
-    VersionedRecord,
+    changed_in,
     fixed,
     listed,
     properties,
 )
+from structops.engine.versioned import MOVIE_SCENE, ChosenField, VersionedField, VersionedRecord
 from structops.kinds.structs import NATIVES, Native
 
-_DOUBLE, _GUID = "DoubleProperty", "StructProperty(Guid)"
 FRAME_RATE = VersionedRecord("FrameRate", numerator=INT, denominator=INT)
 _RANGE = VersionedRecord("MovieSceneFrameRange", lower_type=BYTE, lower=INT, upper_type=BYTE, upper=INT)
 
@@ -81,8 +89,8 @@ def _channel(name: str, real: str, key_size: int) -> None:
         default_value=real,
         has_default_value=BOOL,
         tick_resolution=FRAME_RATE,
-        show_curve=VersionedField(BOOL, since=(5, 0)),
-    ).register(MOVIE_SCENE)
+        show_curve=VersionedField(BOOL, since=changes.SHOW_CURVE),
+    ).register(MOVIE_SCENE, since=changes.NATIVE_CHANNELS)
 
 
 def _tree(name: str, item: Part) -> None:
@@ -93,39 +101,85 @@ def _tree(name: str, item: Part) -> None:
     ).register(MOVIE_SCENE)
 
 
+def _lone_key(name: str, real: str) -> None:
+    """A key outside a native channel. When channels became native, its fields took their order."""
+    tangents = dict.fromkeys(("arrive_tangent", "leave_tangent"), FLOAT)
+    weights = dict.fromkeys(("arrive_tangent_weight", "leave_tangent_weight"), FLOAT)
+    modes = dict.fromkeys(("interp_mode", "tangent_mode"), BYTE)
+    old = VersionedRecord(name, value=real, **modes, **tangents, tangent_weight_mode=BYTE, **weights)
+    new = VersionedRecord(name, value=real, **tangents, **weights, tangent_weight_mode=BYTE, **modes, padding=BYTE)
+
+    def make(type_name: TypeName, site: PropertySite) -> Kind[Any]:
+        return (new if has_change(site.catalog.versions, changes.NATIVE_CHANNELS) else old).kind(type_name, site)
+
+    NATIVES[name] = Native([MOVIE_SCENE], make, since=changes.NATIVE_KEYS)
+
+
 _RANGE.register(MOVIE_SCENE)
 _channel("MovieSceneFloatChannel", FLOAT, 28)
-_channel("MovieSceneDoubleChannel", _DOUBLE, 32)
-# A key stands alone only in the older channels, which are tagged.
-VersionedRecord(
-    "MovieSceneFloatValue",
-    value=FLOAT,
-    interp_mode=BYTE,
-    tangent_mode=BYTE,
-    arrive_tangent=FLOAT,
-    leave_tangent=FLOAT,
-    tangent_weight_mode=BYTE,
-    arrive_tangent_weight=FLOAT,
-    leave_tangent_weight=FLOAT,
-).register(MOVIE_SCENE)
+_channel("MovieSceneDoubleChannel", DOUBLE, 32)
+_lone_key("MovieSceneFloatValue", FLOAT)
+_lone_key("MovieSceneDoubleValue", DOUBLE)
 _tree("MovieSceneEvaluationFieldEntityTree", VersionedRecord("EntityIndices", entity_index=INT, meta_data_index=INT))
 _tree("MovieSceneTrackFieldData", UINT)
-_COUNTER = VersionedField(properties("MovieSceneWarpCounter"), since=(4, 27))
+_COUNTER = VersionedField(
+    properties("MovieSceneWarpCounter"), since=changes.WARP_COUNTER, before=changes.NO_WARP_COUNTER
+)
 _tree(
     "MovieSceneSubSequenceTree",
     VersionedRecord("SubSequenceEntry", sequence_id=UINT, flags=BYTE, warp_counter=_COUNTER),
 )
+_tree(
+    "MovieSceneSubSectionFieldData", VersionedRecord("SubSectionData", section=OBJECT, object_binding=GUID, flags=BYTE)
+)
+_SECTION = properties("SectionEvaluationData")
+_tree("SectionEvaluationDataTree", _SECTION)
+_TIME = changed_in(changes.FRAME_NUMBERS, FLOAT, INT)
 VersionedRecord(
-    "MovieSceneTimeWarpVariant",
-    is_literal=fixed(BOOL, True, "the layout of a time warp that is not a plain rate is not known"),
-    play_rate=_DOUBLE,
+    "MovieSceneSegment",
+    range=VersionedRecord("SegmentRange", lower_type=BYTE, lower=_TIME, upper_type=BYTE, upper=_TIME),
+    id=VersionedField(INT, since=changes.SEGMENT_IDS),
+    allow_empty=VersionedField(BOOL, since=changes.SEGMENT_IDS),
+    impls=listed(_SECTION),
 ).register(MOVIE_SCENE)
 VersionedRecord(
-    "MovieSceneEventParameters", struct_type="SoftObjectProperty", struct_bytes="ArrayProperty(ByteProperty)"
+    "MovieSceneGenerationLedger",
+    track_reference_counts=listed(VersionedRecord("TrackReferenceCount", track=UINT, count=INT)),
+    track_signatures=listed(VersionedRecord("TrackSignature", signature=GUID, tracks=listed(UINT))),
+).register(MOVIE_SCENE)
+
+# EMovieSceneTimeWarpType
+_WARPS: dict[int | None, Part | None] = {None: None, 0: DOUBLE, 1: OBJECT, 3: properties("FrameRate")}
+for _type, _name in {2: "FixedFrame", 4: "Loop", 5: "Clamp", 6: "LoopFloat", 7: "ClampFloat"}.items():
+    _WARPS[_type] = properties(f"MovieSceneTimeWarp{_name}")
+VersionedRecord(
+    "MovieSceneTimeWarpVariant",
+    is_literal=BOOL,
+    play_rate=VersionedField(DOUBLE, when=lambda warp: warp.is_literal),
+    type=VersionedField(BYTE, when=lambda warp: not warp.is_literal),
+    value=ChosenField(lambda warp: None if warp.is_literal else warp.type, _WARPS.__getitem__),
+).register(MOVIE_SCENE)
+
+_LOCATORS = {
+    "subobj": "SubObjectLocator",
+    "actor": "DirectPathObjectLocator",
+    "animinst": "AnimInstanceLocatorFragment",
+    "ls_lazy_obj_ptr": "LegacyLazyObjectPtrFragment",
+}
+VersionedRecord(
+    "UniversalObjectLocatorFragment",
+    type=NAME,
+    payload=ChosenField(
+        lambda fragment: fragment.type.lower(),
+        lambda name: None if name in ("", "none") else properties(_LOCATORS.get(name, f"Locator_{name}")),
+    ),
+).register("/Script/UniversalObjectLocator")
+VersionedRecord(
+    "MovieSceneEventParameters", struct_type=changed_in(changes.SOFT_EVENT_TYPES, OBJECT, SOFT_PATH), struct_bytes=BYTES
 ).register("/Script/MovieSceneTracks")
 VersionedRecord(
     "LevelSequenceObjectReferenceMap",
-    references=listed(VersionedRecord("ObjectReference", binding=_GUID, object_id=_GUID, object_path=STRING)),
+    references=listed(VersionedRecord("ObjectReference", binding=GUID, object_id=GUID, object_path=STRING)),
 ).register("/Script/LevelSequence")
-for _name in ("MovieSceneEvalTemplatePtr", "MovieSceneTrackImplementationPtr"):
+for _name in ("MovieSceneEvalTemplatePtr", "MovieSceneTrackImplementationPtr", "MovieSceneSequenceInstanceDataPtr"):
     NATIVES[_name] = Native([MOVIE_SCENE], _InlineValueKind)
