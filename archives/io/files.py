@@ -15,11 +15,12 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
 from archives.archive import Policy, as_string
-from archives.errors import Error
+from archives.containers.address import split_address
+from archives.errors import EncodeError, Error
 from archives.io.locks import locked
 from archives.io.origin import Origin
 from archives.limits import check_file_size
@@ -72,10 +73,14 @@ def naming(file: str | None) -> Iterator[None]:
 
 
 def read_source(source: Source) -> tuple[bytes, str | None]:
-    """The bytes of a path, a buffer or an open binary file, and its name if it has one."""
+    """The bytes of a path, `CONTAINER::path`, a buffer or an open binary file, and its name if it has one."""
     if isinstance(source, bytes | bytearray | memoryview):
         check_file_size(len(source))
         return bytes(source), None
+    if address := split_address(source):
+        from archives.containers.mount import find_entry
+
+        return find_entry(*address)[1].read(), name_of(source)
     if isinstance(source, str | os.PathLike):
         with open(source, "rb") as file, naming(os.fspath(source)):
             status = os.fstat(file.fileno())
@@ -128,6 +133,7 @@ def replace_file(path: FilePath, data: bytes, *, backup: bool = False, origin: O
     """
     from pathlib import Path
 
+    refuse_address(path)
     try:
         old = os.stat(path)
     except FileNotFoundError:
@@ -144,6 +150,40 @@ def replace_file(path: FilePath, data: bytes, *, backup: bool = False, origin: O
             [kept] = keep_copy(Path(path))
         write_then_rename(Path(os.path.realpath(path)), data, old, lambda: origin.check(path))
         origin.update(path, data)
+    return kept
+
+
+def refuse_address(path: FilePath) -> None:
+    if (address := split_address(path)) and os.path.exists(address[0]):
+        hint = "--mod NAME, or mod= in `edit`, writes a mod; -o writes a loose file"
+        error = EncodeError("a file in a container is never changed in place", hint=hint)
+        error.file = os.fspath(path)
+        raise error
+
+
+def replace_with_pieces(path: FilePath, pieces: Iterable[bytes], *, backup: bool) -> Path | None:
+    """As `replace_file`, for a file that may not fit in memory."""
+    from pathlib import Path
+
+    target, kept = Path(os.path.realpath(path)), list[Path]()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "there is no such folder", os.path.dirname(path))
+    old = target.stat() if target.exists() else None
+    if old and not (stat.S_ISREG(old.st_mode) and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "it is read-only, or not a file", os.fspath(path))
+
+    def keep_old() -> None:
+        if backup and old and not kept:
+            kept.append(move_to_backup(target))
+
+    with locked(path):
+        write_then_rename(target, pieces, old, keep_old)
+    return kept[0] if kept else None
+
+
+def move_to_backup(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.bak{number if number > 1 else ''}") for number in itertools.count(1))
+    rename(path, kept := next(name for name in names if not os.path.lexists(name)))
     return kept
 
 
@@ -176,13 +216,13 @@ def keep_copy(*paths: Path) -> list[Path]:
 
 
 def write_then_rename(
-    target: Path, data: bytes, like: os.stat_result | None, check: Callable[[], None] = lambda: None
+    target: Path, data: bytes | Iterable[bytes], like: os.stat_result | None, check: Callable[[], None] = lambda: None
 ) -> None:
     temporary = target.with_name(f".structops-{os.urandom(8).hex()}.tmp")
     mode = stat.S_IMODE(like.st_mode) if like else 0o666
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes | bytearray) else data)
             file.flush()
             os.fsync(file.fileno())
         if like:

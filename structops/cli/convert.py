@@ -2,6 +2,7 @@
 
 import click
 
+from archives.containers.address import holds_containers
 from archives.errors import Error, explain
 from archives.io.files import naming
 from archives.io.json_text import dump_json
@@ -74,6 +75,8 @@ def from_json(file: str, output: str, backup: bool) -> None:
 def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, options: OpenOptions) -> None:
     """Check that files can be read and written back unchanged. A package's structure is checked too.
 
+    Of a .pak, a .utoc or a Paks folder, check the stored hashes.
+
     With --json, each file gets one line.
     """
     all_sound = True
@@ -95,6 +98,10 @@ def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, options: O
 
 def _verified(file: str, options: OpenOptions) -> tuple[dict[str, object], list[str]]:
     """One file's report, for JSON and as lines."""
+    if holds_containers(file):
+        from structops.cli.containers import container_verified
+
+        return container_verified(file, options)
     report: dict[str, object] = {"file": display_name(file), "identical": False}
     note_interrupted(file)
     try:

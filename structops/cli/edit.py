@@ -29,6 +29,7 @@ from structops.cli.common import (
     selection_options,
     write_document,
 )
+from structops.cli.container_options import without_keys
 from structops.cli.json_location import placed
 from structops.core.paths import spell_path
 from structops.documents.base import OpenOptions
@@ -106,7 +107,7 @@ def edit(
 
 
 def _command_again(more: list[str]) -> str:
-    words = ["structops", *click.get_current_context().meta[ARGUMENTS]]
+    words = ["structops", *without_keys(click.get_current_context().meta[ARGUMENTS])]
     end = words.index("--") if "--" in words else len(words)
     words[end:end] = more
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, NamedTuple, Self
 
+from archives.containers.access import Keys
 from archives.errors import DecodeError
 from archives.io.files import FilePath
 from archives.io.origin import Origin
@@ -49,6 +50,7 @@ class OpenOptions(NamedTuple):
     encoding: str | None = None
     # From a save's class, to who knows that game and their hints for it. The user's own `hints` go before those.
     game_hints: Callable[[str], tuple[str, Mapping[str, Any]]] | None = None
+    aes_key: Keys = None
 
 
 class Area(NamedTuple):

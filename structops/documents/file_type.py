@@ -10,13 +10,14 @@ import warnings
 import zlib
 from collections.abc import Collection
 
+from archives.containers.address import is_container
 from archives.errors import Error
 from archives.io.encoding import decode_text
 from archives.io.file_types import NotASaveError, has_foreign_signature
 from archives.io.files import FilePath, read_ends
 from structops.documents.base import OpenOptions
 from structops.documents.detect_text import open_text
-from structops.documents.opening import JSON, PACKAGE, PYTHON, SAVE, SETTINGS, TABLE, open_document
+from structops.documents.opening import CONTAINER, JSON, PACKAGE, PYTHON, SAVE, SETTINGS, TABLE, open_document
 from structops.packages.linker.summary import MAGIC, PACKAGE_SUFFIXES, is_package
 from structops.packages.unversioned.usmap import is_usmap
 from structops.saves.payload import is_payload
@@ -25,7 +26,7 @@ _TEXT, _BINARY, _PART, _OTHER = "text", "binary data", "a part of a package", "a
 _BY_SUFFIX = {
     **dict.fromkeys(PACKAGE_SUFFIXES, PACKAGE),
     **dict.fromkeys((".uexp", ".ubulk", ".uptnl"), _PART),
-    **dict.fromkeys((".pak", ".ucas", ".h", ".hpp", ".cpp", ".cs", ".md"), _OTHER),
+    **dict.fromkeys((".h", ".hpp", ".cpp", ".cs", ".md"), _OTHER),
     **{".sav": SAVE, ".json": JSON, ".csv": TABLE, ".tsv": TABLE, ".py": PYTHON, ".ini": SETTINGS, ".t3d": SETTINGS},
 }
 # What a file that shows nothing more may have been. A save can be encrypted, or behind any header.
@@ -48,7 +49,7 @@ def is_large_and_foreign(path: FilePath) -> bool:
     """Whether a file that was found in a folder can be skipped unread. A smaller one is simply opened."""
     if os.path.getsize(path) < _LARGE or _BY_SUFFIX.get(os.path.splitext(path)[1].lower()) in (SAVE, PACKAGE):
         return False
-    if _type_of(path) in (_PART, _OTHER):
+    if _type_of(path) in (_PART, _OTHER, CONTAINER):
         return True
     head = read_ends(path)[0]
     with contextlib.suppress(zlib.error):  # A compressed backup would otherwise pass for a save that is cut off.
@@ -69,6 +70,8 @@ def _type_of(path: FilePath) -> str:
         return SAVE
     if is_package(head):
         return PACKAGE
+    if is_container(path):
+        return CONTAINER
     if named == _PART or tail.endswith(MAGIC):
         return _PART
     if has_foreign_signature(head) or is_usmap(head):

@@ -40,6 +40,7 @@ def _may_be_text(data: bytes, name: str) -> bool:
 
 # The types of file that the verbs write, as messages name them.
 JSON, TABLE, PYTHON = "JSON", "a CSV table", "a Python module"
+CONTAINER = "a container"
 SAVE, PACKAGE, SETTINGS = "a save", "a package", "an ini file or T3D text"
 # Whatever fits none is taken for a save inside wrappers, which only unwrapping it can tell.
 FORMATS = [
