@@ -4,7 +4,7 @@ import enum
 import reprlib
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 from archives.errors import EncodeError, suggest
@@ -12,8 +12,11 @@ from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.declare import ClassOptions, declare
 from structops.core.display import repr_pretty, rich_repr
+from structops.core.frozen import salted_hash
+from structops.core.opaque import Opaque
 from structops.core.port_flags import PortFlags
 from structops.core.record import Record
+from structops.engine.instanced import InstancedStruct
 from structops.redirects import Redirects
 from structops.reflection.fields import NO_META, Metadata
 from structops.reflection.heap import Heap, Identity, identity_of, place_object
@@ -185,21 +188,36 @@ def _freeze(cls: Any) -> None:
 
 
 def _hash_fields(struct: Any) -> int:
-    """Over the single values only, each as it would be stored, so that equal structs hash alike."""
+    """Over each value as it would be stored, so that equal structs hash alike."""
     if "identical" in struct.__schema__.hooks or "__eq__" in struct.__schema__.hooks:
         return 0
-    parts = []
-    for field, kind, _ in struct.__schema__.members:
-        value = getattr(struct, field.attribute)
-        if isinstance(value, str | int | float | Guid | enum.Enum):
-            parts.append(kind.own(value))
-        elif isinstance(value, Record) and kind.size:
-            parts.append(tuple(kind.check(value)))
-        elif isinstance(value, Object):
-            parts.append(id(value))
-        elif isinstance(value, Struct):
-            parts.append(_hash_fields(value))
-    return hash(tuple("None" if part == "" else part for part in parts))
+    members = struct.__schema__.members
+    return hash(tuple(_hash_value(kind, getattr(struct, field.attribute)) for field, kind, _ in members))
+
+
+def _hash_value(kind: Any, value: Any) -> int:
+    if value is None or isinstance(value, Object):
+        return id(value)
+    if kind.type.name == "OptionalProperty":
+        return _hash_value(kind.inner, value)
+    if isinstance(value, Struct):
+        return _hash_fields(value)
+    if kind.type.name == "TextProperty":
+        return hash(kind.own(value).source)
+    if isinstance(value, str | int | float | Guid | enum.Enum):
+        return salted_hash("None" if (stored := kind.own(value)) == "" else stored)
+    if isinstance(value, Record) and kind.size:
+        return hash(kind.check(value))
+    if isinstance(value, InstancedStruct):
+        return _hash_fields(value.value) if isinstance(value.value, Struct) else 0
+    if isinstance(value, Opaque):
+        return hash(value.data)
+    if isinstance(value, Mapping) and kind.type.name == "MapProperty":
+        return hash(frozenset((_hash_value(kind.key, key), _hash_value(kind.value, value[key])) for key in value))
+    if isinstance(value, Collection) and hasattr(kind, "element"):
+        hashes = (_hash_value(kind.element, element) for element in value)
+        return hash(frozenset(hashes) if kind.type.name == "SetProperty" else tuple(hashes))
+    return 0
 
 
 def _brief(value: object) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 
 from archives.errors import EncodeError, quote
 from archives.io.files import Source
-from structops.config.ini_syntax import SETTERS, KeyValues, SectionPart, parse_heading, parse_ini, parse_line
+from structops.config.ini_syntax import OPERATORS, SETTERS, KeyValues, SectionPart, parse_heading, parse_ini, parse_line
 from structops.core.paths import PathError, Step
 from structops.textfiles.containers import Elements, assign
-from structops.textfiles.lookup import Key, Make, Named, Place
+from structops.textfiles.lookup import Key, Make, Named, NameIndex, Place, find_name
 from structops.textfiles.syntax import Cell, Line, text_of
 from structops.textfiles.text_file import LineFields, TextFile, read_text_file
 from structops.textfiles.text_form import NEWLINE
@@ -22,12 +22,13 @@ class IniFile(TextFile):
 
     def _parse(self, text: str) -> None:
         self._parts = parse_ini(text, self._form.newline)
+        self._sections = Sections(self._parts)
 
     def _lines(self) -> Iterator[Line]:
         return (line for part in self._parts for line in part.all_lines())
 
     def _root(self) -> "Sections":
-        return Sections(self._parts)
+        return self._sections
 
 
 def parts_of(file: IniFile) -> list[SectionPart]:
@@ -70,13 +71,17 @@ class Sections(Named):
 
     def __init__(self, parts: list[SectionPart]) -> None:
         self.parts = parts
+        self._index = NameIndex((part.name, part) for part in parts)
 
     def places(self) -> Mapping[Key, "Section"]:
-        by_name: dict[str, list[SectionPart]] = {}
-        for part in self.parts:
-            if part.heading or any(line.name for line in part.lines):
-                by_name.setdefault(part.name.lower(), []).append(part)
-        return {parts[0].name: Section(parts) for parts in by_name.values()}
+        return dict(filter(None, map(self.named, dict.fromkeys(part.name.lower() for part in self.parts))))
+
+    def named(self, name: str) -> tuple[Key, "Section"] | None:
+        parts = [part for part in self._index.get(name) if part.heading or any(line.name for line in part.lines)]
+        return (parts[0].name, Section(parts)) if parts else None
+
+    def has_prefix(self, prefix: str) -> bool:
+        return self._index.has_prefix(prefix)
 
     def missing(self, name: str) -> PathError:
         error = PathError("no such section", hint=super().missing(name).hint)
@@ -91,12 +96,15 @@ class Sections(Named):
         if any(str(line).strip() for line in self.parts[-1].all_lines()[-1:]):
             self.parts[-1].lines.append(Line())
         self.parts.append(part)
+        self._index.add(part.name, part)
 
     def drop(self, places: Mapping[Key, Place]) -> None:
         gone = {str(name).lower() for name in places}
         if "" in gone:
             self.parts[0].lines = [line for line in self.parts[0].lines if line.name is None]
+            self.parts[0].index = None
         self.parts[1:] = [part for part in self.parts[1:] if part.name.lower() not in gone]
+        self._index = NameIndex((part.name, part) for part in self.parts)
 
 
 class Section(LineFields):
@@ -115,11 +123,27 @@ class Section(LineFields):
         assert isinstance(cell, Line)
         return ("" if cell.operator in SETTERS else cell.operator) + (cell.name or "")
 
-    def places(self) -> Mapping[Key, Place]:
-        self._values = {}
-        for line in (line for part in self.parts for line in part.lines if line.name is not None):
-            self._values.setdefault(((line.name or "").lower(), line.index), KeyValues()).apply(line)
-        return super().places()
+    def named(self, name: str) -> tuple[Key, Place] | None:
+        return find_name(self.places_of(list(self.cells_called(name))), name)
+
+    def cells_called(self, name: str) -> Iterable[Cell]:
+        """A key may have an operator before the name, and `[]` after it."""
+        keys = (name.lower(), name.lower().removesuffix("[]"))
+        names = dict.fromkeys([*keys, *(key[1:] for key in keys if key[:1] in OPERATORS)])
+        return [line for one in names for part in self.parts for line in part.by_name().get(one)]
+
+    def has_prefix(self, prefix: str) -> bool:
+        if prefix[0] in OPERATORS:
+            return super().has_prefix(prefix)
+        return any(part.by_name().has_prefix(prefix) for part in self.parts)
+
+    def places_of(self, cells: list[Cell]) -> Mapping[Key, Place]:
+        values: dict[tuple[str, int | None], KeyValues] = {}
+        for line in cells:
+            if isinstance(line, Line) and line.name is not None:
+                values.setdefault((line.name.lower(), line.index), KeyValues()).apply(line)
+        self._values.update(values)
+        return super().places_of(cells)
 
     def repeated(self, cells: list[Cell]) -> Place:
         first = cells[0]
@@ -143,8 +167,8 @@ class Section(LineFields):
         line = key_line(str(step))
         line.value = style
         assign(line, make(line))
-        same = (cell for cell in self.cells() if (cell.name or "").lower() == (line.name or "").lower())
-        self.insert(line, next(reversed(list(same)), None))
+        same = [cell for part in self.parts for cell in part.by_name().get(line.name or "")]
+        self.insert(line, same[-1] if same else None)
 
     def new_cell(self, name: str | None, index: int | None, like: Cell | None) -> Line:
         spacing = _SPACING.search(like.prefix[-8:]) if like else None
@@ -174,6 +198,24 @@ class Section(LineFields):
                     near, before = line, False
                     break
         super().insert(cell, near, before=before)
+        last = self.parts[-1]
+        if near is None and last.index and isinstance(cell, Line) and cell.name is not None:
+            last.index.add(cell.name, cell)
+        else:
+            for part in self.parts:
+                part.index = None
+
+    def discard(self, cells: Iterable[Cell]) -> None:
+        gone = list(cells)
+        if len(gone) != 1 or gone[0].name is None:
+            super().discard(gone)
+            for part in self.parts if gone else ():
+                part.index = None
+            return
+        for part in self.parts:
+            if isinstance(line := gone[0], Line) and line in part.by_name().get(line.name or ""):
+                part.by_name().remove(line.name or "", line)
+                part.lines.remove(line)
 
     def may_follow(self, line: Line) -> bool:
         return line.name is not None

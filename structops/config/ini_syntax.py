@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from structops.textfiles.lookup import NameIndex
 from structops.textfiles.syntax import COMMENT, CONTINUATION, IS_QUOTED, Group, Line, Malformed, text_of
 from structops.textfiles.text_form import NEWLINE, ROW
 
@@ -33,6 +34,13 @@ class SectionPart:
     name: str = ""
     heading: Line | None = None
     lines: list[Line] = field(default_factory=list)
+    # Its lines by their names, once one has been looked for. Whatever adds or removes a key keeps this right.
+    index: NameIndex[Line] | None = field(default=None, compare=False, repr=False)
+
+    def by_name(self) -> NameIndex[Line]:
+        if self.index is None:
+            self.index = NameIndex((line.name, line) for line in self.lines if line.name is not None)
+        return self.index
 
     def all_lines(self) -> list[Line]:
         return [self.heading, *self.lines] if self.heading else self.lines

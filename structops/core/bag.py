@@ -17,6 +17,7 @@ from archives.versions import Versions
 from structops.core.bag_base import BagBase
 from structops.core.catalog import ROOT, Catalog, StructInfo
 from structops.core.display import repr_pretty, rich_repr
+from structops.core.editing.rounding import warn_if_rounded
 from structops.core.frozen import freeze, frozen_error, salted_hash
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque
@@ -106,7 +107,7 @@ class Bag(BagBase, MutableMapping[str, Any]):
                 return
             given = TypeName.parse(type) if type else None
             natural = None if given or layout.known_tag(name) else layout.catalog.infer(value)
-            self._add(name, slot, given, natural, _checker(value))
+            self._add(name, slot, given, natural, lambda kind: given_by_user(kind, value))
 
     def type_of(self, name: str) -> str:
         """A property's type, such as "MapProperty(NameProperty, IntProperty)"."""
@@ -368,7 +369,16 @@ def checked(kind: Kind[Any], value: Any) -> Any:
 
 def assigned(kind: Kind[Any], old: Any, new: Any) -> Any:
     """As `kind.assign`, where either value may be opaque bytes."""
-    return checked(kind, new) if Opaque in (type(old), type(new)) else kind.assign(old, new)
+    stored = checked(kind, new) if Opaque in (type(old), type(new)) else kind.assign(old, new)
+    warn_if_rounded(kind, new, stored)
+    return stored
+
+
+def given_by_user(kind: Kind[Any], value: Any) -> Any:
+    """As `checked`, with a warning if digits are lost."""
+    stored = checked(kind, value)
+    warn_if_rounded(kind, value, stored)
+    return stored
 
 
 def _checker(value: Any) -> Maker:

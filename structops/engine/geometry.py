@@ -8,6 +8,7 @@ import msgspec
 
 from archives.bits.archive import BitArchive
 from archives.bits.quantize import OutOfRangeError, packed_angles
+from structops.core.editing.rounding import WIDENED
 from structops.core.record import Record, RecordKind
 from structops.engine import changes
 from structops.engine.parts import VECTOR
@@ -190,6 +191,7 @@ class QuatKind(RecordKind[Quat]):
 
 def _family(record: type[Record], stem: str, *forms: str | Sequence[str], kind: Any = RecordKind) -> None:
     """Register a struct at the version's width, and as its explicit `f` and `d` forms."""
+    WIDENED.add(record)
     widths = [f"{stem}f", f"{stem}d"]
     usual, single, double = forms or (REAL, "FloatProperty", "DoubleProperty")
     native_record(record.__name__, record, usual, other_widths=widths, kind=kind)

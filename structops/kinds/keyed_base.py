@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 
 from archives.errors import EncodeError, quote
@@ -12,9 +12,68 @@ from structops.core.pickling import reduce
 from structops.core.port_flags import PortFlags
 from structops.core.tags.guessing import DECODING
 from structops.kinds.containers import DuplicateKey, keep_repeats
+from structops.kinds.strings import fold_case
 
 K = TypeVar("K", bound="Keyed")
 MISSING: Any = object()
+
+
+class _IndexedEntries(MutableMapping[Any, Any]):
+    """Stands in for the dict once keys are edited by path: a dict can neither rename a key nor find a position."""
+
+    def __init__(self, entries: dict[Any, Any]) -> None:
+        self._values = dict(entries)
+        # While this is None, the dict itself has the order.
+        self._order: list[Any] | None = None
+        self._spellings: dict[str, list[str]] = {}
+        for key in entries:
+            self._alike(key).append(key)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._values[key]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if key not in self._values:
+            self._alike(key).append(key)
+            if self._order is not None:
+                self._order.append(key)
+        self._values[key] = value
+
+    def __delitem__(self, key: Any) -> None:
+        if self._order is not None:
+            self._values, self._order = dict(self.items()), None
+        del self._values[key]
+        self._forget(key)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._values if self._order is None else self._order)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def key_at(self, position: int) -> Any:
+        return next(itertools.islice(self._values, position, None)) if self._order is None else self._order[position]
+
+    def keep_positions(self) -> list[Any]:
+        if self._order is None:  # The dict is copied, since a loop may be going through it.
+            self._values, self._order = dict(self._values), list(self._values)
+        return self._order
+
+    def rename(self, position: int, new: Any) -> None:
+        order = self.keep_positions()
+        self._forget(old := order[position])
+        self._alike(new).append(new)
+        order[position], self._values[new] = new, self._values.pop(old)
+
+    def spellings_of(self, key: str) -> list[str]:
+        return self._spellings.get(fold_case(key), [])
+
+    def _alike(self, key: Any) -> list[Any]:
+        return self._spellings.setdefault(fold_case(key), []) if isinstance(key, str) else []
+
+    def _forget(self, key: Any) -> None:
+        if isinstance(key, str):
+            self._alike(key).remove(key)
 
 
 class Keyed:
@@ -23,7 +82,7 @@ class Keyed:
     def __init__(self, kind: Kind[Any], key_kind: Kind[Any], entries: dict[Any, Any], removed: list[Any]) -> None:
         self._kind = kind
         self._key_kind = key_kind
-        self._entries = entries
+        self._entries: Any = entries
         self._has_repeats = DuplicateKey in map(type, entries)
         self._removed: Any = removed
         # The keys and the values as they were read, until a use of the entries has frozen and hashed the keys.
@@ -78,7 +137,12 @@ class Keyed:
         self._changing().clear()
 
     def _changing(self) -> dict[Any, Any]:
-        return self._entries
+        return self._entries  # type: ignore[no-any-return]
+
+    def _indexed(self) -> _IndexedEntries:
+        if not isinstance(entries := self._changing(), _IndexedEntries):
+            self._entries = _IndexedEntries(entries)
+        return self._entries  # type: ignore[no-any-return]
 
     def _new_key(self, key: Any) -> Any:
         return freeze(self._key_kind.check(key))
@@ -93,8 +157,8 @@ class Keyed:
     def _refuse_repeat(self, key: Any) -> None:
         if key in self:
             raise EncodeError("that key is already there")
-        for other in self if isinstance(key, str) else ():
-            if isinstance(other, str) and self._key_kind.identical(key, other, PortFlags.NONE):
+        for other in self._indexed().spellings_of(key) if isinstance(key, str) else ():
+            if self._key_kind.identical(key, other, PortFlags.NONE):
                 raise EncodeError(f"{quote(other)} is already there", hint="the engine ignores case in keys")
 
     def _discard(self, stored: Any) -> None:
@@ -106,17 +170,21 @@ class Keyed:
 
     def _entry_at(self, position: int) -> tuple[Any, Any]:
         """The stored key, which may be a `DuplicateKey`, and the value."""
-        return next(itertools.islice(self._entries.items(), position, None))
+        entries = self._entries
+        is_indexed = isinstance(entries, _IndexedEntries)
+        key = entries.key_at(position) if is_indexed else next(itertools.islice(entries, position, None))
+        return key, entries[key]
 
     def _key_at(self, position: int) -> Any:
-        return next(itertools.islice(self, position, None))
+        key = self._entry_at(position)[0]
+        return key.key if type(key) is DuplicateKey else key
 
     def _put_key(self, position: int, key: Any) -> None:
         """Change a key, keeping its entry's place."""
         old, new = self._entry_at(position)[0], self._new_key(key)
         if new in self._entries and new != old:
             raise EncodeError("another entry already has that key")
-        self._entries = {new if stored is old else stored: value for stored, value in self._changing().items()}
+        self._indexed().rename(position, new)
 
 
 # The library's own way into a map or a set. These are functions so that neither has public members for them.
@@ -137,7 +205,7 @@ def has_repeats(keyed: Keyed) -> bool:
 
 def stored_entries(keyed: Keyed) -> dict[Any, Any]:
     """Its own dictionary, in which a key that occurs again is a `DuplicateKey`."""
-    return keyed._entries
+    return keyed._entries  # type: ignore[no-any-return]
 
 
 def entries_to_change(keyed: Keyed) -> dict[Any, Any]:

@@ -15,6 +15,7 @@ from archives.memory import Reader, Writer
 from archives.numbers import I32
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.display import repr_pretty, rich_repr
+from structops.core.editing.rounding import warn_if_rounded
 from structops.core.frozen import freeze
 from structops.core.json_schema import Definitions, JsonSchema, array_of, object_of
 from structops.core.kind import Child, Kind, Maker, PartMapper
@@ -68,6 +69,7 @@ class Map(Keyed, MutableMapping[Any, Any]):
                 entries[stored] = kind.assign(entries[stored], value)
         except Error as error:
             raise error.within(value_step(stored, len(entries))) from None
+        warn_if_rounded(self._kind, (key, value), (stored, entries[stored]))
 
     def __delitem__(self, key: Any) -> None:
         self._discard(self._existing(key))
@@ -84,7 +86,8 @@ class Map(Keyed, MutableMapping[Any, Any]):
         return _RepeatedItems(self) if self._has_repeats else self._entries.items()
 
     def values(self) -> ValuesView[Any]:
-        return self._entries.values()
+        values: ValuesView[Any] = self._entries.values()
+        return values
 
     __rich_repr__, _repr_pretty_ = rich_repr, repr_pretty
 
@@ -294,6 +297,8 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         elif isinstance(step, Entry) and step.side == "key":
             value._put_key(step.position, child)
         else:
+            if isinstance(step, Entry):
+                value._indexed().keep_positions()
             value._entries[self._stored_key(value, step)] = self.value.check(child) if type(child) is Opaque else child
 
     def insert(self, value: Map, step: Step, make: Maker, type_name: TypeName | None) -> None:

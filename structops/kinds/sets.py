@@ -6,6 +6,7 @@ from typing import Any
 from archives.memory import Reader, Writer
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.display import repr_pretty, rich_repr
+from structops.core.editing.rounding import warn_if_rounded
 from structops.core.frozen import freeze
 from structops.core.json_schema import Definitions, JsonSchema, array_of
 from structops.core.kind import Child, Kind, Maker, PartMapper
@@ -38,7 +39,8 @@ class Set(Keyed, MutableSet[Any]):
 
     def add(self, value: Any) -> None:
         """Add an element at the end, unless it is there already."""
-        self._changing().setdefault(self._new_key(value))
+        self._changing().setdefault(stored := self._new_key(value))
+        warn_if_rounded(self._kind, value, stored)
 
     def discard(self, value: Any) -> None:
         """Remove an element if it is there."""
@@ -138,6 +140,9 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
     def insert(self, value: Set, step: Step, make: Maker, type_name: TypeName | None) -> None:
         position, element = position_of(step, len(value), inserting=True), value._new_key(make(self.element))
         value._refuse_repeat(element)
+        if position == len(value):
+            value.add(element)
+            return
         elements = list(value._entries)
         value._entries = dict.fromkeys([*elements[:position], element, *elements[position:]])
 

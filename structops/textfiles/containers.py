@@ -65,9 +65,13 @@ class TextFields(_OfCells, Named):
     def indexed(self, cells: list[Cell]) -> Place:
         return Slots(self, cells)
 
-    def grouped(self) -> dict[str, list[Cell]]:
+    def cells_called(self, name: str) -> Iterable[Cell]:
+        """At least the cells that have this key, in any letter case, in their order."""
+        return self.cells()
+
+    def grouped(self, cells: Iterable[Cell] | None = None) -> dict[str, list[Cell]]:
         groups: dict[tuple[str, bool], list[Cell]] = {}
-        for cell in self.cells():
+        for cell in self.cells() if cells is None else cells:
             if cell.name is not None:
                 groups.setdefault((self.key_of(cell).lower(), cell.index is None), []).append(cell)
         return {
@@ -76,11 +80,14 @@ class TextFields(_OfCells, Named):
         }
 
     def places(self) -> Mapping[Key, Place]:
-        groups = self.grouped().items()
+        return self.places_of(list(self.cells()))
+
+    def places_of(self, cells: list[Cell]) -> Mapping[Key, Place]:
+        groups = self.grouped(cells).items()
         return {key: self.repeated(cells) if cells[0].index is None else self.indexed(cells) for key, cells in groups}
 
     def drop(self, places: Mapping[Key, Place]) -> None:
-        groups = self.grouped()
+        groups = self.grouped(self.cells_called(str(*places)) if len(places) == 1 else None)
         self.discard([cell for key in places for cell in groups.get(str(key), ())])
 
     def create(self, name: str, make: Make, style: str) -> None:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from itertools import accumulate
+from typing import Any, ClassVar, Generic, TypeVar
 
 from archives.errors import EncodeError, suggest, within
 from structops.core.paths import Entry, PathError, Step, position_of, spell_step
@@ -12,6 +14,9 @@ from structops.textfiles.scalars import mismatch
 from structops.textfiles.syntax import Cell
 
 Key = str | int
+T = TypeVar("T")
+# A name of many dots would take the square of its length to index.
+_MOST_DOTS = 8
 
 
 class TextContainer(ABC):
@@ -59,24 +64,32 @@ class Named(TextContainer):
     @abstractmethod
     def create(self, name: str, make: Make, style: str) -> None: ...
 
+    def named(self, name: str) -> tuple[Key, Place] | None:
+        """`name` is in lower case."""
+        return find_name(self.places(), name)
+
+    def has_prefix(self, prefix: str) -> bool:
+        """Whether a name starts with this one, which is in lower case and ends with a dot."""
+        return any(str(key).lower().startswith(prefix) for key in self.places())
+
     def missing(self, name: str) -> PathError:
         return PathError(f"no such name in this {self.label.lower()}", hint=suggest(name, map(str, self.places())))
 
     def find(self, step: Step) -> tuple[Key, Place]:
-        places = self.places()
         if isinstance(step, Entry):
+            places = self.places()
             return list(places.items())[position_of(step, len(places))]
         name = str(step).lower()
-        if found := next((item for item in places.items() if str(item[0]).lower() == name), None):
+        if found := self.named(name):
             return found
-        if any(str(key).lower().startswith(f"{name}.") for key in places):
+        if self.has_prefix(f"{name}."):
             return step, Dotted(self, f"{step}.")
         raise self.missing(str(step))
 
     def add(self, step: Step, make: Make, style: str) -> None:
         if isinstance(step, Entry) or (isinstance(step, int) and not self.is_numbered):
             raise PathError(f"a {self.label.lower()} is added to by name")
-        if str(step).lower() in (str(key).lower() for key in self.places()):
+        if self.named(str(step).lower()):
             raise self.taken()
         self.create(str(step), make, style)
 
@@ -112,6 +125,13 @@ class Dotted(Named):
         places, size = self.owner.places().items(), len(self.prefix)
         return {str(key)[size:]: place for key, place in places if str(key)[:size].lower() == self.prefix.lower()}
 
+    def named(self, name: str) -> tuple[Key, Place] | None:
+        found = self.owner.named(self.prefix.lower() + name)
+        return found and (str(found[0])[len(self.prefix) :], found[1])
+
+    def has_prefix(self, prefix: str) -> bool:
+        return self.owner.has_prefix(self.prefix.lower() + prefix)
+
     def set(self, place: Place, data: Any) -> None:
         self.owner.set(place, data)
 
@@ -123,6 +143,41 @@ class Dotted(Named):
 
     def drop(self, places: Mapping[Key, Place]) -> None:
         self.owner.drop(dict(self.owner.find(f"{self.prefix}{key}") for key in places))
+
+
+def find_name(places: Mapping[Key, Place], name: str) -> tuple[Key, Place] | None:
+    return next((item for item in places.items() if str(item[0]).lower() == name), None)
+
+
+class NameIndex(Generic[T]):
+    """Items by their names in lower case, so that finding one does not take a pass over them all."""
+
+    def __init__(self, items: Iterable[tuple[str, T]]) -> None:
+        self._items: dict[str, list[T]] = {}
+        # How many items have a name that starts so, for each start that ends with a dot.
+        self._prefixes: Counter[str] = Counter()
+        for name, item in items:
+            self.add(name, item)
+
+    def get(self, name: str) -> list[T]:
+        return self._items.get(name.lower(), [])
+
+    def has_prefix(self, prefix: str) -> bool:
+        if prefix.count(".") > _MOST_DOTS:
+            return any(name.startswith(prefix) for name, items in self._items.items() if items)
+        return self._prefixes[prefix] > 0
+
+    def add(self, name: str, item: T) -> None:
+        self._items.setdefault(name.lower(), []).append(item)
+        self._prefixes.update(_prefixes(name))
+
+    def remove(self, name: str, item: T) -> None:
+        self._items[name.lower()].remove(item)
+        self._prefixes.subtract(_prefixes(name))
+
+
+def _prefixes(name: str) -> Iterable[str]:
+    return accumulate(f"{word}." for word in name.lower().split(".", _MOST_DOTS)[:-1])
 
 
 def giving(data: Any) -> Make:

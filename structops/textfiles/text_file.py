@@ -1,10 +1,14 @@
 """What an ini file and T3D text have in common: lines that are kept as they are, and values by path."""
 
+import contextlib
+import copy
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
+from archives.errors import Error
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
 from archives.io.origin import Origin
 from structops.core.node import Node
@@ -53,13 +57,22 @@ class TextFile(PathAccess):
 
     def set_at(self, path: str, value: Any) -> None:
         """Replace the value at a path with one of the same sort, spelled in its style."""
-        before = str(self) if isinstance(value, dict | list | tuple) else None
+        undo = self._undoing(path) if isinstance(value, dict | list | tuple) else None
         try:
             super().set_at(path, value)
         except ValueError:
-            if before is not None:
-                self._parse(before)
+            if undo:
+                undo()
             raise
+
+    def _undoing(self, path: str) -> Callable[[], object]:
+        """A struct or a list is set piece by piece, so a bad piece may follow good ones."""
+        steps = parse_path(path)
+        with contextlib.suppress(Error):
+            holder = self._node().find(steps[:-1]).value
+            if steps and isinstance(holder, TextContainer) and isinstance(cell := holder.find(steps[-1])[1], Cell):
+                return partial(setattr, cell, "value", copy.deepcopy(cell.value))
+        return partial(self._parse, str(self))
 
     def to_bytes(self) -> bytes:
         """The file, in the encoding that it came in."""

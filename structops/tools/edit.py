@@ -13,6 +13,7 @@ from archives.errors import DecodeError, EncodeError, describe, within
 from archives.io.files import FilePath, naming, read_source
 from archives.io.json_text import dump_json, load_json
 from archives.io.transaction import warn_if_interrupted
+from structops.core.editing.sharing import unshare
 from structops.core.kind import Kind
 from structops.core.node import Node
 from structops.core.path_access import PathAccess
@@ -69,6 +70,7 @@ def edit_after_dry_run(file: PathAccess, edit: Callable[[Document], object], *, 
     edit(twin := document.copy())
     twin.content()
     if not dry_run:
+        unshare(*document.root()[:2])
         edit(document)
 
 

@@ -32,15 +32,7 @@ _MOST_UNSTORED, _UNSTORED_A_BYTE = 1 << 16, 256
 _HAS_ZEROS, _IS_LAST = 0x80, 0x100
 _NEVER_MASKED = {"TextProperty", "MapProperty", "SetProperty", "SoftObjectProperty"}
 # Engine structs with serializers of their own that we have no layout for. MappedTypes list their fields all the same.
-_UNKNOWN_NATIVES = {
-    *("ShadingModelMaterialInput", "SubstrateMaterialInput", "StrataMaterialInput", "MaterialLayersFunctionsTree"),
-    *("MovieSceneSegment", "MovieSceneSubSectionFieldData", "MovieSceneSequenceInstanceDataPtr"),
-    *("SectionEvaluationDataTree", "UniversalObjectLocatorFragment", "NiagaraDataInterfaceGPUParamInfo"),
-    *("CompressedRichCurve", "RawAnimSequenceTrack", "AnimationAttributeIdentifier", "AttributeCurve"),
-    *("ClothLODData", "ClothLODDataCommon", "ClothTetherData", "ShaderValueTypeHandle", "ControlRigOverrideContainer"),
-    *("InstancedStructContainer", "InstancedStructArray", "InstancedOverridablePropertyBag", "RigVMPropertyBag"),
-    *("StateTreeInstanceData", "WorldConditionQueryDefinition", "PCGDataPtrWrapper", "PCGPointArray"),
-}
+_UNKNOWN_NATIVES = {"ControlRigOverrideContainer", "InstancedOverridablePropertyBag", "MidiEvent", "TypedParameter"}
 # Their serializers write nothing into a package.
 _NEVER_STORED = {"KeyHandleMap", "MovieSceneKeyHandleMap"}
 

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Literal, NamedTuple, overload
+from typing import Annotated, Any, Literal, NamedTuple, get_args, overload
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -40,7 +40,7 @@ class Selector(Strict):
 
 
 class Edit(Strict):
-    op: Operation
+    op: str
     path: str
     area: str = ""
     at: list[str | Selector] | None = None
@@ -105,6 +105,9 @@ def edits_from_json(source: str | bytes) -> list[Edit]:
     edits = convert(load_document(source, "a patch", FORMAT, VERSION), _Document, own=("old", "key", "new")).changes
     for position, edit in enumerate(edits):
         with within(f".changes[{position}]"):
+            if edit.op not in get_args(Operation):
+                cause = f"{quote(edit.op)} is not an operation"
+                raise EncodeError(cause, hint='it must be "change", "add" or "remove"').within(".op")
             if (edit.old is UNSET, edit.new is UNSET) != (edit.op == "add", edit.op == "remove"):
                 needed = {"change": '"old" and "new"', "add": '"new" alone', "remove": '"old" alone'}[edit.op]
                 raise EncodeError(f'"{edit.op}" needs {needed}')
