@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from archives.errors import EncodeError, within
 from structops.core.bag import Bag, assigned
+from structops.core.editing.sharing import is_shared
 from structops.core.frozen import is_frozen
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque, Problem
@@ -95,17 +96,20 @@ class Node(NamedTuple):
         kind, value = self._at(step, self.kind.child)
         return Node(kind, value, self.steps + spell_step(step))
 
-    def edit(self, steps: list[Step], edit: _Edit) -> None:
+    def edit(self, steps: list[Step], edit: _Edit, root: "Node | None" = None) -> None:
         if not steps:
             raise EncodeError("the path is empty")
         step, *rest = steps
         if not rest:
             self._at(step, lambda value, step: edit(self.kind, value, step))
             return
+        root = root or self
+        shared = self._at(step, lambda value, step: is_shared(root[:2], (self.kind, value), step))
         child = self._child(step)
-        if is_frozen(child.value):  # A map's key or a set's element is edited as a copy, which then takes its place.
+        # A map's key, a set's element or a shared struct is edited as a copy, which then takes its place.
+        if shared or is_frozen(child.value):
             child = child._replace(value=child.kind.check(child.value))
-        child.edit(rest, edit)
+        child.edit(rest, edit, root)
         self._at(step, lambda value, step: self.kind.put(value, step, child.value))
 
     def _at(self, step: Step, action: Callable[[Any, Step], Any]) -> Any:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from structops.core.bag import Bag, checked, shape_of
+from structops.core.bag import Bag, given_by_user, shape_of
 from structops.core.frozen import freeze
 from structops.core.node import Node
 from structops.core.paths import parse_path
@@ -36,7 +36,7 @@ class PathAccess(ABC):
         if steps and not type and isinstance(steps[-1], str) and isinstance(bag, Bag):
             layout = shape_of(bag).layout
             type = None if layout.known_tag(steps[-1]) else str(layout.catalog.infer(value))
-        self._node().add(steps, lambda kind: checked(kind, value), TypeName.parse(type) if type else None)
+        self._node().add(steps, lambda kind: given_by_user(kind, value), TypeName.parse(type) if type else None)
 
     def remove_at(self, path: str) -> None:
         """Remove the property, entry or element at a path."""
