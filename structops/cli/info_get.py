@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import click
 
+from archives.containers.address import holds_containers
 from structops.cli.common import (
     Selection,
     display_name,
@@ -32,6 +33,11 @@ _PROBLEMS_SHOWN = 5
 @file_options
 def info(file: str, as_json: bool, options: OpenOptions) -> None:
     """Say what a file is, and which parts of it cannot be decoded (are opaque)."""
+    if holds_containers(file):
+        from structops.cli.containers import container_info
+
+        container_info(file, as_json, options)
+        return
     with opened(file, options._replace(lazy=False)) as document:
         lines, problems = document.info(), document.problems()
     if as_json:

@@ -12,6 +12,7 @@ import click
 from archives.errors import Error, explain, printable
 from archives.limits import limits
 from structops.cli.common import ARGUMENTS, as_usage_error, note
+from structops.cli.container_options import container_options
 from structops.runtime.discovery import GROUP, find_entry_points
 
 # Each verb's module and function.
@@ -33,6 +34,9 @@ _VERBS = {
     "wrap": "wrappers.wrap",
     "export-table": "tables.export_table",
     "import-table": "tables.import_table",
+    "ls": "containers.ls",
+    "extract": "containers.extract",
+    "pack": "containers.pack",
     "infer": "schema.infer",
     "import-headers": "headers.import_headers",
     "check": "schema.check",
@@ -60,7 +64,8 @@ class Program(click.Group):
         for verb in [name] if name in _VERBS else _VERBS:  # For a wrong one, click suggests from those that it has.
             module, _, function = _VERBS[verb].partition(".")
             if verb not in self.commands:
-                self.add_command(limit_option(getattr(importlib.import_module(f"structops.cli.{module}"), function)))
+                command = getattr(importlib.import_module(f"structops.cli.{module}"), function)
+                self.add_command(limit_option(container_options(command)))
                 if sys.platform == "win32":
                     from structops.cli.windows import expand_file_names
 
