@@ -8,10 +8,10 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 from collections.abc import Callable
-from operator import index as as_index
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from archives.archive import Archive
+from archives.bits.sink import BitSink
 from archives.bits.source import BitSource
 from archives.bits.trace import BitTrace
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe
@@ -29,8 +29,6 @@ DEFAULT_NET_VERSION = 32
 # bitstring counts from each byte's highest bit, and the engine from its lowest.
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _PACKED_GROUPS = 5
-# Bits pass through an integer, which is quick only while it is short.
-_WINDOW = 640
 _UE4 = Versions.of_engine("4.27")
 # The engine sends its built-in names by index. Only these have been seen in real bits; another reads as `EName(7)`.
 _BUILT_IN_NAMES = {0: "None", 102: "Actor"}
@@ -204,42 +202,14 @@ class BitReader(BitSource, BitArchive):
         return count
 
 
-class BitWriter(BitArchive):
+class BitWriter(BitSink, BitArchive):
     """Saves to memory. `bytes(writer)` is the stream padded with zeros, and `to_bits()` the stream exactly."""
 
     loading = False
 
     def __init__(self, *, net_version: int = DEFAULT_NET_VERSION, package_map: Any = None) -> None:
-        super().__init__(net_version, package_map)
-        self._whole = bytearray()
-        self._pending = 0
-        # The position of the first bit in `_pending`.
-        self._flushed = 0
-
-    def bits(self, count: int, value: int = 0) -> int:
-        try:
-            if value >> count:  # A negative number leaves -1.
-                raise ValueError
-        except (TypeError, ValueError):
-            raise EncodeError(f"{describe(value)} does not fit in {count} bits") from None
-        held = self.position - self._flushed
-        self._pending |= (value if type(value) is int else as_index(value)) << held
-        self.position += count
-        if held >= _WINDOW:
-            self._flush()
-        return value
-
-    def _flush(self) -> None:
-        size = (self.position - self._flushed) // 8
-        self._whole += (self._pending & ((1 << 8 * size) - 1)).to_bytes(size, "little")
-        self._pending >>= 8 * size
-        self._flushed += 8 * size
-
-    def __int__(self) -> int:
-        return int.from_bytes(self._whole, "little") | self._pending << self._flushed
-
-    def __bytes__(self) -> bytes:
-        return bytes(self._whole) + self._pending.to_bytes((self.position + 7) // 8 - len(self._whole), "little")
+        BitArchive.__init__(self, net_version, package_map)
+        BitSink.__init__(self)
 
     def to_bits(self) -> Bits:
         """What has been written, with the stream's first bit first."""

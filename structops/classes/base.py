@@ -45,6 +45,7 @@ class _Declared:
         meta: Mapping[str, str] = NO_META,
         unported: str | None = None,
         strict: bool | None = None,
+        update_interval: int | None = None,
     ) -> None:
         super().__init_subclass__()
         if _Declared in cls.__bases__:
@@ -54,7 +55,9 @@ class _Declared:
             frame = frame.f_back
         scope = {} if frame.f_locals is frame.f_globals else frame.f_locals
         metadata = Metadata.of(specifiers, meta)
-        options = ClassOptions(traits, path, guid, version, frozen, redirects, config, metadata, unported, strict)
+        options = ClassOptions(
+            traits, path, guid, version, frozen, redirects, config, metadata, unported, strict, update_interval
+        )
         declare(cls, options, _LIBRARY, scope, is_object=issubclass(cls, Object))
         # Traits are not inherited, and so neither are the two operators that are their hooks.
         base = Object if issubclass(cls, Object) else Struct
@@ -139,7 +142,8 @@ class Struct(_Declared):
 class Object(_Declared):
     """An object. It has a name and a path, fields refer to it rather than hold it, and it is equal only to itself.
 
-    It takes the same class keywords as Struct, and `config`: the ini files that hold its config fields, such as "Game".
+    It takes the same class keywords as Struct; `config`, the ini files that hold its config fields, such as "Game"; and
+    `update_interval`, the fewest ticks between two updates when it is replicated.
     """
 
     __slots__ = ("__identity__",)

@@ -47,6 +47,7 @@ class ClassOptions(NamedTuple):
     metadata: Metadata = Metadata()
     unported: str | None = None
     strict: bool | None = None
+    update_interval: int | None = None
 
 
 def declare(
@@ -98,6 +99,10 @@ def _apply_options(schema: Schema, options: ClassOptions) -> Iterator[str]:
     schema.redirects = schema.redirects if options.redirects is None else options.redirects
     schema.metadata = options.metadata
     schema.config = options.config or schema.config
+    if (interval := options.update_interval) is not None:
+        schema.update_interval = interval
+        if not (schema.is_object and isinstance(interval, int) and interval >= 1):
+            yield "update_interval must be 1 or more, and only an object can have one"
     schema.strict = bool(schema.parent and schema.parent.strict) if options.strict is None else options.strict
     schema.frozen = options.frozen or bool(schema.parent and schema.parent.frozen)
     if schema.frozen and schema.is_object:

@@ -26,6 +26,9 @@ _FLAGS = {"Transient": "transient", "SkipSerialization": "skip_serialization"}
 _FLAGS |= {"Config": "config", "GlobalConfig": "global_config"}
 _CONDITIONS = {"COND_InitialOnly": "initial_only", "COND_OwnerOnly": "owner_only", "COND_SkipOwner": "skip_owner"}
 _CONDITIONS |= {"COND_InitialOrOwner": "initial_or_owner", "COND_Custom": "custom"}
+_CONDITIONS |= {"COND_SimulatedOnly": "simulated_only", "COND_SimulatedOnlyNoReplay": "simulated_only"}
+_CONDITIONS |= dict.fromkeys(["COND_SimulatedOrPhysics", "COND_SimulatedOrPhysicsNoReplay"], "simulated_or_physics")
+_CONDITIONS |= {"COND_AutonomousOnly": "autonomous_only"}
 _HEAD = '''"""Declarations that `structops import-headers` wrote from C++.
 
 It will write them again, so port hooks in a module of your own, with `structops.headers.port`.

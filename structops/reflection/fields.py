@@ -56,7 +56,16 @@ NOT_EXPORTED = PropFlag.TRANSIENT | PropFlag.DEPRECATED
 
 
 # ELifetimeCondition
-Condition = Literal["initial_only", "owner_only", "skip_owner", "initial_or_owner", "custom"]
+Condition = Literal[
+    "initial_only",
+    "owner_only",
+    "skip_owner",
+    "initial_or_owner",
+    "custom",
+    "simulated_only",
+    "autonomous_only",
+    "simulated_or_physics",
+]
 
 
 class Replication(NamedTuple):

@@ -58,7 +58,8 @@ class Identity:
 
     def forget(self) -> None:
         """Give up the object's name in its heap."""
-        self.heap._objects.pop(_key(self.outer, self.name), None)
+        if getattr(self.heap._objects.get(key := _key(self.outer, self.name)), "__identity__", None) is self:
+            del self.heap._objects[key]
 
     def become_cdo(self, schema: Schema) -> None:
         self.forget()
@@ -206,6 +207,10 @@ def identity_of(obj: object) -> Identity:
     if not isinstance(identity, Identity):
         raise TypeError(f"expected an Object, got {type(obj).__name__}")
     return identity
+
+
+def inner_object(outer: Any, name: str) -> Any:
+    return identity_of(outer).heap._objects.get(_key(outer, name))
 
 
 def is_garbage(obj: object) -> bool:

@@ -147,6 +147,7 @@ class Schema:
         self.functions: dict[str, Any] = {}
         # How it is replicated, once it has been.
         self.protocol: Any = None
+        self.update_interval: int = parent.update_interval if parent else 1
         self.unreflected: dict[str, Any] = dict(parent.unreflected) if parent else {}
         # Called on first use if an annotation names a class that did not exist yet.
         self.resolve_fields: Callable[[], tuple[Field, ...]] = tuple
@@ -168,6 +169,10 @@ class Schema:
     def fields(self) -> tuple[Field, ...]:
         """A class's own fields come before its parent's, as in the engine."""
         return self.resolve_fields()
+
+    @cached_property
+    def attributes(self) -> list[str]:
+        return [field.attribute for field in self.fields]
 
     @cached_property
     def members(self) -> list[BoundField]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from archives.bits.archive import BitArchive, BitWriter
+from archives.bits.archive import BitWriter
 from archives.errors import EncodeError, Error
 from structops.classes.functions.function import Function, FunctionFlag
 from structops.net.replication import varints
@@ -69,6 +69,10 @@ class CallQueue:
     def has_unsent(self) -> bool:
         return bool(self._ordered or self._unordered or self._outbox.has_unsent)
 
+    @property
+    def has_parts(self) -> bool:
+        return self._outbox.has_parts
+
     def add(self, call: Call, part_size: int) -> bool:
         """Whether the call was queued. A reliable one always is, or else this raises."""
         flags = call.flags
@@ -92,9 +96,9 @@ class CallQueue:
         """The calls that keep their order and those that do not have first pick in turn."""
         self._unordered_first = not self._unordered_first
         if self._unordered_first:
-            self._fill_unordered(builder)
+            self._fill_unordered(builder, part_size)
         self._fill_ordered(builder, part_size)
-        self._fill_unordered(builder)
+        self._fill_unordered(builder, part_size)
 
     def abandon(self) -> None:
         """Free the calls. `backlog` goes on counting them."""
@@ -105,9 +109,14 @@ class CallQueue:
         held[:] = held[0] - 1, held[1] - len(call.data)
         self._release(call)
 
-    def _fill_unordered(self, builder: PacketBuilder) -> None:
-        while self._unordered and self._add_unreliable(builder, self._unordered[0], None):
-            self.finish(self._unordered.popleft())
+    def _fill_unordered(self, builder: PacketBuilder, part_size: int) -> None:
+        while self._unordered:
+            if len(self._unordered[0].data) > part_size:  # The budget has been lowered since.
+                self._ordered.append(self._unordered.popleft())
+            elif self._add_unreliable(builder, self._unordered[0], None):
+                self.finish(self._unordered.popleft())
+            else:
+                return
 
     def _fill_ordered(self, builder: PacketBuilder, part_size: int) -> None:
         outbox, due = self._outbox, self._outbox.due()
@@ -137,7 +146,7 @@ def _goes_in_parts(call: Call, part_size: int) -> bool:
     return FunctionFlag.NET_RELIABLE in call.flags or len(call.data) > part_size
 
 
-def _write_unreliable(ar: BitArchive, data: bytes, after: int | None) -> None:
+def _write_unreliable(ar: BitWriter, data: bytes, after: int | None) -> None:
     if ar.bit(after is not None):
         varints.write_count(ar, after or 0, 4)
     varints.write_blob(ar, data)

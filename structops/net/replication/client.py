@@ -22,7 +22,7 @@ from structops.net.replication.packets import Header
 from structops.net.replication.protocol import Protocol, protocol_of
 from structops.net.replication.references import References
 from structops.net.replication.reliable import Inbox
-from structops.reflection.heap import Heap, identity_of
+from structops.reflection.heap import Heap, identity_of, place_object
 
 O = TypeVar("O", bound=Object)  # noqa: E741
 
@@ -108,7 +108,9 @@ class Client(Connection):
             changes.large, messages = self._large.taking(parts, ar.tell())
             for _, message in messages:
                 inner = BitReader(message, package_map=self._references)
-                changes.read_update(inner, varints.read_count(inner, 8), 0)
+                changes.read_update(inner, sequence := varints.read_count(inner, 8), 0)
+                for _ in varints.each_listed(inner) if inner.remaining else ():
+                    changes.read_update(inner, sequence, 0)
             changes.destroyed = [ar.labelled("destroy", read_id) for _ in varints.each_listed(ar)]
             going = self._objects.keys() & changes.destroyed
             if len(self._objects) + len(changes.spawned) - len(going) > self._most_objects:
@@ -128,6 +130,11 @@ class Client(Connection):
         for net_object, (update, base) in changes.updates.items():
             net_object.remember(update, base)
             identity_of(net_object.obj).net_object = net_object
+        for guid in changes.destroyed:  # Its name may go to one that takes its place in the same packet.
+            if (going := self._objects.get(guid)) and going.is_placed:
+                identity_of(going.obj).forget()
+        for net_object, (outer, name) in changes.places.items():
+            place_object(self._heap, net_object.obj, name, outer, or_numbered=True)
         self._notify(_assign(changes.assignments))
         if self._on_spawn:
             for net_object in changes.spawned.values():

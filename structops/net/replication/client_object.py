@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from archives.bits.archive import BitReader
 from archives.errors import Error, SchemaError, quote
+from structops.classes.base import Struct
 from structops.classes.functions.function import Function
 from structops.core.port_flags import STRICT
 from structops.net.replication import varints
@@ -14,11 +17,13 @@ from structops.net.replication.coders.scalars import read_id
 from structops.net.replication.packets import WINDOW
 from structops.net.replication.protocol import Protocol, State, Update, protocol_of
 from structops.net.replication.references import References
+from structops.reflection.heap import inner_object
 
 if TYPE_CHECKING:
     from structops.net.replication.client import Client
 
 _MOST_CLASSES = 1 << 16
+_SENT_BY_HOOKS: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
 class Assignment(NamedTuple):
@@ -30,11 +35,13 @@ class Assignment(NamedTuple):
 
 
 class ClientObject:
-    def __init__(self, client: Client, guid: int, protocol: Protocol) -> None:
+    def __init__(self, client: Client, guid: int, protocol: Protocol, obj: Any = None) -> None:
         self.client = client
         self.guid = guid
         self.protocol = protocol
-        self.obj = protocol.schema.new()
+        self.obj = protocol.schema.new() if obj is None else obj
+        # Whether it is a subobject that the client has made and named, and its outer's constructor has not.
+        self.is_placed = False
         self.is_spawned = True
         # Oldest first. The last is the one that the object has.
         self.history: list[Update] = []
@@ -63,9 +70,32 @@ class ClientObject:
             value = self.protocol.coder.parts[index].dequantize(state[index], current, references.afresh())
         except Error as error:
             raise error.within(self.protocol.schema.name + member.step) from error.__cause__
+        if self.protocol.has_local_members[index]:
+            _keep_local_members(value, current)
         _, rep_notify, always = field.replication
         notifies = bool(rep_notify) and (always or not _is_same(kind, value, current))
         return Assignment(self, index, value, references.mentioned, notifies)
+
+
+def _keep_local_members(new: Any, old: Any) -> None:
+    """A struct's unreflected members are the client's own, unless its net hook has been seen to send them."""
+    if isinstance(new, list) and isinstance(old, list):
+        pairs = list(zip(new, old, strict=False))
+    elif isinstance(new, dict) and isinstance(old, dict):
+        pairs = [(item, old.get(key)) for key, item in new.items()]
+    elif isinstance(new, Struct) and type(old) is type(new):
+        schema = new.__schema__
+        sent = _SENT_BY_HOOKS.setdefault(schema, set())
+        if "net_serialize" in schema.hooks or "net_delta_serialize" in schema.hooks:
+            sent.update(name for name in schema.unreflected if getattr(new, name) != getattr(schema.cdo, name))
+        vars(new).update(
+            {name: vars(old)[name] for name in schema.unreflected if name not in sent and name in vars(old)}
+        )
+        pairs = [(getattr(new, name), getattr(old, name, None)) for name in schema.attributes]
+    else:
+        return
+    for pair in pairs:
+        _keep_local_members(*pair)
 
 
 def _is_same(kind: Any, value: Any, current: Any) -> bool:
@@ -84,11 +114,15 @@ class PendingUpdates:
         self.spawned: dict[int, ClientObject] = {}
         self.updates: dict[ClientObject, tuple[Update, Update | None]] = {}
         self.destroyed: list[int] = []
+        # The outer and the name of each subobject that is spawned.
+        self.places: dict[ClientObject, tuple[Any, str]] = {}
         self.assignments: list[Assignment] = []
         self.large = client._large
 
     def read_update(self, ar: BitReader, sequence: int, heard: int) -> None:
-        start, guid = ar.position, read_id(ar)
+        start, guid, place = ar.position, read_id(ar), None
+        if not guid:
+            place, guid = self._read_place(ar), read_id(ar)
         net_object = self._client._net_object(guid)
         history, base, chosen = net_object.history if net_object else [], None, ar.position
         if ar.bit():
@@ -98,7 +132,7 @@ class PendingUpdates:
             is_owner, age = ar.bit(), varints.read_count(ar)
             base = next((update for update in history if update.sequence == sequence - age), None) if age else None
             if is_spawn := not age:
-                net_object = self._read_spawn(ar, guid, net_object)
+                net_object = self._read_spawn(ar, guid, net_object, place)
         if net_object is None or not (base or is_spawn) or net_object in self.updates:
             raise ar.error(f"the update of object {guid} does not follow from any state that has arrived")
         if ar.trace:
@@ -119,7 +153,15 @@ class PendingUpdates:
                 if item is not None and (item != old[index] or index in stale):
                     self.assignments.append(net_object.assignment(index, new, references))
 
-    def _read_spawn(self, ar: BitReader, guid: int, known: ClientObject | None) -> ClientObject:
+    def _read_place(self, ar: BitReader) -> tuple[Any, str]:
+        outer, name = self._client._object_at(read_id(ar)), varints.read_text(ar)
+        if outer is None or not re.fullmatch("[^./:][^.:]*", name):
+            raise ar.error(f"the subobject {quote(name)} has no outer that has arrived, or no valid name")
+        return outer, name
+
+    def _read_spawn(
+        self, ar: BitReader, guid: int, known: ClientObject | None, place: tuple[Any, str] | None
+    ) -> ClientObject:
         client, number = self._client, varints.read_count(ar, 2)
         if ar.bit():
             path, theirs = varints.read_text(ar), [ar.u32() for _ in varints.each_listed(ar)]
@@ -132,6 +174,19 @@ class PendingUpdates:
         if not guid or protocol is None or number >= _MOST_CLASSES or (known and known.protocol is not protocol):
             raise ar.error(f"object {guid} cannot be of class {number}")
         if known is None:
+            # As in the engine, a subobject that its outer's constructor has made is found by its name.
+            made = place and inner_object(*place)
+            is_free = type(made) is protocol.schema.cls and not client._guid_of(made)
+            is_free = is_free and not any(one.obj is made for one in self.places)
             with client._heap:
-                known = self.spawned[guid] = ClientObject(client, guid, protocol)
+                known = self.spawned[guid] = ClientObject(client, guid, protocol, made if is_free else None)
+            known.is_placed = bool(place) and not is_free
+        if place:
+            outer = place[0]
+            while outer is not None:
+                if outer is known.obj:
+                    raise ar.error(f"object {guid} cannot be inside itself")
+                outers = (to for one, (to, _) in self.places.items() if one.obj is outer)
+                outer = next(outers, outer.__identity__.outer)
+            self.places[known] = place
         return known

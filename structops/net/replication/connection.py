@@ -1,7 +1,8 @@
 """What the two ends of a connection share: sending and receiving packets, and running the calls that arrive.
 
 A packet is first read whole, which changes nothing. Only then is it applied, and only after that does any handler run.
-There is no clock: a packet counts as lost when a later one is acknowledged, or when `send` has been idle for a while.
+There is no clock: a packet counts as lost when a later one is acknowledged, or when `send` has been idle for longer
+than a round trip takes.
 """
 
 import contextlib
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 
 from archives.bits.archive import BitReader, BitWriter
 from archives.bits.trace import BitTrace
-from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe, printable, steps_of
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, printable, steps_of
 from structops.classes.functions.function import NET, Function
 from structops.net.explanation import Explanation
 from structops.net.replication import varints
@@ -33,6 +34,7 @@ from structops.net.replication.packets import (
 )
 from structops.net.replication.references import References
 from structops.net.replication.reliable import Inbox, Part
+from structops.net.replication.resend_timer import ResendTimer
 from structops.net.replication.varints import Fragment
 
 LOG = logging.getLogger("structops.net")
@@ -53,18 +55,15 @@ class Incoming(NamedTuple):
 
 class Connection(ABC):
     def __init__(self, greeting: Greeting | None, resend_after: int, references: References) -> None:
-        if not isinstance(resend_after, int) or resend_after < 1:
-            raise SchemaError(f"resend_after must be 1 or more, got {describe(resend_after)}")
         self._is_server = greeting is not None
         self._greeting = greeting
         self._expected_token: int | None = None
-        self._resend_after = resend_after
+        self._timer = ResendTimer(resend_after)
         self._references = references
         self._sequencer: Sequencer[PacketBuilder] = Sequencer(is_server=self._is_server)
         self._calls = CallQueue(self._place, self._release)
         self._inbox = Inbox()
         self._owes_ack = False
-        self._idle = 0
         self._ending: Error | None = None
         self._owes_farewell = self._peer_has_closed = False
         self._failures: list[tuple[str, Exception]] = []
@@ -108,6 +107,7 @@ class Connection(ABC):
         packet = self._packet(self._fill) if self._owes_ack or self._has_unsent() else b""
         if not packet and self._time_out():
             packet = self._packet(self._fill)
+        self._timer.now += not packet
         return packet
 
     def send_immediate(self) -> bytes:
@@ -159,6 +159,14 @@ class Connection(ABC):
         assert self._greeting is not None
         return self._greeting.packet_size - MOST_OVERHEAD
 
+    def _room(self) -> int:
+        """The most bytes that the next packet may have."""
+        assert self._greeting is not None
+        return self._greeting.packet_size
+
+    def _sent(self, packet: bytes) -> None:  # noqa: B027
+        pass
+
     def _before_send(self) -> None:  # noqa: B027
         pass
 
@@ -186,10 +194,11 @@ class Connection(ABC):
         return ar, self._greeting
 
     def _packet(self, fill: Callable[[PacketBuilder], None]) -> bytes:
-        ar, (token, packet_size) = self._begin_packet(is_farewell=False)
-        builder = PacketBuilder(
-            self._sequencer.next, 8 * (packet_size - CHECKSUM_SIZE) - ar.position - len(PacketSection)
-        )
+        ar, (token, _) = self._begin_packet(is_farewell=False)
+        room = 8 * (self._room() - CHECKSUM_SIZE) - ar.position - len(PacketSection)
+        if room < 0:
+            return b""
+        builder = PacketBuilder(self._sequencer.next, room, self._timer.now)
         # With a full window, another packet would put the oldest out of an acknowledgement's reach.
         if (oldest := self._oldest_awaited()) is None or builder.sequence - oldest.sequence < WINDOW:
             fill(builder)
@@ -202,7 +211,10 @@ class Connection(ABC):
         packet = self._sequencer.seal(bytes(ar), token)
         for forgotten in self._sequencer.sent(builder if has_content else None):
             self._settle(forgotten, arrived=False)
-        self._owes_ack, self._idle = False, 0 if has_content else self._idle
+        self._owes_ack = False
+        if has_content:
+            self._timer.restart()
+        self._sent(packet)
         return packet
 
     def _oldest_awaited(self) -> PacketBuilder | None:
@@ -211,11 +223,10 @@ class Connection(ABC):
     def _time_out(self) -> bool:
         """Send the oldest packet's contents again. The answer to that shows what else is missing."""
         oldest = self._oldest_awaited()
-        self._idle += oldest is not None
-        if oldest is None or self._idle <= self._resend_after:
+        if oldest is None or not self._timer.expires():
             return False
         self._settle(oldest, arrived=False)
-        oldest.is_timed_out, self._idle = True, 0
+        oldest.is_timed_out = True
         return True
 
     def _settle(self, builder: PacketBuilder, *, arrived: bool) -> None:
@@ -323,8 +334,11 @@ class Connection(ABC):
         if incoming.farewell:
             self._end(incoming.farewell, by_peer=True)
             raise incoming.farewell
-        for builder, arrived in self._sequencer.received(incoming.header):
+        settled = self._sequencer.received(incoming.header)
+        for builder, arrived in settled:
             self._settle(builder, arrived=arrived)
+        if answered := [builder.sent_at for builder, arrived in settled if arrived]:
+            self._timer.answered(answered[-1])
         self._inbox = incoming.inbox
         self._owes_ack |= incoming.wants_ack
         outer, self._failures = self._failures, []

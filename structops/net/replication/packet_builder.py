@@ -4,6 +4,7 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from archives.bits.sink import BitSink
 from structops.net.replication.reliable import Outbox, Part
 from structops.net.replication.varints import Fragment
 
@@ -19,13 +20,17 @@ class PacketSection(enum.IntEnum):
 
 
 class PacketBuilder:
-    def __init__(self, sequence: int, room: int) -> None:
+    def __init__(self, sequence: int, room: int, sent_at: int) -> None:
+        self.sent_at = sent_at
         self.sequence = sequence
         self.room = room
         self.sections: list[list[Fragment]] = [[] for _ in PacketSection]
         self.parts: list[tuple[Outbox, int]] = []
-        # For each object that is in the packet, what was sent of it; None for a destroy.
+        # The list of updates is written as it is filled, since it has most of the items.
+        self.updates = BitSink()
+        # The state that was sent of each object, and the objects that were destroyed.
         self.objects: dict[Any, Any] = {}
+        self.destroyed: list[Any] = []
         self.classes: set[Any] = set()
         self.is_timed_out = False
         self._last_part: dict[PacketSection, int] = {}
@@ -36,6 +41,10 @@ class PacketBuilder:
         self.room -= fragment.size + 1
         self.sections[section].append(fragment)
         return True
+
+    def add_update(self, fragment: Fragment) -> None:
+        self.room -= fragment.size + 1
+        self.updates.bits(fragment.size + 1, fragment.bits << 1 | 1)
 
     def add_part(
         self, section: PacketSection, outbox: Outbox, part: Part, add: Callable[[PacketSection, Fragment], bool]
@@ -48,5 +57,7 @@ class PacketBuilder:
         return True
 
     def take_sections(self) -> Sequence[list[Fragment]]:
-        sections, self.sections = self.sections, []
+        if size := self.updates.position:  # As one item, less the bit that goes before that.
+            self.sections[PacketSection.UPDATES].append(Fragment(size - 1, int(self.updates) >> 1))
+        sections, self.sections, self.updates = self.sections, [], BitSink()
         return sections

@@ -9,7 +9,7 @@ import struct
 import zlib
 from typing import Generic, NamedTuple, TypeVar
 
-from archives.bits.archive import BitArchive, BitReader
+from archives.bits.archive import BitReader, BitWriter
 from archives.errors import DecodeError
 from structops.net.replication import varints
 
@@ -54,7 +54,7 @@ class Sequencer(Generic[T]):
         self._arrived = 0
         self._peer_heard = 0
 
-    def write_header(self, ar: BitArchive, greeting: Greeting | None) -> None:
+    def write_header(self, ar: BitWriter, greeting: Greeting | None) -> None:
         if ar.bit(greeting is not None) and greeting:
             ar.bits(56, FORMAT_VERSION | greeting.token << 8 | greeting.packet_size << 40)
         # After a long silence the peer could not tell the high bits.

@@ -4,7 +4,7 @@ import enum
 import operator
 import zlib
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 from archives.bits.archive import BitReader
@@ -25,6 +25,7 @@ from structops.net.replication.coders import containers, movement, scalars
 from structops.net.replication.coders.containers import TupleCoder
 from structops.net.replication.coders.scalars import Coder
 from structops.net.values import has_delta_hook
+from structops.reflection.fields import Condition
 from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
 from structops.reflection.kinds.enums import DeclaredEnumKind, entry_name, options_of
 from structops.reflection.kinds.raw import StaticArrayKind
@@ -82,6 +83,23 @@ def _quick_equality(kind: Kind[Any]) -> Callable[[Any, Any], bool]:
 
 def _is_plain(kind: Kind[Any]) -> bool:
     return not any(inner.holds_objects or isinstance(inner, ReferenceKind) for inner in _reach([kind]))
+
+
+def _is_flat(kind: Kind[Any]) -> bool:
+    """Whether it holds only numbers and text, in fixed places, and no hook has a say in comparing or sending it."""
+    if isinstance(kind, DeclaredStructKind):
+        has_own_way = kind.schema.traits & (OWN_EQUALITY | _NET_TRAITS) or kind.schema.unreflected
+        members = [member.kind for member in kind.binding.members]
+        return kind.schema.cls is RepMovement or (
+            not has_own_way and all(map(_is_plain, members)) and all(map(_is_flat, members))
+        )
+    if isinstance(kind, RecordKind):
+        return all(isinstance(part, IntegerKind | RealKind) for part in kind.parts)
+    return isinstance(kind, BoolKind | IntegerKind | RealKind | TextualKind)
+
+
+def _has_local_members(kind: Kind[Any]) -> bool:
+    return isinstance(kind, DeclaredStructKind) and bool(kind.schema.unreflected)
 
 
 def _struct_coder(kind: DeclaredStructKind) -> Coder:
@@ -183,7 +201,28 @@ class Protocol:
         self.functions: list[Function] = sorted(self.schema.functions.values(), key=lambda one: not one.flags & NET)
         self.locators = {function: locator for locator, function in enumerate(self.functions)}
         self._arguments: dict[Function, TupleCoder] = {}
+        self.coders, self.indices = coders, list(range(len(coders)))
+        self.attributes = [member.field.attribute for member in self.members]
         self.quick_equality = [_quick_equality(member.kind) for member in self.members]
+        self.is_flat = [coder.is_shared and _is_flat(coder.kind) for coder in coders]
+        self.has_local_members = [any(map(_has_local_members, _reach([member.kind]))) for member in self.members]
+        # The index of the field that says where the object is.
+        self.movement = next((at for at, coder in enumerate(coders) if type(coder) is movement.MovementCoder), None)
+        self.hidden = cache(self._hidden)
+
+    def _hidden(self, is_owner: bool, is_initial: bool, is_autonomous: bool, has_physics: bool) -> tuple[int, ...]:
+        """The indices of the fields whose conditions do not hold."""
+        holds: dict[Condition | None, bool] = {
+            "initial_only": is_initial,
+            "owner_only": is_owner,
+            "skip_owner": not is_owner,
+            "initial_or_owner": is_initial or is_owner,
+            "simulated_only": not is_autonomous,
+            "autonomous_only": is_autonomous,
+            "simulated_or_physics": not is_autonomous or has_physics,
+        }
+        conditions = (member.field.replication.condition for member in self.members)
+        return tuple(index for index, condition in enumerate(conditions) if not holds.get(condition, True))
 
     def arguments(self, function: Function) -> TupleCoder:
         if function not in self._arguments:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from archives.bits.archive import BitArchive, BitReader
+from archives.bits.archive import BitReader, BitWriter
 from archives.errors import DecodeError
 from structops.net.replication import varints
 
@@ -18,7 +18,7 @@ class Part(NamedTuple):
     is_last: bool
     data: bytes
 
-    def write(self, ar: BitArchive, previous: int | None) -> None:
+    def write(self, ar: BitWriter, previous: int | None) -> None:
         """`previous` is the number of the part before this one in the same packet."""
         if previous is None or not ar.bit(self.number == previous + 1):
             varints.write_count(ar, self.number, 8)
@@ -44,6 +44,10 @@ class Outbox:
     @property
     def has_unsent(self) -> bool:
         return bool(self._unsent)
+
+    @property
+    def has_parts(self) -> bool:
+        return bool(self._parts)
 
     def add(self, data: bytes, part_size: int, message: Any) -> list[tuple[Part, Any]]:
         """Gives those of its parts that may be sent now."""

@@ -1,9 +1,10 @@
-"""Small numbers in few bits: Exp-Golomb codes, change masks and lists."""
+"""Small numbers in few bits: Exp-Golomb codes, change masks and lists. This module may be compiled."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from archives.bits.archive import BitArchive, BitReader, BitWriter
+from archives.bits.sink import BitSink, put
 
 _LONGEST_PREFIX = 70
 _LONGEST_PLAIN_MASK = 16
@@ -25,12 +26,12 @@ class Fragment(NamedTuple):
         return reader(self.bits.to_bytes((self.size + 7) // 8, "little"), self.size, package_map=package_map)
 
 
-def write_count(ar: BitArchive, number: int, order: int = 0) -> None:
+def write_count(ar: BitSink, number: int, order: int = 0) -> None:
     """As many zeros as the rest has bits beyond `order`, a one, and then `number + 2**order` less its top bit."""
     number += 1 << order
     width = number.bit_length() - 1
     zeros = width - order
-    ar.bits(zeros + 1 + width, ((number ^ 1 << width) << 1 | 1) << zeros)
+    put(ar, zeros + 1 + width, ((number ^ 1 << width) << 1 | 1) << zeros)
 
 
 def read_count(ar: BitArchive, order: int = 0) -> int:
@@ -42,7 +43,7 @@ def read_count(ar: BitArchive, order: int = 0) -> int:
     return (1 << width | ar.bits(width)) - (1 << order)
 
 
-def write_signed(ar: BitArchive, number: int, order: int = 0) -> None:
+def write_signed(ar: BitSink, number: int, order: int = 0) -> None:
     write_count(ar, 2 * number if number >= 0 else -2 * number - 1, order)
 
 
@@ -51,16 +52,16 @@ def read_signed(ar: BitArchive, order: int = 0) -> int:
     return ~(folded >> 1) if folded & 1 else folded >> 1
 
 
-def write_blob(ar: BitArchive, data: bytes) -> None:
+def write_blob(ar: BitSink, data: bytes) -> None:
     write_count(ar, len(data), 3)
-    ar.raw(len(data), data)
+    put(ar, 8 * len(data), int.from_bytes(data, "little"))
 
 
 def read_blob(ar: BitArchive) -> bytes:
     return ar.raw(read_count(ar, 3))
 
 
-def write_text(ar: BitArchive, text: str) -> None:
+def write_text(ar: BitSink, text: str) -> None:
     write_blob(ar, text.encode("utf-8", "surrogatepass"))
 
 
@@ -71,14 +72,17 @@ def read_text(ar: BitArchive) -> str:
         raise ar.error("the text is not UTF-8") from None
 
 
-def write_mask(ar: BitArchive, changed: Sequence[int], length: int) -> None:
+def write_mask(ar: BitSink, changed: list[int], length: int) -> None:
     """A bit for each member. A long mask with few bits set is the gaps between them instead."""
-    if length > _LONGEST_PLAIN_MASK and ar.bit(8 * len(changed) < length):
-        write_count(ar, len(changed))
+    if length > _LONGEST_PLAIN_MASK and ar.bits(1, 8 * len(changed) < length):
+        write_count(ar, len(changed), 0)
         for index, previous in zip(changed, (-1, *changed), strict=False):
             write_count(ar, index - previous - 1, 3)
     else:
-        ar.bits(length, sum([1 << index for index in changed]))
+        mask = 0
+        for index in changed:
+            mask |= 1 << index
+        put(ar, length, mask)
 
 
 def read_mask(ar: BitArchive, length: int) -> list[int]:
@@ -93,7 +97,7 @@ def read_mask(ar: BitArchive, length: int) -> list[int]:
     return changed[1:]
 
 
-def write_list(ar: BitArchive, fragments: Sequence[Fragment]) -> None:
+def write_list(ar: BitSink, fragments: Sequence[Fragment]) -> None:
     """A one before each item, and a zero at the end."""
     for size, bits in fragments:
         ar.bits(size + 1, bits << 1 | 1)

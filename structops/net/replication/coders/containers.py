@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from archives.bits.archive import BitArchive, BitReader
+from archives.bits.archive import BitReader, BitWriter
 from archives.errors import Error
 from structops.classes.net_hooks import blank_like
 from structops.core.frozen import freeze
@@ -51,8 +51,8 @@ class TupleCoder(Coder):
             raise error.within(self.steps[len(values)]) from error.__cause__
         return self._join(values, current)
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
-        changed = [index for index, item in enumerate(state) if item != base[index]]
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
+        changed = [index for index, item in enumerate(state) if item is not base[index] and item != base[index]]
         varints.write_mask(ar, changed, len(state))
         for index in changed:
             part, old = self.parts[index], base[index]
@@ -138,7 +138,7 @@ class ListCoder(Coder):
         references.spend(len(state) * element.weight)
         return self._join(each(lambda item: element.dequantize(item, None, references), state))
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         varints.write_count(ar, len(state), 1)
         sources, index, cursor = self._sources(state, base) if base else {}, 0, 0
         while index < len(state):
@@ -200,7 +200,7 @@ class OptionalCoder(ListCoder):
     def _join(self, values: list[Any]) -> Any:
         return values[0] if values else None
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         if ar.bit(bool(state)):
             self.element.write(ar, state[0], base[0] if base else self.element.zero)
 
@@ -267,7 +267,7 @@ class DeltaCoder(Coder):
         value = delta.reader(PackageMap(inline=True)).exactly(delta.size, net_delta, self.kind, None, base.value)
         return _Snapshot(value, state.origin, delta)
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         varints.write_count(ar, state.delta.size, 4)
         ar.bits(*state.delta)
 

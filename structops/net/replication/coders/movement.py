@@ -1,33 +1,48 @@
-"""The coders of quantized vectors, rotators and movement. Their states are the engine's own steps."""
+"""The coders of quantized vectors, rotators and movement. Their states are the engine's own steps.
 
+This module may be compiled; movement.pxd has its C types.
+"""
+
+import operator
 from typing import Any
 
-from archives.bits.archive import BitArchive, BitReader
+from archives.bits.archive import BitReader, BitWriter
 from archives.bits.quantize import NORMAL_BITS, angle_steps, angles_of, fixed_step, vector_steps
+from archives.bits.sink import BitSink, put
 from archives.errors import EncodeError
 from structops.engine.geometry import Rotator, Vector
-from structops.net.movement import settings_of
+from structops.net.movement import RepMovement, settings_of
 from structops.net.replication import varints
 from structops.net.replication.coders.containers import TupleCoder
 from structops.net.replication.coders.scalars import Coder
 from structops.net.replication.references import References
+from structops.net.replication.varints import write_signed
 
 Steps = tuple[int, ...]
 _STILL = (0, 0, 0)
 
 
-def _write_steps(ar: BitArchive, differences: list[int], usual_width: int) -> None:
+def _folded(difference: int) -> int:
+    return 2 * difference - 2 if difference > 0 else -2 * difference - 1
+
+
+def _write_vector(ar: BitSink, state: Steps, base: Steps, scale: int) -> None:
     """A bit for each axis, the width of the widest difference, and those that are not zero at that width."""
-    x, y, z = differences
-    ar.bits(3, (x != 0) | (y != 0) << 1 | (z != 0) << 2)
-    if folded := [2 * step - 2 if step > 0 else -2 * step - 1 for step in differences if step]:
+    mask, folded = 0, []
+    for axis in range(3):
+        if state[axis] != base[axis]:
+            mask |= 1 << axis
+            folded.append(_folded(state[axis] - base[axis]))
+    put(ar, 3, mask)
+    if mask:
         width = max(folded).bit_length()
-        varints.write_signed(ar, width - usual_width, 1)
+        # The usual change is about a metre, or a metre a second.
+        write_signed(ar, width - 6 - scale.bit_length(), 1)
         if len(folded) == 1 and width:  # Its top bit must be set.
-            ar.bits(width - 1, folded[0] ^ 1 << (width - 1))
+            put(ar, width - 1, folded[0] ^ 1 << (width - 1))
         else:
             for step in folded:
-                ar.bits(width, step)
+                put(ar, width, step)
 
 
 def _read_steps(ar: BitReader, base: Steps, usual_width: int) -> Steps:
@@ -42,21 +57,45 @@ def _read_steps(ar: BitReader, base: Steps, usual_width: int) -> Steps:
     return tuple(steps)
 
 
-def _write_vector(ar: BitArchive, state: Steps, base: Steps, scale: int) -> None:
-    # The usual change is about a metre, or a metre a second.
-    _write_steps(ar, [new - old for new, old in zip(state, base, strict=True)], 6 + scale.bit_length())
-
-
 def _read_vector(ar: BitReader, base: Steps, scale: int) -> Steps:
     return _read_steps(ar, base, 6 + scale.bit_length())
 
 
-def _write_angles(ar: BitArchive, state: Steps, base: Steps, bits: int) -> None:
+def _write_angles(ar: BitSink, state: Steps, base: Steps, bits: int) -> None:
     half = 1 << (bits - 1)
-    for new, old in zip(state, base, strict=True):
-        turn = (new - old + half) % (2 * half) - half
-        if ar.bit(turn != 0):
-            varints.write_signed(ar, turn - (turn > 0), bits - 5)
+    for axis in range(3):
+        turn = (state[axis] - base[axis] + half) % (2 * half) - half
+        put(ar, 1, 1 if turn else 0)
+        if turn:
+            write_signed(ar, turn - (turn > 0), bits - 5)
+
+
+def _vector_steps(kind: Any, value: Any, scale: int) -> Steps:
+    """As `vector_steps`, which is left the values that need checking."""
+    if type(value) is Vector:
+        try:
+            return _step(value.x * scale), _step(value.y * scale), _step(value.z * scale)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    return vector_steps(kind.own(value), scale)
+
+
+def _angle_steps(kind: Any, value: Any, bits: int) -> Steps:
+    if type(value) is Rotator:
+        turn = 1 << bits
+        scale = turn / 360
+        try:
+            return _step(value.pitch * scale) % turn, _step(value.yaw * scale) % turn, _step(value.roll * scale) % turn
+        except (TypeError, ValueError, OverflowError):
+            pass
+    return angle_steps(kind.own(value), bits)
+
+
+def _step(scaled: float) -> int:
+    if not -1e15 < scaled < 1e15:
+        raise ValueError
+    whole = int(scaled)
+    return whole + (scaled - whole >= 0.5) - (whole - scaled > 0.5)
 
 
 def _read_angles(ar: BitReader, base: Steps, bits: int) -> Steps:
@@ -79,14 +118,14 @@ class VectorCoder(Coder):
     def quantize(self, value: Any, references: References) -> Any:
         if self.kind.scale is None:
             return tuple([fixed_step(part, 1, NORMAL_BITS) for part in self.kind.check(value)])
-        return vector_steps(self.kind.own(value), self._scale)
+        return _vector_steps(self.kind, value, self._scale)
 
     def dequantize(self, state: Any, current: Any, references: References) -> Any:
         if self.kind.scale is None and max(map(abs, state)) > self._scale + 1:
             raise EncodeError("a normal's components lie between -1 and 1")
         return Vector(*(step / self._scale for step in state))
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         _write_vector(ar, state, base, self.kind.scale or 100)
 
     def read(self, ar: BitReader, base: Any) -> Any:
@@ -98,12 +137,12 @@ class RotatorCoder(Coder):
     weight = 8
 
     def quantize(self, value: Any, references: References) -> Any:
-        return angle_steps(self.kind.own(value), 16)
+        return _angle_steps(self.kind, value, 16)
 
     def dequantize(self, state: Any, current: Any, references: References) -> Any:
         return Rotator(*angles_of(state, 16))
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         _write_angles(ar, state, base, 16)
 
     def read(self, ar: BitReader, base: Any) -> Any:
@@ -123,20 +162,29 @@ class MovementCoder(Coder):
     def __init__(self, kind: Any, seldom: TupleCoder) -> None:
         super().__init__(kind)
         self._seldom = seldom
+        self._vector, self._rotator = (kind.site.plain(f"StructProperty({name})") for name in ("Vector", "Rotator"))
+        self._seldom_of = operator.attrgetter(*self.SELDOM)
+        # The last of those that were checked, and their state, in one tuple so that threads see them together.
+        self._checked: tuple[Any, Any] = None, None
         self.zero = ((False, (), (), 100, 1, 8), (False, False), *[_STILL] * 5)
 
     def quantize(self, value: Any, references: References) -> Any:
-        value = self.kind.own(value)
-        location_scale, velocity_scale, rotation_bits = settings_of(value)
-        vector = self.kind.site.plain("StructProperty(Vector)").own
-        optional = [getattr(value, name) for name in self._OPTIONAL]
+        if type(value) is not RepMovement:
+            value = self.kind.own(value)
+        given, (checked, seldom) = self._seldom_of(value), self._checked
+        if given != checked:
+            settings_of(value)
+            seldom = self._seldom.quantize(given, references.afresh())
+            self._checked = given, seldom
+        vector, angular, acceleration = self._vector, value.angular_velocity, value.acceleration
         return (
-            self._seldom.quantize([getattr(value, name) for name in self.SELDOM], references),
-            (optional[0] is not None, optional[1] is not None),
-            vector_steps(vector(value.location), location_scale),
-            angle_steps(self.kind.site.plain("StructProperty(Rotator)").own(value.rotation), rotation_bits),
-            vector_steps(vector(value.velocity), velocity_scale),
-            *[_STILL if one is None else vector_steps(vector(one), velocity_scale) for one in optional],
+            seldom,
+            (angular is not None, acceleration is not None),
+            _vector_steps(vector, value.location, seldom[3]),
+            _angle_steps(self._rotator, value.rotation, seldom[5]),
+            _vector_steps(vector, value.velocity, seldom[4]),
+            _STILL if angular is None else _vector_steps(vector, angular, seldom[4]),
+            _STILL if acceleration is None else _vector_steps(vector, acceleration, seldom[4]),
         )
 
     def dequantize(self, state: Any, current: Any, references: References) -> Any:
@@ -151,16 +199,21 @@ class MovementCoder(Coder):
             setattr(value, name, Vector(*(step / velocity_scale for step in steps)) if is_present else None)
         return value
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
-        if ar.bit(state[:2] != base[:2]):
-            self._seldom.write(ar, state[0], base[0])
-            ar.bits(2, state[1][0] | state[1][1] << 1)
-        location_scale, velocity_scale, rotation_bits = state[0][3:]
-        _write_vector(ar, state[2], base[2], location_scale)
-        _write_angles(ar, state[3], base[3], rotation_bits)
-        for index, is_present in enumerate((True, *state[1]), 4):
-            if is_present:
-                _write_vector(ar, state[index], base[index], velocity_scale)
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
+        seldom, (has_angular, has_acceleration) = state[0], state[1]
+        if seldom == base[0] and state[1] == base[1]:
+            put(ar, 1, 0)
+        else:
+            put(ar, 1, 1)
+            self._seldom.write(ar, seldom, base[0])
+            put(ar, 2, has_angular | has_acceleration << 1)
+        _write_vector(ar, state[2], base[2], seldom[3])
+        _write_angles(ar, state[3], base[3], seldom[5])
+        _write_vector(ar, state[4], base[4], seldom[4])
+        if has_angular:
+            _write_vector(ar, state[5], base[5], seldom[4])
+        if has_acceleration:
+            _write_vector(ar, state[6], base[6], seldom[4])
 
     def read(self, ar: BitReader, base: Any) -> Any:
         seldom, present = (self._seldom.read(ar, base[0]), (ar.bit(), ar.bit())) if ar.bit() else base[:2]

@@ -7,7 +7,7 @@ A state is written as its difference from a base, which is `zero` if the peer ha
 from abc import ABC, abstractmethod
 from typing import Any
 
-from archives.bits.archive import BitArchive, BitReader
+from archives.bits.archive import BitArchive, BitReader, BitWriter
 from archives.numbers import F32, F64
 from structops.core.kind import Kind
 from structops.net.replication import varints
@@ -36,7 +36,7 @@ class Coder(ABC):
         """A new value. It takes from `current`, which may be None, only what is not replicated."""
 
     @abstractmethod
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None: ...
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None: ...
 
     @abstractmethod
     def read(self, ar: BitReader, base: Any) -> Any: ...
@@ -67,7 +67,7 @@ class ExactCoder(Coder):
 class BoolCoder(ExactCoder):
     zero = False
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         ar.bit(state)
 
     def read(self, ar: BitReader, base: Any) -> Any:
@@ -75,7 +75,7 @@ class BoolCoder(ExactCoder):
 
 
 class IntegerCoder(ExactCoder):
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         if ar.bit(abs(state - base).bit_length() < 4 * self.kind.size):
             varints.write_signed(ar, state - base, 2)
         else:
@@ -92,7 +92,7 @@ class EnumCoder(ExactCoder):
         super().__init__(kind)
         self.zero = kind.zero()
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         self.kind.net(ar, state)
 
     def read(self, ar: BitReader, base: Any) -> Any:
@@ -102,7 +102,7 @@ class EnumCoder(ExactCoder):
 class TextCoder(ExactCoder):
     zero = ""
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         varints.write_text(ar, state)
 
     def read(self, ar: BitReader, base: Any) -> Any:
@@ -123,7 +123,7 @@ class RealCoder(Coder):
     def dequantize(self, state: Any, current: Any, references: References) -> Any:
         return self._number.unpack(state)
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         value, origin = self._number.unpack(state), self._origin(base)
         if ar.bit(abs(value - origin) < _SMALL and self._number.pack(int(value)) == state):
             varints.write_signed(ar, int(value) - origin, 3)
@@ -156,7 +156,7 @@ class BytesCoder(Coder):
         references.spend(len(state) // 8)
         return self.kind.check(state)
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         head = tail = 0
         if base:
             head = _shared_start(state, base)
@@ -191,7 +191,7 @@ class ReferenceCoder(Coder):
             found = External(state)
         return self.kind.wrap(self.kind.of_class(found))
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         if ar.bit(isinstance(state, str)):
             varints.write_text(ar, state)
         else:
@@ -201,7 +201,7 @@ class ReferenceCoder(Coder):
         return varints.read_text(ar) if ar.bit() else read_id(ar)
 
 
-def write_id(ar: BitArchive, guid: int) -> None:
+def write_id(ar: BitWriter, guid: int) -> None:
     varints.write_count(ar, guid // 2, 6)
 
 
@@ -229,7 +229,7 @@ class BitsCoder(Coder):
         start = self.kind.default() if current is None else current
         return state.reader(references).exactly(state.size, self.kind.net, start)
 
-    def write(self, ar: BitArchive, state: Any, base: Any) -> None:
+    def write(self, ar: BitWriter, state: Any, base: Any) -> None:
         varints.write_count(ar, state.size, 4)
         ar.bits(*state)
 
