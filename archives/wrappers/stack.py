@@ -23,20 +23,26 @@ def unwrap(data: bytes, is_payload: Callable[[bytes], bool]) -> tuple[tuple[Wrap
     """The wrappers around a payload, outermost first, and the payload."""
     layers, data = peel(data, is_payload)
     if not is_payload(data):
-        error = not_a_save(data)
-        if layers and not error.hint:
-            error.hint = "`structops unwrap` takes that data out, and `wrap` puts it back"
-        raise inside(layers, error)
+        raise no_payload(layers, data)
     return layers, data
 
 
-def peel(data: bytes, is_payload: Callable[[bytes], bool]) -> tuple[tuple[Wrapper, ...], bytes]:
-    """As `unwrap`, whatever is left once no wrapper is recognised."""
+def no_payload(layers: Sequence[Wrapper], data: bytes) -> DecodeError:
+    error = not_a_save(data)
+    if layers and not error.hint:
+        error.hint = "`structops unwrap` takes that data out, and `wrap` puts it back"
+    return inside(layers, error)
+
+
+def peel(
+    data: bytes, is_payload: Callable[[bytes], bool], games: Sequence[type[Wrapper]] = ()
+) -> tuple[tuple[Wrapper, ...], bytes]:
+    """As `unwrap`, whatever is left once no wrapper is recognised. `games` are a profile's own wrappers."""
     layers: list[Wrapper] = []
     try:
         while len(layers) <= MAX_LAYERS:
             # A user's wrapper sees the data even if it looks like a payload, which may be scrambled further in.
-            found = _first_match(data, [own for own in REGISTERED.values() if own not in map(type, layers)])
+            found = _first_match(data, [own for own in (*REGISTERED.values(), *games) if own not in map(type, layers)])
             if not found and is_payload(data):
                 found = PackedBody.unwrap(data) or GameFooter.after_plain(data)
             elif not found and (found := _built_in_match(data)):
@@ -107,9 +113,9 @@ def doubtful_parts(layers: Iterable[Wrapper]) -> list[str]:
     return list(dict.fromkeys(parts))
 
 
-def wrapper_named(name: str) -> type[Wrapper]:
+def wrapper_named(name: str, games: Sequence[type[Wrapper]] = ()) -> type[Wrapper]:
     """A wrapper that is built in or registered. Nothing is ever imported for a name that data gives."""
-    known = {wrapper_name(wrapper): wrapper for wrapper in (*_BUILT_IN, *_ON_PAYLOADS)} | REGISTERED
+    known = {wrapper_name(wrapper): wrapper for wrapper in (*_BUILT_IN, *_ON_PAYLOADS, *games)} | REGISTERED
     if name not in known:
         raise EncodeError(f"no wrapper called {quote(name)} is registered", hint=suggest(name, known))
     return known[name]

@@ -18,6 +18,7 @@ from structops.core.paths import Step, parse_path
 from structops.core.queries import Query, parse_query
 from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import description_of, open_document
+from structops.profiles.table import chosen
 from structops.runtime.discovery import GROUP, ModuleEntryPoint
 from structops.tools.query.matching import Matcher
 from structops.tools.query.places import Place
@@ -121,6 +122,19 @@ def _load_mappings(ctx: click.Context, param: click.Parameter, name: str | None)
     return load_mappings(name)
 
 
+def _check_profile(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
+    if name is not None:
+        with as_usage_error():
+            chosen(name)
+    return name
+
+
+profile_option = click.option(
+    "--profile",
+    metavar="NAME|none",
+    callback=_check_profile,
+    help="The game profile to read a save with, in place of the one that its content suggests.",
+)
 _hint_option = click.option(
     "--hint",
     "hints",
@@ -142,8 +156,10 @@ encoding_option = click.option(
     "--encoding", metavar="NAME", help="The encoding of a text file that is not Unicode, such as cp932."
 )
 package_options = _with_options(usmap=_usmap_option, engine=_engine_option)
-binary_options = _with_options(usmap=_usmap_option, engine=_engine_option, hints=_hint_option)
-file_options = _with_options(encoding=encoding_option, usmap=_usmap_option, engine=_engine_option, hints=_hint_option)
+binary_options = _with_options(profile=profile_option, usmap=_usmap_option, engine=_engine_option, hints=_hint_option)
+file_options = _with_options(
+    profile=profile_option, encoding=encoding_option, usmap=_usmap_option, engine=_engine_option, hints=_hint_option
+)
 export_option = click.option(
     "--export", metavar="INDEX|NAME", help="In a package, use this export (object) instead of the main one."
 )

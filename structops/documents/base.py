@@ -51,6 +51,8 @@ class OpenOptions(NamedTuple):
     # From a save's class, to who knows that game and their hints for it. The user's own `hints` go before those.
     game_hints: Callable[[str], tuple[str, Mapping[str, Any]]] | None = None
     aes_key: Keys = None
+    # A game profile or its name, or "none". Otherwise the content decides.
+    profile: Any = None
 
 
 class Area(NamedTuple):

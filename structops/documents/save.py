@@ -24,7 +24,7 @@ from structops.documents.base import (
 from structops.documents.wrapper_areas import WRAPPER, games_own, kept_by
 from structops.saves.envelope import Original
 from structops.saves.payload import read_payload
-from structops.saves.save import SaveGame, envelope_of, make_save, parse_hints, read_save, set_envelope
+from structops.saves.save import SaveGame, envelope_of, make_save, read_save, set_envelope, with_profiles
 
 
 class SaveDocument(Document):
@@ -33,7 +33,7 @@ class SaveDocument(Document):
 
     @classmethod
     def open(cls, source: FileData, options: OpenOptions) -> Self:
-        save = read_save(source.data, options.lazy, hints=options.hints)
+        save = read_save(source.data, options.lazy, hints=options.hints, profile=options.profile)
         set_envelope(save, envelope_of(save)._replace(origin=source.origin()))
         origin, hints = options.game_hints(save.header.save_class or "") if options.game_hints else ("", {})
         if not hints:
@@ -41,7 +41,9 @@ class SaveDocument(Document):
         # They are for all of a game's saves, so it is no fault that one of them matches nothing here.
         hints = {path: reading for path, reading in hints.items() if path not in options.hints} | dict(options.hints)
         try:
-            _, properties = read_payload(_original(save).payload, lazy=False, hints=parse_hints(hints))
+            _, properties = read_payload(
+                _original(save).payload, lazy=False, hints=with_profiles(hints, envelope_of(save).profile)
+            )
         except Error as error:
             warnings.warn(f"the hints of {origin} do not fit, and are left out: {error}", stacklevel=2)
             return cls(save)
@@ -72,6 +74,7 @@ class SaveDocument(Document):
         size = counted(len(file), "byte") + (f", {len(payload):,} unwrapped" if save.wrappers else "")
         return [
             InfoLine("Kind", kind, {"kind": "save"}),
+            *([InfoLine("Profile", save.profile, {"profile": save.profile})] if save.profile else []),
             InfoLine("Class", header.save_class or "not stated", {"save_class": header.save_class}),
             InfoLine("Engine", engine, {"engine": str(header.engine) if is_stated else None}),
             InfoLine(

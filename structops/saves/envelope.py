@@ -13,9 +13,11 @@ from archives.versions import Versions
 from archives.wrappers import stack
 from archives.wrappers.base import RepackWarning, Wrapper
 from structops.core.bag import Bag
+from structops.profiles.profile import Profile
 from structops.saves.checks import Checks, checks_of, doubts, links_in, with_links_right
 from structops.saves.frame import Frame
-from structops.saves.payload import is_payload, read_payload
+from structops.saves.payload import read_payload
+from structops.saves.unwrapping import choice_of, unwrap
 
 
 class Original(NamedTuple):
@@ -33,6 +35,7 @@ class Envelope(NamedTuple):
     origin: Origin | None = None
     # For a save from JSON. Otherwise they are worked out from the original, when they are wanted.
     checks: Checks | None = None
+    profile: Profile | None = None
 
     @classmethod
     def of(cls, header: SaveHeader) -> "Envelope":
@@ -96,7 +99,7 @@ class Envelope(NamedTuple):
         data, expected = stack.wrap(self.wrappers, payload), _fingerprint(payload)
         del payload
         try:
-            _, unwrapped = stack.unwrap(data, is_payload)
+            unwrapped = unwrap(data, choice_of(self.profile)).payload
             has_properties = read_payload(unwrapped, lazy=True, hints=None).frame.has_properties
         except Error as error:
             raise EncodeError(f"the new file would not open again: {error}") from None

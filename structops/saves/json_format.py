@@ -19,6 +19,7 @@ from structops.core.bag import make_bag
 from structops.core.catalog import ROOT, Catalog
 from structops.core.shape import Shape
 from structops.core.type_table import JsonOutput, TypeTable, load_table
+from structops.profiles.table import NONE, chosen
 from structops.saves.checks import Checks
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import PLAIN_TRAILER, Frame
@@ -68,6 +69,7 @@ class _Document(Strict):
     packed: _Packed | None = None
     has_properties: bool = True
     checks: Checks | None = None
+    profile: str | None = None
 
 
 def save_to_json(save: SaveGame) -> str:
@@ -90,6 +92,7 @@ def save_to_json(save: SaveGame) -> str:
         _packed(envelope_of(save), payload),
         frame.has_properties,
         envelope_of(save).checks_for_json(save),
+        _needed_profile(envelope_of(save)),
     )
     return dump_json(msgspec.to_builtins(document) | {"properties": properties}, indent=2) + "\n"
 
@@ -107,20 +110,32 @@ def save_from_json(text: str | bytes) -> SaveGame:
 
 def _build(document: _Document) -> SaveGame:
     frame = _frame(document)
+    with within(".profile"):
+        profile = chosen(document.profile or NONE)
     catalog = Catalog(frame.header.versions())
     with within("types"):
         load_table(document.types, catalog)
     properties = root_kind(make_bag(Shape(catalog.layout(ROOT), ()), [])).from_json(document.properties)
     wrappers = tuple(
-        convert(layer, stack.wrapper_named(str(layer.get("wrapper"))), f"wrappers[{index}]")
+        convert(
+            layer,
+            stack.wrapper_named(str(layer.get("wrapper")), profile.wrappers if profile else ()),
+            f"wrappers[{index}]",
+        )
         for index, layer in enumerate(document.wrappers)
     )
-    save = make_save(properties, Envelope(frame, wrappers, checks=document.checks))
+    save = make_save(properties, Envelope(frame, wrappers, checks=document.checks, profile=profile))
     if packed := document.packed:
         payload = save.payload()
         if _digest(payload, wrappers, packed.file) == packed.sha256:
             set_envelope(save, envelope_of(save)._replace(original=Original(payload, wrappers, packed.file)))
     return save
+
+
+def _needed_profile(envelope: Envelope) -> str | None:
+    """One that only gives hints leaves no mark on the JSON."""
+    profile = envelope.profile
+    return profile.name if profile and any(type(layer) in profile.wrappers for layer in envelope.wrappers) else None
 
 
 def _header_to_json(header: SaveHeader) -> _Header:

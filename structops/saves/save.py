@@ -22,8 +22,11 @@ from structops.core.hints import Hints
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.path_access import PathAccess
+from structops.profiles.profile import Profile
+from structops.profiles.table import Choice
 from structops.saves.envelope import Envelope, Original
-from structops.saves.payload import encode_payload, is_payload, read_payload, root_kind
+from structops.saves.payload import encode_payload, read_payload, root_kind
+from structops.saves.unwrapping import choice_of, unwrap
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -53,6 +56,11 @@ class SaveGame(Bag, PathAccess):
     @wrappers.setter
     def wrappers(self, wrappers: Iterable[Wrapper]) -> None:
         self._envelope = self._envelope._replace(wrappers=tuple(wrappers))
+
+    @property
+    def profile(self) -> str | None:
+        """The name of the game profile that it was read with, if any."""
+        return self._envelope.profile.name if self._envelope.profile else None
 
     @property
     def problems(self) -> list[Problem]:
@@ -118,7 +126,7 @@ class SaveGame(Bag, PathAccess):
         return make_save(super().copy(), self._envelope)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self.to_bytes(), self._envelope.origin)
+        return _unpickled, (self.to_bytes(), self._envelope.origin, choice_of(self._envelope.profile))
 
     __rich_repr__, _repr_pretty_ = rich_repr, repr_pretty
 
@@ -136,8 +144,8 @@ def make_save(properties: Bag, envelope: Envelope) -> SaveGame:
     return save
 
 
-def _unpickled(data: bytes, origin: Origin | None) -> SaveGame:
-    save = read_save(data)
+def _unpickled(data: bytes, origin: Origin | None, profile: Choice = None) -> SaveGame:
+    save = read_save(data, profile=profile)
     return make_save(save, envelope_of(save)._replace(origin=origin))
 
 
@@ -149,25 +157,28 @@ def set_envelope(save: SaveGame, envelope: Envelope) -> None:
     save._envelope = envelope
 
 
-def read_save(source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | None = None) -> SaveGame:
+def read_save(
+    source: Source, lazy: bool = True, *, hints: Mapping[str, Any] | None = None, profile: Choice = None
+) -> SaveGame:
     """Open any Unreal save game from a path, bytes or a binary file.
 
     With `lazy`, large values are decoded when they are first touched. `hints` override how the structs that a tag does
     not name are read, as in `{"Players.key": "Guid"}`, or give an array of bytes a declared struct or a construct
-    as its layout.
+    as its layout. A game's `profile` is chosen from the content, unless one is given, or "none".
     """
     data, name = read_source(source)
-    hint_tree = parse_hints(hints) if hints else None
     with naming(name), _advising_salvage():
-        wrappers, payload = stack.unwrap(data, is_payload)
+        wrappers, payload, found = unwrap(data, profile)
+        hint_tree = with_profiles(hints or {}, found)
         try:
             # Only decoding everything shows whether each hint was right and was used.
             frame, properties = read_payload(payload, lazy=lazy and not hints, hints=hint_tree)
         except DecodeError as error:
             raise stack.inside(wrappers, error) from None
-    for path in hint_tree.unused() if hint_tree else ():
+    for path in [path for path in hint_tree.unused() if path in hints] if hint_tree and hints else ():
         warnings.warn(f"the hint for {path} matches no struct or byte in {name or 'the save'}", stacklevel=2)
-    return make_save(properties, Envelope(frame, wrappers, Original(payload, wrappers, data), Origin(name, data)))
+    original = Original(payload, wrappers, data)
+    return make_save(properties, Envelope(frame, wrappers, original, Origin(name, data), profile=found))
 
 
 @contextlib.contextmanager
@@ -180,6 +191,14 @@ def _advising_salvage() -> Iterator[None]:
         if ("cut off" in said or "damaged" in said) and "salvage" not in said and not is_hopeless:
             error.hint = "; ".join(filter(None, [error.hint, "`structops salvage` can recover what is left"]))
         raise
+
+
+def with_profiles(hints: Mapping[str, Any], profile: Profile | None) -> Hints | None:
+    """These hints, and where they say nothing the profile's."""
+    merged = {path: hint for path, hint in (profile.hints if profile else {}).items() if path not in hints} | dict(
+        hints
+    )
+    return parse_hints(merged) if merged else None
 
 
 def parse_hints(hints: Mapping[str, Any]) -> Hints:
