@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from archives.errors import printable
-from structops.cli.common import json_option, package_options, say, say_json
+from structops.cli.common import json_option, package_options, say, say_json, settled_options
 from structops.cli.progress import progress_bar
 from structops.documents.base import OpenOptions, counted
 
@@ -30,6 +30,7 @@ def audit(
     from structops.projects import audit as auditing  # Only on use, since every verb would pay for it.
     from structops.projects.project import ProjectState
 
+    options = settled_options(project, options)
     state = ProjectState(project, types or None, options.engine, options.usmap, lenient=True)
     if not (count := len(state.layout.own_packages)):
         raise click.ClickException(printable(f"{state.layout.root} has no packages"))

@@ -4,11 +4,13 @@ import contextlib
 import functools
 import os
 import sys
+import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from archives.containers.access import accessing
 from archives.errors import Error, printable
 from archives.io.files import FilePath, naming, read_source, write_target
 from archives.io.json_text import dump_json
@@ -22,6 +24,7 @@ from structops.profiles.table import chosen
 from structops.runtime.discovery import GROUP, ModuleEntryPoint
 from structops.tools.query.matching import Matcher
 from structops.tools.query.places import Place
+from structops.tools.settings import FILES, settings_for
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
@@ -31,6 +34,9 @@ STREAM = "-"
 ARGUMENTS = "structops.arguments"
 # And the file that --usmap names.
 MAPPINGS = "structops.mappings"
+_HINTS = "structops.hints"
+# Opening these never takes mappings, which are slow to load.
+_NOT_PACKAGES = (".sav", ".ini", ".t3d")
 
 
 def _entry_points() -> list[ModuleEntryPoint]:
@@ -66,11 +72,49 @@ def query_of(path: str) -> Query:
         return parse_query(path)
 
 
-def settled_options(file: str, options: OpenOptions) -> OpenOptions:
-    return options
+def settled_options(file: str, options: OpenOptions, *, with_mappings: bool = True) -> OpenOptions:
+    """With what a structops.toml beside or above the file says, wherever the command line says nothing."""
+    settings = settings_for(os.curdir if file == STREAM else file)
+    if not settings:
+        return options
+    taken: dict[str, Any] = {name: settings.get(name) for name in ("engine", "profile", "encoding", "aes_key")}
+    options = options._replace(**{name: value for name, value in taken.items() if getattr(options, name) is None})
+    with naming(settings[FILES][0]):
+        if "profile" in settings:
+            chosen(settings["profile"])
+        if "usmap" in settings and options.usmap is None and with_mappings:
+            if not os.path.isfile(settings["usmap"]):
+                raise Error(f"usmap: there is no file {settings['usmap']}")
+            options = options._replace(usmap=_mappings_named(settings["usmap"]))
+    if "hints" not in settings:
+        return options
+    installed = options.game_hints or (lambda save_class: ("", {}))
+    # Like a game's own, they are for all of its saves, so it is no fault that one of them matches nothing here.
+    return options._replace(game_hints=lambda name: (settings[FILES][0], {**installed(name)[1], **settings["hints"]}))
+
+
+class PackedOptions(NamedTuple):
+    """For another process. What was loaded by name is loaded again there, since it may not pickle."""
+
+    options: OpenOptions
+    usmap: str | None
+    hints: tuple[str, ...]
+
+    @classmethod
+    def of(cls, options: OpenOptions) -> "PackedOptions":
+        meta = click.get_current_context().meta
+        return cls(options._replace(usmap=None, hints={}), meta.get(MAPPINGS), meta.get(_HINTS, ()))
+
+    def unpacked(self) -> OpenOptions:
+        return self.options._replace(usmap=self.usmap and _mappings_named(self.usmap), hints=_hints_of(self.hints))
 
 
 def _parse_hints(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, object]:
+    ctx.meta[_HINTS] = given
+    return _hints_of(given)
+
+
+def _hints_of(given: tuple[str, ...]) -> dict[str, object]:
     hints = {}
     for hint in given:
         path, _, reading = hint.rpartition("=")
@@ -99,13 +143,20 @@ def _with_options(**decorators: Callable[[Any], Any]) -> Callable[[Callable[...,
                 from structops.runtime.hints import hints_for
 
                 given["game_hints"] = hints_for
-            verb(*arguments, options=OpenOptions(**given), **keywords)
+            # A container is opened in many places, so its keys hold for the whole verb, as --aes-key does.
+            with settled_keys(*keywords.get("files", ()), keywords.get("file")):
+                verb(*arguments, options=OpenOptions(**given), **keywords)
 
         for decorator in decorators.values():
             gathered = decorator(gathered)
         return gathered
 
     return decorate
+
+
+def settled_keys(*files: str | None) -> contextlib.AbstractContextManager[None]:
+    """The keys that a structops.toml has for any of these files."""
+    return accessing([key for file in filter(None, files) for key in settings_for(file).get("aes_key", ())])
 
 
 def _check_engine(ctx: click.Context, param: click.Parameter, engine: str | None) -> str | None:
@@ -116,9 +167,13 @@ def _check_engine(ctx: click.Context, param: click.Parameter, engine: str | None
 def _load_mappings(ctx: click.Context, param: click.Parameter, name: str | None) -> object:
     if name is None:
         return None
+    ctx.meta[MAPPINGS] = name
+    return _mappings_named(name)
+
+
+def _mappings_named(name: str) -> object:
     from structops.tools.schema.user_modules import load_mappings
 
-    ctx.meta[MAPPINGS] = name
     return load_mappings(name)
 
 
@@ -198,8 +253,10 @@ class Selection(NamedTuple):
         return places
 
     def read(self, file: FilePath, options: OpenOptions) -> tuple[Document, Node]:
+        """One of several files."""
         with opened(str(file), options) as document:
-            note_doubts(document)
+            for doubt in document.notes():
+                note(f"{display_name(str(file))}: {doubt}")
             return document, self.node(document)
 
 
@@ -219,7 +276,8 @@ def selection_options(verb: Callable[..., None]) -> Callable[..., None]:
 @contextlib.contextmanager
 def opened(file: str, options: OpenOptions) -> Iterator[Document]:
     """A file of any kind, with its name on every error in the block."""
-    with naming(display_name(file)):
+    options = settled_options(file, options, with_mappings=not file.lower().endswith(_NOT_PACKAGES))
+    with naming(display_name(file)), accessing(options.aes_key):
         yield open_document(read_input(file) if file == STREAM else file, options)
 
 
@@ -308,3 +366,9 @@ def note(message: str) -> None:
 def note_doubts(document: Document) -> None:
     for doubt in document.notes():
         note(doubt)
+
+
+def warn_of_doubts(document: Document) -> None:
+    """The same in a job on many files, whose run adds the file's name."""
+    for doubt in document.notes():
+        warnings.warn(doubt, stacklevel=2)

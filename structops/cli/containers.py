@@ -21,6 +21,7 @@ from structops.cli.common import (
     package_options,
     say,
     say_json,
+    settled_keys,
     write_output,
 )
 from structops.cli.progress import progress_bar
@@ -146,7 +147,8 @@ def pack(
     backup: bool,
 ) -> None:
     """Make a .pak of a folder's files, laid out as extract writes them."""
-    game = None if like is None else tool.mounted(like)
+    with settled_keys(like):
+        game = None if like is None else tool.mounted(like)
     with progress_bar() as advance:
         done = tool.pack_folder(file, output, game, pak_version, mount_point, compress, backup, advance)
     if done.backup:
@@ -154,14 +156,15 @@ def pack(
     say(f"Packed {counted(done.files, 'file')} into {output}: version {done.version}, mounted at {done.mount_point}")
 
 
-def container_info(file: str, as_json: bool, options: OpenOptions) -> None:
+def container_info(file: str, as_json: bool, options: OpenOptions, *, indent: int = 2) -> None:
     game = tool.mounted(file, options.aes_key)
     described = _described(game)
     totals = {"entries": len(game), "bytes": sum(entry.size for entry in game.entries())}
     if as_json:
         whole = {"containers": described, "not_mounted": list(map(str, game.unread))}
         say_json(
-            {"file": file, "kind": "container", **totals} | (whole if os.path.isdir(file) else described[0]), indent=2
+            {"file": file, "kind": "container", **totals} | (whole if os.path.isdir(file) else described[0]),
+            indent=indent,
         )
         return
     rows = {"File": file, "Kind": counted(len(described), "container") + ", the one that wins last"}

@@ -1,9 +1,10 @@
 """The verbs that take a whole file apart and put it together: to-json, from-json and verify."""
 
+from collections.abc import Iterator
+
 import click
 
-from archives.containers.address import holds_containers
-from archives.errors import Error, explain
+from archives.errors import Error
 from archives.io.files import naming
 from archives.io.json_text import dump_json
 from structops.cli.common import (
@@ -12,6 +13,7 @@ from structops.cli.common import (
     display_name,
     file_options,
     json_option,
+    note,
     note_doubts,
     note_interrupted,
     opened,
@@ -23,14 +25,17 @@ from structops.cli.common import (
     write_document,
     write_output,
 )
+from structops.cli.folders.running import Run, jobs_option, opened_unless_foreign, say_error
 from structops.cli.info_get import problems_to_json, summarize
 from structops.cli.json_location import placed
-from structops.cli.progress import progress_bar
-from structops.documents.base import OpenOptions
+from structops.documents.base import OpenOptions, counted
 from structops.documents.opening import JSON, document_from_json
+from structops.tools.folders import Listed, Listing
 
 # So few undecoded bytes are a flag or an id. `info` and `--json` still count them.
 _NEGLIGIBLE = 16
+# One file's, for JSON and as lines.
+_Report = tuple[dict[str, object], list[str]]
 
 
 @click.command("to-json")
@@ -68,51 +73,52 @@ def from_json(file: str, output: str, backup: bool) -> None:
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.argument("files", nargs=-1, required=True, metavar="FILE|FOLDER...")
 @json_option
+@jobs_option
 @file_options
 @click.pass_context
-def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, options: OpenOptions) -> None:
+def verify(ctx: click.Context, files: tuple[str, ...], as_json: bool, jobs: int | None, options: OpenOptions) -> None:
     """Check that files can be read and written back unchanged. A package's structure is checked too.
 
-    Of a .pak, a .utoc or a Paks folder, check the stored hashes.
+    Of a .pak, a .utoc or a Paks folder, check the stored hashes. CONTAINER::* checks the files inside.
 
     With --json, each file gets one line.
     """
-    all_sound = True
-    with progress_bar() as advance:
-        for done, file in enumerate(files):
-            advance(done, len(files))
-            report, lines = _verified(file, options)
-            advance(0, 0)
-            if as_json:
-                say_json(report)
-            elif "error" in report:
-                click.echo(f"Error: {report['error']}", err=True)
-            else:
-                for line in lines:
-                    say(line)
-            all_sound = all_sound and bool(report["identical"]) and not report.get("faults")
-    ctx.exit(0 if all_sound else 1)
+    run, total, unsound = Run(Listing(files, opens_containers=False), options, jobs), 0, 0
+    for report, lines in _reports(run, options):
+        if as_json:
+            say_json(report)
+        elif "error" in report:
+            say_error(str(report["error"]))
+        else:
+            for line in lines:
+                say(line)
+        total, unsound = total + 1, unsound + bool(not report["identical"] or report.get("faults"))
+    is_whole = run.finish(with_count=False)
+    if any(file.below for file in run.listing.files) and total > 1:
+        note(f"{total - unsound:,} of {counted(total, 'file')} passed")
+    ctx.exit(0 if is_whole and not unsound else 1)
 
 
-def _verified(file: str, options: OpenOptions) -> tuple[dict[str, object], list[str]]:
-    """One file's report, for JSON and as lines."""
-    if holds_containers(file):
+def _reports(run: Run, options: OpenOptions) -> Iterator[_Report]:
+    for file, (result, error, _) in run.outcomes(_verified):
+        yield result or ({"file": display_name(file.name), "identical": False, "error": error}, [])
+    for container in run.listing.containers:
         from structops.cli.containers import container_verified
 
-        return container_verified(file, options)
-    report: dict[str, object] = {"file": display_name(file), "identical": False}
-    note_interrupted(file)
-    try:
-        with opened(file, options._replace(lazy=False)) as document:
-            (difference, faults), problems = document.verify(), document.problems()
-            undecoded = document.undecoded()
-    except (Error, OSError) as error:
-        return report | {"error": explain(error)}, []
+        yield container_verified(container, options)
+
+
+def _verified(file: Listed, options: OpenOptions) -> _Report:
+    report: dict[str, object] = {"file": display_name(file.name)}
+    note_interrupted(file.name)
+    with opened_unless_foreign(file, options._replace(lazy=False)) as document:
+        (difference, faults), problems = document.verify(), document.problems()
+        undecoded = document.undecoded()
     report |= {"identical": difference is None, "first_difference": difference, "faults": faults}
     outcome = "identical" if difference is None else f"differs from byte 0x{difference:X}"
-    line = f"{display_name(file)}: {'malformed; ' * bool(faults)}{outcome}; opaque: {summarize(problems)}"
+    line = f"{display_name(file.name)}: {'malformed; ' * bool(faults)}{outcome}; opaque: {summarize(problems)}"
     line += f"; undecoded: {undecoded}" if sum(undecoded) > _NEGLIGIBLE else ""
     lines = [line, *(f"  not sound: {fault}" for fault in faults)]
     return report | undecoded._asdict() | problems_to_json(problems), lines

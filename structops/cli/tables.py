@@ -20,6 +20,7 @@ from structops.cli.common import (
     opened_to_change,
     package_options,
     refuse_same_file,
+    settled_options,
     write_document,
     write_output,
 )
@@ -90,7 +91,7 @@ def import_table(
         order = list(target.rows)
         with naming(display_name(rows)):
             source = sys.stdin.buffer if rows == STREAM else rows
-            done = table.import_table(target, source, encoding=encoding, usmap=options.usmap)
+            done = table.import_table(target, source, encoding=encoding, usmap=settled_options(file, options).usmap)
         summary = "rows: " + ", ".join(f"{len(names):,} {what}" for what, names in done.items())
         is_changed = any(done.values())
         if not is_changed and order != list(target.rows):

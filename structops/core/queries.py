@@ -103,6 +103,22 @@ def parse_query(text: str) -> Query:
     return query
 
 
+class Column(NamedTuple):
+    text: str
+    operand: Query | Length
+
+
+def parse_column(text: str) -> Column:
+    """A path from a match; or, as in a filter, one that starts with `@`, or its `length` or `count`."""
+    if not text.startswith(("@", "length(", "count(")):
+        return Column(text, parse_query(text))
+    parser = _Parser(text)
+    operand = parser.operand()
+    if parser.pos < len(text) or isinstance(operand, Constant):
+        parser.fail("the end")
+    return Column(text, operand)
+
+
 def split_query(text: str) -> tuple[Query, str]:
     """The query that `text` starts with, and the rest: nothing, or text that starts with `=` or `:`."""
     query = _Parser(text).query(STEP)

@@ -192,6 +192,18 @@ class Document(ABC):
         """The node at a path, or the default that the file has for it."""
         return self.root().find(steps)
 
+    def references(self) -> list[tuple[str, str]]:
+        """For `refs`: the paths in the file's own tables, each after the name of its table."""
+        return []
+
+    def may_mention(self, name: str) -> bool:
+        """False only if it is quick to tell that no value has this name in it, in any letter case."""
+        return True
+
+    def take_origin(self, other: Self) -> None:
+        """Write this one as if it had been read from where the other was."""
+        return
+
     def notes(self) -> list[str]:
         """Doubts that anyone who looks at its values should know of."""
         return []

@@ -35,7 +35,7 @@ from structops.packages.linker.files import read_pair, uexp_beside
 from structops.packages.linker.summary import is_package
 from structops.packages.linker.validate import HASH_FAULT
 from structops.packages.linker.writer import Files
-from structops.packages.package import PackageFile, open_package
+from structops.packages.package import PackageFile, open_package, share_origin
 from structops.packages.path_kinds import PackageKind
 from structops.packages.state import ExportState, state_of
 
@@ -152,6 +152,20 @@ class PackageDocument(Document):
             is_index = export.isdecimal() and export not in state.by_label
             steps += [EXPORTS, state.labels[state.export(int(export) if is_index else export).index]]
         return steps if row is None else [*steps, "$rows", row]
+
+    def references(self) -> list[tuple[str, str]]:
+        package = self.file
+        tables = {"imports": [one.path for one in package.imports], "soft paths": package.soft_paths}
+        return [(table, path) for table, paths in (tables | {"names": package.names}).items() for path in paths]
+
+    def may_mention(self, name: str) -> bool:
+        if not name.isascii() or any(name.lower() in path.lower() for _, path in self.references()):
+            return True
+        data = self._state.data.lower()
+        return any(name.lower().encode(encoding) in data for encoding in ("ascii", "utf-16-le"))
+
+    def take_origin(self, other: Self) -> None:
+        share_origin(self.file, other.file)
 
     def content(self) -> object:
         return self.file.to_files()

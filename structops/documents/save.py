@@ -1,5 +1,6 @@
 """A save game as a Document."""
 
+import io
 import warnings
 from typing import Any, Self
 
@@ -33,7 +34,9 @@ class SaveDocument(Document):
 
     @classmethod
     def open(cls, source: FileData, options: OpenOptions) -> Self:
-        save = read_save(source.data, options.lazy, hints=options.hints, profile=options.profile)
+        stream = io.BytesIO(source.data)
+        stream.name = source.name  # For the warnings.
+        save = read_save(stream, options.lazy, hints=options.hints, profile=options.profile)
         set_envelope(save, envelope_of(save)._replace(origin=source.origin()))
         origin, hints = options.game_hints(save.header.save_class or "") if options.game_hints else ("", {})
         if not hints:
@@ -95,6 +98,9 @@ class SaveDocument(Document):
         from structops.saves.json_format import save_to_json
 
         return save_to_json(self.file)
+
+    def take_origin(self, other: Self) -> None:
+        set_envelope(self.file, envelope_of(self.file)._replace(origin=envelope_of(other.file).origin))
 
     def notes(self) -> list[str]:
         frame = envelope_of(self.file).frame

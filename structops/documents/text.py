@@ -19,7 +19,7 @@ from structops.documents.text_json import INI_FORMAT, ini_from_json, t3d_from_js
 from structops.t3d.syntax import Begin, lines_of
 from structops.t3d.t3d_file import Body, Objects, T3dFile, objects_in
 from structops.textfiles.syntax import Line
-from structops.textfiles.text_file import form_of, with_origin
+from structops.textfiles.text_file import form_of, origin_of, with_origin
 
 _NOTES_SHOWN = 10
 
@@ -68,6 +68,9 @@ class TextDocument(Document):
 
     def to_json(self) -> str:
         return text_to_json(self.file)
+
+    def take_origin(self, other: Self) -> None:
+        with_origin(self.file, origin_of(other.file))
 
     def notes(self) -> list[str]:
         notes = [f"malformed, and kept as it is: {problem.reason}" for problem in self.problems()]

@@ -120,6 +120,10 @@ def _unpickled(
     return PackageFile(state_of(open_package(files, engine, mappings, name)), origin)
 
 
+def share_origin(package: PackageFile, other: PackageFile) -> None:
+    package._origin = other._origin  # noqa: SLF001
+
+
 def as_mappings(source: MappingsSource | None) -> Mappings | None:
     if isinstance(source, types.ModuleType):
         return Mappings.of(source)

@@ -124,6 +124,10 @@ def read_text_file(cls: type[F], source: Source, encoding: str | None) -> F:
         return with_origin(cls(decoded.text, form), Origin(name, data))
 
 
+def origin_of(file: TextFile) -> Origin:
+    return file._origin
+
+
 def with_origin(file: F, origin: Origin) -> F:
     file._origin = origin
     return file

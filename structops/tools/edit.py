@@ -82,7 +82,10 @@ def text_to_edit(document: Document, steps: list[Step]) -> str:
 def with_text(document: Document, steps: list[Step], text: bytes) -> Document:
     """The document as the edited text has it. After an error, the one that was given may be half changed."""
     if not steps:
-        return document_from_json(text)
+        if type(edited := document_from_json(text)) is not type(document):
+            raise EncodeError("this is the JSON of another kind of file", hint="from-json writes it to a new file")
+        edited.take_origin(document)
+        return edited
     _apply(document.root(), steps, load_json(text))
     return document
 

@@ -66,6 +66,7 @@ class Matcher:
             try:
                 place = place.child(step, self.budget)
             except Error as error:
+                self.note_if_opaque(place)
                 raise error if error.path else error.within(place.steps + spell_step(step)) from None
         return place
 
@@ -80,7 +81,7 @@ class Matcher:
         if first in (KEY, VALUE) and type(first) is str and not query.text.startswith("@"):
             is_own = element.side == VALUE and first == KEY
             if is_own or not self._child_if_any(element, first, query, 0):
-                owner = _key_of(element) if first == KEY else element
+                owner = key_of(element) if first == KEY else element
                 found = list(self._follow(owner, query, 1)) if owner else []
         if found is None:
             found = list(self._follow(element, query, 0))
@@ -102,8 +103,8 @@ class Matcher:
         step, before = query.steps[at], query.steps[at - 1] if at else None
         started: set[Place] = set()
         for place in places:
-            if type(place.value) is Opaque and not (step in (KEY, VALUE) and place.side == VALUE):
-                self._opaque[place.node.path] = None
+            if not (step in (KEY, VALUE) and place.side == VALUE):
+                self.note_if_opaque(place)
             if step == DESCENT:
                 if started.isdisjoint(place.ancestors()):
                     started.add(place.keep())
@@ -180,7 +181,7 @@ class Matcher:
                 self._false[test.text] = None
             return bool(found)
         if isinstance(test, Comparison):
-            left, right = self._operand(test.left, element), self._operand(test.right, element)
+            left, right = self.operand(test.left, element), self.operand(test.right, element)
             return any(_compare(one, test.operator, other) for one in left for other in right)
         if isinstance(test, TextTest):
             values = (_comparable(one, "") for one in self.relative(test.query, element))
@@ -189,7 +190,7 @@ class Matcher:
         results = [self.passes(one, element) for one in test.tests]
         return all(results) if test.operator == "and" else any(results) != (test.operator == "not")
 
-    def _operand(self, operand: Operand, element: Place) -> list[Any]:
+    def operand(self, operand: Operand, element: Place) -> list[Any]:
         if isinstance(operand, Constant):
             return [operand.value]
         if not isinstance(operand, Length):
@@ -202,9 +203,17 @@ class Matcher:
 
     # What to tell the user
 
+    @property
+    def has_met_opaque(self) -> bool:
+        return bool(self._opaque)
+
+    def note_if_opaque(self, place: Place) -> None:
+        if type(place.value) is Opaque:
+            self._opaque[place.node.path] = None
+
     def nothing(self, query: Query) -> PathError:
         """The error for a query with no match."""
-        reasons = [self._why(text) for text, is_found in self._is_found.items() if not is_found]
+        reasons = list(filter(None, self.tried().values()))
         if error := self._last_error(query.text):
             reasons.append(str(error))
         return PathError(f"{quote(query.text)} matches nothing", hint="; ".join([*reasons, *self._skipped()]) or None)
@@ -213,8 +222,12 @@ class Matcher:
         """How many values have been left out because they lack a step of the query."""
         return self._misses.get(query.text, Counter()).total()
 
+    def tried(self) -> dict[str, str | None]:
+        """Each path of a filter or a column, with what to say if no element has had it."""
+        return {text: None if is_found else self._why(text) for text, is_found in self._is_found.items()}
+
     def notes(self) -> list[str]:
-        notes = [self._why(text) for text, is_found in self._is_found.items() if not is_found]
+        notes = list(filter(None, self.tried().values()))
         notes += [f"{text} alone also matches where it is false; {text} == true does not" for text in self._false]
         return notes + self._skipped()
 
@@ -251,7 +264,7 @@ def _surely_lacks(place: Place, step: Step) -> bool:
     return type(value) is (list if isinstance(step, str) else bytearray)
 
 
-def _key_of(element: Place) -> Place | None:
+def key_of(element: Place) -> Place | None:
     """Of the innermost map that it is in. Failing that, its name, as for an export or an ini section."""
     key = next((place.key() for place in (element, *element.ancestors()) if place.side == VALUE), None)
     if key or not isinstance(element.name, str):

@@ -90,6 +90,8 @@ class Search:
         self._name = None if name is None else name.lower()
         self._named: dict[str, bool] = {}
         self._budget = UnpackBudget()
+        # The values so far that could be searched only as bytes.
+        self.opaque: list[Node] = []
         self._has_values = bool(values)
         self._texts = [value.lower() for value in values if isinstance(value, str)]
         self._guids = [value for value in values if isinstance(value, Guid)]
@@ -114,7 +116,10 @@ class Search:
         lists_all = self._name is None and not self._has_values
         looks_here = is_named or not self._has_values
         if (children := branches(kind, value)) is None:
-            data = value.data if type(value) is Opaque else value
+            data = value
+            if type(value) is Opaque:
+                data = value.data
+                self.opaque.append(Node(kind, value, steps))
             if lists_all:
                 yield from [Hit(Node(kind, value, steps))] if value or not steps.endswith(f".{TAIL}") else ()
             elif isinstance(data, bytes | bytearray):
