@@ -35,14 +35,22 @@ def no_payload(layers: Sequence[Wrapper], data: bytes) -> DecodeError:
 
 
 def peel(
-    data: bytes, is_payload: Callable[[bytes], bool], games: Sequence[type[Wrapper]] = ()
+    data: bytes,
+    is_payload: Callable[[bytes], bool],
+    games: Sequence[type[Wrapper]] = (),
+    stop_at: Callable[[bytes], object] = lambda data: False,
 ) -> tuple[tuple[Wrapper, ...], bytes]:
-    """As `unwrap`, whatever is left once no wrapper is recognised. `games` are a profile's own wrappers."""
+    """As `unwrap`, whatever is left once no wrapper is recognised.
+
+    `games` are a profile's own wrappers. No built-in one is tried on data that `stop_at` accepts.
+    """
     layers: list[Wrapper] = []
     try:
         while len(layers) <= MAX_LAYERS:
             # A user's wrapper sees the data even if it looks like a payload, which may be scrambled further in.
             found = _first_match(data, [own for own in (*REGISTERED.values(), *games) if own not in map(type, layers)])
+            if not found and stop_at(data):
+                return tuple(layers), data
             if not found and is_payload(data):
                 found = PackedBody.unwrap(data) or GameFooter.after_plain(data)
             elif not found and (found := _built_in_match(data)):

@@ -7,6 +7,8 @@ names into kinds. All of it is built as tags are met, and none of it is shared b
 from __future__ import annotations
 
 import weakref
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, Protocol
 
 from archives.archive import Policy, Untagged, as_string
@@ -33,6 +35,8 @@ class Catalog:
 
     # What reads and writes its structs, if they have no tags.
     untagged: Untagged | None = None
+    # What makes the kind of each of a game's own native structs, by its name.
+    natives: Mapping[str, Callable[[TypeName, PropertySite], Kind[Any]]] = MappingProxyType({})
 
     def __init__(self, versions: Versions, *, names: Policy = as_string, objects: Policy = as_string) -> None:
         self.versions = versions
@@ -42,7 +46,7 @@ class Catalog:
         self.full_names: dict[str, tuple[TypeName, ...]] = {}
         # Held weakly, so that the input goes with the last value that needs it and not at the next collection.
         self.deferred: list[weakref.ref[Undecoded]] = []
-        # For the catalog of a package's declared kinds: each class's members, which go when the package does.
+        # What goes when the file does: each declared class's members in a package, and a profile's made-up tags.
         self.bindings: dict[Any, Any] = {}
         self.layouts: dict[tuple[str, Hints | None], StructInfo] = {}
         # How many arrays of bytes this catalog's values are nested in.

@@ -20,6 +20,7 @@ from structops.documents.detect_text import open_text
 from structops.documents.opening import CONTAINER, JSON, PACKAGE, PYTHON, SAVE, SETTINGS, TABLE, open_document
 from structops.packages.linker.summary import MAGIC, PACKAGE_SUFFIXES, is_package
 from structops.packages.unversioned.usmap import is_usmap
+from structops.profiles.table import recognised
 from structops.saves.payload import is_payload
 
 _TEXT, _BINARY, _PART, _OTHER = "text", "binary data", "a part of a package", "a file of another type"
@@ -66,7 +67,7 @@ def is_large_and_foreign(path: FilePath) -> bool:
 def _type_of(path: FilePath) -> str:
     head, tail = read_ends(path)
     named = _BY_SUFFIX.get(os.path.splitext(path)[1].lower())
-    if is_payload(head):
+    if is_payload(head) or recognised(head):
         return SAVE
     if is_package(head):
         return PACKAGE

@@ -45,7 +45,10 @@ class SaveDocument(Document):
         hints = {path: reading for path, reading in hints.items() if path not in options.hints} | dict(options.hints)
         try:
             _, properties = read_payload(
-                _original(save).payload, lazy=False, hints=with_profiles(hints, envelope_of(save).profile)
+                _original(save).payload,
+                lazy=False,
+                hints=with_profiles(hints, envelope_of(save).profile),
+                profile=envelope_of(save).profile,
             )
         except Error as error:
             warnings.warn(f"the hints of {origin} do not fit, and are left out: {error}", stacklevel=2)
@@ -65,6 +68,7 @@ class SaveDocument(Document):
     def info(self) -> list[InfoLine]:
         save, header, (payload, _, file) = self.file, self.file.header, _original(self.file)
         is_stated = header.save_game_version != HEADERLESS
+        layout = envelope_of(save).frame.layout
         versions = f"UE4 {header.ue4_version}" + (f", UE5 {header.ue5_version}" if header.ue5_version else "")
         numbers = {
             "save_game_version": header.save_game_version if is_stated else None,
@@ -73,16 +77,25 @@ class SaveDocument(Document):
             "custom_versions": {str(guid): number for guid, number in header.custom_versions} if is_stated else {},
         }
         kind = f"save game (GVAS version {header.save_game_version})" if is_stated else "headerless save game"
-        engine = f"{header.engine} {header.engine.branch}".strip() if is_stated else "not stated"
+        kind = "save game in a layout of the game's own" if layout and not is_stated else kind
+        has_engine = is_stated or bool(header.engine.major)
+        engine = f"{header.engine} {header.engine.branch}".strip() if has_engine else "not stated"
         size = counted(len(file), "byte") + (f", {len(payload):,} unwrapped" if save.wrappers else "")
         return [
             InfoLine("Kind", kind, {"kind": "save"}),
             *([InfoLine("Profile", save.profile, {"profile": save.profile})] if save.profile else []),
             InfoLine("Class", header.save_class or "not stated", {"save_class": header.save_class}),
-            InfoLine("Engine", engine, {"engine": str(header.engine) if is_stated else None}),
+            InfoLine("Engine", engine, {"engine": str(header.engine) if has_engine else None}),
             InfoLine(
                 "Versions",
-                versions + (f", {len(header.custom_versions)} custom" if is_stated else " (inferred)"),
+                versions
+                + (
+                    f", {len(header.custom_versions)} custom"
+                    if is_stated
+                    else ""
+                    if layout and has_engine
+                    else " (inferred)"
+                ),
                 numbers,
             ),
             InfoLine("Wrapper", describe_layers(save.wrappers), {"wrappers": [str(layer) for layer in save.wrappers]}),
@@ -105,7 +118,8 @@ class SaveDocument(Document):
     def notes(self) -> list[str]:
         frame = envelope_of(self.file).frame
         is_doubtful = not frame.has_properties or (frame.preamble and not frame.preamble_lengths)
-        return [str(frame.problems(None)[0])] if is_doubtful else []
+        notes = [frame.layout.note] if frame.layout and frame.layout.note else []
+        return [str(frame.problems(None)[0])] if is_doubtful else notes
 
     def content(self) -> object:
         return self.file.payload(), self.file.wrappers
@@ -114,6 +128,8 @@ class SaveDocument(Document):
         if value is not self.file:
             return []
         frame = envelope_of(value).frame
+        if frame.layout:
+            return [Area(WRAPPER, kept_by(value.wrappers)), Area("header", frame.header_bytes())]
         return [
             Area(WRAPPER, kept_by(value.wrappers)),
             Area("header", frame.header_bytes()),
@@ -124,7 +140,7 @@ class SaveDocument(Document):
     def compared_areas(self, kind: Kind[Any], value: Any) -> list[Area]:
         if value is not self.file:
             return []
-        header, preamble, lengths, control, trailer, _ = envelope_of(value).frame
+        header, preamble, lengths, control, trailer, *_ = envelope_of(value).frame
         return [
             Area("class", self.title, lambda name: self._store(header=header._replace(save_class=name))),
             Area("versions", _versions(header)),
@@ -152,6 +168,8 @@ class SaveDocument(Document):
         if node.value is not self.file:
             return Overhead()
         frame = envelope_of(self.file).frame
+        if frame.layout:
+            return Overhead("the game's own layout")
         header = frame.properties_offset - len(frame.preamble)
         return Overhead("end mark", {"header": header, "preamble": len(frame.preamble), "trailer": len(frame.trailer)})
 

@@ -279,7 +279,8 @@ class InnerTagArrayKind(ArrayKind):
         self.inner = Tag(TagFields(type_name.reading or site.name, type_name.param(0)), self.element)
 
     def read(self, ar: Reader) -> Any:
-        count, inner = ar.count(), self.inner
+        # A game with a name table of its own reads its structs itself, and its tags are not the catalog's bytes.
+        count, inner = ar.count(), self.inner.under(ar) if ar.untagged else self.inner
         start = ar.advance(len(inner.blank), "the array's inner tag")
         first = ar.pos
         values = self.element.read_many(ar, count) if count else []

@@ -54,6 +54,8 @@ class StructKind(TaggedStruct, tag="StructProperty"):
         label = type_name.reading or type_name.param(0).name
         if not label:
             return UnnamedStructKind(type_name, site)
+        if label in site.catalog.natives:
+            return site.catalog.natives[label](type_name, site)
         native = NATIVES.get(label) if type_name.reading else native_for(type_name)
         is_too_old = native and native.since and not has_change(site.catalog.versions, native.since)
         if native is None or (is_too_old and not type_name.reading):

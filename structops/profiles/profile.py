@@ -1,14 +1,21 @@
 """Profile: what one game or save plugin needs, beyond what the engine itself writes."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from types import MappingProxyType
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from archives.errors import DecodeError
+from archives.archive import Policy, as_string
+from archives.errors import DecodeError, SchemaError, quote
 from archives.memory import Reader
 from archives.save_header import MAGIC, SaveHeader
+from archives.versions import Versions
 from archives.wrappers.base import Wrapper
+
+if TYPE_CHECKING:
+    from structops.profiles.fields import Fields, Layout
 
 
 class Profile:
@@ -25,9 +32,22 @@ class Profile:
     # As `read_save` takes them: structs that tags do not name, and layouts for arrays of bytes. They are for all of the
     # game's saves, so one may match nothing. They do not make a lazy read decode everything, and a user's go first.
     hints: ClassVar[Mapping[str, Any]] = MappingProxyType({})
+    # Its structs that have serializers of their own, by name.
+    natives: ClassVar[Mapping[str, Layout]] = MappingProxyType({})
+    # How it stores a reference to an object. A function has to be a staticmethod here.
+    reference: Policy = staticmethod(as_string)
+    # A doubt that anyone who looks at its values should know of.
+    note: ClassVar[str] = ""
+
+    @property
+    def has_own_values(self) -> bool:
+        """Whether some of an ordinary save's values are stored in a way that only it knows."""
+        return bool(self.natives) or self.reference is not as_string
 
     def recognises(self, data: bytes) -> bool:
-        """Whether this is the game's. It is asked of the file, and then of what the built-in wrappers hold."""
+        """Whether this is the game's. It is asked of the file, and then of what each built-in wrapper holds."""
+        if self.header_of(data):
+            return True
         if not (self.save_classes and data.startswith(MAGIC)):
             return False
         try:
@@ -35,3 +55,15 @@ class Profile:
         except DecodeError:
             return False
         return any(fnmatchcase(stated, pattern) for pattern in self.save_classes)
+
+    def header_of(self, payload: bytes) -> SaveHeader | None:
+        """If these bytes are in the layout that `serialize` has, the versions that their properties follow."""
+        return None
+
+    def serialize(self, fields: Fields, header: SaveHeader) -> None:
+        """Load or save a whole payload that is not an ordinary save, such as a table of objects."""
+        raise NotImplementedError(f"{type(self).__name__} does not define serialize")
+
+    def versions_named(self, name: str) -> Versions:
+        """For a game that keeps old objects as they were: what the start of a label like `42.1009/Item` stands for."""
+        raise SchemaError(f"the profile {self.name} has no versions called {quote(name)}")

@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import pkgutil
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -32,6 +33,7 @@ class Row(NamedTuple):
 
 
 _ROWS = {
+    "satisfactory": Row(re.compile(rb"[\2-\x3f]\0\0\0[\x15-\xff]\0\0\0").match, "satisfactory:Satisfactory"),
     "palworld": Row(
         lambda data: data[8:11] == b"CNK" or data.find(b"/Script/Pal.", 0, _HEADER) > 0, "palworld:Palworld"
     ),

@@ -36,6 +36,8 @@ class Envelope(NamedTuple):
     # For a save from JSON. Otherwise they are worked out from the original, when they are wanted.
     checks: Checks | None = None
     profile: Profile | None = None
+    # Whether the user named the profile.
+    is_profile_given: bool = False
 
     @classmethod
     def of(cls, header: SaveHeader) -> "Envelope":
@@ -43,6 +45,8 @@ class Envelope(NamedTuple):
         return cls(Frame(header, control=b"\0" if header.versions().tag_extensions else b""))
 
     def with_header(self, header: SaveHeader) -> "Envelope":
+        if self.frame.layout:
+            raise EncodeError(f"a save in the layout of {self.frame.layout.name} cannot be given another header")
         old, control = self.frame, self.of(header).frame.control
         if old.problems(None) and old.header.versions().layout != header.versions().layout:
             cause = "the class's own bytes around the properties cannot be rewritten for another engine"
@@ -55,17 +59,23 @@ class Envelope(NamedTuple):
         old = self.frame.header
         if Versions.of_engine(engine).engine[:2] == old.engine[:2]:
             return self
+        if self.frame.layout:
+            raise EncodeError(
+                f"a save in the layout of {self.frame.layout.name} cannot be rewritten for another engine"
+            )
         new = stock_header(engine, class_path or old.save_class or "")
         own = tuple(entry for entry in old.custom_versions if not is_stock_version(entry[0]))
         return self.with_header(new._replace(custom_versions=new.custom_versions + own))
 
     def checks_for_json(self, properties: Bag) -> Checks | None:
-        if self.checks or not self.original:
+        if self.checks or self.frame.layout or not self.original:
             return self.checks
         return checks_of(self.original.payload, properties, self.frame, self.wrappers)
 
     def put_right(self, payload: bytes, properties: Bag | None, *, warn: bool) -> bytes:
         """If the payload has been edited, with the sizes and checksums among its properties describing it again."""
+        if self.frame.layout:  # Its profile knows every size and checksum.
+            return payload
         if self.checks and zlib.crc32(payload) != self.checks.crc32:
             links = self.checks.links
         elif not self.checks and self.original and payload != self.original.payload:
@@ -100,10 +110,14 @@ class Envelope(NamedTuple):
         del payload
         try:
             unwrapped = unwrap(data, choice_of(self.profile)).payload
-            has_properties = read_payload(unwrapped, lazy=True, hints=None).frame.has_properties
+            frame = read_payload(unwrapped, lazy=True, hints=None, profile=self.frame.layout).frame
         except Error as error:
             raise EncodeError(f"the new file would not open again: {error}") from None
-        if _fingerprint(unwrapped) != expected or has_properties != self.frame.has_properties:
+        if (
+            _fingerprint(unwrapped) != expected
+            or frame.has_properties != self.frame.has_properties
+            or frame.layout is not self.frame.layout
+        ):
             raise EncodeError("the new file would not unwrap to the same payload")
         return data
 

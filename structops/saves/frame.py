@@ -9,6 +9,7 @@ from archives.save_header import HEADERLESS, USUAL_END, SaveHeader
 from archives.wrappers.length_fields import LengthField, update_lengths
 from structops.core.opaque import Problem
 from structops.core.tags.format import CONTROL_HAS_OPERATION
+from structops.profiles.profile import Profile
 
 # UObject::Serialize ends with a bool that says whether the object's GUID follows.
 PLAIN_TRAILER = bytes(4)
@@ -23,6 +24,8 @@ class Frame(NamedTuple):
     trailer: bytes = PLAIN_TRAILER
     # If not, there is no end mark either, and the trailer is the class's whole body.
     has_properties: bool = True
+    # The profile that reads and writes the whole payload, if that is in a game's own layout.
+    layout: Profile | None = None
 
     @property
     def properties_offset(self) -> int:
@@ -30,6 +33,8 @@ class Frame(NamedTuple):
 
     def around(self, properties: Writer) -> bytes:
         """The whole payload."""
+        if self.layout:
+            raise EncodeError(f"a save in the layout of {self.layout.name} cannot hold a declared class")
         if not self.has_properties:
             if bytes(properties) + PLAIN_TRAILER != USUAL_END:
                 raise EncodeError("this save's class writes a layout of its own, which has no place for properties")
@@ -41,7 +46,7 @@ class Frame(NamedTuple):
 
     def check(self) -> None:
         """Refuse a frame that could not be read back."""
-        if not self.has_properties:
+        if self.layout or not self.has_properties:
             return
         operation = self.control[:1] and self.control[0] & CONTROL_HAS_OPERATION
         size = 0 if not self.header.versions().tag_extensions else 2 if operation else 1

@@ -16,15 +16,16 @@ from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from archives.wrappers.length_fields import LengthField
 from structops.core.bag import make_bag
-from structops.core.catalog import ROOT, Catalog
+from structops.core.catalog import ROOT
 from structops.core.shape import Shape
 from structops.core.type_table import JsonOutput, TypeTable, load_table
+from structops.profiles.profile import Profile
 from structops.profiles.table import NONE, chosen
 from structops.saves.checks import Checks
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import PLAIN_TRAILER, Frame
-from structops.saves.payload import is_payload, root_kind
-from structops.saves.save import SaveGame, envelope_of, make_save, set_envelope
+from structops.saves.payload import catalog_for, is_payload, root_kind
+from structops.saves.save import SaveGame, as_ordinary, envelope_of, make_save, set_envelope
 
 FORMAT = "structops-save"
 VERSION = 1
@@ -70,10 +71,15 @@ class _Document(Strict):
     has_properties: bool = True
     checks: Checks | None = None
     profile: str | None = None
+    # Whether `properties` are the fields of the profile's own layout.
+    is_game_layout: bool = False
 
 
 def save_to_json(save: SaveGame) -> str:
     """The whole save as JSON text that `save_from_json` turns back into the same file."""
+    given = envelope_of(save)
+    # A save that opens with no profile has the same JSON with one, unless that was asked for.
+    save = save if given.is_profile_given else as_ordinary(save)
     payload = save.payload()
     out = JsonOutput()
     properties = root_kind(save).to_json(save, out)
@@ -91,8 +97,9 @@ def save_to_json(save: SaveGame) -> str:
         tuple(map(msgspec.to_builtins, save.wrappers)),
         _packed(envelope_of(save), payload),
         frame.has_properties,
-        envelope_of(save).checks_for_json(save),
+        given.checks_for_json(save),
         _needed_profile(envelope_of(save)),
+        bool(frame.layout),
     )
     return dump_json(msgspec.to_builtins(document) | {"properties": properties}, indent=2) + "\n"
 
@@ -109,10 +116,12 @@ def save_from_json(text: str | bytes) -> SaveGame:
 
 
 def _build(document: _Document) -> SaveGame:
-    frame = _frame(document)
     with within(".profile"):
         profile = chosen(document.profile or NONE)
-    catalog = Catalog(frame.header.versions())
+        if document.is_game_layout and (not profile or type(profile).serialize is Profile.serialize):
+            raise DecodeError("is_game_layout needs a profile that has a layout")
+    frame = _frame(document, profile if document.is_game_layout else None)
+    catalog = catalog_for(frame.header.versions(), profile)
     with within("types"):
         load_table(document.types, catalog)
     properties = root_kind(make_bag(Shape(catalog.layout(ROOT), ()), [])).from_json(document.properties)
@@ -124,7 +133,9 @@ def _build(document: _Document) -> SaveGame:
         )
         for index, layer in enumerate(document.wrappers)
     )
-    save = make_save(properties, Envelope(frame, wrappers, checks=document.checks, profile=profile))
+    save = make_save(
+        properties, Envelope(frame, wrappers, checks=document.checks, profile=profile, is_profile_given=True)
+    )
     if packed := document.packed:
         payload = save.payload()
         if _digest(payload, wrappers, packed.file) == packed.sha256:
@@ -135,7 +146,12 @@ def _build(document: _Document) -> SaveGame:
 def _needed_profile(envelope: Envelope) -> str | None:
     """One that only gives hints leaves no mark on the JSON."""
     profile = envelope.profile
-    return profile.name if profile and any(type(layer) in profile.wrappers for layer in envelope.wrappers) else None
+    is_needed = profile and (
+        envelope.frame.layout
+        or profile.has_own_values
+        or any(type(one) in profile.wrappers for one in envelope.wrappers)
+    )
+    return profile.name if profile and is_needed else None
 
 
 def _header_to_json(header: SaveHeader) -> _Header:
@@ -149,7 +165,7 @@ def _header_to_json(header: SaveHeader) -> _Header:
     )
 
 
-def _frame(document: _Document) -> Frame:
+def _frame(document: _Document, layout: Profile | None) -> Frame:
     given, engine = document.header, document.header.engine
     with within(".header"):
         branch = string_from_json(engine.branch, "the branch")
@@ -167,7 +183,13 @@ def _frame(document: _Document) -> Frame:
         with within(f".{place}"):
             raw[place] = bytes_from_json(getattr(document, place))
     frame = Frame(
-        header, raw["preamble"], document.preamble_lengths, raw["control"], raw["trailer"], document.has_properties
+        header,
+        raw["preamble"],
+        document.preamble_lengths,
+        raw["control"],
+        raw["trailer"],
+        document.has_properties,
+        layout,
     )
     frame.check()
     return frame

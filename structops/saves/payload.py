@@ -1,5 +1,6 @@
 """Reading an unwrapped save: its header, or for a headerless one its likely versions, and then its properties."""
 
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from structops.core.node import Node
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct, kind_of_bag
 from structops.core.tags.reader import read_tagged
+from structops.profiles.profile import Profile
 from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.preamble import find_start, is_tag_start, preamble_lengths, short_text, usual_start
 
@@ -39,6 +41,10 @@ def encode_payload(frame: Frame, properties: Bag) -> bytes:
     writer = kind.layout.catalog.writer()
     writer.borrowed = [] if kind.layout.catalog.deferred else None
     try:
+        if frame.layout:
+            from structops.saves.game_layout import write_layout
+
+            return write_layout(frame.layout, frame.header, properties)
         kind.write(writer, properties)
     except RecursionError:
         raise EncodeError("the values are nested too deeply, or one contains itself") from None
@@ -49,8 +55,17 @@ def is_payload(data: bytes) -> bool:
     return data.startswith(MAGIC) or headerless_start(data) is not None
 
 
-def read_payload(data: bytes, *, lazy: bool, hints: Hints | None) -> Payload:
+def read_payload(data: bytes, *, lazy: bool, hints: Hints | None, profile: Profile | None = None) -> Payload:
     defer_over = _DEFER_OVER if lazy else NEVER
+    if profile and (stated := profile.header_of(data)):
+        from structops.saves.game_layout import read_layout
+
+        try:
+            return Payload(Frame(stated, layout=profile), read_layout(data, profile, stated, defer_over, hints))
+        except DecodeError as error:
+            if not is_payload(data):
+                raise
+            warnings.warn(f"the profile {profile.name} cannot read this save's own data: {error}", stacklevel=2)
     if data.startswith(MAGIC):
         ar = Reader(data)
         try:
@@ -60,7 +75,7 @@ def read_payload(data: bytes, *, lazy: bool, hints: Hints | None) -> Payload:
         except DecodeError as error:
             raise _cut_off(DecodeError(f"in the header, {error.cause}", offset=error.offset, hint=error.hint)) from None
         try:
-            return _read_body(data, ar.pos, header, defer_over, hints)
+            return _read_body(data, ar.pos, header, defer_over, hints, profile)
         except DecodeError as error:
             from structops.saves.own_body import own_body
 
@@ -71,17 +86,27 @@ def read_payload(data: bytes, *, lazy: bool, hints: Hints | None) -> Payload:
     found = headerless_start(data)
     assert found is not None
     save_class, start = found
-    return _read_body(data, start, _infer_header(data, start, save_class), defer_over, hints)
+    return _read_body(data, start, _infer_header(data, start, save_class), defer_over, hints, profile)
 
 
-def _read_body(data: bytes, start: int, header: SaveHeader, defer_over: int, hints: Hints | None) -> Payload:
-    versions = header.versions()
-    ar = Reader(data, versions)
+def catalog_for(versions: Versions, profile: Profile | None) -> Catalog:
+    if not (profile and (profile.has_own_values or type(profile).versions_named is not Profile.versions_named)):
+        return Catalog(versions)
+    from structops.profiles.catalog import GameCatalog
+
+    return GameCatalog(versions, profile)
+
+
+def _read_body(
+    data: bytes, start: int, header: SaveHeader, defer_over: int, hints: Hints | None, profile: Profile | None = None
+) -> Payload:
+    catalog = catalog_for(header.versions(), profile)
+    ar = Reader(data, catalog.versions, objects=catalog.objects)
     ar.defer_over = defer_over
     try:
         found = find_start(ar, usual_start(data, start, header))
         ar.pos = found.tags
-        properties = make_bag(*read_tagged(ar, Catalog(versions).layout(ROOT, hints)))
+        properties = make_bag(*read_tagged(ar, catalog.layout(ROOT, hints)))
         if header.save_class is not None and ar.remaining < len(PLAIN_TRAILER):
             raise DecodeError(f"the trailer needs 4 bytes, {ar.remaining} are left", offset=ar.pos)
     except DecodeError as error:

@@ -11,7 +11,7 @@ from archives.errors import DecodeError, EncodeError
 from archives.io.file_types import NotASaveError
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
 from archives.io.origin import Origin
-from archives.save_header import SaveHeader
+from archives.save_header import HEADERLESS, SaveHeader
 from archives.stock_save_header import FIRST_WITH_CLASS_PATH
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
@@ -106,6 +106,8 @@ class SaveGame(Bag, PathAccess):
         from structops.migrations.engine_version import ROUNDING, Rewriter
         from structops.reflection.session import Change
 
+        if (ordinary := as_ordinary(self)) is not self:
+            return ordinary.for_engine(engine, types=types, lenient=lenient, report=report)
         types, stated = types or {}, self.header.save_class or ""
         envelope = self._envelope.for_engine(engine, types.get(stated))
         header = envelope.frame.header
@@ -126,7 +128,8 @@ class SaveGame(Bag, PathAccess):
         return make_save(super().copy(), self._envelope)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self.to_bytes(), self._envelope.origin, choice_of(self._envelope.profile))
+        envelope = self._envelope
+        return _unpickled, (self.to_bytes(), envelope.origin, choice_of(envelope.profile), envelope.is_profile_given)
 
     __rich_repr__, _repr_pretty_ = rich_repr, repr_pretty
 
@@ -144,9 +147,9 @@ def make_save(properties: Bag, envelope: Envelope) -> SaveGame:
     return save
 
 
-def _unpickled(data: bytes, origin: Origin | None, profile: Choice = None) -> SaveGame:
+def _unpickled(data: bytes, origin: Origin | None, profile: Choice = None, is_given: bool = False) -> SaveGame:
     save = read_save(data, profile=profile)
-    return make_save(save, envelope_of(save)._replace(origin=origin))
+    return make_save(save, envelope_of(save)._replace(origin=origin, is_profile_given=is_given))
 
 
 def envelope_of(save: SaveGame) -> Envelope:
@@ -172,13 +175,22 @@ def read_save(
         hint_tree = with_profiles(hints or {}, found)
         try:
             # Only decoding everything shows whether each hint was right and was used.
-            frame, properties = read_payload(payload, lazy=lazy and not hints, hints=hint_tree)
+            frame, properties = read_payload(payload, lazy=lazy and not hints, hints=hint_tree, profile=found)
         except DecodeError as error:
             raise stack.inside(wrappers, error) from None
     for path in [path for path in hint_tree.unused() if path in hints] if hint_tree and hints else ():
         warnings.warn(f"the hint for {path} matches no struct or byte in {name or 'the save'}", stacklevel=2)
     original = Original(payload, wrappers, data)
-    return make_save(properties, Envelope(frame, wrappers, original, Origin(name, data), profile=found))
+    return make_save(properties, Envelope(frame, wrappers, original, Origin(name, data), None, found, bool(profile)))
+
+
+def as_ordinary(save: SaveGame) -> SaveGame:
+    """If a profile has read a GVAS save's own data, that save with the data as bytes, as it is with no profile."""
+    envelope = envelope_of(save)
+    if not envelope.frame.layout or save.header.save_game_version == HEADERLESS:
+        return save
+    frame, properties = read_payload(save.payload(), lazy=True, hints=None)
+    return make_save(properties, envelope._replace(frame=frame, profile=None))
 
 
 @contextlib.contextmanager
@@ -195,9 +207,8 @@ def _advising_salvage() -> Iterator[None]:
 
 def with_profiles(hints: Mapping[str, Any], profile: Profile | None) -> Hints | None:
     """These hints, and where they say nothing the profile's."""
-    merged = {path: hint for path, hint in (profile.hints if profile else {}).items() if path not in hints} | dict(
-        hints
-    )
+    own = profile.hints if profile else {}
+    merged = {path: hint for path, hint in own.items() if path not in hints} | dict(hints)
     return parse_hints(merged) if merged else None
 
 

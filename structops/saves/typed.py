@@ -28,7 +28,7 @@ from structops.reflection.heap import identity_of
 from structops.reflection.schema import UNKNOWN_PACKAGE, Schema, schemas
 from structops.reflection.session import Change, Session
 from structops.saves.envelope import Envelope
-from structops.saves.save import SaveGame, envelope_of, read_save
+from structops.saves.save import SaveGame, as_ordinary, envelope_of, read_save
 
 O = TypeVar("O", bound=Object)  # noqa: E741
 
@@ -56,7 +56,10 @@ def load_game(
     """
     data, name = read_source(source)
     with naming(name):
-        envelope = envelope_of(read_save(data))._replace(origin=Origin(name, data))
+        envelope = envelope_of(as_ordinary(read_save(data)))._replace(origin=Origin(name, data))
+        if envelope.frame.layout:
+            cause = f"the save is in the layout of {envelope.frame.layout.name}, and is not one object"
+            raise OtherClassError(cause, hint="read_save opens it")
         header, session = envelope.frame.header, Session.for_loading(cls, redirects, lenient, report, save_game_only)
         if session.redirects and header.save_class:
             now = str(session.redirects.resolve("class", FullName.parse(header.save_class)))
@@ -177,7 +180,7 @@ def _envelope_for(obj: Any, engine: str | None, header: SaveHeader | SaveGame | 
     if engine and header is not None:
         raise SchemaError("give an engine or a header, not both")
     if isinstance(header, SaveGame):
-        return envelope_of(header)
+        return envelope_of(as_ordinary(header))
     loaded: Envelope | None = obj.__origin__
     if header is not None:
         return loaded.with_header(header) if loaded else Envelope.of(header)

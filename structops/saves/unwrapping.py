@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from archives.errors import DecodeError
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from structops.profiles.profile import Profile
@@ -16,23 +17,39 @@ class Unwrapped(NamedTuple):
 
     @property
     def is_readable(self) -> bool:
-        return is_payload(self.payload)
+        return is_payload(self.payload) or bool(self.profile and self.profile.header_of(self.payload))
 
 
 def peel(data: bytes, choice: Choice) -> Unwrapped:
     """Whatever is left once no wrapper is recognised."""
-    profile = recognised(data) if choice is None else chosen(choice)
-    wrappers, payload = stack.peel(data, is_payload, profile.wrappers if profile else ())
-    if choice is None and not profile and wrappers and (profile := recognised(payload)) and profile.wrappers:
-        inner, payload = stack.peel(payload, is_payload, profile.wrappers)
-        wrappers += inner
-    return Unwrapped(wrappers, payload, profile)
+    outer: tuple[Wrapper, ...] = ()
+    if choice is not None:
+        profile = chosen(choice)
+    else:
+        profile = None
+
+        def is_recognised(inside: bytes) -> bool:
+            nonlocal profile
+            return bool(profile := recognised(inside))
+
+        outer, data = stack.peel(data, is_payload, stop_at=is_recognised)
+        if not profile:
+            return Unwrapped(outer, data, None)
+    try:
+        own = profile or Profile()
+        inner, data = stack.peel(data, is_payload, own.wrappers, own.header_of)
+    except DecodeError as error:
+        raise stack.inside(outer, error) from None
+    return Unwrapped(outer + inner, data, profile)
 
 
 def unwrap(data: bytes, choice: Choice) -> Unwrapped:
     found = peel(data, choice)
     if not found.is_readable:
-        raise stack.no_payload(found.wrappers, found.payload)
+        error = stack.no_payload(found.wrappers, found.payload)
+        if choice is not None and found.profile:
+            error.hint = f"the profile {found.profile.name} does not recognise it either"
+        raise error
     return found
 
 
