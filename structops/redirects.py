@@ -60,7 +60,8 @@ class Redirects:
 
     def __init__(self) -> None:
         self._rules: list[_Rule] = []
-        self._resolved: dict[tuple[What, FullName], FullName] = {}
+        self._resolved: dict[tuple[What, FullName], list[FullName]] = {}
+        self._properties: dict[tuple[FullName, bool], list[str]] = {}
 
     def add(
         self,
@@ -82,6 +83,7 @@ class Redirects:
         changes = {_entry(before).lower(): _entry(after) for before, after in (value_changes or {}).items()}
         self._rules.append(_Rule(what, old, new if match_substring else new or old, match_substring, changes))
         self._resolved.clear()
+        self._properties.clear()
         try:
             self.resolve(what, FullName.parse(old))
             for entry in changes if what == "enum" else ():
@@ -102,17 +104,16 @@ class Redirects:
         return len(self._rules)
 
     def resolve(self, what: What, name: FullName) -> FullName:
+        return self._chain(what, name)[-1]
+
+    def _chain(self, what: What, name: FullName) -> list[FullName]:
         if (what, name) not in self._resolved:
             self._resolved[what, name] = self._follow(what, name)
         return self._resolved[what, name]
 
     def property_name(self, name: FullName, of_object: bool) -> str:
         """A property's redirect may name its owner as that is called now, or as it once was."""
-        what: What = "class" if of_object else "struct"
-        formers = (FullName.parse(rule.old) for rule in self._rules if rule.what == what and not rule.match_substring)
-        owners = [old for old in formers if self.resolve(what, old).name.lower() == name.outer.lower()]
-        candidates = [name, *(FullName(owner.package, owner.name, name.name) for owner in owners)]
-        return next((now for old in candidates if (now := self.resolve("property", old).name) != name.name), name.name)
+        return (property_chain(self, name, of_object) or [name.name])[-1]
 
     def entry(self, enum: FullName, entry: str) -> str:
         """What an entry of the enum that is now called `enum` is now called."""
@@ -136,21 +137,21 @@ class Redirects:
         new = self.resolve("class" if is_class else "object" if old.name else "package", old)
         return path if new == old else f"{new}{colon}{sub_path}"
 
-    def _follow(self, what: What, name: FullName) -> FullName:
+    def _follow(self, what: What, name: FullName) -> list[FullName]:
         rules = sorted(
             (rule for rule in self._rules if rule.what in (what, "package")),
             key=lambda rule: rule.specificity,
             reverse=True,
         )
-        chain = [str(name)]
+        chain = [name]
         while True:
             for rule in rules:
                 if (new := rule.apply(name)) and str(new).lower() != str(name).lower():
                     break
             else:
-                return name
-            _refuse_cycle(chain, str(new))
-            chain.append(str(new))
+                return chain
+            _refuse_cycle([*map(str, chain)], str(new))
+            chain.append(new)
             name = new
             if rule.match_substring:  # Its result may well contain what it looks for.
                 rules.remove(rule)
@@ -163,6 +164,27 @@ def _entry(name: str) -> str:
 def _refuse_cycle(chain: list[str], following: str) -> None:
     if following.lower() in map(str.lower, chain):
         raise SchemaError(f"the redirects go round in a circle: {' -> '.join([*chain, following])}")
+
+
+def property_chain(redirects: Redirects, name: FullName, of_object: bool) -> list[str]:
+    """Each later name of a property. Its redirect may name its owner as that is called now, or as it once was."""
+    if (name, of_object) not in redirects._properties:
+        what: What = "class" if of_object else "struct"
+        rules = (rule for rule in redirects._rules if rule.what == what and not rule.match_substring)
+        formers = (FullName.parse(rule.old) for rule in rules)
+        owners = [old for old in formers if redirects.resolve(what, old).name.lower() == name.outer.lower()]
+        candidates = [name, *(FullName(owner.package, owner.name, name.name) for owner in owners)]
+        chains = (
+            [one.name for one in redirects._chain("property", old) if one.name != name.name] for old in candidates
+        )
+        redirects._properties[name, of_object] = next(filter(None, chains), [])
+    return redirects._properties[name, of_object]
+
+
+def redirected_texts(redirects: Redirects) -> set[str]:
+    """The last part of each old name, and each old enum entry, in lower case."""
+    olds = {FullName.parse(rule.old).name or rule.old for rule in redirects._rules if rule.old != rule.new}
+    return {text.lower() for text in olds.union(*(rule.value_changes for rule in redirects._rules))}
 
 
 def renamed_properties(redirects: Redirects) -> set[str]:

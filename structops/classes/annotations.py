@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from archives.errors import SchemaError
 from structops.classes.instanced import DeclaredInstancedKind
+from structops.classes.nested import NestedKind
 from structops.classes.struct_kind import struct_spec
 from structops.core.opaque import Opaque
 from structops.core.path_access import PathAccess
@@ -17,7 +18,7 @@ from structops.kinds.delegates import Delegate
 from structops.kinds.references import FieldPath
 from structops.kinds.structs import NATIVES
 from structops.kinds.text_values import Text
-from structops.reflection.fields import As
+from structops.reflection.fields import NESTED, As
 from structops.reflection.heap import Weak
 from structops.reflection.kinds.dict_and_set import DictKind, OrderedSetKind
 from structops.reflection.kinds.enums import enum_spec
@@ -44,6 +45,8 @@ _HINTS: dict[Any, str] = {
 
 def spec_of(annotation: Any) -> DeclaredType:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Annotated and NESTED in arguments[1:]:
+        return nested_spec(next(iter(typing.get_args(arguments[0])), None))
     if origin is Annotated:
         marks = [mark for mark in arguments[1:] if isinstance(mark, As | DeclaredType)]
         if not marks:
@@ -78,6 +81,13 @@ def static_array_spec(annotation: Any, dim: int) -> DeclaredType:
     element = _element(typing.get_args(annotation)[0])
     _refuse_nesting(element)
     return DeclaredType(element.type, partial(StaticArrayKind, dim=dim), (element,))
+
+
+def nested_spec(cls: Any, class_from: str | None = None, save_game_only: bool = False, home: str = "") -> DeclaredType:
+    if not (isinstance(cls, type) and hasattr(cls, "__schema__")):
+        raise SchemaError(f"Nested holds a declared Object or Struct, not {_spell(cls)}")
+    build = partial(NestedKind, cls=cls, class_from=class_from, save_game_only=save_game_only, home=home)
+    return _named(TypeName.parse(_PLAIN[bytearray]))._replace(build=build, cls=cls)
 
 
 def whole_spec(cls: Any) -> DeclaredType:
@@ -139,7 +149,8 @@ def _optional(choices: tuple[Any, ...]) -> DeclaredType:
         return DeclaredType(TypeName("ObjectProperty"), partial(ReferenceKind, cls=inner), cls=inner)
     if typing.get_origin(inner) is Weak:
         raise SchemaError("a Weak can be empty already, so leave out the None")
-    return container_spec("OptionalProperty", spec_of(inner))
+    spec = spec_of(inner)
+    return spec if spec.is_nested else container_spec("OptionalProperty", spec)
 
 
 def _refuse_nesting(part: DeclaredType) -> None:

@@ -10,11 +10,20 @@ from typing import Any, ClassVar, NamedTuple
 from archives.errors import Error, SchemaError, quote, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
-from structops.classes.annotations import spec_of, static_array_spec
+from structops.classes.annotations import nested_spec, spec_of, static_array_spec
 from structops.classes.functions.function import declare_functions
 from structops.core.port_flags import PortFlags
 from structops.redirects import Redirects
-from structops.reflection.fields import NO_DEFAULT, NOT_LOADED, Condition, Metadata, PropFlag, PropOptions
+from structops.reflection.fields import (
+    CLASS_FROM,
+    CPP_TARGET,
+    NO_DEFAULT,
+    NOT_LOADED,
+    Condition,
+    Metadata,
+    PropFlag,
+    PropOptions,
+)
 from structops.reflection.schema import DECLARED, Field, Schema, register
 from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
 from structops.traits.flags import Trait
@@ -178,6 +187,7 @@ class _Body:
         fields = (*own.values(), *inherited.values())
         faults += _clashes(fields)
         faults += _against_traits(schema, fields)
+        faults += () if undefined else _class_sources(schema, fields)
         if undefined:
             raise undefined
         return fields
@@ -215,6 +225,7 @@ class _Body:
                 options.replication,
                 options.metadata,
             )
+            field = _as_nested(field, options, self._schema)
         if not all(isinstance(name, str) for name in (field.name, *field.was)):
             raise SchemaError("name and was must be text")
         if field.name.lower() in ("", "none"):
@@ -223,7 +234,7 @@ class _Body:
             raise SchemaError("save_game has no effect on a field that is transient or skips serialization")
         _check_replication(self._schema, field)
         held = field.spec.parts[0] if field.dim else field.spec
-        if held.cls is self._schema.cls and not self._schema.is_object:
+        if held.cls is self._schema.cls and not self._schema.is_object and not held.is_nested:
             raise SchemaError("a struct cannot contain itself", hint="hold it in a list or as an optional")
         return field if field.default is NO_DEFAULT else field._replace(default=_checked_default(field))
 
@@ -235,6 +246,27 @@ class _Body:
         except (TypeError, SyntaxError, AttributeError) as error:
             raise SchemaError(f"the annotation cannot be read: {error}") from None
         return spec_of(annotation[attribute]) if dim is None else static_array_spec(annotation[attribute], dim)
+
+
+def _as_nested(field: Field, options: PropOptions, owner: Schema) -> Field:
+    if not field.spec.is_nested:
+        if options.class_from or options.save_game_only:
+            raise SchemaError("class_from and save_game_only are for a Nested field")
+        return field
+    cls, class_from = field.spec.cls, options.class_from
+    meta = {**field.metadata.meta, CPP_TARGET: cls.__schema__.name} | ({CLASS_FROM: class_from} if class_from else {})
+    spec = nested_spec(cls, class_from, options.save_game_only, owner.cls.__module__)
+    return field._replace(spec=spec, metadata=Metadata.of(field.metadata.specifiers, meta))
+
+
+def _class_sources(schema: Schema, fields: tuple[Field, ...]) -> Iterator[str]:
+    others = [field.attribute for field in fields if not field.spec.parts]
+    for field in (field for field in fields if field.class_from):
+        if field.class_from not in others:
+            hint = suggest(str(field.class_from), others) or "it has no other"
+            yield f"{field.attribute}: class_from must name a field that holds a class's path ({hint})"
+        if Trait.IMMUTABLE in schema.traits:
+            yield f"{field.attribute}: class_from needs tagged properties, which an immutable struct does not have"
 
 
 def _is_class_var(annotation: object) -> bool:

@@ -22,6 +22,7 @@ from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
 from structops.core.type_table import JsonOutput
+from structops.migrations.steps import warn_of_assumed_versions
 from structops.redirects import Redirects
 from structops.reflection.heap import Heap, identity_of, place_object
 from structops.reflection.session import Change, Session
@@ -193,6 +194,7 @@ def from_bytes(
     ar = Reader(data, _versions(engine))
     session = ar.context = Session.for_loading(type, redirects, lenient, report, save_game_only)
     kind = kind_of(type, ar.versions)
+    warn_of_assumed_versions(getattr(type, "__schema__", None), engine)
     with rooted(kind, loading=True):
         start = kind.schema.starting_from(kind.schema.cdo) if isinstance(kind, DeclaredStructKind) else kind.default()
         value = kind.load(ar, start, True)

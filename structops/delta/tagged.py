@@ -13,6 +13,7 @@ Unlike the engine, an instance remembers the tags that it was loaded from. Those
 their places. So is a loaded value that equals the declared default, since the game's default may be another.
 """
 
+import warnings
 from functools import partial
 from typing import Any
 
@@ -29,8 +30,10 @@ from structops.delta.field import load_field, wanted_tag
 from structops.delta.loaded_tags import LoadedTag, LoadedTags, as_written
 from structops.migrations.steps import migrated
 from structops.reflection.fields import NOT_LOADED, NOT_SAVED, PropFlag
-from structops.reflection.schema import BoundField, BoundSchema, Field
+from structops.reflection.schema import BoundField, BoundSchema, Field, Schema
 from structops.reflection.session import Session, session_of
+from structops.reflection.spec import ANY_TYPE
+from structops.traits.flags import ANY_SERIALIZER, Trait
 
 
 def load_tagged(ar: Reader, binding: BoundSchema, instance: Any, merge: bool) -> None:
@@ -41,13 +44,16 @@ def load_tagged(ar: Reader, binding: BoundSchema, instance: Any, merge: bool) ->
     reader = skimmer(ar, ar.pos)
     shape, spans = read_tagged(reader, binding.layout)
     ar.pos = reader.pos
-    members = [_member_for(binding, tag, session) for tag in shape.tags]
+    members = _members_for(binding, shape.tags, session)
     # Of two tags for one field, the later wins, and the earlier is only kept.
     last = {(member.field.name, shape.tags[at].slot): at for at, member in enumerate(members) if member}
-    loaded = []
+    loaded: list[LoadedTag] = []
+    postponed: list[tuple[int, Tag, Any, BoundField]] = []
     with ar.nested():
         for at, (tag, span, member) in enumerate(zip(shape.tags, spans, members, strict=True)):
-            if member and last[member.field.name, tag.slot] == at:
+            if member and last[member.field.name, tag.slot] == at and member.field.class_from:
+                postponed.append((len(loaded) + len(postponed), tag, span, member))
+            elif member and last[member.field.name, tag.slot] == at:
                 mark = session.mark
                 loaded.append(load_field(ar, tag, span, member, vars(instance), merge))
                 session.prefix(mark, member.step + (f"[{tag.slot}]" if member.field.dim else ""))
@@ -61,6 +67,12 @@ def load_tagged(ar: Reader, binding: BoundSchema, instance: Any, merge: bool) ->
                 loaded.append(
                     LoadedTag(tag.fields, None, span if tag.is_bool else Opaque(ar.data[span.start : span.stop]))
                 )
+        # The field that names their class may come after them.
+        for at, tag, span, member in postponed:
+            mark, held = session.mark, ar.window(ar.pos, ar.end)
+            held.context = session._replace(holder=instance)
+            loaded.insert(at, load_field(held, tag, span, member, vars(instance), merge))
+            session.prefix(mark, member.step)
     bound = {name for name, _ in last}
     for member in binding.members if session.report is not None else ():
         if member.field.name not in bound and not _skipped(member.field, NOT_SAVED, session):
@@ -68,10 +80,24 @@ def load_tagged(ar: Reader, binding: BoundSchema, instance: Any, merge: bool) ->
     object.__setattr__(instance, "__loaded__", LoadedTags(ar.versions, tuple(loaded), session.resolve is not None))
 
 
-def _member_for(binding: BoundSchema, tag: Tag, session: Session) -> BoundField | None:
-    member = binding.member_for(tag.name, session.redirects)
-    takes_it = member and tag.slot < (member.field.dim or 1) and not _skipped(member.field, NOT_LOADED, session)
-    return member if takes_it else None
+def _members_for(binding: BoundSchema, tags: tuple[Tag, ...], session: Session) -> list[BoundField | None]:
+    schema, redirects = binding.schema, session.redirects
+    names = schema.current_names((tag.name for tag in tags), redirects) if redirects else {}
+    for name, now in names.items():
+        if (
+            name.lower() == now.lower()
+            and schema.has_field(name)
+            and (later := schema.redirected_names(name, redirects))
+        ):
+            cause = f"a redirect renames {schema.name}.{now} to {later[0]}, but a field has that name again"
+            warnings.warn(f"{cause}, so values of that name stay in that field", stacklevel=2)
+    members = (binding.by_name.get(names.get(tag.name, tag.name).lower()) for tag in tags)
+    return [
+        member
+        if member and tag.slot < (member.field.dim or 1) and not _skipped(member.field, NOT_LOADED, session)
+        else None
+        for tag, member in zip(tags, members, strict=True)
+    ]
 
 
 def _skipped(field: Field, flags: PropFlag, session: Session) -> bool:
@@ -96,12 +122,44 @@ def save_tagged(ar: Writer, binding: BoundSchema, instance: Any, start: Any, mer
             continue
         if _skipped(member.field, NOT_SAVED, session):
             continue
-        if found := wanted_tag(session, binding, member, slot, remembered, loaded, instance, start, everything):
-            tag, value, default = found
+        if session.save_game_only:
+            warn_of_unflagged(binding.schema, member.field)
+        if loaded and remembered and _is_opaque_for_another_engine(member, loaded, ar):
+            kept = LoadedTag(remembered.fields, None, getattr(instance, member.field.attribute))
+            tag, value = as_written(kept, loaded, layout, session)
             tags.append(tag)
-            values.append(value if tag.is_bool else partial(tag.kind.save, value=value, start=default, merge=merge))
+            values.append(value)
+        elif found := wanted_tag(session, binding, member, slot, remembered, loaded, instance, start, everything):
+            tag, value, default = found
+            save = partial(tag.kind.save, value=value, start=default, merge=merge)
+            tags.append(tag)
+            values.append(value if tag.is_bool else partial(_held, save, instance) if member.field.class_from else save)
     with ar.nested():
         write_tagged(ar, Shape(layout, tuple(tags)), values)
+
+
+def _held(save: Any, holder: Any, ar: Writer) -> None:
+    outer, ar.context = ar.context, session_of(ar)._replace(holder=holder)
+    try:
+        save(ar)
+    finally:
+        ar.context = outer
+
+
+def _is_opaque_for_another_engine(member: BoundField, loaded: LoadedTags, ar: Writer) -> bool:
+    """Only its old tag can say how to rewrite it."""
+    is_tagged_as_text = not (loaded.versions.policies or ar.versions.policies)
+    return member.field.spec.type == ANY_TYPE and is_tagged_as_text and loaded.versions.layout != ar.versions.layout
+
+
+def warn_of_unflagged(owner: Schema, field: Field) -> None:
+    """The engine applies ArIsSaveGame inside a struct too, and so saves none of such a one."""
+    for part in field.spec.walk() if PropFlag.SAVE_GAME in field.flags else ():
+        inner = getattr(part.cls, "__schema__", None) if part.type.name == "StructProperty" else None
+        is_tagged = inner and inner.fields and not inner.traits & (ANY_SERIALIZER | Trait.IMMUTABLE)
+        if inner and is_tagged and not any(PropFlag.SAVE_GAME in one.flags for one in inner.fields):
+            cause = f"{owner.name}.{field.name} is flagged save_game, and none of the members of {inner.name} is"
+            warnings.warn(f"{cause}, so an archive that takes only flagged fields saves none of them", stacklevel=2)
 
 
 _Planned = tuple[BoundField | None, int, LoadedTag | None]

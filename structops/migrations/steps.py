@@ -9,6 +9,7 @@ They stand for the engine's `if (Ar.CustomVer(Guid) < Version)` fix-ups, and fol
 """
 
 import contextlib
+import warnings
 import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
@@ -74,6 +75,14 @@ def check_chain(line: CustomVersion, stored: int) -> None:
         if missing := [version for version in range(first, line.latest + 1) if version not in stepped]:
             cause = f"no migration step leads to version {missing[0]} of {line.guid}"
             raise SchemaError(cause, hint="add one, even if it does nothing")
+
+
+def warn_of_assumed_versions(schema: Schema | None, engine: object) -> None:
+    """An engine's number says nothing of a game's own versions, so bare bytes are taken to be the latest."""
+    stepped = [one.name for one in schema.reach if any(owner.steps for owner in one.lineage)] if schema else []
+    if stepped and isinstance(engine, str):
+        cause = f"the migration steps of {', '.join(stepped)} were not run, since {engine!r} gives no custom versions"
+        warnings.warn(f"{cause}; if the bytes are old, pass their save's header.versions() as engine=", stacklevel=3)
 
 
 def has_steps(line: CustomVersion) -> bool:
@@ -168,9 +177,10 @@ def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
     bag, name = node.value, getattr(step.run, "__name__", "a step")
     layout, tags = shape_of(bag).layout, list(shape_of(bag).tags)
     _teach(layout, schema)
+    names = schema.current_names((tag.name for tag in tags), session.redirects)
     for position, tag in enumerate(tags):
-        now = schema.current_name(tag.name, session.redirects)
-        if now != tag.name and (now.lower() == tag.name.lower() or now not in bag):
+        now = names[tag.name]
+        if now != tag.name and (now.lower() == tag.name.lower() or names.get(now) != now):
             tags[position] = layout.tag(tag.fields._replace(name=now)).read_as(tag.kind)
             if now.lower() != tag.name.lower():
                 session.note("renamed", f"it was {tag.name}", node.steps + member_step(now))

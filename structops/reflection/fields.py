@@ -35,6 +35,11 @@ SoftObjectPath = Annotated[str, As("StructProperty(SoftObjectPath)")]
 GameplayTagContainer = Annotated[list[str], As("StructProperty(GameplayTagContainer)")]
 
 
+NESTED = "Nested"
+# An array of bytes into which the game has serialized an object or a struct. An empty array is None.
+Nested = Annotated[T | None, NESTED]
+
+
 class PropFlag(enum.Flag):
     """EPropertyFlags."""
 
@@ -78,6 +83,8 @@ NO_META: Mapping[str, str] = MappingProxyType({})
 # The metadata in which the header tool keeps a type or a default that it could not carry over.
 CPP_TYPE, CPP_DEFAULT = "CppType", "CppDefault"
 MAX_LENGTH = "MaxLength"
+# The metadata that names the class which a field points to or nests, and the field that names a subclass of that.
+CPP_TARGET, CLASS_FROM = "CppTarget", "ClassFrom"
 
 
 class Metadata(NamedTuple):
@@ -104,6 +111,8 @@ class PropOptions(NamedTuple):
     replication: Replication = Replication()
     metadata: Metadata = Metadata()
     factory: Callable[[], Any] | None = None
+    class_from: str | None = None
+    save_game_only: bool = False
 
 
 def prop(
@@ -127,6 +136,8 @@ def prop(
     not_replicated: bool = False,
     editor_only: bool = False,
     max_length: int | None = None,
+    class_from: str | None = None,
+    save_game_only: bool = False,
     specifiers: Sequence[str] = (),
     meta: Mapping[str, str] = NO_META,
 ) -> T:
@@ -137,6 +148,8 @@ def prop(
     a method that a client calls when it arrives; either makes it `replicated`. `factory` is called once, on
     first use, for a default that needs a class which is still to come. `specifiers` and `meta` are kept for `reflect`.
     `max_length` is the most characters, bytes or elements that the field holds. `structops.testing` keeps to it.
+    For a `Nested` field, `class_from` names the field beside it that holds its class's path, and `save_game_only`
+    limits what it holds to the fields flagged `save_game`.
     """
     if max_length is not None:
         if type(max_length) is not int or max_length < 0:
@@ -159,6 +172,7 @@ def prop(
     options = PropOptions(
         default, name, former, flags, dim, guid, True, replication, Metadata.of(specifiers, meta), factory
     )
+    options = options._replace(class_from=class_from, save_game_only=save_game_only)
     return cast(T, options)  # To a type checker, this is the default.
 
 

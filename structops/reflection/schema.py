@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -17,9 +17,9 @@ from structops.core.kind import Kind
 from structops.core.port_flags import STRICT, PortFlags
 from structops.core.tags.tag import Tag
 from structops.core.type_name import TypeName, struct_type
-from structops.redirects import FullName, Redirects
+from structops.redirects import FullName, Redirects, property_chain
 from structops.reflection.copying import copy_plain, with_memory_of
-from structops.reflection.fields import NO_DEFAULT, NOT_LOADED, Metadata, PropFlag, Replication
+from structops.reflection.fields import CLASS_FROM, NO_DEFAULT, NOT_LOADED, Metadata, PropFlag, Replication
 from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
 from structops.traits.flags import Trait
 from structops.traits.hooks import Hooks
@@ -70,6 +70,10 @@ class Field(NamedTuple):
     guid: Guid | None
     replication: Replication
     metadata: Metadata
+
+    @property
+    def class_from(self) -> str | None:
+        return self.metadata.meta.get(CLASS_FROM) if self.spec.is_nested else None
 
     def loads(self, slot: int) -> bool:
         """Whether an unfiltered load gives this field a tag of its name at that slot."""
@@ -190,26 +194,46 @@ class Schema:
 
     @cached_property
     def reach(self) -> list[Schema]:
-        """This class and every struct that its fields can hold, at any depth."""
+        """This class and every struct that its fields can hold or nest, at any depth."""
         found = [self]
         for schema in found:
-            held = (
-                part.cls for field in schema.fields for part in field.spec.walk() if part.type.name == "StructProperty"
-            )
+            parts = (part for field in schema.fields for part in field.spec.walk())
+            held = (part.cls for part in parts if part.type.name == "StructProperty" or part.is_nested)
             found += {cls.__schema__: None for cls in held if cls and cls.__schema__ not in found}
         return found
 
-    def current_name(self, name: str, redirects: Redirects | None) -> str:
-        """What a property is called now, after redirects and `was`."""
-        for owner in self.lineage if redirects else ():
-            assert redirects is not None
-            if (now := redirects.property_name(FullName(owner.package, owner.name, name), owner.is_object)) != name:
-                if name.lower() in (field.name.lower() for field in self.fields) and name.lower() != now.lower():
-                    raise SchemaError(f"a redirect renames {self.name}.{name}, but a field has that name again")
-                name = now
-                break
-        member = self.binding(catalog_for()).by_name.get(name.lower())
+    def current_name(self, name: str, redirects: Redirects | None, *, is_former: bool = False) -> str:
+        """What a property is called now, after redirects and `was`.
+
+        A chain of redirects ends at the first name that a field has, unless `is_former` says that it is another.
+        """
+        by_name = self.binding(catalog_for()).by_name
+        chain = [name, *self.redirected_names(name, redirects)]
+        chain = chain[1:] if is_former and chain[1:] else chain
+        name = next(filter(self.has_field, chain), chain[-1])
+        member = by_name.get(name.lower())
         return member.field.name if member else name
+
+    def current_names(self, names: Iterable[str], redirects: Redirects | None) -> dict[str, str]:
+        """For one struct's properties. If one is renamed to another's name, then that other is the one of old."""
+        now = {name: self.current_name(name, redirects) for name in names}
+        while redirects:
+            taken = {new.lower() for name, new in now.items() if new.lower() != name.lower()}
+            displaced = (name for name, new in now.items() if name.lower() == new.lower() in taken)
+            moved = {name: self.current_name(name, redirects, is_former=True) for name in displaced}
+            if all(now[name] == new for name, new in moved.items()):
+                break
+            now |= moved
+        return now
+
+    def redirected_names(self, name: str, redirects: Redirects | None) -> list[str]:
+        """The names that redirects give a property, one after another."""
+        owners = ((FullName(owner.package, owner.name, name), owner.is_object) for owner in self.lineage)
+        return next(filter(None, (property_chain(redirects, *owner) for owner in owners)), []) if redirects else []
+
+    def has_field(self, name: str) -> bool:
+        member = self.binding(catalog_for()).by_name.get(name.lower())
+        return member is not None and member.field.name.lower() == name.lower()
 
     def _nearest_attribute(self, name: str) -> str | None:
         """The field that a name is, or is close to: as Python spells it, or as files do."""

@@ -43,6 +43,8 @@ class Session(NamedTuple):
     redirects: Redirects | None = None
     # Go on as the engine does where a value is lost.
     lenient: bool = False
+    # The instance whose field is being loaded or saved, for a field whose class another field names.
+    holder: Any = None
     # As with errors, each enclosing value puts its step in front of the paths that were reported inside it.
     report: list[Change] | None = None
 

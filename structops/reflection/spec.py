@@ -32,6 +32,11 @@ class DeclaredType(NamedTuple):
     # The declared struct, enum or object class, if this is one or refers to one.
     cls: Any = None
 
+    @property
+    def is_nested(self) -> bool:
+        """Whether this is an array of bytes that holds an instance of `cls`."""
+        return self.cls is not None and self.type.name == "ArrayProperty"
+
     def walk(self) -> Iterator[DeclaredType]:
         yield self
         for part in self.parts:

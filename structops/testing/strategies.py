@@ -70,6 +70,10 @@ def _fieldwise(schema: Schema, depth: int, given: Mapping[str, st.SearchStrategy
     @st.composite
     def instance(draw: st.DrawFn) -> Any:
         values = {name: draw(strategy) for name, strategy in {**drawn, **given}.items()}
+        for field in schema.fields:
+            if field.class_from and hasattr(held := values[field.attribute], "__schema__"):
+                source = next(kind for one, kind, _ in schema.members if one.attribute == field.class_from)
+                values[field.class_from] = source.from_json(held.__schema__.path)
         return schema.cls(**{name: value for name, value in values.items() if value is not _KEEP})
 
     return instance()

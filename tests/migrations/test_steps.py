@@ -257,8 +257,9 @@ def test_two_names_for_one_field_are_a_loss():
 
     with pytest.raises(so.DecodeError, match=r"Merged\.a at byte \w+: b loads into the same field"):
         so.load_game(Merged, UE54.save(UE54.int("a", 7), UE54.int("b", 2)))
-    with pytest.raises(so.SchemaError, match="a field has that name again"):
-        so.load_game(Merged, UE54.save(UE54.int("b", 2)), redirects=so.Redirects().add("property", "b", "c"))
+    with pytest.warns(UserWarning, match="a field has that name again"):
+        again = so.load_game(Merged, UE54.save(UE54.int("b", 2)), redirects=so.Redirects().add("property", "b", "c"))
+    assert again.b == 2
 
 
 def test_redirects_leave_assets_alone_and_are_done_in_one_pass():

@@ -36,7 +36,9 @@ class Planned(NamedTuple):
 def can_generate(binding: BoundSchema) -> bool:
     fields = [member.field for member in binding.members]
     are_names = all(one.attribute.isascii() and one.attribute.isidentifier() for one in fields)
-    are_simple = not any(keyword.iskeyword(one.attribute) or one.dim or one.spec.type == ANY_TYPE for one in fields)
+    are_simple = not any(
+        keyword.iskeyword(one.attribute) or one.dim or one.class_from or one.spec.type == ANY_TYPE for one in fields
+    )
     has_descriptors = any(hasattr(binding.schema.cls, one.attribute) for one in fields)
     try:
         return (

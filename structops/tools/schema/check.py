@@ -23,7 +23,7 @@ from structops.core.tags.guessing import skimmer
 from structops.core.tags.reader import read_tagged
 from structops.core.tags.writer import write_tagged
 from structops.core.type_name import TypeName
-from structops.delta.tagged import load_tagged
+from structops.delta.tagged import load_tagged, warn_of_unflagged
 from structops.migrations.conversion import MismatchedTag, changed_leaves, takes_mismatched_tags
 from structops.migrations.scalar_conversions import converter, narrows
 from structops.migrations.steps import check_chain, migrated
@@ -197,9 +197,12 @@ class SchemaChecker:
         taken: dict[str, str] = {}
         unread = {field.name: field.cpp for field in record.fields}
         records = {field.name: field for field in record.fields}
+        names = schema.current_names(stored, self.redirects)
+        for field in schema.fields:
+            warn_of_unflagged(schema, field)
         for name, (old_type, last_slot) in stored.items():
             where = f"{path}.{name}"
-            member = schema.binding(catalog_for()).by_name.get(schema.current_name(name, self.redirects).lower())
+            member = schema.binding(catalog_for()).by_name.get(names[name].lower())
             fix = f"if it is renamed, give was= or a redirect; if not, keep it as deprecated, or {_STEP}"
             if member is None or member.field.flags & NOT_LOADED:
                 yield Finding("removed-field", where, "no field loads it any more", fix)
@@ -227,9 +230,22 @@ class SchemaChecker:
             problem = "it is no longer marked SaveGame, so an archive that takes only those skips it"
             yield Finding("removed-field", where, problem, "put the specifier back")
         target = member.field.metadata.meta.get(CPP_TARGET)
-        if old.target and target and not all(map(self._still_fits, old.target.split(","), target.split(","))):
+        if member.field.spec.is_nested and old.target and not self._nests(old.target, member.field.spec.cls.__schema__):
+            problem = f"its bytes held a {old.target}, and are now read as a {target}"
+            yield Finding("unknown-change", where, problem, f"add a redirect if that is its new name, or {_SEE}")
+        elif (
+            old.target
+            and target
+            and not member.field.spec.is_nested
+            and not all(map(self._still_fits, old.target.split(","), target.split(",")))
+        ):
             problem = f"it pointed to {old.target}, and now to {target}, which is not known to include that"
             yield Finding("unknown-change", where, problem, _SEE)
+
+    def _nests(self, old: str, new: Schema) -> bool:
+        if new.is_object:
+            return self._still_fits(old, new.name)
+        return self.redirects.resolve("struct", FullName(name=old)).name.lower() == new.name.lower()
 
     def _still_fits(self, old: str, new: str) -> bool:
         """Each is a class's name, for an object of it, or `Class<Name>`."""
