@@ -27,10 +27,10 @@ from structops.cli.common import (
 )
 from structops.cli.folders.running import Run, jobs_option, opened_unless_foreign, say_error
 from structops.cli.info_get import problems_to_json, summarize
-from structops.cli.json_location import placed
 from structops.documents.base import OpenOptions, counted
 from structops.documents.opening import JSON, document_from_json
 from structops.tools.folders import Listed, Listing
+from structops.tools.json_location import placed
 
 # So few undecoded bytes are a flag or an id. `info` and `--json` still count them.
 _NEGLIGIBLE = 16

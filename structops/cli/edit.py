@@ -30,10 +30,10 @@ from structops.cli.common import (
     write_document,
 )
 from structops.cli.container_options import without_keys
-from structops.cli.json_location import placed
 from structops.core.paths import spell_path
 from structops.documents.base import OpenOptions
 from structops.tools.edit import fingerprint, is_same_json, text_to_edit, with_text
+from structops.tools.json_location import placed
 
 # A draft's name has the fingerprints of the file that it was made from, and of the place in it.
 _DRAFT_NAME = re.compile(r"\.edit-([0-9a-f]{12})-([0-9a-f]{8})-\w+\.json\Z")

@@ -23,11 +23,13 @@ from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError
 from structops.documents.base import OpenOptions, counted
+from structops.kinds.embedded import UnpackBudget
 from structops.tools.folders import Listed, Listing
+from structops.tools.interiors import arrays_in, decoded_json
 from structops.tools.search.find import Hit, Search, meanings_of
 from structops.tools.walk import label, located
 
-_WIDTH = 100
+_WIDTH, _DECODED_WIDTH = 100, 5000
 _OFFSETS_SHOWN = 8
 
 
@@ -122,6 +124,14 @@ def shown(node: Node, *, whole: bool = False) -> str:
         text = str(value) if type(value) is int else dump_json(node.to_json())
         whole |= isinstance(value, str)
     return text if whole or len(text) <= _WIDTH else f"{text[: _WIDTH - 3]}..."
+
+
+def shown_decoded(node: Node) -> str:
+    """The same, but arrays of bytes show what they hold, and get the room for it."""
+    if not any(arrays_in(node, UnpackBudget())):
+        return shown(node)
+    text = dump_json(decoded_json(node))
+    return text if len(text) <= _DECODED_WIDTH else f"{text[: _DECODED_WIDTH - 3]}..."
 
 
 def at_offsets(offsets: Sequence[object]) -> str:

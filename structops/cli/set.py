@@ -22,7 +22,7 @@ from structops.cli.common import (
     settled_options,
     write_document,
 )
-from structops.cli.find import shown
+from structops.cli.find import shown, shown_decoded
 from structops.core.kind import Kind
 from structops.core.paths import PathError, Step, spell_path
 from structops.core.queries import Query, split_query
@@ -166,4 +166,4 @@ def _line(edited: edits.Edited) -> str:
     if old and new:
         return f"~ {old.path}: {shown(old)} -> {shown(new)}"
     node = next(filter(None, edited))
-    return f"{'-' if old else '+'} {node.path} = {shown(node.embedded() or node)}"
+    return f"{'-' if old else '+'} {node.path} = {shown_decoded(node)}"

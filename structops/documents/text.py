@@ -1,21 +1,26 @@
 """An ini file or T3D text as a Document."""
 
+from functools import cached_property
 from typing import Any, Self
 
 from structops.config.ini_file import IniFile, Sections
 from structops.core.kind import Kind
+from structops.core.node import Node
+from structops.core.paths import parse_path
 from structops.documents.base import (
     Area,
     Document,
     FileData,
     InfoLine,
     OpenOptions,
+    Overhead,
     VerifyResult,
     counted,
     first_difference,
 )
 from structops.documents.detect_text import open_text
 from structops.documents.text_json import INI_FORMAT, ini_from_json, t3d_from_json, text_to_json
+from structops.documents.text_sizes import TextSizes
 from structops.t3d.syntax import Begin, lines_of
 from structops.t3d.t3d_file import Body, Objects, T3dFile, objects_in
 from structops.textfiles.syntax import Line
@@ -79,6 +84,16 @@ class TextDocument(Document):
 
     def content(self) -> object:
         return str(self.file)
+
+    def size_of(self, node: Node) -> int:
+        return self._sizes.at(parse_path(node.steps)) if node.steps else len(self._data)
+
+    @cached_property
+    def _sizes(self) -> TextSizes:
+        return TextSizes(self.root().value, form_of(self.file))
+
+    def overhead(self, node: Node) -> Overhead:
+        return Overhead("other text")
 
     def areas(self, kind: Kind[Any], value: Any) -> list[Area]:
         if not isinstance(value, Sections | Objects):

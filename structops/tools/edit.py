@@ -11,7 +11,7 @@ from typing import Any
 
 from archives.errors import DecodeError, EncodeError, describe, within
 from archives.io.files import FilePath, naming, read_source
-from archives.io.json_text import dump_json, load_json
+from archives.io.json_text import decode_json, dump_json, load_json
 from archives.io.transaction import warn_if_interrupted
 from structops.core.editing.sharing import unshare
 from structops.core.kind import Kind
@@ -22,8 +22,11 @@ from structops.core.type_table import JsonOutput, TypeTable, load_table, sized_f
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import document_from_json, document_of, open_document
+from structops.kinds.embedded import UnpackBudget
 from structops.packages.linker.files import uexp_beside
+from structops.tools.interiors import arrays_in, with_interiors
 
+_BYTES_AT = "$bytes_at"
 _PYTHON_BOOLS = {"True": "true", "False": "false"}
 _BARE_POINT = re.compile(r"^(-?)\.(?=[0-9])")
 
@@ -76,17 +79,59 @@ def edit_after_dry_run(file: PathAccess, edit: Callable[[Document], object], *, 
 
 def text_to_edit(document: Document, steps: list[Step]) -> str:
     """JSON with the notes on spelling that let each untouched value come back as the same bytes."""
-    return dump_json(_to_json(document.root().find(steps)), indent=2) + "\n" if steps else document.to_json()
+    node = document.root().find(steps)
+    text = "" if steps else document.to_json()
+    data = _to_json(node) if steps else load_json(text)
+    shown = with_interiors(data, node.embedded() or node, _marked, UnpackBudget())
+    return text if text and shown is data else dump_json(shown, indent=2) + "\n"
+
+
+def _marked(array: Node, inside: Node) -> object:
+    """The mark says which array's header and packing it has, wherever the user moves or copies it."""
+    return {_BYTES_AT: array.path, **{key: _to_json(member) for key, member in (_parts(inside) or {}).items()}}
+
+
+def _packed(data: Any, node: Node) -> Any:
+    """With hex digits again for each marked object. They are the same digits if nothing in it has changed."""
+    arrays: dict[str, tuple[Node, Node]] = {}
+
+    def pack(item: Any) -> Any:
+        if isinstance(item, list):
+            return list(map(pack, item))
+        if not isinstance(item, dict):
+            return item
+        if _BYTES_AT not in item:
+            return {key: pack(member) for key, member in item.items()}
+        if not arrays:
+            arrays.update((pair[0].path, pair) for pair in arrays_in(node, UnpackBudget()))
+        if not isinstance(path := item[_BYTES_AT], str) or path not in arrays:
+            cause = f"{_BYTES_AT} is {describe(path)}, which is no array of bytes in the file"
+            raise EncodeError(cause, hint="leave it as it was")
+        array, inside = arrays[path]
+        given = _packed({key: member for key, member in item.items() if key != _BYTES_AT}, inside)
+        if is_same_json(_to_json(inside), given):
+            return array.value.hex()
+        inside = array.embedded() or inside  # A copy of the object starts from the same bytes.
+        _apply_members(inside, [], _parts(inside) or {}, given)
+        return inside.value.encode().hex()
+
+    try:
+        return pack(data)
+    except RecursionError:
+        raise DecodeError("the JSON is nested too deeply") from None
 
 
 def with_text(document: Document, steps: list[Step], text: bytes) -> Document:
     """The document as the edited text has it. After an error, the one that was given may be half changed."""
+    node = document.root().find(steps)
     if not steps:
+        if _BYTES_AT in decode_json(text):
+            text = dump_json(_packed(load_json(text), node)).encode()
         if type(edited := document_from_json(text)) is not type(document):
             raise EncodeError("this is the JSON of another kind of file", hint="from-json writes it to a new file")
         edited.take_origin(document)
         return edited
-    _apply(document.root(), steps, load_json(text))
+    _apply(document.root(), steps, _packed(load_json(text), node.embedded() or node))
     return document
 
 
@@ -117,11 +162,14 @@ def is_same_json(one: object, other: object) -> bool:
 
 def _members(node: Node) -> dict[str, Node] | None:
     """The parts of what cannot be set as a whole: an export, a static array, or the inside of an array of bytes."""
-    owner = node.embedded() or node
+    return _parts(node.embedded() or node)
+
+
+def _parts(owner: Node) -> dict[str, Node] | None:
     children = owner.children() if isinstance(owner.kind, VirtualKind) else None
     if children is None:
         return None
-    return {child.steps.removeprefix(node.steps).removeprefix("."): child for child in children}
+    return {child.steps.removeprefix(owner.steps).removeprefix("."): child for child in children}
 
 
 def _to_json(node: Node, out: JsonOutput | None = None) -> object:

@@ -27,6 +27,8 @@ class Listed(NamedTuple):
     size: int = 0
     # The names of a package's other files.
     parts: tuple[str, ...] = ()
+    # When two folders are compared, the file at the same path in the first.
+    older: "Listed | None" = None
 
     def is_surely_foreign(self) -> bool:
         """Whether it can be passed over unread."""

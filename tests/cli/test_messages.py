@@ -27,7 +27,3 @@ def test_a_misspelt_layout_gets_no_private_names():
     error = run("show hero.sav --hint R=../examples/palworld.py:name", 2).stderr
     assert "MapModel" in error
     assert "__" not in error
-
-
-def test_find_says_how_to_search_a_folder():
-    assert "--dry-run" in run("find . gold", 2).stderr

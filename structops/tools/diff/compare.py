@@ -172,7 +172,7 @@ class Differ:
             if j is not None and are_plainly_equal(a, i, b, j):
                 continue
             tag, value = tagged_value_at(a, i)
-            left, below = Node(tag.kind, value, old.steps + step), (*route, _tag_step(member, step, in_b.get(member)))
+            left, below = Node(tag.kind, value, old.steps + step), (*route, tag_route(member, step, in_b.get(member)))
             if j is None:
                 yield from () if self._ignore_zeros and is_zero(left) else [RawChange(left, None, below)]
                 continue
@@ -190,7 +190,7 @@ class Differ:
             tag, value = tagged_value_at(b, j)
             right = Node(tag.kind, value, new.steps + in_b[member])
             if not (self._ignore_zeros and is_zero(right)):
-                yield RawChange(None, right, (*route, _tag_step(member, in_b[member], None)), tag)
+                yield RawChange(None, right, (*route, tag_route(member, in_b[member], None)), tag)
 
     def _parts(self, old: Node, new: Node, a: Iterable[Child], b: Iterable[Child], route: Route) -> Iterator[RawChange]:
         in_new = {step: Node(kind, value, new.steps + step) for step, kind, value in b}
@@ -268,7 +268,7 @@ def _form(embedded: Embedded) -> object:
     return embedded.head, type(embedded.kind), packing, hidden
 
 
-def _tag_step(member: TagKey, step: str, other_step: str | None) -> str | Selector:
+def tag_route(member: TagKey, step: str, other_step: str | None) -> str | Selector:
     """A slot's index would be taken for an array's, in a file that has the first slot alone."""
     name = member_step(member.name)
     if step == name and other_step in (None, name):

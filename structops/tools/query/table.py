@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from structops.core.bag import StaticArray
 from structops.core.queries import Column, Length
 from structops.kinds.keyed_base import Keyed
+from structops.tools.interiors import decoded_json
 from structops.tools.query.matching import Matcher, key_of
 from structops.tools.query.places import KEY, VALUE, Place
 from structops.tools.walk import SINGLE, is_sequence, plain
@@ -51,6 +52,7 @@ def _cell(matcher: Matcher, place: Place) -> object:
     """A whole number is one however large, as `get` prints it."""
     if type(place.value) in (int, bool):
         return place.value
-    owner = place.inside(matcher.budget)
-    matcher.note_if_opaque(owner)
-    return plain(owner.kind, owner.value)
+    matcher.note_if_opaque(place)
+    if type(place.value) in SINGLE and not isinstance(place.value, bytes | bytearray):
+        return plain(place.kind, place.value)
+    return decoded_json(place.node, matcher.budget)

@@ -1,10 +1,11 @@
 """Making a valid save from one that is cut off or partly overwritten, with a report of what was lost."""
 
 import contextlib
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from archives.errors import DecodeError
+from archives.errors import DecodeError, SchemaError
 from archives.io.file_types import has_foreign_signature, not_a_save
 from archives.io.files import Source, naming, read_source
 from archives.memory import Reader, Writer
@@ -19,6 +20,7 @@ from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.payload import headerless_headers, headerless_start, is_payload, read_payload
 from structops.saves.preamble import TYPE_NAME, Start, find_start, preamble_lengths, usual_start
 from structops.saves.save import SaveGame, make_save, read_save
+from structops.tools.salvage import sections
 from structops.tools.salvage.find_elements import Span
 from structops.tools.salvage.repair_structs import StructRepairer
 from structops.tools.salvage.report import Damage, DamageLog
@@ -49,14 +51,53 @@ class _Attempt(NamedTuple):
         return len(self.properties) - sum(kept.size for kept in self.repairer.log.undecoded)
 
 
-def salvage(source: Source, *, like: Source | None = None, progress: Progress | None = None) -> Salvage:
+def salvage(
+    source: Source,
+    *,
+    like: Source | None = None,
+    fill: bool = False,
+    take: Iterable[str] = (),
+    progress: Progress | None = None,
+) -> Salvage:
     """Recover every whole property, element and entry of a damaged save. The source is only read.
 
-    `like` is a sound save from the same build of the game, whose header is used if this one's is damaged.
-    `progress` is called with the bytes done and their total.
+    `like` is a sound save from the same build of the game, whose header is used if this one's is damaged. Its sections
+    that the damage has taken are listed among the losses; with `fill`, they are copied, and listed among the repairs.
+    So are the sections at the paths in `take`. `progress` is called with the bytes done and their total.
     """
+    result, found = salvage_sections(source, like, fill, [take] if isinstance(take, str) else list(take), progress)
+    for state, group, reason in (
+        (sections.MISSING, result.losses, "it is missing, and the older save has it"),
+        (sections.FILLED, result.repairs, "it is taken from the older save"),
+    ):
+        group.extend(Damage(one.path, 0, 0, reason) for one in found if one.state == state)
+    return result
+
+
+def salvage_sections(
+    source: Source, like: Source | None, fill: bool, take: list[str], progress: Progress | None
+) -> tuple[Salvage, list[sections.Section]]:
+    if like is None and (fill or take):
+        raise SchemaError("there is no older save to take sections from", hint="give it as --like or like=")
     data, name = read_source(source)
     model = None if like is None else read_save(like)
+    result, log = _recovered(data, name, model, progress)
+    if model is None:
+        return result, []
+    with naming(name):
+        is_alike = model.header.save_class == result.save.header.save_class
+        found = sections.compare_sections(result.save, model, log) if is_alike else []
+        if fill or take:
+            missing = [one.path for one in found if fill and one.state == sections.MISSING]
+            found = sections.fill(result.save, model, found, dict.fromkeys(missing + take))
+        elif not is_alike:
+            warnings.warn("the other save is of another class, so their sections are not compared", stacklevel=3)
+    return result, found
+
+
+def _recovered(
+    data: bytes, name: str | None, model: SaveGame | None, progress: Progress | None
+) -> tuple[Salvage, DamageLog]:
     with naming(name):
         if is_package(data):
             raise DecodeError("this is a package, and only saves can be salvaged", hint="`verify` checks a package")
@@ -64,7 +105,7 @@ def salvage(source: Source, *, like: Source | None = None, progress: Progress | 
         if not found.fault and _has_own_body(found.payload):
             log, save = DamageLog(), read_save(data)
             log.doubt("", 0, len(found.payload), "no properties follow the header, so damage would not show")
-            return Salvage(save, [], [], log.doubts)
+            return Salvage(save, [], [], log.doubts), log
         try:
             attempt = _repair_trusted(found, model, progress)
         except DecodeError as error:
@@ -72,7 +113,7 @@ def salvage(source: Source, *, like: Source | None = None, progress: Progress | 
                 found.fault.hint = "it is cut off or damaged so early that nothing can be unpacked"
                 raise found.fault from None
             raise inside(found.wrappers, error) from None
-        return _result(data, found, attempt, model)
+        return _result(data, found, attempt, model), attempt.repairer.log
 
 
 def _opens(data: bytes) -> bool:

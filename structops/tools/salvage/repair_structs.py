@@ -60,14 +60,19 @@ class StructRepairer:
     def properties(self, span: Span, owner: str, *, is_root: bool = False) -> Repaired:
         """The list that starts a span. Unless the span is exact or the root, it is given up at the first break."""
         scan, pos, limit = self.scan, span.start, min(span.end, self.scan.size)
-        parts: list[bytes] = []
+        parts, names = list[bytes](), list[str]()
         while not scan.data.startswith(scan.none, pos, limit):
             found = scan.tag_at(pos)
             if found and found.start <= limit:
                 self._owners.setdefault(found.tag.name, set()).add(owner)
                 data, pos = self._property(found, span, is_root=is_root)
                 parts.append(data)
-            elif (resumed := self._resume(pos, span, owner, is_root=is_root)) is not None:
+                names.append(found.tag.name)
+                continue
+            # With no room for a tag, only the end mark is lost.
+            if is_root or span.end - pos > len(scan.none):
+                self.log.breaks.setdefault(span.path, []).append(frozenset(names))
+            if (resumed := self._resume(pos, span, owner, is_root=is_root)) is not None:
                 pos = resumed
             else:
                 self.reached = max(self.reached, pos)

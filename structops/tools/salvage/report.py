@@ -33,6 +33,8 @@ class DamageLog:
         self.doubts: list[Damage] = []
         # Values that are kept as opaque bytes, which may be the game's own or damaged.
         self.undecoded: list[Damage] = []
+        # For each struct whose properties break off, the names of those before each break.
+        self.breaks: dict[str, list[frozenset[str]]] = {}
         self._lost_until = 0
 
     def __len__(self) -> int:
