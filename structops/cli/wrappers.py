@@ -79,5 +79,6 @@ def _wrapped(found: Unwrapped, payload: bytes) -> bytes:
     for doubt in doubts(None, layers):
         note(doubt)
     if not is_payload(payload):
-        note("any size, offset or checksum inside the payload is left as you gave it")
+        why = "the payload is not read" if found.is_readable else "the payload's layout is not known"
+        note(f"{why}, so any size, offset or checksum inside it is left as you gave it")
     return data
