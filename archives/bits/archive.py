@@ -127,7 +127,7 @@ class BitArchive(Archive):
         if self.saving and (value is None or len(value) != count):
             raise EncodeError(f"the payload needs {count} bits")
         stored = int.from_bytes(value.to_bytes().translate(_MIRRORED), "little") if self.saving and value else 0
-        return _as_bits(self.bits(count, stored).to_bytes((count + 7) // 8, "little"), count)
+        return as_bits(self.bits(count, stored).to_bytes((count + 7) // 8, "little"), count)
 
     def raw(self, size: int, value: bytes = b"") -> bytes:
         if self.saving and len(value) != size:
@@ -213,10 +213,10 @@ class BitWriter(BitSink, BitArchive):
 
     def to_bits(self) -> Bits:
         """What has been written, with the stream's first bit first."""
-        return _as_bits(bytes(self), self.position)
+        return as_bits(bytes(self), self.position)
 
 
-def _as_bits(data: bytes, count: int) -> Bits:
+def as_bits(data: bytes, count: int) -> Bits:
     from bitstring import Bits
 
     return Bits.from_bytes(data.translate(_MIRRORED))[:count]

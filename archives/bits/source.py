@@ -38,6 +38,21 @@ class BitSource:
         self._held -= count
         return window & _MASKS[count]
 
+    def packed_int(self, value: int = 0) -> int:
+        """SerializeIntPacked: seven bits at a time, each group after a bit that says whether another follows."""
+        window = self._window
+        if self._held >= 8 and not window & 1:
+            self._window = window >> 8
+            self._held -= 8
+            return (window & 0xFF) >> 1
+        result = 0
+        for shift in (0, 7, 14, 21, 28):
+            byte = self.bits(8)
+            result |= byte >> 1 << shift
+            if not byte & 1 and not result >> 32:
+                return result
+        raise DecodeError(f"a packed number is longer than 32 bits, at bit {self.position}", offset=self.position // 8)
+
     def _bits_outside_window(self, count: int) -> int:
         start = self._window_stop - self._held
         if not 0 <= count <= self._size - start:

@@ -28,6 +28,7 @@ _SIGNATURES: tuple[tuple[bytes, str, str | None], ...] = (
     (b"-==--==--==--==-", "an IoStore table of contents (.utoc)", _EXTRACT_FIRST),
     (b"version https://git-lfs", "a Git LFS pointer", "fetch the real file with `git lfs pull`"),
     (b"SOGRAPH\0", "a structops object graph", "load it with `load_graph`"),
+    (b"\x7f\xe2\xa2\x1c", "a replay", "open it with `read_replay`"),
     (b"SAVG", "a big-endian save", "only little-endian saves are supported"),
 )
 _SAMPLE = 4096
@@ -37,6 +38,10 @@ _SETTING = re.compile(r"^[ \t]*[-+.!]?[\w.\[\]]+[ \t]*=", re.MULTILINE)
 class NotASaveError(DecodeError):
     # Zeros, or the first letters alone, are what a crash leaves of a save.
     may_have_been_one = False
+
+
+class ReadOnlyError(NotASaveError):
+    """Its format cannot be written. A job that writes or verifies a folder's files passes over it."""
 
 
 def has_foreign_signature(data: bytes) -> bool:

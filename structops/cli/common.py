@@ -20,6 +20,7 @@ from structops.core.paths import Step, parse_path
 from structops.core.queries import Query, parse_query
 from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import description_of, open_document
+from structops.documents.read_only import refuse_read_only
 from structops.profiles.table import chosen
 from structops.runtime.discovery import GROUP, ModuleEntryPoint
 from structops.tools.query.matching import Matcher
@@ -288,6 +289,7 @@ def opened_to_change(file: str, output: str | None, options: OpenOptions) -> Ite
 
     is_in_place = file != STREAM and (not output or is_same_file(file, output))
     with locked(file) if is_in_place else contextlib.nullcontext(), opened(file, options) as document:
+        refuse_read_only(document)
         yield document
 
 

@@ -32,6 +32,7 @@ from structops.cli.common import (
 from structops.cli.container_options import without_keys
 from structops.core.paths import spell_path
 from structops.documents.base import OpenOptions
+from structops.documents.read_only import refuse_read_only
 from structops.tools.edit import fingerprint, is_same_json, text_to_edit, with_text
 from structops.tools.json_location import placed
 
@@ -62,6 +63,7 @@ def edit(
         raise click.UsageError("the editor needs the terminal, so - cannot be used here; see to-json and from-json")
     editor, steps, stamp = _editor(), path_steps(path), fingerprint(file)
     with opened(file, options) as document:
+        refuse_read_only(document)
         steps = selection.steps(document) + steps
         original = text_to_edit(document, steps).encode()
         note_doubts(document)

@@ -18,6 +18,8 @@ class VirtualKind(Kind[Any]):
     holds_tags = True
     # Whether its children go by position, as an array's do.
     is_sequence = False
+    # Whether its children are made as they are listed, and may be too many to hold at once.
+    is_streamed = False
     # Whether a value may be an FName, though nothing says so.
     may_be_name = False
     # What its children are called, if none can be added, removed or replaced as a whole.

@@ -21,6 +21,8 @@ class Format(NamedTuple):
     # "module:Class". It is imported only on use, so that a format costs nothing to those who do not meet it.
     document: str
     description: str = "a file of its own type"
+    # Whether its Document reads a file on disk by itself, a part at a time. It is then given only the first bytes.
+    is_streamed: bool = False
 
     def load(self) -> type[Document]:
         cls: type[Document] = pkgutil.resolve_name(self.document)
@@ -38,6 +40,11 @@ def _may_be_text(data: bytes, name: str) -> bool:
     return b"\0" not in data[:16] or bool(re.match(rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){2}|(?:\0[^\0]){2}", data))
 
 
+def _may_be_replay(data: bytes, name: str) -> bool:
+    # The second is Valorant's, which is refused by name.
+    return data.startswith((b"\x7f\xe2\xa2\x1c", b"\xdd\xef\xf4\x43")) or name.lower().endswith(".replay")
+
+
 # The types of file that the verbs write, as messages name them.
 JSON, TABLE, PYTHON = "JSON", "a CSV table", "a Python module"
 CONTAINER = "a container"
@@ -47,10 +54,18 @@ FORMATS = [
     Format(lambda data, name: is_payload(data), ("structops-save",), "structops.documents.save:SaveDocument", SAVE),
     Format(_may_be_package, ("structops-package",), "structops.documents.package:PackageDocument", PACKAGE),
     Format(_may_be_text, ("structops-ini", "structops-t3d"), "structops.documents.text:TextDocument", SETTINGS),
+    Format(_may_be_replay, (), "structops.documents.replay:ReplayDocument", "a replay", is_streamed=True),
 ]
+_MAGIC_SIZE = 4
 
 
 def open_document(source: Source | FileData, options: OpenOptions) -> Document:
+    if isinstance(source, str | os.PathLike) and os.path.isfile(source):
+        with open(source, "rb") as file:
+            head = FileData(file.read(_MAGIC_SIZE), os.fspath(source), source)
+        for row in FORMATS:
+            if row.is_streamed and row.may_fit(head.data, "") and (document := row.load().open(head, options)):
+                return document
     if not isinstance(source, FileData):
         source = FileData(*read_source(source), source if isinstance(source, str | os.PathLike) else None)
     with naming(source.name):

@@ -40,6 +40,8 @@ class Command(NamedTuple):
     kind: Kind[Any]
     replay_handle: int
     checksum: int | None
+    # What goes into the checksum besides the type: the parent's checksum, the name and the static array index.
+    checksum_parts: tuple[int | None, str, int]
     # For a dynamic array, the commands of one element.
     inner: "list[Command] | None" = None
 
@@ -98,7 +100,7 @@ class _Flattener:
             yield from self._value(place._replace(path=path, keys=keys), name, kind, 0)
 
     def _value(self, place: _Place, name: str, kind: Kind[Any], slot: int) -> Iterator[Command]:
-        cpp_type = _cpp_type(kind)
+        cpp_type, parts = _cpp_type(kind), (place.checksum, name, slot)
         is_known = cpp_type is not None and place.checksum is not None
         place = place._replace(
             checksum=chained_checksum(place.checksum or 0, name, cpp_type or "", slot) if is_known else None
@@ -109,7 +111,7 @@ class _Flattener:
                 yield from self.field(place._replace(structs=(*place.structs, kind.type)), *member)
             return
         self._handles += 1
-        command = Command(place.path.removeprefix("."), place.keys, kind, self._handles, place.checksum)
+        command = Command(place.path.removeprefix("."), place.keys, kind, self._handles, place.checksum, parts)
         if isinstance(kind, ArrayKind):
             command = command._replace(inner=list(self.field(place._replace(keys=()), name, None, kind.element)))
             self._handles += 1  # The command that closes the array.

@@ -46,6 +46,10 @@ def _table() -> dict[str, EngineType]:
     }
 
 
+def engine_types() -> list[EngineType]:
+    return list(_table().values())
+
+
 def engine_type(name: str) -> EngineType | None:
     """By its name on disk, in any letter case."""
     return _table().get(name.lower())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from archives.containers.address import SEPARATOR, SUFFIXES, is_container, split_address
 from archives.errors import Error, explain, quote
-from archives.io.file_types import NotASaveError
+from archives.io.file_types import NotASaveError, ReadOnlyError
 from archives.io.files import OWN_FILES
 from structops.tools.settings import SETTINGS_FILE
 
@@ -42,6 +42,8 @@ class Listed(NamedTuple):
 
     def is_foreign(self, error: Exception) -> bool:
         """Whether the error in opening it says only that it is a file of some other kind."""
+        if isinstance(error, ReadOnlyError):
+            return bool(self.below)
         is_other = isinstance(error, NotASaveError) and not error.may_have_been_one
         return is_other and bool(self.below) and not self.name.lower().endswith(_MEANT_TO_BE_READ)
 

@@ -29,6 +29,7 @@ from structops.core.queries import (
     Wildcard,
     is_like,
 )
+from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document, counted
 from structops.kinds.embedded import UnpackBudget
 from structops.kinds.text_values import Text
@@ -131,8 +132,10 @@ class Matcher:
         if is_descending and owner.inside(self.budget) is owner and isinstance(owner.value, bytearray):
             return
         if isinstance(step, Each):
-            members = owner.members(self.budget)
-            yield from members if step.test is None else (one for one in members if self.passes(step.test, one))
+            is_streamed = isinstance(owner.kind, VirtualKind) and owner.kind.is_streamed
+            for one in _streamed(owner) if is_streamed else owner.members(self.budget):
+                if step.test is None or self.passes(step.test, one):
+                    yield one
             return
         named = [one for one in owner.members(self.budget) if step.text == "*" or _has_name(one, step.text)]
         # A key with a star in it has always been found by its bare name.
@@ -242,6 +245,13 @@ class Matcher:
     def _skipped(self) -> list[str]:
         values = counted(len(self._opaque), "opaque value")
         return [f"{values} could not be looked into, such as {path}" for path in list(self._opaque)[:1]]
+
+
+def _streamed(owner: Place) -> Iterator[Place]:
+    """Each element is let go once the next is wanted."""
+    for at, (spelled, kind, value) in enumerate(owner.kind.children(owner.value) or ()):
+        yield Place(owner, at, spelled, kind, value)
+        owner.kept.pop(at, None)
 
 
 def _once(places: Iterator[Place]) -> Iterator[Place]:

@@ -15,6 +15,7 @@ from structops.core.path_access import PathAccess
 from structops.documents.base import Document, OpenOptions
 from structops.documents.file_type import is_large_and_foreign
 from structops.documents.opening import open_document
+from structops.documents.read_only import refuse_read_only
 from structops.packages.linker.files import uexp_beside
 from structops.packages.linker.summary import PACKAGE_SUFFIXES
 from structops.tools.edit import edit_after_dry_run
@@ -132,6 +133,7 @@ class ReplaceJob:
             return {}
         try:
             document, node = open_file(path)
+            refuse_read_only(document)
         except NotASaveError as error:
             if is_named or path.suffix.lower() in _MEANT_TO_BE_READ or error.may_have_been_one:
                 raise
