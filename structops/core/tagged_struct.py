@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error, member_step, suggest, within
@@ -148,7 +149,7 @@ class TaggedStruct(Kind[Bag]):
         try:
             position = bag._position(name)
         except PathError as error:
-            raise PathError(error.cause, hint=error.hint) from None
+            raise PathError(error.cause, hint=partial(getattr, error, "hint")) from None
         if isinstance(position, int):
             tag, item = bag._entry_at(position)
             return tag.kind, item

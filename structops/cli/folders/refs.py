@@ -5,12 +5,12 @@ import functools
 import click
 
 from archives.errors import quote
-from structops.cli.common import as_usage_error, file_options, json_option, note, say, say_json, warn_of_doubts
+from structops.cli.common import as_usage_error, file_options, json_option, note, opened, say, say_json, warn_of_doubts
 from structops.cli.find import at_offsets
 from structops.cli.folders.running import Run, jobs_option, opened_unless_foreign
 from structops.documents.base import OpenOptions, counted
 from structops.tools.folders import Listed, Listing
-from structops.tools.search.references import NAMES, Asset, Reference
+from structops.tools.search.references import NAMES, Asset, Reference, is_package_file
 from structops.tools.walk import label
 
 
@@ -25,8 +25,12 @@ def refs(asset: str, files: tuple[str, ...], as_json: bool, jobs: int | None, op
 
     ASSET is a package such as /Game/Items/Sword, an object's path, a name alone, or the asset's file.
     """
+    stated = ""
+    if is_package_file(asset):
+        with opened(asset, options) as document:
+            stated = document.title
     with as_usage_error():
-        wanted = Asset(asset)
+        wanted = Asset(asset, stated)
     run, found = Run(Listing(files), options, jobs), list[tuple[str, Reference]]()
     for file, references in run.results(functools.partial(_references, wanted)):
         found += ((file.name, one) for one in references)

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import cached_property
@@ -31,7 +32,8 @@ from structops.core.queries import (
 )
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document, counted
-from structops.kinds.embedded import UnpackBudget
+from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
+from structops.kinds.maps import Map
 from structops.kinds.text_values import Text
 from structops.tools.query.places import KEY, VALUE, Place, root_place
 from structops.tools.walk import SINGLE, plain
@@ -44,6 +46,8 @@ _ORDER: dict[str, Callable[[Any, Any], bool]] = {
 }
 # The engine ignores letter case in these.
 _NAMES = ("NameProperty", "EnumProperty", "ByteProperty")
+# Nor a bool or a GUID, so it can be only a key that is text.
+_NOT_A_NUMBER = re.compile(r"(?!true|false|[0-9A-Fa-f]{32})[A-Za-z_]\w*")
 
 
 class Matcher:
@@ -103,13 +107,15 @@ class Matcher:
     def _step(self, places: Iterator[Place], query: Query, at: int) -> Iterator[Place]:
         step, before = query.steps[at], query.steps[at - 1] if at else None
         started: set[Place] = set()
+        if before == DESCENT and isinstance(step, str | int):
+            places = (place for place in places if not _surely_lacks(place, step, self.budget))
         for place in places:
             if not (step in (KEY, VALUE) and place.side == VALUE):
                 self.note_if_opaque(place)
             if step == DESCENT:
                 if started.isdisjoint(place.ancestors()):
                     started.add(place.keep())
-                    yield from self._descendants(place)
+                    yield from self._descendants(place, with_leaves=at + 1 == len(query.steps))
             elif before == DESCENT and (type(place.value) in SINGLE and type(place.value) is not bytearray):
                 continue
             elif isinstance(step, Each | Wildcard):
@@ -117,12 +123,12 @@ class Matcher:
             elif found := self._named(place, step, before, query, at):
                 yield found
 
-    def _descendants(self, place: Place) -> Iterator[Place]:
+    def _descendants(self, place: Place, *, with_leaves: bool) -> Iterator[Place]:
         pending = [iter([place])]
         while pending:
             for place in pending[-1]:
                 yield place
-                pending.append(place.members(self.budget, everything=True))
+                pending.append(place.members(self.budget, everything=True, with_leaves=with_leaves))
                 break
             else:
                 pending.pop()
@@ -145,7 +151,7 @@ class Matcher:
         is_side = step in (KEY, VALUE) and not isinstance(step, Quoted) and place.side == VALUE
         if is_side and isinstance(before, Each) and step == KEY:
             return place.key()
-        if before == DESCENT and (_surely_lacks(place, step) or self._is_alias(place, step)):
+        if before == DESCENT and self._is_alias(place, step):
             return None
         found = self._child_if_any(place, step, query, at)
         if not found and is_side and before != DESCENT:
@@ -266,12 +272,21 @@ def _has_name(place: Place, wanted: str) -> bool:
     return place.name is not None and is_like(str(place.name).lower(), wanted.lower())
 
 
-def _surely_lacks(place: Place, step: Step) -> bool:
+def _surely_lacks(place: Place, step: Step, budget: UnpackBudget) -> bool:
     """`**` asks every value in the file, and an error for each would take most of its time."""
     value = place.value
-    if type(value) is Bag:
-        return not isinstance(step, str) or not any(name.startswith(step) for name in value)
-    return type(value) is (list if isinstance(step, str) else bytearray)
+    if type(value) is list:
+        return isinstance(step, str)
+    if not isinstance(step, str):
+        return type(value) in (Bag, bytearray)
+    if type(value) is bytearray and type(value := place.inside(budget).value) is Embedded and step != TAIL:
+        value = value.value
+    if type(value) is Map and _NOT_A_NUMBER.fullmatch(step):
+        return not isinstance(next(iter(value), None), str)
+    if isinstance(value, Bag) and place.parent:
+        # A Blueprint's field also answers to the start of its name.
+        return step not in "\0".join(value)
+    return type(value) is bytearray
 
 
 def key_of(element: Place) -> Place | None:

@@ -37,6 +37,8 @@ from structops.tools.walk import SINGLE, refuse_collisions, value_step
 KEY, VALUE = "key", "value"
 # The address of what an array of bytes holds.
 _INSIDE = ("inside", None)
+_BYTES = bytes, bytearray
+_LEAVES = SINGLE.difference(_BYTES)
 _steps_in = functools.lru_cache(maxsize=4096)(parse_path)
 
 
@@ -48,7 +50,7 @@ class Place:
         self.kept: dict[Any, Place] = {}
         self.changed: dict[Place, None] | None = None
         self.is_removed = self.is_deferred = False
-        # What shows that another hand has changed the value: a list's length, or the bytes that were decoded.
+        # What shows that another hand has changed the value: a list's length, or the bytes that were looked into.
         self.seen: object = len(value) if type(value) is list else None
 
     @property
@@ -100,12 +102,17 @@ class Place:
 
     def inside(self, budget: UnpackBudget) -> Place:
         """What an array of bytes holds; for any other value, itself."""
-        if not isinstance(self.value, bytes | bytearray):
+        if not isinstance(self.value, _BYTES):
             return self
         if (kept := self.kept.get(_INSIDE)) and not kept.is_deferred and kept.seen != self.value:
             kept.kind, kept.value = kept.found_again(self)
         if not kept:
-            if not (found := budget.embedded(self.kind, self.value, self.steps)):
+            try:
+                found = self.value and self.seen != self.value and budget.embedded(self.kind, self.value, "")
+            except Error as error:
+                raise error.within(self.steps) from None
+            if not found:
+                self.seen = bytes(self.value)
                 return self
             place = self.kept[_INSIDE] = Place(self, _INSIDE, "", *found)
             place.seen = bytes(self.value)
@@ -158,23 +165,26 @@ class Place:
         position = position_of(step.position if isinstance(step, Entry) else step, len(value))
         return (side or KEY, list(stored_entries(value))[position]), spell_step(step)
 
-    def members(self, budget: UnpackBudget, *, everything: bool = False) -> Iterator[Place]:
+    def members(self, budget: UnpackBudget, *, everything: bool = False, with_leaves: bool = True) -> Iterator[Place]:
         """What `[*]` matches. With `everything`, a map's keys, `$removed` and `$tail` too, but no single bytes."""
         owner = self.inside(budget)
-        by_value = owner.kept_by_value()
-        for place in owner.own_members(everything):
-            yield by_value.get(id(place.value)) or owner.adopt(place)
+        places = owner.own_members(everything, with_leaves)
+        if by_value := owner.kept and owner.kept_by_value():
+            return (by_value.get(id(place.value)) or owner.adopt(place) for place in places)
+        return map(owner.adopt, places)
 
-    def own_members(self, everything: bool) -> Iterator[Place]:
+    def own_members(self, everything: bool, with_leaves: bool = True) -> Iterator[Place]:
         kind, value = self.kind, self.value
-        if isinstance(value, bytes | bytearray) and not everything:
+        if not everything and isinstance(value, _BYTES):
             yield from (Place(self, at, f"[{at}]", *kind.child(value, at)) for at in range(len(value)))
-        elif isinstance(value, Keyed):
+        elif type(value) is not Bag and isinstance(value, Keyed):
             yield from self._entries(value, everything)
         elif type(value) not in SINGLE and type(value) is not Opaque:
             found: dict[Step, Place] = {}
-            for spelled, child_kind, child in kind.children(value) or ():
-                step, *slot = [len(found)] if type(value) is list else _steps_in(spelled)
+            for at, (spelled, child_kind, child) in enumerate(kind.children(value) or ()):
+                if not with_leaves and type(child) in _LEAVES and (type(value) is list or spelled[-1] != "]"):
+                    continue
+                step, *slot = [at] if type(value) is list else _steps_in(spelled)
                 if slot:  # A static array, which is one member however many slots it has.
                     spelled, (child_kind, child) = spell_step(step), kind.child(value, step)
                 if everything or step != TAIL:
@@ -187,7 +197,7 @@ class Place:
             if not isinstance(keyed, Map):
                 yield Place(self, (KEY, stored), f"[{at}]", key_kind, key)
                 continue
-            spelled = value_step(keyed, key, at)
+            spelled = f"[#{at}].value" if isinstance(key, Bag) else value_step(keyed, key, at)
             if everything and spelled.startswith("[#"):
                 yield Place(self, (KEY, stored), f"[#{at}].key", key_kind, key)
             yield Place(self, (VALUE, stored), spelled, kind_of_keyed(keyed).value, item)

@@ -32,10 +32,14 @@ class Reference(NamedTuple):
 class Asset:
     """From its package's name, an object's path, its own name alone, or its file."""
 
-    def __init__(self, given: str) -> None:
+    def __init__(self, given: str, stated: str = "") -> None:
+        """`stated` is the name that the asset's file gives itself, which differs if the file has been moved."""
         text = found[1] if (found := _IN_QUOTES.fullmatch(given)) else given
-        if split_address(text) or text.lower().endswith(_PACKAGES):
+        if is_package_file(text):
             text = _package_of(text)
+            # A copy under another name still states the original's.
+            stated = stated if stated.rpartition("/")[2].lower() == text.rpartition("/")[2].lower() else ""
+            text = text if text.startswith("/") else stated or text
         package, _, inner = text.partition(".")
         self._name = package.rpartition("/")[2]
         if not self._name or ("/" in package and not package.startswith("/")):
@@ -44,15 +48,18 @@ class Asset:
         self.text = package if inner.lower() in (self._name.lower(), f"{self._name.lower()}_c") else text
         # A file that refers to it holds this text, though perhaps not the whole path in one piece.
         self._clue = _NUMBER.sub("", re.split(r"[/.:]", self.text)[-1]) or self._name
+        self._packages = {package.lower(), stated.lower()} - {""}
+        names = "|".join(map(re.escape, filter(None, (self.text, stated))))
         folders = "" if package.startswith("/") else rf"/(?:{_PATH_CHARACTER}*/)?"
-        path = rf"(?<!{_PATH_CHARACTER}){folders}{re.escape(self.text)}(?!{_PATH_CHARACTER})(?:[.:][\w+\-]+)*"
+        path = rf"(?<!{_PATH_CHARACTER}){folders}(?:{names})(?!{_PATH_CHARACTER})(?:[.:][\w+\-]+)*"
         self._pattern = re.compile(path, re.IGNORECASE)
 
     def is_file(self, name: str, document: Document) -> bool:
         """Whether this is the asset's own package, whose references to itself are no news."""
         if not (name.lower().endswith(_PACKAGES) and self.text.startswith("/")):
             return False
-        return self.text.partition(".")[0].lower() == (document.title or _package_of(name)).lower()
+        names = {_package_of(name).lower(), document.title.lower()}
+        return _stem(name).lower() == self._name.lower() and not self._packages.isdisjoint(names)
 
     def references(self, document: Document) -> Iterator[Reference]:
         if not document.may_mention(self._clue):
@@ -88,13 +95,21 @@ def _as_units(data: bytes) -> str:
     return re.sub("[\U00010000-\U0010ffff]", "\0\0", text)
 
 
+def is_package_file(text: str) -> bool:
+    return bool(split_address(text)) or text.lower().endswith(_PACKAGES)
+
+
+def _stem(file: str) -> str:
+    return os.path.splitext(re.split(r"[/\\]", file)[-1])[0]
+
+
 def _package_of(file: str) -> str:
     """By where it lies. Outside a Content folder, only its own name is known."""
     if address := split_address(file):
         from archives.containers.mount import find_entry
 
         game, entry = find_entry(*address)
-        return game.package_name(entry.path) or os.path.splitext(entry.path.rpartition("/")[2])[0]
+        return game.package_name(entry.path) or _stem(entry.path)
     steps = os.path.splitext(os.path.abspath(file))[0].replace("\\", "/").split("/")
     folders = [step.lower() for step in steps[:-1]]
     if "content" not in folders:
