@@ -181,10 +181,27 @@ def property_chain(redirects: Redirects, name: FullName, of_object: bool) -> lis
     return redirects._properties[name, of_object]
 
 
-def redirected_texts(redirects: Redirects) -> set[str]:
-    """The last part of each old name, and each old enum entry, in lower case."""
-    olds = {FullName.parse(rule.old).name or rule.old for rule in redirects._rules if rule.old != rule.new}
-    return {text.lower() for text in olds.union(*(rule.value_changes for rule in redirects._rules))}
+def old_names_in(redirects: Redirects, data: bytes) -> str:
+    """The first old name, path or enum entry that these bytes spell out, or nothing."""
+    patterns = []
+    for rule in redirects._rules:
+        wholes = [*rule.value_changes]
+        if rule.match_substring:
+            patterns.append(re.escape(rule.old))
+        elif rule.old != rule.new:
+            old, new = FullName.parse(rule.old), FullName.parse(rule.new)
+            wholes.append(old.name if old.name and old.name != new.name else rule.old)
+        # What stands before a whole string is the top byte of its length.
+        patterns += [f"(?<=[\\0.:]){re.escape(whole)}(?=[\\0.:])" for whole in wholes if len(whole) > 2]
+    found = re.search("|".join(patterns).encode(), data, re.IGNORECASE) if patterns else None
+    return found[0].decode(errors="replace") if found else ""
+
+
+def renaming_owners(redirects: Redirects, name: str) -> list[str]:
+    """The classes and structs for which a property of that name is redirected, as they are called now."""
+    olds = (FullName.parse(rule.old) for rule in redirects._rules if rule.what == "property")
+    owners = (FullName(old.package, "", old.outer) for old in olds if old.outer and old.name.lower() == name.lower())
+    return [redirects.resolve("struct", redirects.resolve("class", owner)).name for owner in owners]
 
 
 def renamed_properties(redirects: Redirects) -> set[str]:

@@ -40,6 +40,7 @@ from structops.reflection.spec import DeclaredSite, catalog_for
 from structops.traits.flags import ANY_SERIALIZER, Trait
 
 _CLASS, _PREFIX, _TAIL, _PACKING, _COUNTED = "$class", "$prefix", "$tail", "$packing", "$counted"
+_CONTROL = "$control"
 _LONGEST_PREFIX = 1024
 # UObject::Serialize ends by saying that the object has no GUID.
 _NO_GUID = bytes(4)
@@ -186,7 +187,8 @@ class NestedKind(Kind[Any]):
         except Error as error:
             error.offset = offset + (0 if packing else error.offset or 0)
             raise
-        has_control = first > start and data[first - 1] == 0 if versions.tag_extensions else schema.is_object
+        is_object = schema.is_object or data.startswith(_NO_GUID, inner.pos)
+        has_control = first > start and data[first - 1] == 0 if versions.tag_extensions else is_object
         prefix = data[: first - (has_control and versions.tag_extensions)]
         if header and header.save_class and (now := session.redirect_path(header.save_class)) != header.save_class:
             prefix = _bytes_of(header._replace(save_class=now)) + prefix[start:]
@@ -258,6 +260,7 @@ class NestedKind(Kind[Any]):
         around = {
             _CLASS: value.__schema__.path if type(value) is not self.cls else None,
             _PREFIX: nesting.prefix.hex() or None,
+            _CONTROL: nesting.has_control if nesting.has_control != usual.has_control else None,
             _TAIL: nesting.tail.hex() if nesting.tail != usual.tail else None,
             _PACKING: msgspec.to_builtins(nesting.packing),
             _COUNTED: nesting.is_counted or None,
@@ -280,6 +283,7 @@ class NestedKind(Kind[Any]):
         usual = _usual_nesting(cls.__schema__)
         nesting = usual._replace(
             prefix=bytes_from_json(members.pop(_PREFIX, "")),
+            has_control=members.pop(_CONTROL, usual.has_control) is True,
             tail=bytes_from_json(members.pop(_TAIL, usual.tail.hex())),
             packing=packing,
             is_counted=members.pop(_COUNTED, False) is True,

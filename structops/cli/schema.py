@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,8 +40,10 @@ from structops.documents.base import OpenOptions, counted
 from structops.documents.opening import JSON, PYTHON
 from structops.packages.linker.summary import PACKAGE_SUFFIXES
 from structops.packages.unversioned.usmap import is_usmap, read_usmap
+from structops.reflection.session import Change
 from structops.runtime.installed import start_worker
 from structops.tools.migrate import batch
+from structops.tools.migrate.unknown_values import group_unknown
 from structops.tools.schema.check import check_schema
 from structops.tools.schema.infer import Inference
 from structops.tools.schema.infer_mappings import add_mappings
@@ -49,6 +52,7 @@ from structops.tools.schema.snapshot import take_snapshot
 from structops.tools.schema.user_modules import import_declarations, import_module, load_mappings
 
 _CPP_SUFFIXES = (".h", ".hpp", ".hh", ".cpp")
+_ELEMENT = re.compile(r"\[[^]]*\]")
 
 redirects_option = click.option(
     "--redirects", "ini_files", multiple=True, metavar="INI", help="Apply the renames in this ini file's CoreRedirects."
@@ -182,7 +186,9 @@ def _snapshot_of(path: str) -> bytes:
 )
 @click.option("-o", "--output", metavar="FOLDER", help="Write here instead of in place.")
 @click.option("--dry-run", is_flag=True, help="Write nothing, and list every change.")
-@click.option("--lenient", is_flag=True, help="Continue even if a value would be lost, as the engine does.")
+@click.option("--lenient", is_flag=True, help="Continue even if a value would be lost or cannot be reached.")
+@click.option("--strict", is_flag=True, help="Exit with status 1 if a file keeps a value that no field takes.")
+@click.option("--drop-unknown", is_flag=True, help="Remove the values that no field takes, as the editor does.")
 @click.option("--jobs", type=click.IntRange(min=1), default=1, help="Use this many processes.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @redirects_option
@@ -199,6 +205,8 @@ def migrate(
     output: str | None,
     dry_run: bool,
     lenient: bool,
+    strict: bool,
+    drop_unknown: bool,
     jobs: int,
     scheduler: str | None,
     ini_files: tuple[str, ...],
@@ -213,6 +221,8 @@ def migrate(
     with as_usage_error():
         if not to and not engine and not ini_files:
             raise SchemaError("give --to MODULE, --redirects INI or --engine X.Y")
+        if (strict or drop_unknown) and not to:
+            raise SchemaError("--strict and --drop-unknown need --to MODULE, to know the fields")
         if not all("=" in given for given in types):
             raise SchemaError("--type takes NAME=PATH, such as Item=/Script/Game.Item")
         if engine:
@@ -230,6 +240,7 @@ def migrate(
             types={name: path for name, _, path in (given.rpartition("=") for given in types)},
             redirects=read_redirects(*ini_files),
             lenient=lenient,
+            drop_unknown=drop_unknown,
             usmap=None if usmap is None else load_mappings(usmap),
             executor=executor,
             progress=progress,
@@ -238,30 +249,44 @@ def migrate(
     found_nothing = totals["skipped"] == len(outcomes)
     if as_json:
         files = [
-            outcome._asdict() | {"changes": [change._asdict() for change in outcome.changes]} for outcome in outcomes
+            outcome._asdict()
+            | {name: [one._asdict() for one in getattr(outcome, name)] for name in ("changes", "unknown")}
+            for outcome in outcomes
         ]
         say_json({"dry_run": dry_run, "totals": totals, "files": files}, indent=2)
     else:
         _print_outcomes(outcomes, dry_run or found_nothing)
+        for line in group_unknown({outcome.file: outcome.unknown for outcome in outcomes}):
+            say(line)
         summary = ", ".join(f"{count:,} {status}" for status, count in totals.items()) or "no files"
         say(f"{summary}{' (dry run: nothing was written)' if dry_run else ''}")
-    ctx.exit(1 if totals["failed"] or found_nothing else 0)
+    keeps_unknown = any(not (one.is_dropped or one.unknown_parent) for outcome in outcomes for one in outcome.unknown)
+    is_refused = (totals["incomplete"] and not lenient) or (strict and keeps_unknown)
+    ctx.exit(1 if totals["failed"] or found_nothing or is_refused else 0)
 
 
 def _print_outcomes(outcomes: list[batch.Outcome], in_full: bool) -> None:
     for outcome in outcomes:
-        # What a run has lost is always shown. The rest is for a dry run.
+        # What a run has lost or left is always shown. The rest is for a dry run.
         changes = [
             change
             for change in outcome.changes
-            if (in_full and outcome.status == "migrated") or change.action == "dropped"
+            if (in_full and outcome.status == "migrated") or change.action in ("dropped", "unreached")
         ]
         if outcome.status == "failed":
             click.echo(printable(f"Error: {outcome.file}: {outcome.message}"), err=True)
         elif changes or (in_full and outcome.status != "unchanged"):
             say(f"{outcome.file}: {outcome.status}{': ' if outcome.message else ''}{outcome.message}")
+        # Each element of a container may have the same to say.
+        alike: dict[object, list[Change]] = {}
         for change in changes:
-            say(f"  {change}")
+            key = _ELEMENT.sub("", change.path), change.detail
+            alike.setdefault(key if change.action == "unreached" else len(alike), []).append(change)
+        for first, *others in alike.values():
+            # Nothing of a file that has failed is lost yet.
+            say(f"  {'with --lenient, ' * (outcome.status == 'failed')}{first}")
+            if others:
+                say(f"    and {len(others):,} more like it; --json lists them")
 
 
 @contextlib.contextmanager

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from archives.errors import EncodeError, Error, quote
-from structops.core.bag import Bag, make_bag, tagged_values
+from archives.save_header import MAGIC
+from structops.core.bag import Bag, make_bag, shape_of, stored_values, tagged_values
 from structops.core.catalog import Catalog, PropertySite, StructInfo
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
@@ -17,7 +18,9 @@ from structops.core.record import RecordKind
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.tags.tag import Tag, tag_step
+from structops.core.tags.writer import write_tagged
 from structops.core.type_name import CONTAINERS, TypeName
+from structops.kinds.embedded import Embedded
 from structops.kinds.references import ObjectKind
 from structops.kinds.structs import NATIVES
 
@@ -63,6 +66,22 @@ class Rewriter:
         except Error as error:
             self._wanted.setdefault(error.cause, path)
             return None
+
+    def embedded(self, old: Embedded, path: str) -> bytearray | None:
+        """An array of bytes with its properties rewritten, or None if it has none that follow the file's versions."""
+        if not isinstance(old.value, Bag) or not isinstance(old.kind, TaggedStruct) or old.head.startswith(MAGIC):
+            return None
+        catalog = self._catalog.inside()
+        bag, ar = self.bag(old.value, catalog.layout(old.kind.layout.label), path), catalog.writer()
+        write_tagged(ar, shape_of(bag), stored_values(bag))
+        head, had_control = old.head, old.site.catalog.versions.tag_extensions
+        if had_control != catalog.versions.tag_extensions:
+            # Only an object has a control byte, and it ends by saying that it has no GUID.
+            head = b"" if had_control else head + bytes(old.tail.startswith(bytes(4)))
+        data = head + bytes(ar)
+        if data + old.tail == old.data:
+            return None
+        return bytearray(Embedded(old.site, old.packing, old.is_counted, data, None, None, old.tail).encode())
 
     def finish(self) -> None:
         """Raise if anything was missing."""
@@ -118,6 +137,8 @@ class Rewriter:
             raise EncodeError(f"declare {struct} or drop it, since its bytes are opaque")
         if isinstance(new, TaggedStruct) and isinstance(value, Bag):
             return self.bag(value, new.layout, path)
+        if isinstance(value, bytearray) and (found := old.embedded(value)):
+            return self.embedded(found[1], path) or value
         if isinstance(new, ObjectKind) and value in ("", "None"):
             return new.zero()
         if isinstance(old, TaggedStruct):

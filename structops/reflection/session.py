@@ -9,7 +9,7 @@ from archives.memory import Reader
 from structops.core.kind import Kind
 from structops.redirects import FullName, Redirects
 
-Action = Literal["renamed", "converted", "migrated", "defaulted", "kept", "dropped"]
+Action = Literal["renamed", "converted", "migrated", "defaulted", "kept", "dropped", "unreached"]
 
 
 class Change(NamedTuple):

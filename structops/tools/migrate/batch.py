@@ -5,40 +5,36 @@ killed leaves every file whole, and workers on other machines need no shared dis
 """
 
 import concurrent.futures
-import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
-from archives.errors import Error, SchemaError, explain, quote
+from archives.errors import Error, SchemaError, explain
 from archives.io.file_types import NotASaveError
 from archives.io.files import OWN_FILES, FilePath, read_source
 from archives.io.transaction import warn_if_interrupted
 from archives.limits import Limits, current_limits, limits
-from structops.classes.base import Object
-from structops.classes.introspection import reachable_types
-from structops.documents.base import FileData, OpenOptions
+from structops.documents.base import counted
 from structops.documents.file_type import is_large_and_foreign
-from structops.documents.save import SaveDocument
 from structops.packages.linker.files import bulk_files, origin_of_pair, read_pair, replace_pair
 from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
 from structops.packages.linker.writer import Files
 from structops.packages.package import MappingsSource, as_mappings, open_package
 from structops.packages.state import state_of
 from structops.packages.unversioned.mappings import Mappings
-from structops.redirects import FullName, Redirects
+from structops.redirects import Redirects
 from structops.reflection.heap import Heap
 from structops.reflection.session import Change
-from structops.runtime.hints import hints_for
-from structops.saves.save import read_save
-from structops.saves.typed import OtherClassError, load_game, save_game
+from structops.saves.typed import OtherClassError
 from structops.tools.migrate.class_hierarchy import Blueprints
 from structops.tools.migrate.package import Migration
+from structops.tools.migrate.save import SaveMigration
+from structops.tools.migrate.unknown_values import UnknownValue
 from structops.tools.schema.user_modules import import_declarations
 
-Status = Literal["migrated", "unchanged", "skipped", "failed"]
+Status = Literal["migrated", "unchanged", "incomplete", "skipped", "failed"]
 # These belong to the package beside them.
 _PARTS_OF_A_PACKAGE = (".uexp", ".ubulk", ".uptnl")
 # Small files go to a worker in batches, since sending one costs more than migrating it.
@@ -46,12 +42,16 @@ _BATCH_FILES, _BATCH_BYTES, _BATCHES_AT_ONCE = 32, 1 << 20, 64
 
 
 class Outcome(NamedTuple):
-    """What became of one file. `message` says why it failed or was skipped."""
+    """What became of one file. `message` says why it failed, was skipped or is incomplete.
+
+    `unknown` lists the values that no field takes.
+    """
 
     file: str
     status: Status
     changes: tuple[Change, ...] = ()
     message: str = ""
+    unknown: tuple[UnknownValue, ...] = ()
 
 
 class _Job(NamedTuple):
@@ -60,6 +60,7 @@ class _Job(NamedTuple):
     types: Mapping[str, str]
     redirects: Redirects | None
     lenient: bool
+    drop_unknown: bool
     usmap: Mappings | None
     blueprints: Blueprints
     limits: Limits
@@ -83,6 +84,7 @@ def migrate(
     types: Mapping[str, str] | None = None,
     redirects: Redirects | None = None,
     lenient: bool = False,
+    drop_unknown: bool = False,
     usmap: MappingsSource | None = None,
     executor: concurrent.futures.Executor | None = None,
     progress: Callable[[int, int], object] | None = None,
@@ -91,7 +93,8 @@ def migrate(
 
     A save is rewritten for `engine`; a package that states no version is read as that. Files are replaced in place
     unless `output` names a folder. One that fails does not stop the rest. `progress` is called with the number of files
-    done and their total.
+    done and their total. A file that needs migrating where that cannot be done is "incomplete", and is written only if
+    `lenient`. `drop_unknown` removes the values that no field takes.
     """
     if to is None and engine is None and not redirects:
         raise SchemaError("nothing to do: give declarations to migrate to, redirects or an engine")
@@ -103,14 +106,25 @@ def migrate(
         warn_if_interrupted(file.target)
     packages = (file.path for file in files if file.path.name.lower().endswith(PACKAGE_SUFFIXES))
     blueprints = Blueprints(packages if to or redirects else (), engine)
-    job = _Job(to, engine, dict(types or {}), redirects, lenient, as_mappings(usmap), blueprints, current_limits())
+    job = _Job(
+        to,
+        engine,
+        dict(types or {}),
+        redirects,
+        lenient,
+        drop_unknown,
+        as_mappings(usmap),
+        blueprints,
+        current_limits(),
+    )
     outcomes: dict[Path, Outcome] = {}
     for file, before, (outcome, after) in _results(job, files, executor, dry_run):
         try:
             if after is not None and not _store(file, before, after, backup, dry_run) and outcome.status == "migrated":
                 outcome = outcome._replace(status="unchanged")
         except (Error, OSError) as error:
-            outcome = outcome._replace(status="failed", message=explain(error))
+            kept = tuple(one._replace(is_dropped=False) for one in outcome.unknown)
+            outcome = outcome._replace(status="failed", message=explain(error), unknown=kept)
         outcomes[file.path] = outcome._replace(file=str(file.path))
         if progress:
             progress(len(outcomes), len(files))
@@ -190,68 +204,57 @@ def _migrate_batch(job: _Job, work: list[tuple[Files, bool, str]]) -> list[_Resu
 
 
 def _migrate_one(job: _Job, files: Files, is_named: bool, name: str) -> _Result:
-    report, skipped = list[Change](), ""
     try:
         with Heap(), limits(**job.limits._asdict()):
             declared = import_declarations(job.to) if isinstance(job.to, str) else job.to
             if is_package(files.uasset) or name.lower().endswith(PACKAGE_SUFFIXES):
-                after, skipped = _upgraded_package(job, declared, files, name, report)
+                outcome, after = _upgraded_package(job, declared, files, name)
             else:
-                after = Files(_upgraded_save(job, declared, files.uasset, report))
+                outcome, after = _upgraded_save(job, declared, files.uasset)
     except Error as error:
         error.file = None
         is_other = isinstance(error, OtherClassError) or (
             not name.lower().endswith(".sav") and isinstance(error, NotASaveError)
         )
-        return (Outcome("", "skipped", message=str(error)), None) if is_other and not is_named else _failed(str(error))
+        if is_other and not is_named:
+            return Outcome("", "skipped", message=str(error)), None
+        if job.lenient or "lenient" not in str(error):
+            return _failed(str(error))
+        # The error names only the first loss.
+        rest, _ = _migrate_one(job._replace(lenient=True, drop_unknown=False), files, is_named, name)
+        losses = tuple(change for change in rest.changes if change.action in ("dropped", "unreached"))
+        return Outcome("", "failed", losses, str(error), rest.unknown), None
     except Exception as error:  # A user's step or hook. It must not stop the other files.
         return _failed(f"{type(error).__name__}: {error}")
-    status: Status = "migrated" if after != files else "skipped" if skipped else "unchanged"
-    return Outcome("", status, tuple(report), "its migration steps were not run" if status == "skipped" else ""), after
+    if places := sum(change.action == "unreached" for change in outcome.changes):
+        fate = "the rest was migrated" if job.lenient else "the file is left as it was"
+        message = f"{counted(places, 'place')} could not be reached, {'and' if job.lenient else 'so'} {fate}"
+        unknown = tuple(one._replace(is_dropped=one.is_dropped and job.lenient) for one in outcome.unknown)
+        return Outcome("", "incomplete", outcome.changes, message, unknown), after if job.lenient else None
+    return outcome._replace(status="migrated", message="") if after != files else outcome, after
 
 
-def _upgraded_package(job: _Job, declared: Any, files: Files, name: str, report: list[Change]) -> tuple[Files, str]:
-    """The new bytes, and why steps were skipped if any were."""
+def _upgraded_package(job: _Job, declared: Any, files: Files, name: str) -> _Result:
+    """The outcome is that which holds if the bytes are the same."""
     if declared is None and not job.redirects:
         raise OtherClassError("a package cannot be rewritten for another engine")
-    package = state_of(open_package(files, job.engine, job.usmap, name))
-    migration = Migration(
-        package, (declared,) if declared else (), job.redirects, job.lenient, job.blueprints, job.usmap
-    )
+    package, given = state_of(open_package(files, job.engine, job.usmap, name)), (declared,) if declared else ()
+    migration = Migration(package, given, job.redirects, job.lenient, job.blueprints, job.usmap, job.drop_unknown)
     migration.run()
-    report += migration.report
+    outcome = Outcome("", "unchanged", tuple(migration.report), "", tuple(migration.unknown))
+    if migration.skipped:
+        outcome = outcome._replace(status="skipped", message="its migration steps were not run")
     # Steps that have changed nothing will change nothing the next time either.
     if package.to_files() == files:
-        return files, migration.skipped
+        return outcome, files
     migration.raise_versions()
-    return package.sealed(), migration.skipped
+    return outcome, package.sealed()
 
 
-def _upgraded_save(job: _Job, declared: Any, data: bytes, report: list[Change]) -> bytes:
-    file = io.BytesIO()
-    if declared is None:
-        save = SaveDocument.open(FileData(data), OpenOptions(game_hints=hints_for)).file
-        if job.engine is None:
-            raise OtherClassError("redirects apply to a save only through its declared class")
-        save.for_engine(job.engine, types=job.types, lenient=job.lenient, report=report).write(file)
-        return file.getvalue()
-    obj = load_game(
-        _class_of_save(declared, data, job), data, redirects=job.redirects, lenient=job.lenient, report=report
-    )
-    save_game(obj, file, engine=job.engine, types=job.types, lenient=job.lenient, report=report)
-    return file.getvalue()
-
-
-def _class_of_save(declared: Any, data: bytes, job: _Job) -> Any:
-    if isinstance(declared, type) and issubclass(declared, Object):
-        return declared
-    stated = read_save(data).header.save_class or ""
-    for cls in reachable_types(declared):
-        if issubclass(cls, Object):
-            redirects = (cls.__schema__.redirects or Redirects()) | (job.redirects or Redirects())
-            if redirects.resolve("class", FullName.parse(stated)).name.lower() == cls.__schema__.name.lower():
-                return cls
-    raise OtherClassError(f"the save's class {quote(stated)} is not declared")
+def _upgraded_save(job: _Job, declared: Any, data: bytes) -> _Result:
+    migration = SaveMigration(job.redirects, job.engine, job.types, job.lenient)
+    after = migration.undeclared(data) if declared is None else migration.declared(declared, data, job.drop_unknown)
+    return Outcome("", "unchanged", tuple(migration.report), "", tuple(migration.unknown)), Files(after)
 
 
 def _read(path: Path, dry_run: bool) -> Files:

@@ -15,7 +15,6 @@ from archives.guid import Guid
 from archives.io.files import naming
 from structops.classes.annotations import container_spec, spec_of
 from structops.classes.base import Struct
-from structops.classes.introspection import reachable_types
 from structops.core.bag import Bag, make_bag, shape_of, store_at, stored_values, tagged_values
 from structops.core.frozen import is_frozen
 from structops.core.node import Node
@@ -38,9 +37,12 @@ from structops.reflection.heap import Heap
 from structops.reflection.schema import Schema, unregister
 from structops.reflection.session import Change, Session
 from structops.reflection.spec import ANY_TYPE, DeclaredType, catalog_for
+from structops.tools.migrate.byte_arrays import class_beside
 from structops.tools.migrate.class_hierarchy import Blueprints, ClassHierarchy, lost_blueprint
 from structops.tools.migrate.package_redirects import Renamer
-from structops.tools.migrate.unreachable import UnreachableData
+from structops.tools.migrate.unknown_values import Subclass, UnknownValue, unknown_values
+from structops.tools.migrate.unreachable import declared_schemas
+from structops.tools.migrate.unreachable_in_package import UnreachableInPackage
 
 Declarations = type | types.ModuleType
 
@@ -54,8 +56,11 @@ def migrate_package(
     """
     migration = Migration(state_of(package), declared, redirects, lenient)
     migration.run()
+    if migration.refusal and not lenient:
+        with naming(state_of(package).file):
+            raise migration.refusal
     migration.raise_versions()
-    return migration.report
+    return [one._replace(action="dropped") if one.action == "unreached" else one for one in migration.report]
 
 
 class Migration:
@@ -67,13 +72,9 @@ class Migration:
         lenient: bool,
         blueprints: Blueprints | None = None,
         mappings: Mappings | None = None,
+        drop_unknown: bool = False,
     ) -> None:
-        found = reachable_types(*declared)
-        schemas: list[Schema] = [
-            cls.__schema__
-            for cls in found
-            if hasattr(cls, "__schema__") and not cls.__module__.startswith("structops.")
-        ]
+        schemas = declared_schemas(*declared)
         for own in dict.fromkeys(schema.redirects for schema in schemas if schema.redirects):
             redirects = own | redirects if redirects else own
         self._package = package
@@ -88,7 +89,11 @@ class Migration:
         self._hierarchy = ClassHierarchy(
             package, schemas, self._redirects, blueprints or Blueprints(), types_of(mappings) if mappings else None
         )
-        self._unreachable = UnreachableData(package, schemas, self._redirects, self._session)
+        self._unreachable = UnreachableInPackage(package, schemas, self._redirects, self._session)
+        self._renamer = Renamer(package, self._redirects, self._session, schemas, self._hierarchy)
+        self._drops_unknown = drop_unknown
+        # The values that no field takes.
+        self.unknown: list[UnknownValue] = []
 
     @property
     def report(self) -> list[Change]:
@@ -105,36 +110,42 @@ class Migration:
         """Why steps were not run, if some were not."""
         return self._unreachable.skipped_steps
 
+    @property
+    def refusal(self) -> Error | None:
+        """The first place that was not reached, of those where going on may lose something."""
+        return self._unreachable.refusal
+
     def run(self) -> None:
         package = self._package
         decoded = [(export, export.try_decoding()) for export in package.exports]
-        renamer = Renamer(package, self._redirects, self._session, self._hierarchy)
         with naming(package.file), Heap():
-            renamer.rename_header()
+            self._renamer.rename_header()
             for export, body in decoded:
                 if fault := body.data_fault if isinstance(body, ExportBody) else body:
                     self._unreachable.undecoded(export.located(fault), self._class_of(export))
                 if isinstance(body, ExportBody):
                     with self._at(export.step, export.entry["offset"]):
-                        self._export(export, body, renamer)
+                        self._export(export, body)
+        self.unknown = [one._replace(path=one.path.removeprefix(".")) for one in self.unknown]
         if self.skipped:
             self._session.note("dropped", self.skipped)
 
     def raise_versions(self) -> None:
         self._package.list_versions(self._used)
 
-    def _export(self, export: ExportState, body: ExportBody, renamer: Renamer) -> None:
-        schema = self._class_of(export)
-        if schema is None and (lost := lost_blueprint(self._hierarchy.classes[export.entry["class"]])):
+    def _export(self, export: ExportState, body: ExportBody) -> None:
+        schema, renamer, cls = self._class_of(export), self._renamer, export.entry["class"]
+        if schema is None and (lost := lost_blueprint(self._hierarchy.classes[cls])):
             self._unreachable.unknown_parent(lost, body.properties)
-        body.properties = renamer.renamed_export(self._migrated(body.properties, schema), export)
+        subclass = self._hierarchy.subclass(cls, schema) if schema else None
+        body.properties = renamer.renamed_export(self._migrated(body.properties, schema, subclass), export)
         if ROWS in body.data:
-            self._rows(body, renamer)
+            self._rows(body)
         elif isinstance(defaults := body.data.get(DEFAULTS), Bag):
             with self._at(".$defaults"):
                 stored_values(body.data)[0] = renamer.renamed(self._migrated(defaults, None), export.name)
 
-    def _rows(self, body: ExportBody, renamer: Renamer) -> None:
+    def _rows(self, body: ExportBody) -> None:
         old = body.data[ROWS]
         if not all(isinstance(row, Bag) for row in old.values()):
             return
@@ -148,21 +159,23 @@ class Migration:
         schema, row_kind, entries = self._struct_of(old_type), kind_of_keyed(data[ROWS]).value, {}
         for stored, (name, row) in zip(stored_entries(old), old.items(), strict=True):
             with self._at(f".$rows[{quote(name)}]"):
-                entries[stored] = renamer.renamed(self._migrated(row, schema), row_kind.layout.label)
+                entries[stored] = self._renamer.renamed(self._migrated(row, schema), row_kind.layout.label)
         replace_entries(data[ROWS], entries)
         body.data = data
 
-    def _migrated(self, bag: Bag, schema: Schema | None) -> Bag:
-        bag = self._through(bag, schema) if schema else bag
+    def _migrated(self, bag: Bag, schema: Schema | None, subclass: Subclass | None = None) -> Bag:
+        bag = self._through(bag, schema, subclass) if schema else bag
         self._undeclared(bag, schema)
         return bag
 
-    def _through(self, bag: Bag, schema: Schema) -> Bag:
+    def _through(self, bag: Bag, schema: Schema, subclass: Subclass | None = None) -> Bag:
         package, layout = self._package, shape_of(bag).layout
         self._unreachable.applying(schema)
         value = typed.from_bag(
             package, bag, schema.starting_from(schema.cdo), self._session, merge=True, is_named=False
         )
+        self.unknown += unknown_values(value, subclass=subclass, drop=self._drops_unknown)
+        self._unreachable.in_nested(value)
         result, used = typed.to_bag(package, value, schema.cdo, layout, self._session, merge=True)
         self._used |= used
         return result
@@ -179,7 +192,7 @@ class Migration:
                     tag, value = self._through_holder(bag, tag, value, spec)
                     store_at(bag, position, tag, value)
             with self._at(tag_step(tag)):
-                self._inside(Node(tag.kind, value), spec)
+                self._inside(Node(tag.kind, value), spec, bag)
 
     def _through_holder(self, bag: Bag, tag: Tag, value: Any, spec: DeclaredType) -> tuple[Tag, Any]:
         layout = shape_of(bag).layout
@@ -187,24 +200,26 @@ class Migration:
         [(new, value)] = tagged_values(self._through(alone, _holder(tag.name, spec).__schema__))
         return layout.at_slot(new, tag.slot), value
 
-    def _inside(self, node: Node, spec: DeclaredType | None) -> None:
+    def _inside(self, node: Node, spec: DeclaredType | None, owner: Bag) -> None:
         if isinstance(node.kind, OptionalKind):
             node, spec = node._replace(kind=node.kind.inner), spec.parts[0] if spec and spec.parts else spec
         value, schema = node.value, getattr(spec and spec.cls, "__schema__", None)
         if isinstance(value, Opaque):
-            with self._at(node.steps):
-                self._unreachable.opaque(value)
+            self._unreachable.opaque(value, node.steps)
+        elif isinstance(value, bytearray) and not (spec and spec.is_nested):
+            self._renamer.rename_inside(node, class_path := class_beside(owner))
+            self._unreachable.after_redirects(node, class_path)
         elif isinstance(value, InstancedStruct) and isinstance(value.value, Bag):
             with self._at(node.steps + ".Value"):
                 self._undeclared(value.value, self._struct_of(shape_of(value.value).layout.type) if spec else None)
         elif isinstance(value, Bag) and not is_frozen(value) and not (schema and "serialize" in schema.hooks):
             if schema is None and not node.kind.type.params:
-                self._unreachable.unnamed_struct(value)
+                self._unreachable.unnamed_struct(node)
             with self._at(node.steps):
                 self._undeclared(value, schema)
         elif value is not None and node.kind.holds_tags and node.kind.type.name in CONTAINERS:
             for child in node.children() or ():
-                self._inside(child, spec.parts[-1] if spec and spec.parts else None)
+                self._inside(child, spec.parts[-1] if spec and spec.parts else None, owner)
 
     def _class_of(self, export: ExportState) -> Schema | None:
         """A class that is not declared stands for its nearest parent that is."""
@@ -245,7 +260,7 @@ class Migration:
 
     @contextlib.contextmanager
     def _at(self, step: str, offset: int | None = None) -> Iterator[None]:
-        mark = self._session.mark
+        mark, first, refusal = self._session.mark, len(self.unknown), self.refusal
         try:
             with within(step):
                 yield
@@ -253,6 +268,9 @@ class Migration:
             error.offset = error.offset if offset is None else offset
             raise
         self._session.prefix(mark, step)
+        self.unknown[first:] = [one._replace(path=step + one.path) for one in self.unknown[first:]]
+        if self.refusal and not refusal:
+            self.refusal.within(step)
 
 
 def _follow_row_struct(table: Bag, path: str) -> None:

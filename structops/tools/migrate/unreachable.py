@@ -1,93 +1,229 @@
-"""What a package's migration cannot reach. It is refused or reported, and never passed over in silence.
+"""What a migration cannot reach. Each place is reported with its remedy, and none is passed over in silence.
 
 Raising a version past a value that has missed its steps would lose them for good.
 """
 
+import contextlib
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from types import ModuleType
+from typing import Any
 
-from archives.errors import Error
-from structops.core.bag import Bag
-from structops.core.kind import KINDS
+from archives.errors import DecodeError, Error, quote
+from archives.memory import Reader
+from archives.save_header import MAGIC
+from archives.versions import Versions
+from structops.classes.introspection import reachable_types
+from structops.classes.nested import nesting_of
+from structops.classes.operations import kind_of
+from structops.core.bag import Bag, make_bag, shape_of
+from structops.core.catalog import Catalog
+from structops.core.node import Node
 from structops.core.opaque import Opaque
-from structops.migrations.steps import due_steps
-from structops.packages.state import PackageState
-from structops.redirects import FullName, Redirects, renamed_properties
+from structops.core.shape import Shape
+from structops.core.tags.format import TagFields, read_tag
+from structops.core.tags.guessing import read_property
+from structops.core.tags.tag import tag_step
+from structops.core.type_name import TypeName
+from structops.kinds.embedded import TAIL, UnpackBudget
+from structops.migrations.engine_version import Rewriter
+from structops.redirects import FullName, Redirects, old_names_in
 from structops.reflection.schema import Schema
 from structops.reflection.session import Session
-from structops.reflection.spec import catalog_for
+from structops.reflection.spec import ANY_TYPE
+from structops.tools.migrate.byte_arrays import class_beside, unwrapped
+from structops.tools.migrate.needs import REDIRECT, STEPS, Needs
+from structops.tools.migrate.renaming import UNKNOWN_OWNER, TagRenamer
+
+ENGINE_CHANGE = "the change of engine"
+SERIALIZER = "declare its type, with its serializer"
+_NESTED = "declare the field as so.Nested[...]"
+_DECLARE = "declare the property with its type"
+_BYTES = TypeName.parse("ArrayProperty(ByteProperty)")
+# A tag starts with its name and that of its type, each after its length.
+_TAG = re.compile(rb"(?=[^\0]\0\0\0[^\0]{1,254}\0[^\0]\0\0\0\w{1,40}Property\0)")
 
 
-class UnreachableData:
-    def __init__(self, package: PackageState, schemas: list[Schema], redirects: Redirects, session: Session) -> None:
-        self._package = package
-        self._schemas = schemas
-        self._redirects = redirects
-        self._session = session
-        self._renamed = renamed_properties(redirects)
-        self._applied: dict[Schema, None] = {}
+def declared_schemas(*declared: type | ModuleType) -> list[Schema]:
+    found = (cls for cls in reachable_types(*declared) if not cls.__module__.startswith("structops."))
+    return [cls.__schema__ for cls in found if hasattr(cls, "__schema__")]
 
-    def applying(self, schema: Schema) -> None:
-        self._applied[schema] = None
 
-    @property
-    def skipped_steps(self) -> str:
-        if self._package.linker.summary["ue4_version"]:
-            return ""
-        reached = (inner for schema in self._applied for inner in schema.reach)
-        names = ", ".join(sorted({one.name for one in reached if any(owner.steps for owner in one.lineage)}))
-        return names and f"the steps of {names} were not run: the package states no versions, and cannot record one"
+def tags_at(starts: Iterable[int], data: bytes, versions: Versions) -> list[TagFields]:
+    found, ar = dict[TagFields, None](), Reader(data, versions)
+    for ar.pos in starts:
+        with contextlib.suppress(DecodeError):
+            found |= {tag[0]: None} if (tag := read_tag(ar)) else {}
+    return list(found)
 
-    def undecoded(self, error: Error, cls: Schema | None) -> None:
-        """An export, or the rows of a table."""
-        has_structs = any(not schema.is_object for schema in self._schemas)
-        if (cls or self._redirects or self._due(of_objects=False)) and not self._session.lenient:
-            check = "" if self._package.linker.is_tagged else "check the mappings, or "
-            skip = "use --lenient or lenient=True to go on without it"
-            error.hint = f"this may need migrating, and cannot be reached; {check}{skip}"
-            raise error
-        if cls or self._redirects or has_structs:
-            self._session.note("dropped", f"not migrated: {error.cause}", error.path)
 
-    def unknown_parent(self, blueprint: FullName, bag: Bag) -> None:
-        if schema := self._likely_owner(bag, of_objects=True):
-            cause = f"the parent of {blueprint} is not known, and it seems to be {schema.name}, which has steps to run"
-            self._session.lose(cause, hint="migrate it together with that Blueprint's package, or declare its class")
-        for name in (name for name in bag if name.lower() in self._renamed):
-            self._session.note("dropped", f"a redirect may apply to {name}, but the parent of {blueprint} is not known")
+class Unreachable:
+    """`target` is the engine that a save is going to, if that stores anything in another way."""
 
-    def unnamed_struct(self, bag: Bag) -> None:
-        if schema := self._likely_owner(bag, of_objects=False):
-            cause = f"a map or a set whose tag names no struct seems to hold {schema.name}, which has steps to run"
-            self._session.lose(cause, hint="declare the property")
+    def __init__(
+        self,
+        schemas: list[Schema],
+        redirects: Redirects,
+        session: Session,
+        versions: Versions,
+        target: Versions | None = None,
+        root: Schema | None = None,
+    ) -> None:
+        self._schemas, self._redirects, self._session = schemas, redirects, session
+        self._versions, self._target = Catalog(versions).inside().versions, target
+        self._needs = Needs(schemas, redirects, versions, root)
+        self._budget = UnpackBudget()
 
-    def opaque(self, value: Opaque) -> None:
-        """A game's own serializer may well write tagged properties after something else."""
-        if self._wanted_tags and self._wanted_tags.search(value.data):
-            cause = f"these bytes seem to hold properties that need migrating, and are opaque: {value.reason}"
-            self._session.lose(cause, hint="declare the struct with its serializer")
+    def _leave(self, need: str, place: str, remedy: str, steps: str) -> bool:
+        if need:
+            self._session.note("unreached", f"{need} may apply to {place}. To fix: {remedy}", steps)
+        return bool(need)
 
-    @cached_property
-    def _wanted_tags(self) -> re.Pattern[bytes] | None:
-        """A tag starts with its name and that of its type."""
-        texts, due = self._package.tables.names.texts, self._due(of_objects=False)
-        wanted = self._renamed.union(*(schema.binding(catalog_for()).by_name for schema in due))
+    # What a declared class has loaded
 
-        def any_of(indices: Iterable[int]) -> bytes:
-            return b"|".join(re.escape(index.to_bytes(8, "little")) for index in indices)
+    def in_loaded(self, value: Any, steps: str = "") -> None:
+        self._in_declared(Node(kind_of(type(value)), value, steps), self._target is not None)
 
-        names = any_of(index for index, text in enumerate(texts) if text.lower() in wanted)
-        types = any_of(index for index, text in enumerate(texts) if text in KINDS)
-        return re.compile(b"(?:%b)(?:%b)" % (names, types)) if names and types else None
+    def _in_declared(self, node: Node, moves: bool) -> None:
+        """`moves` is whether this part of the file changes its engine."""
+        node = unwrapped(node)
+        if hasattr(node.value, "__schema__") and node.kind.holds_tags:
+            self._in_instance(node, moves)
+        elif type(node.value) is Opaque:
+            self.in_bytes(node.value.data, node.steps, SERIALIZER, moves=moves, is_value=True)
+        elif isinstance(node.value, Bag):
+            self._untouched(node, node.value, "declare its struct", moves)
+        elif node.value is not None and node.kind.holds_tags:
+            for child in node.children() or ():
+                self._in_declared(child, moves)
 
-    def _due(self, *, of_objects: bool) -> list[Schema]:
-        versions = self._package.versions
-        return [one for one in self._schemas if one.is_object == of_objects and due_steps(one, versions)]
+    def _in_instance(self, node: Node, moves: bool) -> None:
+        loaded, nesting = node.value.__loaded__, nesting_of(node.value)
+        tags = {tag.fields.name.lower(): tag.fields for tag in loaded.tags if tag.bound_as} if loaded else {}
+        kept = [tag for tag in loaded.tags if not tag.bound_as] if loaded else []
+        if nesting:
+            moves = moves and not nesting.prefix.startswith(MAGIC)
+            self.in_bytes(nesting.tail, f"{node.steps}.{TAIL}", SERIALIZER, moves=moves)
+        if nesting and nesting.undeclared:
+            need = self._needs.of_unknown([tag.fields for tag in kept], objects=True, structs=False)
+            need = need if self._may_derive(nesting.undeclared) or need.startswith(STEPS) else ""
+            self._leave(need, f"this {nesting.undeclared}", "declare that class, with its parent", node.steps)
+        for tag in (tag for tag in kept if type(tag.kept) is Opaque):
+            self._in_property(node.steps, tag.fields, tag.kept.data, loaded.versions, _DECLARE, moves)
+        for field, child in zip(node.value.__schema__.fields, node.children() or (), strict=False):
+            fields, value = tags.get(field.name.lower()), child.value
+            if fields and type(value) is Opaque and not field.spec.is_nested:
+                is_left = moves and field.spec.type != ANY_TYPE
+                remedy = "declare its type in place of Opaque (import-headers --usmap supplies the engine's)"
+                if not self._leave(ENGINE_CHANGE * is_left, "this Opaque field", remedy, child.steps):
+                    self._in_property(node.steps, fields, value.data, loaded.versions, remedy, moves)
+            elif fields and fields.type == _BYTES and field.spec.type == _BYTES and not field.spec.is_nested:
+                for data in value if field.dim else [value]:
+                    self._in_array_field(child.steps, fields, bytearray(data), loaded.versions, moves)
+            else:
+                self._in_declared(child, moves)
 
-    def _likely_owner(self, bag: Bag, *, of_objects: bool) -> Schema | None:
-        for schema in self._due(of_objects=of_objects):
-            names = {schema.current_name(name, self._session.redirects).lower() for name in bag}
-            if names & schema.binding(catalog_for()).by_name.keys():
-                return schema
-        return None
+    def _in_property(
+        self, owner: str, fields: TagFields, data: bytes, versions: Versions, remedy: str, moves: bool
+    ) -> None:
+        layout = Catalog(versions).layout(UNKNOWN_OWNER)
+        tag, value = read_property(layout.tag(fields), Reader(data, versions))
+        node = Node(tag.kind, value, owner + tag_step(tag))
+        self._untouched(node, make_bag(Shape(layout, (tag,)), [value]), remedy, moves)
+
+    def _in_array_field(self, steps: str, fields: TagFields, data: bytearray, versions: Versions, moves: bool) -> None:
+        layout = Catalog(versions).layout(UNKNOWN_OWNER)
+        node = Node((tag := layout.new_tag(fields.name, _BYTES)).kind, data, steps)
+        if moves and self._target and (found := self._budget.embedded(node.kind, data, steps)):
+            rewriter = Rewriter(Catalog(self._target), {})
+            try:
+                is_left = rewriter.embedded(found[1], steps) is not None
+                rewriter.finish()
+            except Error:
+                is_left = True
+            if self._leave(ENGINE_CHANGE * is_left, "the properties in these bytes", _NESTED, steps):
+                return
+        self._untouched(node, make_bag(Shape(layout, (tag,)), [data]), _NESTED, moves)
+
+    def _untouched(self, node: Node, holder: Bag, remedy: str, moves: bool) -> None:
+        """A value that is saved as it was loaded. The redirects are tried on a copy of `holder`, which has it."""
+        trial = Session(redirects=self._redirects, lenient=True, report=[])
+        if self._redirects:
+            TagRenamer(self._redirects, trial, self._schemas).renamed_object(holder.copy(), "")
+        need = f"a redirect ({trial.report[0].detail})" if trial.report else ""
+        if not self._leave(need, "this value", _NESTED if type(node.value) is bytearray else remedy, node.steps):
+            self._in_undeclared(node, "", remedy, moves)
+
+    # What has been read with no class
+
+    def after_redirects(self, node: Node, class_path: str, *, is_object: bool = False) -> None:
+        """`class_path` is that of the object which the node is, or which its bytes hold."""
+        if self._schemas or self._redirects or self._target:
+            if is_object:
+                self._of_object(node.value, class_path, "these properties", node.steps)
+            self._in_undeclared(node, class_path, _DECLARE, self._target is not None, is_known=is_object)
+
+    def _in_undeclared(self, node: Node, beside: str, remedy: str, moves: bool, *, is_known: bool = False) -> None:
+        node = unwrapped(node)
+        value = node.value
+        if type(value) is Opaque:
+            self.in_bytes(value.data, node.steps, SERIALIZER, moves=moves, is_value=True)
+        elif isinstance(value, bytearray):
+            self._in_array(node, beside, moves)
+        elif value is not None and node.kind.holds_tags:
+            if isinstance(value, Bag):
+                beside = class_beside(value)
+                if not is_known and self._of_struct(node, remedy):
+                    return
+            for child in node.children() or ():
+                self._in_undeclared(child, beside, remedy, moves)
+
+    def _in_array(self, node: Node, beside: str, moves: bool) -> None:
+        found = self._budget.embedded(node.kind, node.value, node.steps)
+        inside = found[1] if found else None
+        if inside is None or inside.kind is None or not isinstance(inside.value, Bag):
+            self.in_bytes(inside.data if inside else bytes(node.value), node.steps, _NESTED, moves=moves)
+            return
+        moves = moves and not inside.head.startswith(MAGIC)
+        if not self._of_object(inside.value, beside, "the properties in these bytes", node.steps, _NESTED):
+            self._in_undeclared(Node(inside.kind, inside.value, node.steps), "", _NESTED, moves, is_known=True)
+            self.in_bytes(bytes(inside.tail), f"{node.steps}.{TAIL}", SERIALIZER, moves=moves)
+
+    def _of_object(self, bag: Bag, class_path: str, place: str, steps: str, remedy: str = "declare the class") -> bool:
+        tags = [tag.fields for tag in shape_of(bag).tags]
+        schema = self._needs.declared(FullName.parse(class_path), is_object=True) if class_path else None
+        if schema:
+            return self._leave(self._needs.of_declared(schema, tags), place, remedy, steps)
+        need = self._needs.of_unknown(tags, objects=True)
+        if not self._may_derive(class_path) and not need.startswith(STEPS):
+            return False
+        unknown = f"the parent of {class_path}" if class_path else "their class"
+        if need.startswith(REDIRECT):
+            remedy += f", or give the redirect {'that class as its' if class_path else 'no'} owner"
+        return self._leave(need or self._needs.of_any_object(), f"{place}, since {unknown} is not known", remedy, steps)
+
+    def _of_struct(self, node: Node, remedy: str) -> bool:
+        tags, stated, steps = [tag.fields for tag in shape_of(node.value).tags], node.kind.type, node.steps
+        if stated.params:
+            schema = self._needs.declared(FullName(name=stated.param(0).name), is_object=False)
+            return self._leave(self._needs.of_declared(schema, tags) if schema else "", "this struct", remedy, steps)
+        need = self._needs.of_unknown(tags, objects=False)
+        return self._leave(need, "this struct, which the tag of its map or set does not name", remedy, steps)
+
+    @staticmethod
+    def _may_derive(class_path: str) -> bool:
+        """A C++ class that is not declared is taken to have no parent that is."""
+        return not class_path.startswith("/Script/")
+
+    def in_bytes(
+        self, data: bytes, steps: str, remedy: str, *, moves: bool | None = None, is_value: bool = False
+    ) -> None:
+        """A game's own serializer may well write tagged properties, or names and paths, among other things."""
+        moves = self._target is not None if moves is None else moves
+        starts = (found.start() for found in _TAG.finditer(data)) if b"Property\0" in data else ()
+        tags = tags_at(starts, data, self._versions)
+        need = ENGINE_CHANGE if moves and (tags or (is_value and data)) else ""
+        need = need or (tags and (self._needs.of_unknown(tags, objects=True) or self._needs.of_any_object())) or ""
+        if not need and (old := old_names_in(self._redirects, data)):
+            need = f"{REDIRECT} {quote(old)}"
+        self._leave(need, "these opaque bytes", remedy, steps)

@@ -8,11 +8,14 @@ from structops.core.bag import Bag, shape_of, tagged_values
 from structops.core.kind import KINDS
 from structops.core.node import Node
 from structops.core.opaque import Opaque
+from structops.core.tagged_struct import TaggedStruct
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.documents.base import Document
+from structops.kinds.embedded import UnpackBudget
 from structops.kinds.structs import NATIVES, native_for
 from structops.migrations.engine_version import ENGINE_PACKAGES
 from structops.reflection.schema import UNKNOWN_PACKAGE
+from structops.tools.migrate.byte_arrays import class_beside, class_source
 
 # A longer static array is more likely damage than design.
 _LONGEST_STATIC_ARRAY = 65536
@@ -26,6 +29,10 @@ class SeenField:
     guid: Guid | None = None
     slots: int = 1
     is_ever_bool: bool = False
+    # For an array of bytes: the class of the properties in it, or the property that names that class.
+    nested: "SeenClass | None" = None
+    class_from: str = ""
+    is_ever_plain: bool = False
 
     @property
     def is_declarable(self) -> bool:
@@ -57,8 +64,10 @@ class Inference:
         self.enums: dict[str, SeenEnum] = {}
         # The structs to declare even if no object holds them.
         self.wanted: list[SeenClass] = []
+        self._budget = UnpackBudget()
 
     def add_document(self, document: Document) -> None:
+        self._budget = UnpackBudget()
         for class_path, properties, data in document.objects():
             self._add_object(class_path, properties)
             for tag, value in tagged_values(data) if data else ():
@@ -88,8 +97,21 @@ class Inference:
             field.slots, field.is_ever_bool = max(field.slots, tag.slot + 1), field.is_ever_bool or tag.is_bool
             previous = key
             self._note_structs(tag.type)
-            if type_name:
+            if isinstance(value, bytearray) and value and not field.is_ever_plain:
+                self._merge_nested(field, Node(tag.kind, value), bag)
+            elif type_name:
                 self._merge_inside(Node(tag.kind, value))
+
+    def _merge_nested(self, field: SeenField, node: Node, owner: Bag) -> None:
+        found = self._budget.embedded(node.kind, node.value, f".{field.name}")
+        if not found or not isinstance((inside := found[1]).kind, TaggedStruct) or not isinstance(inside.value, Bag):
+            field.is_ever_plain = True
+        elif source := class_source(owner):
+            field.class_from = source.name
+            self._add_object(class_beside(owner), inside.value)
+        else:
+            field.nested = field.nested or SeenClass(inside.site.label)
+            self._merge(field.nested, inside.value)
 
     def _merge_inside(self, node: Node) -> None:
         if isinstance(node.value, Bag):

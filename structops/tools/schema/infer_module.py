@@ -65,8 +65,13 @@ class _Module:
             self._unfinished |= set() if seen.is_object else {seen.label}
             if seen.parent:
                 self._declare(seen.parent)
-            for field, attribute in zip(seen.fields.values(), attributes, strict=True):
-                body += self._field(field, attribute) if field.is_declarable else ()
+            declared = {
+                field.name: attribute
+                for field, attribute in zip(seen.fields.values(), attributes, strict=True)
+                if field.is_declarable
+            }
+            for field in seen.fields.values():
+                body += self._field(field, declared) if field.is_declarable else ()
             self._unfinished.discard(seen.label)
             self._classes.append((seen, name, body))
         return self._class_names[seen]
@@ -112,12 +117,19 @@ class _Module:
         arguments += ["frozen=True"] if seen.label in self._keys and not seen.is_object else []
         return call(f"class {name}(", arguments, "):", "")
 
-    def _field(self, field: SeenField, attribute: str) -> Iterator[str]:
+    def _field(self, field: SeenField, attributes: dict[str, str]) -> Iterator[str]:
+        attribute = attributes[field.name]
         contains_itself = field.type and struct_label(field.type) in self._unfinished
         annotation = (
             self._annotation(field.type) if field.type and is_known(field.type) and not contains_itself else "so.Opaque"
         )
         arguments = [] if attribute == field.name else [f"name={literal(field.name)}"]
+        if annotation == "bytes" and field.slots == 1 and not field.is_ever_plain:
+            if field.class_from in attributes:
+                annotation = "so.Nested[so.Object]"
+                arguments.append(f"class_from={literal(attributes[field.class_from])}")
+            elif field.nested:
+                annotation = f"so.Nested[{self._declare(field.nested)}]"
         if field.slots > 1:
             annotation, arguments = f"list[{annotation}]", [*arguments, f"dim={field.slots}"]
         arguments += [] if field.guid is None else [f"guid={literal(str(field.guid))}"]

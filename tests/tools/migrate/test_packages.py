@@ -55,8 +55,8 @@ def test_instances_follow_blueprints_in_other_packages(tmp_path, engine):
     write(content / "Town.umap", town(engine, *classes))
 
     [alone] = so.migrate(content / "Town.umap", Coffer)
-    assert alone.status == "failed"
-    assert "the parent of /Game/A/BP.BP_C is not known" in alone.message
+    assert alone.status == "incomplete"
+    assert "the parent of /Game/A/BP.BP_C is not known" in str(alone.changes)
     so.migrate(content, Coffer)
     assert [export["Gold"] for export in so.read_package(content / "Town.umap").exports] == [70, 70, 70, 7]
     so.migrate(content, redirects=so.Redirects().add("property", "/Script/Game.Coffer.Gold", "Coins"))
