@@ -14,6 +14,8 @@ from structops.packages.state import ExportState, PackageState, state_of
 from structops.projects.needed_redirects import NeededRedirects
 from structops.projects.project import ProjectState
 from structops.projects.references import References
+from structops.tools.migrate.class_hierarchy import Blueprints
+from structops.tools.migrate.package import Migration
 
 Rule = Literal["unreadable", "missing-asset", "unknown-value", "unused-redirect"]
 
@@ -51,7 +53,10 @@ class _Auditor:
         self._redirects = NeededRedirects(lines, project.redirects, self._schemas)
         self._found: dict[tuple[Rule, str, str], dict[str, None]] = {}
         self._engines: dict[str, list[str]] = {}
-        self._unread = self._opaque = 0
+        self._unread = 0
+        self._blueprints = Blueprints((file for _, file in layout.files.values() if self._schemas), project.engine)
+        # The packages whose values could not all be matched to fields, by the reason.
+        self._unmatched: dict[str, dict[str, None]] = {}
 
     def add(self, path: str, file: Path) -> None:
         """The rest of the project around a plugin is read for its assets, and for the redirects that it needs."""
@@ -64,10 +69,33 @@ class _Auditor:
             self._redirects.add(package, contents)
             if path in self._own:
                 self._references.add_references(path, package, (one for nodes in contents.values() for one in nodes))
+                self._match_to_fields(path, package)
         except (Error, OSError) as error:
             self._unread += 1
             if path in self._own:
                 self._note("unreadable", path, explain(error))
+
+    def _match_to_fields(self, path: str, package: PackageState) -> None:
+        """By migrating the package in memory, so this comes last."""
+        if not self._schemas:
+            return
+        project = self._project
+        migration = Migration(package, project.declarations.given, project.redirects, True, self._blueprints)
+        try:
+            migration.run()
+        except Error as error:
+            self._note("unreadable", path, explain(error))
+            return
+        reasons = ["migrate --dry-run says where" for change in migration.report if change.action == "unreached"]
+        for value in migration.unknown:
+            if value.unknown_parent:
+                reasons.append(f"they may belong to {value.unknown_parent}, which is not known")
+            else:
+                advice = f"; if it was renamed: {value.redirect}" if value.redirect else ""
+                message = f"no field takes this {value.type}{advice}"
+                self._note("unknown-value", f"{value.owner}.{value.name}", message, path)
+        for reason in reasons:
+            self._unmatched.setdefault(reason, {})[path] = None
 
     def _note(self, rule: Rule, path: str, message: str, *packages: str) -> None:
         self._found.setdefault((rule, path, message), {}).update(dict.fromkeys(packages))
@@ -84,7 +112,10 @@ class _Auditor:
         return Audit(findings, dict(engines), list(self._not_checked()))
 
     def _not_checked(self) -> Iterator[str]:
-        yield "values that no field takes: migrate --dry-run lists them"
+        if not self._schemas:
+            yield "values and their fields: the project has no headers, and no --types were given"
+        for reason, packages in self._unmatched.items():
+            yield f"some values in {counted(len(packages), 'package')}: {reason}"
         if mounts := self._references.other_mounts:
             yield f"references into {', '.join(mounts)}: these are not in the project"
         if self._unread and self._project.redirects:

@@ -25,10 +25,17 @@ def test_a_sound_project(root):
     assert run(f"audit '{root}'").stdout.splitlines() == [
         "engine 4.27: 1 package",
         "engine 5.4: 4 packages",
-        "not checked: values that no field takes: migrate --dry-run lists them",
         "not checked: references into /Engine: these are not in the project",
         "0 findings in 5 packages",
     ]
+
+
+def test_values_that_no_field_takes(root):
+    for name in "AB":
+        write(root / f"Content/{name}.uasset", rules("5.4", f"/Game/{name}", OldLimit=1))
+    assert found(root) == [("unknown-value", "Rules.OldLimit", "/Game/A", "/Game/B")]
+    redirects(root, run(f"audit '{root}'", 1).stdout.splitlines()[0].partition("renamed: +")[2])
+    assert found(root, status=0) == []
 
 
 @pytest.mark.parametrize("engine", ["4.27", "5.6"])

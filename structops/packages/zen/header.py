@@ -287,7 +287,9 @@ def _encode_ue4(header: ZenHeader) -> bytes:
 
 def _encode_ue5(header: ZenHeader) -> bytes:
     layout, (imports, exports, commands, spans) = header.layout, _tables(header)
-    versions = struct.pack("<4i", *header.versions) + _counted("<16si", header.custom_versions) if header.versions else b""
+    versions = (
+        struct.pack("<4i", *header.versions) + _counted("<16si", header.custom_versions) if header.versions else b""
+    )
     start = (52 if layout >= DEPENDENCIES else 44) + len(versions) + 8 * (layout >= CELLS)
     names = encode_batch(header.names)
     if layout >= PADDING:

@@ -24,7 +24,7 @@ def inferred(*files):
     for data in files:
         inference.add_document(document_of(so.read_save(data, lazy=False)))
     source = module_source(inference)
-    [cls] = [cls for cls in so.declared_types(module_from(source)) if issubclass(cls, so.Object)]
+    cls, *_ = (cls for cls in so.declared_types(module_from(source)) if issubclass(cls, so.Object))
     for data in files:
         file, report = io.BytesIO(), []
         so.save_game(so.load_game(cls, data, report=report if len(data) < 20_000 else None), file)
