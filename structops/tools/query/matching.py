@@ -2,7 +2,6 @@
 
 import math
 import operator
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import cached_property
@@ -10,7 +9,6 @@ from typing import Any
 
 from archives.errors import Error, quote
 from archives.guid import Guid
-from structops.core.bag import Bag
 from structops.core.node import AmbiguousName
 from structops.core.odd_true import OddTrue
 from structops.core.opaque import Opaque
@@ -32,9 +30,9 @@ from structops.core.queries import (
 )
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document, counted
-from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
-from structops.kinds.maps import Map
+from structops.kinds.embedded import UnpackBudget
 from structops.kinds.text_values import Text
+from structops.tools.query.descent import dead_ends, surely_lacks
 from structops.tools.query.places import KEY, VALUE, Place, root_place
 from structops.tools.walk import SINGLE, plain
 
@@ -46,8 +44,6 @@ _ORDER: dict[str, Callable[[Any, Any], bool]] = {
 }
 # The engine ignores letter case in these.
 _NAMES = ("NameProperty", "EnumProperty", "ByteProperty")
-# Nor a bool or a GUID, so it can be only a key that is text.
-_NOT_A_NUMBER = re.compile(r"(?!true|false|[0-9A-Fa-f]{32})[A-Za-z_]\w*")
 
 
 class Matcher:
@@ -108,14 +104,16 @@ class Matcher:
         step, before = query.steps[at], query.steps[at - 1] if at else None
         started: set[Place] = set()
         if before == DESCENT and isinstance(step, str | int):
-            places = (place for place in places if not _surely_lacks(place, step, self.budget))
+            places = (
+                place for place in places if not (place.parent and surely_lacks(place.inside(self.budget).value, step))
+            )
         for place in places:
             if not (step in (KEY, VALUE) and place.side == VALUE):
                 self.note_if_opaque(place)
             if step == DESCENT:
                 if started.isdisjoint(place.ancestors()):
                     started.add(place.keep())
-                    yield from self._descendants(place, with_leaves=at + 1 == len(query.steps))
+                    yield from self._descendants(place, next(iter(query.steps[at + 1 :]), None))
             elif before == DESCENT and (type(place.value) in SINGLE and type(place.value) is not bytearray):
                 continue
             elif isinstance(step, Each | Wildcard):
@@ -123,15 +121,24 @@ class Matcher:
             elif found := self._named(place, step, before, query, at):
                 yield found
 
-    def _descendants(self, place: Place, *, with_leaves: bool) -> Iterator[Place]:
+    def _descendants(self, place: Place, wanted: QueryStep | None) -> Iterator[Place]:
+        """With a step to follow, only those that may have it."""
+        # What an edit has decoded may be ahead of the bytes, so only the places know it.
+        is_pruned = isinstance(wanted, str) and not any(one.is_deferred for one in self._kept_below(place))
+        dead = dead_ends(place.kind, place.value, str(wanted)) if is_pruned else {}
         pending = [iter([place])]
         while pending:
             for place in pending[-1]:
-                yield place
-                pending.append(place.members(self.budget, everything=True, with_leaves=with_leaves))
-                break
+                if id(place.value) not in dead:
+                    yield place
+                    pending.append(place.members(self.budget, everything=True, with_leaves=wanted is None))
+                    break
             else:
                 pending.pop()
+
+    def _kept_below(self, place: Place) -> Iterator[Place]:
+        for kept in place.kept.values():
+            yield from (kept, *self._kept_below(kept))
 
     def _members(self, place: Place, step: Each | Wildcard, *, is_descending: bool) -> Iterator[Place]:
         owner = (self._main if place is self.root else None) or place
@@ -270,23 +277,6 @@ def _once(places: Iterator[Place]) -> Iterator[Place]:
 
 def _has_name(place: Place, wanted: str) -> bool:
     return place.name is not None and is_like(str(place.name).lower(), wanted.lower())
-
-
-def _surely_lacks(place: Place, step: Step, budget: UnpackBudget) -> bool:
-    """`**` asks every value in the file, and an error for each would take most of its time."""
-    value = place.value
-    if type(value) is list:
-        return isinstance(step, str)
-    if not isinstance(step, str):
-        return type(value) in (Bag, bytearray)
-    if type(value) is bytearray and type(value := place.inside(budget).value) is Embedded and step != TAIL:
-        value = value.value
-    if type(value) is Map and _NOT_A_NUMBER.fullmatch(step):
-        return not isinstance(next(iter(value), None), str)
-    if isinstance(value, Bag) and place.parent:
-        # A Blueprint's field also answers to the start of its name.
-        return step not in "\0".join(value)
-    return type(value) is bytearray
 
 
 def key_of(element: Place) -> Place | None:

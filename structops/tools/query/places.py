@@ -38,7 +38,7 @@ KEY, VALUE = "key", "value"
 # The address of what an array of bytes holds.
 _INSIDE = ("inside", None)
 _BYTES = bytes, bytearray
-_LEAVES = SINGLE.difference(_BYTES)
+LEAVES = SINGLE.difference(_BYTES)
 _steps_in = functools.lru_cache(maxsize=4096)(parse_path)
 
 
@@ -182,7 +182,7 @@ class Place:
         elif type(value) not in SINGLE and type(value) is not Opaque:
             found: dict[Step, Place] = {}
             for at, (spelled, child_kind, child) in enumerate(kind.children(value) or ()):
-                if not with_leaves and type(child) in _LEAVES and (type(value) is list or spelled[-1] != "]"):
+                if not with_leaves and type(child) in LEAVES and (type(value) is list or spelled[-1] != "]"):
                     continue
                 step, *slot = [at] if type(value) is list else _steps_in(spelled)
                 if slot:  # A static array, which is one member however many slots it has.
