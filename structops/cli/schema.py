@@ -267,11 +267,12 @@ def migrate(
 
 def _print_outcomes(outcomes: list[batch.Outcome], in_full: bool) -> None:
     for outcome in outcomes:
-        # What a run has lost or left is always shown. The rest is for a dry run.
+        # What a run has lost or left is always shown. The rest is for a dry run. Unknown values come last.
         changes = [
             change
             for change in outcome.changes
-            if (in_full and outcome.status == "migrated") or change.action in ("dropped", "unreached")
+            if change.action in ("dropped", "unreached")
+            or (in_full and outcome.status == "migrated" and not change.detail.startswith("no field takes"))
         ]
         if outcome.status == "failed":
             click.echo(printable(f"Error: {outcome.file}: {outcome.message}"), err=True)

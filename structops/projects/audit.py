@@ -91,8 +91,7 @@ class _Auditor:
             if value.unknown_parent:
                 reasons.append(f"they may belong to {value.unknown_parent}, which is not known")
             else:
-                advice = f"; if it was renamed: {value.redirect}" if value.redirect else ""
-                message = f"no field takes this {value.type}{advice}"
+                message = "; ".join(filter(None, (f"no field takes this {value.type}", value.advice)))
                 self._note("unknown-value", f"{value.owner}.{value.name}", message, path)
         for reason in reasons:
             self._unmatched.setdefault(reason, {})[path] = None

@@ -19,11 +19,16 @@ from structops.tools.schema.snapshot import CPP_PARENT, class_meta
 
 # Properties of the common parents that only the editor has, and that the table may therefore lack.
 _EDITOR_ONLY = (
-    "ActorGuid ActorInstanceGuid ActorLabel AssetBundleData bActorLabelEditable bCanPlayFromHere "
-    "bDefaultOutlinerExpansionState bEditable bHiddenEd bHiddenEdLayer bHiddenEdLevel bIsMainWorldOnly "
-    "bIsSpatiallyLoaded bListedInSceneOutliner bLockLocation bOptimizeBPComponentData bShouldFireInEditor "
-    "bVisualizeComponent ContentBundleGuid DataLayerAssets DataLayers ExternalDataLayerAsset FolderGuid FolderPath "
-    "GridPlacement GroupActor HiddenEditorViews NotifyColor PivotOffset RuntimeGrid SpriteScale "
+    "ActorGuid ActorInstanceGuid ActorLabel ArrowComponent AssetBundleData bActorLabelEditable BadSprite "
+    "bCanPlayFromHere bDefaultOutlinerExpansionState bEditable bEnableAutoLODGeneration bExpandedInDesigner "
+    "bForceExternalActorLevelReferenceForPIE bHasCachedStaticLighting bHiddenEd bHiddenEdLayer bHiddenEdLevel "
+    "bHiddenInDesigner bIsEditorPreviewActor bIsMainWorldOnly bIsSpatiallyLoaded bListedInSceneOutliner "
+    "bLockedInDesigner bLockLocation bOptimizeBPComponentData bShouldCollideWhenPlacing bShouldFireInEditor "
+    "bUpdateAnimationInEditor bUpdateClothInEditor bVisualizeComponent CategoryName ContentBundleGuid DataLayerAssets "
+    "DataLayers DesignSizeMode DesignTimeSize DisplayLabel ExcludeFromHLODLevels ExternalDataLayerAsset FolderGuid "
+    "FolderPath GoodSprite GridPlacement GroupActor HiddenEditorViews HLODBatchingPolicy HLODLayer "
+    "LevelLightingQuality LightmassSettings MaterialStreamingRelativeBoxes NotifyColor PaletteCategory PivotOffset "
+    "PreviewBackground RuntimeGrid SpriteComponent SpriteScale StaticMeshDerivedDataKey StaticMeshImportVersion "
 )
 _EDITOR_NAMES = frozenset(_EDITOR_ONLY.lower().split())
 # A class in a package that states no parent most likely has one of these.
@@ -52,6 +57,13 @@ class UnknownValue(NamedTuple):
     redirect: str = ""
     unknown_parent: str = ""
     is_dropped: bool = False
+    # The type of the field that `redirect` leads to, if that is another.
+    new_type: str = ""
+
+    @property
+    def advice(self) -> str:
+        retyped = f" (and became a {self.new_type})" if self.new_type else ""
+        return self.redirect and f"if it was renamed{retyped}: {self.redirect}"
 
 
 class Subclass(NamedTuple):
@@ -97,10 +109,12 @@ def unknown_values(value: Any, *, subclass: Subclass | None = None, drop: bool =
             parent = None if tag.bound_as else _parent_that_may_take(schema, fields, own)
             if parent is not None:
                 path = f"{steps}{member_step(fields.name)}{f'[{fields.slot}]' if fields.slot else ''}"
-                redirect = "" if parent else _redirect_for(schema, fields, present)
+                redirect, new_type = ("", "") if parent else _redirect_for(schema, fields, present)
                 is_dropped = drop and not parent
                 found.append(
-                    UnknownValue(path, schema.name, fields.name, str(fields.type), redirect, parent, is_dropped)
+                    UnknownValue(
+                        path, schema.name, fields.name, str(fields.type), redirect, parent, is_dropped, new_type
+                    )
                 )
             if not (drop and parent == ""):
                 kept.append(tag)
@@ -135,7 +149,7 @@ def _parent_that_may_take(schema: Schema, tag: TagFields, subclass: Subclass | N
     return f"the parent of {schema.name}" if subclass and not parent and is_likely else ""
 
 
-def _redirect_for(schema: Schema, tag: TagFields, present: set[str]) -> str:
+def _redirect_for(schema: Schema, tag: TagFields, present: set[str]) -> tuple[str, str]:
     """The successor is a field that the file does not set, with a name like the old one."""
     old, ranked = tag.name.lower(), []
     for field in schema.fields:
@@ -150,12 +164,12 @@ def _redirect_for(schema: Schema, tag: TagFields, present: set[str]) -> str:
             if fits or not (held and old.startswith(new) and field.spec.type.name == "StructProperty"):
                 ranked.append((fits, likeness, field))
     if not ranked:
-        return ""
+        return "", ""
     fits, _, field = max(ranked, key=lambda one: one[:2])
     owner = [one for one in schema.lineage if any(field.name == other.name for other in one.fields)][-1]
     old_name = f"{owner.path if owner.path_is_given else owner.name}.{tag.name}"
     line = f'+PropertyRedirects=(OldName="{old_name}",NewName="{field.name}")'
-    return line if fits else f"{line} ; it is a {field.spec.type} now"
+    return line, "" if fits else str(field.spec.type)
 
 
 def group_unknown(by_file: Mapping[str, Iterable[UnknownValue]]) -> Iterator[str]:
@@ -176,5 +190,5 @@ def group_unknown(by_file: Mapping[str, Iterable[UnknownValue]]) -> Iterator[str
         fate = "dropped" if all(value.is_dropped for _, value in group) else "kept"
         where = f"{'such as ' * (len(group) > 1)}{file}: {first.path}"
         yield printable(f"no field takes {first.owner}.{first.name} ({first.type}): {fate} {count}, {where}")
-        if redirect := next((value.redirect for _, value in group if value.redirect), ""):
-            yield printable(f"  if it was renamed: {redirect}")
+        if advice := next((value.advice for _, value in group if value.redirect), ""):
+            yield printable(f"  {advice}")
