@@ -3,8 +3,8 @@
 1. A *marker* in the first file's folder lists the folders of the run.
 2. In each folder a *journal* names the marker, and then each file before anything is done to it. The file's new bytes
    and its old ones are put beside it under other names.
-3. When all are on disk, the new files take the old ones' places. Renaming the marker from `.open` to `.done` then
-   commits the run. The marker is the last thing to be cleared up.
+3. When all are on disk, the new files take the old ones' places, and then files get their new names, which the journals
+   also have. Renaming the marker from `.open` to `.done` commits the run. It is the last thing to be cleared up.
 
 After an error, or in the next run after a kill, the old files are put back if the marker is open. Folders can be moved
 and journals can come with somebody else's saves, so a missing marker decides nothing, and only files that the user has
@@ -69,6 +69,7 @@ class Transaction:
         self._folders: dict[Path, set[str]] = {}
         self._groups: list[list[Path]] = []
         self._staged: list[tuple[Path, Path, Stamp]] = []
+        self._renames: dict[Path, Path] = {}
         self._backups: list[Path] = []
 
     def __enter__(self) -> Self:
@@ -80,6 +81,7 @@ class Transaction:
             is_undone = self._marker.exists()
             folders = [folder for folder in self._folders if (folder / JOURNAL).exists()]
             if is_undone:
+                _name_back(_renamed(folders))
                 _put_back(_replaced(self._run, folders))
             _clear_up(self._run, folders)
             if len(folders) == len(self._folders):
@@ -107,6 +109,14 @@ class Transaction:
                     write_then_rename(old, target.read_bytes(), target.stat())
             self._staged.append((new, target, stamps[path]))
 
+    def stage_rename(self, path: Path, name: str) -> None:
+        """A new name in the same folder. A link is renamed itself."""
+        folder = path.parent.resolve()
+        with naming_os_errors(path):
+            self._enter(folder)
+            _append(folder / JOURNAL, {"rename": path.name, "to": name})
+        self._renames[folder / path.name] = folder / name
+
     def commit(self) -> list[Path]:
         """Returns the backups."""
         for group in self._groups if self._backup else ():
@@ -119,6 +129,9 @@ class Transaction:
         for new, target, before in self._staged:
             with locked(target), naming_os_errors(target):
                 rename(new, target, partial(_refuse_changed, target, before))
+        for old, new in self._renames.items():
+            with locked(old), naming_os_errors(old):
+                rename(old, new, partial(refuse_taken, {old: new}))
         sync_folders(*self._folders)
         if self._marker:
             self._lock.close()
@@ -147,6 +160,17 @@ class Transaction:
 def _refuse_changed(target: Path, before: Stamp) -> None:
     if stamp(target) != before:
         raise Error(f"{target} has changed since it was read", hint="stop the game or the server first")
+
+
+def refuse_taken(renames: Mapping[Path, Path]) -> None:
+    """No file is ever overwritten by one that is renamed."""
+    taken = set()
+    for old, new in renames.items():
+        # Windows does not tell names apart by letter case.
+        if os.path.lexists(new) or (key := (new.parent.resolve(), new.name.lower())) in taken:
+            hint = "the new value is already in use here; start from a copy that does not have it"
+            raise Error(f"{old} cannot be renamed, since there is also a {new.name}", hint=hint)
+        taken.add(key)
 
 
 def refuse_interrupted(folders: Iterable[Path]) -> None:
@@ -199,21 +223,24 @@ def _recover_run(run: str, journals: list[_Journal], near: Iterable[Path], named
     folders = list(dict.fromkeys(folders))
     is_undone = marker is None or marker.suffix == _OPEN
     replaced = _replaced(run, folders) if is_undone else []
+    renamed = _renamed(folders) if is_undone else {}
     cause = f"a run in {folders[0]} was interrupted"
-    if replaced and marker is None:
+    if (replaced or renamed) and marker is None:
         hint = (
             f"name the folder that has it too; or see to the .old files, which are the originals, and delete {JOURNAL}"
         )
         raise Error(f"{cause}, and only .structops-{run}{_OPEN} or {_DONE} can say how far it came", hint=hint)
-    if others := [file.target for file in replaced if file.target not in named and file.target.exists()]:
+    touched = [*(file.target for file in replaced), *(new.resolve() for new in renamed.values())]
+    if others := [file for file in touched if file not in named and file.exists()]:
         hint = f"to undo it, name {' and '.join(sorted({str(file.parent) for file in others}))} too"
         raise Error(f"{cause} after changing {others[0]}, which is not among the files given", hint=hint)
+    _name_back(renamed)
     _put_back(replaced)
     _clear_up(run, folders)
     if marker and not missing:
         marker.unlink()
     if is_undone:
-        outcome = ", ".join(str(file.target) for file in replaced) or "nothing"
+        outcome = ", ".join(map(str, dict.fromkeys([*(file.target for file in replaced), *renamed]))) or "nothing"
         warnings.warn(f"{cause}, and has been undone; put back: {outcome}", stacklevel=2)
         for folder in missing:
             message = f"{folder} was part of that run, and is gone; if it was moved, recover it along with {folders[0]}"
@@ -230,6 +257,30 @@ def _replaced(run: str, folders: list[Path]) -> list[_Replaced]:
             if old.exists() and not new.exists():
                 found.append(_Replaced(folder / name, old, digest))
     return found
+
+
+def _renamed(folders: list[Path]) -> dict[Path, Path]:
+    """The files that have their new names, by their old ones."""
+    found = {}
+    for folder in folders:
+        for line in _lines(folder / JOURNAL)[1:]:
+            match line:
+                case {"rename": str(old), "to": str(new)} if _is_name(old) and _is_name(new):
+                    if os.path.lexists(folder / new) and not os.path.lexists(folder / old):
+                        found[folder / old] = folder / new
+                case dict():
+                    raise DecodeError(f"{folder / JOURNAL} is damaged")
+    return found
+
+
+def _name_back(renamed: Mapping[Path, Path]) -> None:
+    for old, new in renamed.items():
+        rename(new, old)
+    sync_folders(*{old.parent for old in renamed})
+
+
+def _is_name(name: str) -> bool:
+    return name == Path(name).name and "\0" not in name and name not in ("", "..")
 
 
 def _put_back(files: list[_Replaced]) -> None:
@@ -264,8 +315,10 @@ def _journal_in(folder: Path) -> _Journal | None:
 def _entries(folder: Path) -> Iterator[tuple[int, str, str]]:
     for line in _lines(folder / JOURNAL)[1:]:
         match line:
-            case [int(number), str(name), str(digest)] if name == Path(name).name and "\0" not in name:
+            case [int(number), str(name), str(digest)] if _is_name(name):
                 yield number, name, digest
+            case {"rename": _}:
+                pass
             case _:
                 raise DecodeError(f"{folder / JOURNAL} is damaged")
 

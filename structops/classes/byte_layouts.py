@@ -1,20 +1,23 @@
 """The layouts that a user can attach to an array of bytes: a declared struct, or a construct."""
 
+import functools
+import pkgutil
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from archives.errors import SchemaError, describe, member_step, suggest
 from archives.guid import Guid
 from archives.memory import Reader, Writer
-from structops.classes.base import Struct
-from structops.classes.operations import kind_of
+from structops.core.bag import Bag
 from structops.core.catalog import PropertySite
 from structops.core.hints import ArrayLayout
 from structops.core.kind import Child, Kind, Maker
 from structops.core.paths import PathError, Step, position_of
+from structops.core.tagged_struct import kind_of_bag
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.core.virtual_kind import VirtualKind
+from structops.kinds.embedded import ProfileLayout
 from structops.traits.construct_hook import build_with, parse_with
 
 # A construct checks its own ranges when it builds, so each value gets the widest kind of its sort.
@@ -26,12 +29,16 @@ _SINGLE_VALUES = (
     (bytes | bytearray, "ArrayProperty(ByteProperty)"),
     (Guid, "StructProperty(Guid)"),
 )
+_BY_TYPE: dict[object, str] = dict(_SINGLE_VALUES)
+_step = functools.lru_cache(maxsize=1024)(member_step)
 # What construct adds to the fields that it has read.
 _ITS_OWN = ("_io", "_flagsenum")
 
 
 def out_of_reach(value: Any) -> list[Any]:
     """Whatever a construct has given that no path leads to, such as an adapter's own objects."""
+    if isinstance(value, Bag):
+        return []
     if isinstance(value, Mapping | list):
         return [found for _, item in _fields(value) for found in out_of_reach(item)]
     return [] if value is None or any(isinstance(value, sort) for sort, _ in _SINGLE_VALUES) else [value]
@@ -42,7 +49,30 @@ def _fields(value: Any) -> Iterator[tuple[Any, Any]]:
     return ((key, item) for key, item in pairs if key not in _ITS_OWN)
 
 
+class ImportedLayout(ProfileLayout):
+    """A profile's construct, as "module:NAME". Importing construct takes longer than opening most saves does."""
+
+    def __init__(self, name: str, *, follows_properties: bool = False) -> None:
+        self._name, self.follows_properties = name, follows_properties
+
+    @functools.cached_property
+    def _construct(self) -> Any:
+        return pkgutil.resolve_name(self._name)
+
+    def __call__(self, site: PropertySite) -> Kind[Any]:
+        return _ConstructKind(site, self._construct)
+
+
+class Elements(list[Any]):
+    """A list that can be added to even when it is empty, since its construct builds elements from their JSON."""
+
+
 def array_layout(given: Any) -> ArrayLayout:
+    if isinstance(given, ProfileLayout):
+        return given
+    from structops.classes.base import Struct
+    from structops.classes.operations import kind_of
+
     if isinstance(given, type) and issubclass(given, Struct):
         return lambda site: kind_of(given, site.catalog.versions)
     if hasattr(given, "parse_stream"):
@@ -56,7 +86,7 @@ class _ParsedKind(VirtualKind):
     def children(self, value: Any) -> Iterator[Child]:
         for key, item in _fields(value):
             if kind := self._kind_of(item):
-                yield member_step(key) if isinstance(key, str) else f"[{key}]", kind, item
+                yield _step(key) if isinstance(key, str) else f"[{key}]", kind, item
 
     def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
         item = value[self._key(value, step)]
@@ -68,9 +98,10 @@ class _ParsedKind(VirtualKind):
         value[self._key(value, step)] = bytes(child) if isinstance(child, bytearray) else child
 
     def insert(self, value: Any, step: Step, make: Maker, type_name: TypeName | None) -> None:
-        if not isinstance(value, list) or not value:
+        if not isinstance(value, list) or not (value or isinstance(value, Elements)):
             raise PathError("only a list that shows what its elements are can be added to")
-        value.insert(position_of(step, len(value), inserting=True), make(self.child(value, 0)[0]))
+        kind = self.child(value, 0)[0] if value else _UncheckedKind(TypeName("Element"), self.site)
+        value.insert(position_of(step, len(value), inserting=True), make(kind))
 
     def remove(self, value: Any, step: Step) -> None:
         if not isinstance(value, list):
@@ -91,15 +122,25 @@ class _ParsedKind(VirtualKind):
         if not isinstance(value, Mapping):
             return position_of(step, len(value))
         if step not in value or step in _ITS_OWN:
-            raise PathError("no such field", hint=suggest(str(step), (key for key, _ in _fields(value))))
+            names = (key for key, item in _fields(value) if self._kind_of(item))
+            raise PathError("no such field", hint=suggest(str(step), names))
         return step
 
     def _kind_of(self, item: object) -> Kind[Any] | None:
+        if name := _BY_TYPE.get(type(item)):
+            return self.site.plain("UInt64Property" if type(item) is int and item >= 1 << 63 else name)
+        if isinstance(item, Bag):
+            return kind_of_bag(item, "Properties")
         if isinstance(item, Mapping | list):
             return _ParsedKind(TypeName("Record" if isinstance(item, Mapping) else "List"), self.site)
-        if type(item) is int and item >= 1 << 63:
-            return self.site.plain("UInt64Property")
         return next((self.site.plain(name) for sort, name in _SINGLE_VALUES if isinstance(item, sort)), None)
+
+
+class _UncheckedKind(_ParsedKind):
+    """The first element of a list, which its construct checks when it builds."""
+
+    def check(self, value: Any) -> Any:
+        return value
 
 
 class _ConstructKind(_ParsedKind):
@@ -108,7 +149,7 @@ class _ConstructKind(_ParsedKind):
         self._construct = construct
 
     def read(self, ar: Reader) -> Any:
-        parsed = parse_with(self._construct, ar)
+        parsed = parse_with(self._construct, ar, site=self.site)
         if not isinstance(parsed, Mapping | list):
             raise SchemaError(f"the layout for {self.site.label} must give named fields or a list")
         return parsed

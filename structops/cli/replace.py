@@ -1,5 +1,6 @@
 """The `replace` verb."""
 
+import os
 from collections import Counter
 
 import click
@@ -22,6 +23,7 @@ from structops.cli.progress import progress_bar
 from structops.documents.base import OpenOptions, counted
 from structops.tools.search.find import Match
 from structops.tools.search.replace import ReplaceJob, undo_interrupted
+from structops.tools.search.replace_values import ValueReplacer
 from structops.tools.search.replacers import replacer_for
 
 _REASONS_SHOWN = 3
@@ -39,6 +41,7 @@ _Pair = tuple[str, str] | None
 @click.option(
     "--in-bytes", multiple=True, metavar="PATTERN[@OFFSET]", help="Also change matches in the undecoded bytes here."
 )
+@click.option("--rename-files", is_flag=True, help="Also rename the files that are named after OLD.")
 @click.option("--dry-run", is_flag=True, help="Only say what would change.")
 @click.option("--recover", "only_recover", is_flag=True, help="Only undo a run that was interrupted.")
 @backup_option
@@ -51,6 +54,7 @@ def replace(
     name: _Pair,
     partial: bool,
     in_bytes: tuple[str, ...],
+    rename_files: bool,
     dry_run: bool,
     only_recover: bool,
     backup: bool,
@@ -73,20 +77,24 @@ def replace(
         return
     with as_usage_error():
         old, new = map(Guid, guid) if guid else pairs[0]
-        job = ReplaceJob(replacer_for(old, new, names=bool(name), partial=partial), in_bytes)
+        job = ReplaceJob(replacer_for(old, new, names=bool(name), partial=partial), in_bytes, rename_files=rename_files)
 
     with progress_bar() as advance:
         job.on_disk(paths, lambda path: selection.read(path, options), dry_run=dry_run, backup=backup, advance=advance)
     if as_json:
         result = job.result()
         matches = {"changed": list(map(_to_json, result.changed)), "left": list(map(_to_json, result.left))}
-        say_json({"dry_run": dry_run, **matches, "to_rename": result.to_rename, "skipped": result.skipped}, indent=2)
+        report = {"dry_run": dry_run, **matches, "to_rename": result.to_rename, "skipped": result.skipped}
+        if job.is_move:
+            kept = list(map(_to_json, result.kept))
+            report |= {"renamed": result.renamed, "kept": kept, "may_be_incomplete": _may_be_incomplete(job)}
+        say_json(report, indent=2)
     else:
         _report(job, dry_run)
     under = " (a --limit is in force)" * (current_limits() != Limits())
     for reason in list(dict.fromkeys(why for done in job.files.values() for why in done.reasons))[:_REASONS_SHOWN]:
         note(f"matches are left in a value that is not decoded: {reason}{under}")
-    if not any(done.changed or done.left or done.strings for done in job.files.values()):
+    if not (job.renamed or any(map(_has_matches, job.files.values()))):
         note("nothing matches" + ("" if guid or partial else " as a whole; --partial also looks inside longer text"))
     if job.backups:
         others = len(job.backups) - 1
@@ -95,9 +103,12 @@ def replace(
 
 def _report(job: ReplaceJob, dry_run: bool) -> None:
     for file, done in job.files.items():
-        if done.changed or done.left or done.strings:
+        if _has_matches(done):
             say(file)
         _counts(done.changed)
+        if done.kept:
+            say("  Kept, in the ids of what belongs to others:")
+            _counts(done.kept)
         if done.left:
             say("  Left in undecoded bytes:")
             _counts(done.left)
@@ -106,18 +117,36 @@ def _report(job: ReplaceJob, dry_run: bool) -> None:
             _counts(done.strings)
     for path in job.skipped:
         say(f"Not read: {path}")
+    for old, new in job.renamed.items():
+        say(f"{'Would rename' if dry_run else 'Renamed'} {old} to {new.name}")
     for path in job.to_rename:
         say(f"Not renamed, though its name holds the old value: {path}")
     result = job.result()
     files = counted(len({match.file for match in result.changed}), "file")
     summary = f"{'Would replace' if dry_run else 'Replaced'} {sum(map(_count, result.changed)):,} in {files}"
+    if job.renamed:
+        summary += f", and {'rename' if dry_run else 'renamed'} {counted(len(job.renamed), 'file')}"
     if left := sum(_count(match) for done in job.files.values() for _, match in done.left):
         has_changeable_bytes = any(done.has_changeable_bytes for done in job.files.values())
         summary += f"; {left:,} left in undecoded bytes "
         summary += "(see --in-bytes)" if has_changeable_bytes else "that cannot be changed"
     if strings := sum(len(done.strings) for done in job.files.values()):
         summary += f"; {strings:,} left in text that is not a name (see --string)"
-    say(f"{summary}.")
+    if unrenamed := job.is_move and len(_unrenamed_files(job)):
+        summary += f"; {counted(unrenamed, 'file')} not renamed" + " (see --rename-files)" * (not job.rename_files)
+    say(summary + "; the move may be incomplete" * _may_be_incomplete(job) + ".")
+
+
+def _has_matches(done: ValueReplacer) -> bool:
+    return bool(done.changed or done.left or done.strings or done.kept)
+
+
+def _unrenamed_files(job: ReplaceJob) -> list[str]:
+    return list(filter(os.path.isfile, job.to_rename))
+
+
+def _may_be_incomplete(job: ReplaceJob) -> bool:
+    return job.is_move and bool(_unrenamed_files(job) or any(done.left for done in job.files.values()))
 
 
 def _counts(matches: list[tuple[str, Match]]) -> None:

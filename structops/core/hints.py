@@ -5,7 +5,7 @@ filter in its path stands for `[*]`, and may be left out. `key` and `value` name
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from structops.core.paths import Entry
@@ -67,10 +67,11 @@ class Hints:
         self.layout = None if isinstance(reading, str) else reading
 
     @classmethod
-    def of(cls, hints: Mapping[str, str | ArrayLayout]) -> "Hints":
-        """Of two for one site the later holds, unless only it has a wildcard."""
+    def of(cls, hints: Mapping[str, str | ArrayLayout], weak: Container[str] = ()) -> "Hints":
+        """Of two for one site the later holds, unless only it has a wildcard. One at a `weak` path always gives way."""
         parsed = sorted(
-            (_Hint(*item) for item in hints.items()), key=lambda hint: Wildcard not in map(type, hint.steps)
+            (_Hint(*item) for item in hints.items()),
+            key=lambda hint: (hint.path not in weak, Wildcard not in map(type, hint.steps)),
         )
         return cls(_with_skips((hint, 0) for hint in parsed), {})
 

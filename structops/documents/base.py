@@ -6,12 +6,14 @@ import copy
 import io
 import os
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, NamedTuple, Self
 
 from archives.containers.access import Keys
 from archives.errors import DecodeError
+from archives.guid import Guid
 from archives.io.files import FilePath
 from archives.io.origin import Origin
 from structops.core.bag import Bag
@@ -62,6 +64,15 @@ class Area(NamedTuple):
     data: Any
     # None if it cannot be changed.
     store: Callable[[Any], None] | None = None
+
+
+class IdRules(NamedTuple):
+    """What a game's profile adds to replacing one GUID."""
+
+    # Whether a struct keeps the GUID, since there it does not stand for what is being replaced.
+    keeps: Callable[[Mapping[str, Any]], bool] | None
+    # The areas in which its bytes can only be a coincidence.
+    explained: tuple[str, ...]
 
 
 class Overhead(NamedTuple):
@@ -168,6 +179,10 @@ class Document(ABC):
         """The bytes beside a value's parts, for `find` and `replace`. It is called for every value that has parts."""
         return []
 
+    def id_rules(self, old: Guid) -> IdRules | None:
+        """For `replace`, if a game's profile has read the file."""
+        return None
+
     def compared_areas(self, kind: Kind[Any], value: Any) -> list[Area]:
         """The same for `diff` and `patch`, with zeros for the lengths and offsets that follow from the values."""
         return self.areas(kind, value)
@@ -216,18 +231,24 @@ class Document(ABC):
 def _array_bytes(kind: Kind[Any], value: Any) -> int:
     """Of an array that holds properties, only the arrays among those count."""
     budget: UnpackBudget | None = UnpackBudget()
-    total, pending = 0, [(kind, value)]
-    while pending:
-        kind, value = pending.pop()
-        if isinstance(value, bytes | bytearray):
-            try:
-                inside = budget.embedded(kind, value, "") if budget else None
-            except DecodeError:  # Past the limit, the rest count as they are stored.
-                budget = inside = None
-            pending += [inside] if inside else []
-            total += 0 if inside else len(value)
-        elif type(value) is not Opaque and kind.holds_tags:
-            pending += [(part, item) for _, part, item in kind.children(value) or ()]
+    total, pending = 0, [(kind, value, 1)]
+    # Games repeat the same few bytes thousands of times, so each array is opened once for all that are like it.
+    arrays: Counter[tuple[Kind[Any], bytes]] = Counter()
+    while pending or arrays:
+        if pending:
+            kind, value, times = pending.pop()
+            if isinstance(value, bytes | bytearray):
+                arrays[kind, bytes(value)] += times
+            elif type(value) is not Opaque and kind.holds_tags:
+                pending += [(part, item, times) for _, part, item in kind.children(value) or ()]
+            continue
+        (kind, value), times = arrays.popitem()
+        try:
+            inside = budget.embedded(kind, value, "") if budget else None
+        except DecodeError:  # Past the limit, the rest count as they are stored.
+            budget = inside = None
+        pending += [(*inside, times)] if inside else []
+        total += 0 if inside else len(value) * times
     return total
 
 

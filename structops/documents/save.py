@@ -5,6 +5,7 @@ import warnings
 from typing import Any, Self
 
 from archives.errors import EncodeError, Error
+from archives.guid import Guid
 from archives.save_header import HEADERLESS, SaveHeader
 from archives.wrappers.stack import describe_layers
 from structops.core.bag import Bag
@@ -14,6 +15,7 @@ from structops.documents.base import (
     Area,
     Document,
     FileData,
+    IdRules,
     InfoLine,
     OpenOptions,
     Overhead,
@@ -136,6 +138,12 @@ class SaveDocument(Document):
             Area("preamble", frame.preamble, self._store_preamble),
             Area("trailer", frame.trailer, lambda data: self._store(trailer=data)),
         ]
+
+    def id_rules(self, old: Guid) -> IdRules | None:
+        if not (profile := envelope_of(self.file).profile):
+            return None
+        is_in_header = any(key == old for key, _ in self.file.header.custom_versions)
+        return IdRules(profile.keeps_id(self.file, old), () if is_in_header else ("header",))
 
     def compared_areas(self, kind: Kind[Any], value: Any) -> list[Area]:
         if value is not self.file:

@@ -25,7 +25,7 @@ from structops.core.text_cursor import Cursor, bracket
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import ContainerKind, each, import_each, infer_shared, is_collection, max_elements
-from structops.kinds.embedded import Embedded, EmbeddedKind, look_inside
+from structops.kinds.embedded import TAIL, Embedded, EmbeddedKind, has_users_layout, look_inside
 from structops.kinds.enums import ByteKind
 
 _pack_size = I32.layout.pack
@@ -224,12 +224,13 @@ class ByteArrayKind(ArrayKind):
         found = look_inside(self.site, value)
         if found and found.misfit and not self._has_warned:
             self._has_warned = True
-            warnings.warn(f"{self.site.label}: {found.misfit}; any such array is taken as bytes", stacklevel=2)
+            outcome = f"any such bytes are the record's {TAIL}" if found.kind else "any such array is taken as bytes"
+            warnings.warn(f"{self.site.label}: {found.misfit}; {outcome}", stacklevel=2)
         return (EmbeddedKind.of(found), found) if found and (found.kind or found.packing) else None
 
     def bag_in(self, value: Any) -> Any:
-        found = self.embedded(value)
-        return found[1].value if found else value
+        found = look_inside(self.site, value)
+        return found.value if found and (found.kind or found.packing) else value
 
     def child(self, value: Any, step: Step) -> tuple[Kind[Any], Any]:
         if not self._leads_inside(step):
@@ -247,13 +248,13 @@ class ByteArrayKind(ArrayKind):
         self._edit(value, step, lambda kind, owner: kind.remove(owner, step))
 
     def _leads_inside(self, step: Step) -> bool:
-        return isinstance(step, str) or bool(self.site.hints and self.site.hints.layout)
+        return isinstance(step, str) or has_users_layout(self.site)
 
     def _embedded(self, value: Any) -> tuple[Kind[Any], Embedded]:
         found = look_inside(self.site, value)
         if found is None:
             raise PathError(f"these {len(value)} bytes hold no properties", hint="a hint can give them a layout")
-        if found.misfit and not found.packing:
+        if found.misfit and not (found.kind or found.packing):
             raise PathError(found.misfit)
         return EmbeddedKind.of(found), found
 

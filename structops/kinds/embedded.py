@@ -21,6 +21,7 @@ from archives.wrappers.base import Wrapper
 from archives.wrappers.game_header import after_sizes
 from structops.core.bag import Bag
 from structops.core.catalog import Catalog, PropertySite
+from structops.core.hints import ArrayLayout
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
@@ -37,6 +38,34 @@ _BYTES = "ArrayProperty(ByteProperty)"
 _TYPE_WITHIN = 2100
 
 
+class ProfileLayout:
+    """A layout that a game profile supplies, and that therefore only adds to what the array offers without it.
+
+    It explains every byte that it reads, and bytes that it leaves over are a misfit. `[3]` is still the array's byte.
+    """
+
+    # Whether it is of the bytes after tagged properties. Those are still the `$tail`, though its fields are listed.
+    follows_properties = False
+
+    def __call__(self, site: PropertySite) -> Kind[Any]:
+        raise NotImplementedError
+
+
+def profile_layout(site: PropertySite) -> ProfileLayout | None:
+    layout = site.hints.layout if site.hints else None
+    return layout if isinstance(layout, ProfileLayout) else None
+
+
+def is_plain_record(site: PropertySite, array: bytes | bytearray) -> bool:
+    """Whether a profile's layout reads the array, so that every value in it can be seen in its bytes."""
+    layout = profile_layout(site)
+    return bool(layout and not layout.follows_properties) and not stack.unpack(bytes(array))[0]
+
+
+def has_users_layout(site: PropertySite) -> bool:
+    return bool(site.hints and site.hints.layout) and not profile_layout(site)
+
+
 class Embedded(msgspec.Struct):
     site: PropertySite
     packing: Wrapper | None
@@ -49,8 +78,17 @@ class Embedded(msgspec.Struct):
     tail: bytearray
     # The unpacked bytes, as they were read.
     data: bytes = b""
-    # Why the user's layout is not used.
+    # Why the layout is not used, or not for all of the bytes.
     misfit: str = ""
+    # The profile's layout, if that is how they were read.
+    layout: ProfileLayout | None = None
+
+    def after_properties(self) -> "Embedded | None":
+        """The `$tail` as a record, if the profile has a layout for it. It has no `kind` if it does not fit."""
+        if not (self.layout and self.layout.follows_properties):
+            return None
+        found = _as_profile_says(self.site, bytes(self.tail), self.layout)
+        return msgspec.structs.replace(found, kind=None) if found.misfit else found
 
     @property
     def may_hide_bytes(self) -> bool:
@@ -58,6 +96,10 @@ class Embedded(msgspec.Struct):
         return isinstance(self.kind, VirtualKind)
 
     def encode(self) -> bytes:
+        # Most records are only ever read, so whether a profile's layout is exact is not asked before now.
+        is_unchecked = self.layout and self.may_hide_bytes
+        if is_unchecked and self.kind and (misfit := _as_record(self.site, self.data, self.kind).misfit):
+            raise EncodeError(misfit)
         if self.data and isinstance(self.kind, TaggedStruct) and isinstance(self.value, Bag):
             self._put_siblings_right(self.kind)
         ar = self.site.catalog.writer()
@@ -109,8 +151,20 @@ def look_inside(site: PropertySite, array: bytes | bytearray) -> Embedded | None
     layout = site.hints.layout if site.hints else None
     if site.catalog.level >= _MOST_LEVELS or not array:
         return None
-    packing, data = stack.unpack(bytes(array))
     inner = PropertySite(site.catalog.inside(), site.name, site.label, site.hints)
+    if not isinstance(layout, ProfileLayout):
+        return _unpacked(inner, bytes(array), layout)
+    if not layout.follows_properties:
+        record = _as_profile_says(inner, bytes(array), layout)
+        return (record.misfit and _unpacked(inner, record.data, None)) or record
+    if (found := _unpacked(inner, bytes(array), None)) and found.kind:
+        found.layout = layout
+        return found
+    return found or _misfit(inner, bytes(array), "they do not start with sound properties")
+
+
+def _unpacked(inner: PropertySite, array: bytes, layout: ArrayLayout | None) -> Embedded | None:
+    packing, data = stack.unpack(array)
     found = _read(inner, packing, data, layout(inner) if layout else None)
     # A layout may describe the sizes and the stream itself.
     if (found is None or found.misfit) and not packing and (sized := after_sizes(data)):
@@ -136,9 +190,24 @@ def _as_record(site: PropertySite, data: bytes, kind: Kind[Any]) -> Embedded:
         if found.encode() != data:
             raise DecodeError("the layout would not write the same bytes back")
     except (DecodeError, EncodeError) as error:
-        misfit = f"these {len(data)} bytes do not fit their layout: {error}"
-        return Embedded(site, None, False, b"", None, None, bytearray(data), misfit=misfit)
+        return _misfit(site, data, error)
     return found
+
+
+def _as_profile_says(site: PropertySite, data: bytes, layout: ProfileLayout) -> Embedded:
+    ar, kind = Reader(data, site.catalog.versions), layout(site)
+    try:
+        value = kind.read(ar)
+    except DecodeError as error:
+        return _misfit(site, data, error)
+    tail = bytearray(data[ar.pos :])
+    misfit = f"the last {len(tail)} of these {len(data)} bytes do not fit their layout" if tail else ""
+    return Embedded(site, None, False, b"", kind, value, tail, data, misfit, layout)
+
+
+def _misfit(site: PropertySite, data: bytes, why: object) -> Embedded:
+    misfit = f"these {len(data)} bytes do not fit their layout: {why}"
+    return Embedded(site, None, False, b"", None, None, bytearray(data), data, misfit)
 
 
 def _as_properties(site: PropertySite, data: bytes) -> Embedded | None:
@@ -178,14 +247,21 @@ class EmbeddedKind(VirtualKind):
 
     def children(self, value: Embedded) -> Iterator[Child]:
         yield from (value.kind.children(value.value) if value.kind else None) or ()
-        if value.tail:
-            yield f".{TAIL}", self.site.plain(_BYTES), value.tail
+        yield from (child for child in self._last(value) if child[2] is not value.tail or value.tail)
+
+    def _last(self, value: Embedded) -> list[Child]:
+        """The `$tail`, or the fields that it holds."""
+        after = value.after_properties()
+        if after and after.kind:
+            return list(after.kind.children(after.value) or ())
+        if after:
+            warnings.warn(f"{self.site.label}: what follows the properties does not fit its layout", stacklevel=2)
+        return [(f".{TAIL}", *self.child(value, TAIL))]
 
     def split(self, value: Embedded) -> tuple[Bag | None, list[Child]]:
-        tail = (f".{TAIL}", *self.child(value, TAIL))
         if isinstance(value.value, Bag):
-            return value.value, [tail]
-        return None, [*((value.kind.children(value.value) if value.kind else None) or ()), tail]
+            return value.value, self._last(value)
+        return None, [*((value.kind.children(value.value) if value.kind else None) or ()), *self._last(value)]
 
     def bag_in(self, value: Embedded) -> Any:
         return value.value
@@ -196,19 +272,35 @@ class EmbeddedKind(VirtualKind):
         return members | ({TAIL: value.tail.hex()} if value.tail else {})
 
     def child(self, value: Embedded, step: Step) -> tuple[Kind[Any], Any]:
-        return (self.site.plain(_BYTES), value.tail) if step == TAIL else _held(value).child(value.value, step)
+        if step == TAIL:
+            return self.site.plain(_BYTES), value.tail
+        owner = _owner(value, step)
+        try:
+            return _held(owner).child(owner.value, step)
+        except PathError as error:
+            raise (PathError(value.misfit, hint=f"they are at .{TAIL}") if value.misfit else error) from None
 
     def put(self, value: Embedded, step: Step, child: Any) -> None:
         if step == TAIL:
             value.tail = self.site.plain(_BYTES).check(child)
-        else:
-            _held(value).put(value.value, step, child)
+            return
+        owner = _owner(value, step)
+        _held(owner).put(owner.value, step, child)
+        if owner is not value:
+            value.tail = bytearray(owner.encode())
 
     def insert(self, value: Embedded, step: Step, make: Maker, type_name: TypeName | None) -> None:
         _held(value).insert(value.value, step, make, type_name)
 
     def remove(self, value: Embedded, step: Step) -> None:
         _held(value).remove(value.value, step)
+
+
+def _owner(embedded: Embedded, step: Step) -> Embedded:
+    if not isinstance(embedded.value, Bag) or step in embedded.value:
+        return embedded
+    after = embedded.after_properties()
+    return after if after and after.kind and step in after.value else embedded
 
 
 def _held(embedded: Embedded) -> Kind[Any]:

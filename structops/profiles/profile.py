@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -15,6 +15,8 @@ from archives.versions import Versions
 from archives.wrappers.base import Wrapper
 
 if TYPE_CHECKING:
+    from archives.guid import Guid
+    from structops.core.bag import Bag
     from structops.profiles.fields import Fields, Layout
 
 
@@ -63,6 +65,10 @@ class Profile:
     def serialize(self, fields: Fields, header: SaveHeader) -> None:
         """Load or save a whole payload that is not an ordinary save, such as a table of objects."""
         raise NotImplementedError(f"{type(self).__name__} does not define serialize")
+
+    def keeps_id(self, properties: Bag, old: Guid) -> Callable[[Mapping[str, Any]], bool] | None:
+        """For `replace`: a test for the structs of this save in which a GUID that is being replaced must stay."""
+        return None
 
     def versions_named(self, name: str) -> Versions:
         """For a game that keeps old objects as they were: what the start of a label like `42.1009/Item` stands for."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from archives.errors import DecodeError, EncodeError
@@ -209,10 +209,10 @@ def with_profiles(hints: Mapping[str, Any], profile: Profile | None) -> Hints | 
     """These hints, and where they say nothing the profile's."""
     own = profile.hints if profile else {}
     merged = {path: hint for path, hint in own.items() if path not in hints} | dict(hints)
-    return parse_hints(merged) if merged else None
+    return parse_hints(merged, weak=own.keys() - hints.keys()) if merged else None
 
 
-def parse_hints(hints: Mapping[str, Any]) -> Hints:
+def parse_hints(hints: Mapping[str, Any], weak: Container[str] = ()) -> Hints:
     from structops.classes.byte_layouts import array_layout
 
-    return Hints.of({path: hint if isinstance(hint, str) else array_layout(hint) for path, hint in hints.items()})
+    return Hints.of({path: one if isinstance(one, str) else array_layout(one) for path, one in hints.items()}, weak)

@@ -27,10 +27,10 @@ def layout(construct: Any) -> Callable[[Any, Archive], None]:
     return serialize
 
 
-def parse_with(construct: Any, ar: Reader) -> Any:
+def parse_with(construct: Any, ar: Reader, **context: Any) -> Any:
     stream = _Bounded(ar)
     with _as_our_error(lambda cause: DecodeError(cause, offset=ar.pos)):
-        parsed = construct.parse_stream(stream)
+        parsed = construct.parse_stream(stream, **context)
     ar.seek(stream.tell())
     return parsed
 

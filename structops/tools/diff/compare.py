@@ -264,6 +264,8 @@ class Differ:
 def _form(embedded: Embedded) -> object:
     """What two arrays must share to be compared, and patched, by their parts."""
     hidden = out_of_reach(embedded.value) if embedded.may_hide_bytes else None
+    if after := embedded.after_properties():
+        hidden = out_of_reach(after.value) if after.kind else None
     packing = type(embedded.packing), games_own([embedded.packing]), embedded.is_counted
     return embedded.head, type(embedded.kind), packing, hidden
 

@@ -25,6 +25,7 @@ from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document, OpenOptions
 from structops.documents.wrapper_areas import WRAPPER
 from structops.kinds.containers import REMOVED
+from structops.kinds.embedded import TAIL, Embedded
 from structops.kinds.keyed_base import Keyed, discard_stored, entries_to_change, key_kind_of, kind_of_keyed
 from structops.kinds.maps import Map
 from structops.kinds.strings import fold_case
@@ -121,6 +122,7 @@ def _inside(kind: Kind[Any], value: Any, jobs: list[_Job]) -> None:
         jobs = [job for job in jobs if job.steps[0] == REMOVED]
     elif (parts := split(kind, value))[0] is not None:
         bag, others = parts[0], [step.removeprefix(".") for step, _, _ in parts[1] or ()]
+        others += [TAIL] * (type(value) is Embedded)
         _in_bag(bag, [job for job in jobs if job.steps[0] not in others])
         jobs = [job for job in jobs if job.steps[0] in others]
     if jobs:

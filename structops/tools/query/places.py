@@ -22,7 +22,7 @@ from structops.core.type_name import TypeName
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document
 from structops.kinds.containers import REMOVED, DuplicateKey, keep_repeats
-from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
+from structops.kinds.embedded import TAIL, Embedded, UnpackBudget, has_users_layout
 from structops.kinds.keyed_base import (
     Keyed,
     discard_stored,
@@ -122,7 +122,7 @@ class Place:
         """Raises PathError, which does not yet have the path."""
         if type(self.value) is Opaque:
             raise PathError(f"{self.node.path} is opaque bytes: {self.value.reason}")
-        has_layout = isinstance(self.value, bytearray) and self.kind.site.hints and self.kind.site.hints.layout
+        has_layout = isinstance(self.value, bytearray) and has_users_layout(self.kind.site)
         owner = self.inside(budget) if isinstance(step, str) or has_layout else self
         kind, value = owner.kind, owner.value
         if isinstance(value, Map) and isinstance(step, Entry):

@@ -151,7 +151,9 @@ class Search:
         for hit in self._walk(kind, embedded, steps, is_named):
             shown += len(hit.offsets) or 1
             yield hit
-        is_searched = embedded.may_hide_bytes and is_named and self._has_values
+        # A profile's layout has a field for each GUID, so any other match for one is a coincidence.
+        is_explained = embedded.layout and self._guids
+        is_searched = embedded.may_hide_bytes and is_named and self._has_values and not is_explained
         if is_searched and len(offsets := self._offsets(embedded.data)) > shown:
             yield Hit(_area_node(kind, embedded.data, steps, RECORD), offsets)
 

@@ -1,6 +1,7 @@
 """Replacing a GUID, a name or a string in a file in memory, or in files and folders, all together or not at all."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from archives.errors import SchemaError, quote
 from archives.guid import Guid
 from archives.io.file_types import NotASaveError
 from archives.io.files import OWN_FILES, FilePath, naming
-from archives.io.transaction import Transaction, recover, refuse_interrupted, stamp
+from archives.io.transaction import Transaction, recover, refuse_interrupted, refuse_taken, stamp
 from structops.core.node import Node
 from structops.core.path_access import PathAccess
 from structops.documents.base import Document, OpenOptions
@@ -25,6 +26,7 @@ from structops.tools.search.replace_values import ByteTarget, ValueReplacer
 from structops.tools.search.replacers import Replacer, replacer_for
 
 _MEANT_TO_BE_READ = (".sav", *PACKAGE_SUFFIXES)
+_NOT_IN_NAMES = re.compile(r'[\0-\x1f/\\:*?"<>|]')
 # A file that is skipped is searched in pieces, which overlap so that no match is cut in two.
 _PIECE, _OVERLAP = 1 << 23, 1 << 16
 
@@ -33,13 +35,16 @@ class Replacement(NamedTuple):
     """What `replace` has done: the Matches that it `changed`, with their old values, and those that it `left`.
 
     `to_rename` lists the files and folders that have the old value in their names, and `skipped` those in a folder that
-    are of no kind that can be read.
+    are of no kind that can be read. `renamed` gives each file's new path by its old one. `kept` are the Matches that a
+    game's profile says must stay.
     """
 
     changed: list[Match]
     left: list[Match]
     to_rename: list[str]
     skipped: list[str]
+    renamed: dict[str, str]
+    kept: list[Match]
 
 
 def replace(
@@ -55,32 +60,38 @@ def replace(
     hints: Mapping[str, Any] | None = None,
     engine: str | None = None,
     usmap: Any = None,
+    rename_files: bool = False,
+    profile: Any = None,
 ) -> Replacement:
     """Replace a Guid or text, in keys too, in a file that has been read or in files and folders on disk.
 
     With `as_name`, only names are replaced, in any letter case; with `partial`, inside longer text too. Matches in
-    undecoded bytes are changed only where a pattern of `in_bytes` says. An error leaves everything as it was.
+    undecoded bytes are changed only where a pattern of `in_bytes` says. With `rename_files`, files that are named after
+    the old value are renamed too. An error leaves everything as it was.
 
     Without either, old and new text that both spell GUIDs are taken as Guids.
     """
     if not (as_name or partial) and (old_id := as_guid(old)) is not None and (new_id := as_guid(new)) is not None:
         old, new = old_id, new_id
-    job = ReplaceJob(replacer_for(old, new, names=as_name, partial=partial), in_bytes)
+    job = ReplaceJob(replacer_for(old, new, names=as_name, partial=partial), in_bytes, rename_files=rename_files)
     if isinstance(target, PathAccess):
+        if rename_files:
+            raise SchemaError("only files on disk can be renamed", hint="give their paths")
         edit_after_dry_run(target, job.in_memory, dry_run=dry_run)
     else:
-        options = OpenOptions(hints or {}, engine, usmap)
+        options = OpenOptions(hints or {}, engine, usmap, profile=profile)
         paths = [target] if isinstance(target, str | os.PathLike) else list(target)
         job.on_disk(paths, lambda path: _whole(open_document(path, options)), dry_run=dry_run, backup=backup)
     return job.result()
 
 
 class ReplaceJob:
-    def __init__(self, replacer: Replacer, in_bytes: Iterable[str]) -> None:
-        self._replacer = replacer
+    def __init__(self, replacer: Replacer, in_bytes: Iterable[str], *, rename_files: bool = False) -> None:
+        self._replacer, self.rename_files = replacer, rename_files
         self._targets = [ByteTarget(text) for text in ([in_bytes] if isinstance(in_bytes, str) else in_bytes)]
         self.files: dict[str, ValueReplacer] = {}
         self.to_rename: list[str] = []
+        self.renamed: dict[Path, Path] = {}
         self.skipped: list[str] = []
         self.backups: list[Path] = []
 
@@ -98,7 +109,14 @@ class ReplaceJob:
     def result(self) -> Replacement:
         changed = [match._replace(file=name) for name, done in self.files.items() for _, match in done.changed]
         left = [match._replace(file=name) for name, done in self.files.items() for _, match in done.left + done.strings]
-        return Replacement(changed, left, self.to_rename, self.skipped)
+        kept = [match._replace(file=name) for name, done in self.files.items() for _, match in done.kept]
+        renamed = {str(old): str(new) for old, new in self.renamed.items()}
+        return Replacement(changed, left, self.to_rename, self.skipped, renamed, kept)
+
+    @property
+    def is_move(self) -> bool:
+        """Whether something is being given a new id throughout, so that a match that is left may undo the job."""
+        return self.rename_files or any(done.is_move for done in self.files.values())
 
     def on_disk(
         self,
@@ -114,6 +132,8 @@ class ReplaceJob:
         else:
             undo_interrupted(paths)
         files = self._list(paths)
+        if self.rename_files:
+            self._plan_renames(path for path, _ in files)
         with Transaction(backup=backup) as transaction:
             for count, (path, is_named) in enumerate(files):
                 advance(count, len(files))
@@ -123,7 +143,21 @@ class ReplaceJob:
                 if encoded and not dry_run:
                     transaction.stage(encoded, stamps)
             self._check_targets()
+            for old, new in () if dry_run else self.renamed.items():
+                transaction.stage_rename(old, new.name)
             self.backups = transaction.commit()
+
+    def _plan_renames(self, files: Iterable[Path]) -> None:
+        for path in files:
+            if (name := self._replacer.renamed(path.name)) == path.name:
+                continue
+            if _NOT_IN_NAMES.search(name) or name.startswith("."):
+                raise SchemaError(f"{path} cannot be renamed to {quote(name)}")
+            self.renamed[path] = new = path.with_name(name)
+            if path.suffix.lower() in PACKAGE_SUFFIXES and uexp_beside(path).exists():
+                self.renamed[uexp_beside(path)] = uexp_beside(new)
+        refuse_taken(self.renamed)
+        self.to_rename = [path for path in self.to_rename if Path(path) not in self.renamed]
 
     def _edit(
         self, path: Path, is_named: bool, open_file: Callable[[Path], tuple[Document, Node]]

@@ -8,15 +8,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from archives.errors import EncodeError, within
+from archives.guid import Guid
 from structops.core.bag import Bag, shape_of, stored_values, tagged_values
 from structops.core.frozen import freeze
 from structops.core.kind import Child, Kind
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.paths import parse_path
-from structops.documents.base import Document
+from structops.documents.base import Document, IdRules
 from structops.kinds.containers import REMOVED, keep_repeats
-from structops.kinds.embedded import Embedded, UnpackBudget
+from structops.kinds.embedded import TAIL, Embedded, UnpackBudget, is_plain_record
 from structops.kinds.keyed_base import Keyed, key_kind_of, kind_of_keyed, replace_entries, stored_entries
 from structops.kinds.maps import Map
 from structops.kinds.variants import Selector
@@ -63,6 +64,10 @@ class ValueReplacer:
         self.left: list[tuple[str, Match]] = []
         # Text that would have matched as a name.
         self.strings: list[tuple[str, Match]] = []
+        # Values that a game's profile says must stay.
+        self.kept: list[tuple[str, Match]] = []
+        # Whether it is a GUID in a file that a game's profile has read.
+        self.is_move = False
         # Why the opaque values that matches are left in were not decoded.
         self.reasons: list[str] = []
         # Whether a ByteTarget could change any match that is left.
@@ -71,6 +76,9 @@ class ValueReplacer:
 
     def run(self, document: Document, node: Node) -> "ValueReplacer":
         self._document = document
+        rules = None if self._replacer.guid is None else document.id_rules(self._replacer.guid)
+        self._keeps, self._explained = rules or IdRules(None, ())
+        self.is_move = rules is not None
         # A filter asks what a value was, and not what it has been replaced with.
         self._filters = Filters(document.copy()) if any(one.pattern.has_filter for one in self._targets) else None
         self._visit(*node, node.steps)
@@ -88,6 +96,8 @@ class ValueReplacer:
             self.reasons += [held.reason] * (len(self.left) > left)
             return value if data is None else Opaque(data, held.reason, held.offset)
         if isinstance(held, bytes | bytearray):
+            if self.is_move and is_plain_record(inner.site, held) and not self._offsets(held):
+                return value
             if embedded := self._budget.embedded(inner, held, steps):
                 self._inside(*embedded, steps, general)
                 data = embedded[1].encode() if len(self.changed) > before else None
@@ -99,6 +109,8 @@ class ValueReplacer:
         bag, parts = split(inner, held)
         if parts is None:
             return self._single(inner, value, steps, general)
+        if self._keeps and self._is_kept(held, steps, general):
+            return value
         if isinstance(held, Keyed):
             self._keyed(inner, held, steps, general)
         else:
@@ -106,6 +118,8 @@ class ValueReplacer:
                 self._properties(bag, steps, general)
             self._parts(Node(inner, held, steps), list(parts), general)
         for area in searched_areas(self._document, inner, held):
+            if area.name in self._explained and not steps:
+                continue
             step = area_step(area.name)
             data = self._bytes(area.data, steps + step, general + step, is_fixed=area.store is None)
             if data is not None and area.store:
@@ -113,14 +127,30 @@ class ValueReplacer:
         return value if held is value or len(self.changed) == before else kind.check(held)
 
     def _inside(self, kind: Kind[Any], embedded: Embedded, steps: str, general: str) -> None:
-        lists = self.changed, self.left, self.strings
+        lists = self.changed, self.left, self.strings, self.kept
         starts = list(map(len, lists))
-        self._visit(kind, embedded, steps, general)
-        if embedded.may_hide_bytes:
+        if not self._is_kept(embedded.value, steps, general):
+            self._visit(kind, embedded, steps, general)
+        if embedded.layout:
+            self._use_targets(embedded, steps)
+        elif embedded.may_hide_bytes:
             noted = (match for found, start in zip(lists, starts, strict=True) for _, match in found[start:])
             if len(offsets := self._offsets(embedded.data)) > sum(len(match.offsets) or 1 for match in noted):
                 step = area_step(RECORD)
                 self.left.append(_noted(steps + step, general + step, embedded.data, offsets))
+
+    def _use_targets(self, embedded: Embedded, steps: str) -> None:
+        """A pattern for bytes that a profile has explained is no mistake, though there is nothing left for it to do."""
+        for target in self._targets:
+            if not target.is_used and target.pattern.matches(*located(f"{steps}.{TAIL}"), filters=self._filters):
+                target.is_used = bool(self._offsets(embedded.data))
+
+    def _is_kept(self, struct: Any, steps: str, general: str) -> bool:
+        if not self._keeps or not isinstance(struct, Bag | dict) or not self._keeps(struct):
+            return False
+        names = [name for name, item in struct.items() if type(item) is Guid and item == self._replacer.guid]
+        self.kept += [_noted(f"{steps}.{name}", f"{general}.{name}", struct[name]) for name in names]
+        return bool(names)
 
     def _single(self, kind: Kind[Any], value: Any, steps: str, general: str) -> Any:
         new = self._replacer.in_value(kind, value)

@@ -24,6 +24,9 @@ class ByteMatch(NamedTuple):
 
 
 class Replacer(ABC):
+    # What is replaced, if that is a GUID.
+    guid: Guid | None = None
+
     @abstractmethod
     def in_value(self, kind: Kind[Any], value: Any) -> Any:
         """The new value, or None if this one does not match."""
@@ -33,6 +36,10 @@ class Replacer(ABC):
 
     @abstractmethod
     def is_in_name(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def renamed(self, name: str) -> str:
+        """A file's new name, which is the old one if the match may be an accident."""
 
     def is_doubtful(self, value: Any) -> bool:
         """Whether a value may match by accident."""
@@ -55,7 +62,8 @@ def replacer_for(old: Any, new: Any, *, names: bool, partial: bool) -> Replacer:
 
 class GuidReplacer(Replacer):
     def __init__(self, old: Guid, new: Guid) -> None:
-        self._old, self._new = old, new
+        self.guid = self._old = old
+        self._new = new
         self._texts = dict(zip(guid_texts(old), guid_texts(new), strict=True))
         self._in_text = guid_in_text(old)
         self._stored = [
@@ -86,6 +94,9 @@ class GuidReplacer(Replacer):
 
     def is_in_name(self, name: str) -> bool:
         return bool(self._in_text.search(name))
+
+    def renamed(self, name: str) -> str:
+        return name if self.is_doubtful(name) else self._in_text.sub(lambda found: self._spelled_like(found[0]), name)
 
     def _spelled_like(self, old: str) -> str:
         new = self._texts[old.upper()]
@@ -122,6 +133,11 @@ class TextReplacer(Replacer):
 
     def is_in_name(self, name: str) -> bool:
         return bool(self._old and self._pattern.search(name))
+
+    def renamed(self, name: str) -> str:
+        stem, dot, suffixes = name.partition(".")
+        is_meant = stem and (self._partial or self._pattern.fullmatch(stem))
+        return self._pattern.sub(lambda _: self._new, stem) + dot + suffixes if is_meant else name
 
 
 def _may_be_a_name(kind: Kind[Any]) -> bool:

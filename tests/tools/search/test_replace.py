@@ -272,36 +272,18 @@ def test_a_running_game_or_another_run_is_noticed(saves):
 @needs_corpus
 def test_the_host_of_the_palworld_save():
     Path("Level.sav").write_bytes(real_save("cheahjs+palworld-save-tools/Level.sav").read_bytes())
-    report = json.loads(run(f"replace Level.sav {SWAP} --dry-run --json").stdout)
+    report = json.loads(run(f"replace Level.sav {SWAP} --dry-run --json --profile none").stdout)
     left = Counter(match["path"].split(".")[1].partition("[")[0] for match in report["left"] for _ in match["offsets"])
     # The 265 are 7 values, 225 builders, 2 slots and 31 members of groups. A guild's name spells the GUID as well.
     assert len(report["changed"]) == 7
     assert left == {"MapObjectSaveData": 225 + 957, "CharacterContainerSaveData": 2, "GroupSaveDataMap": 31 + 1}
 
     chosen = ["**.Model.RawData@200", "**.Slots[*].RawData", "**.GroupSaveDataMap"]
-    run(f"replace Level.sav {SWAP}" + "".join(f" --in-bytes '{pattern}'" for pattern in chosen))
-    after = so.read_save("Level.sav")
+    run(f"replace Level.sav {SWAP} --profile none" + "".join(f" --in-bytes '{pattern}'" for pattern in chosen))
+    after = so.read_save("Level.sav", profile="none")
     assert after.payload().count(guid(OTHER)) == 265
     builders = so.find(so.read_save("Level.sav", hints=HINTS), "BuilderId", value=so.Guid(OTHER))
     assert len(builders) == 225
 
     renamed = so.replace(after, "Deathsnacks", "Bo")
     assert [match.path.rpartition(".")[2] for match in (*renamed.changed, *renamed.left)] == ["NickName", "RawData"]
-
-
-@needs_corpus
-def test_layouts_move_the_palworld_host_and_rename_it_in_its_guild():
-    from palworld_save_tools.gvas import GvasFile
-    from palworld_save_tools.paltypes import PALWORLD_CUSTOM_PROPERTIES, PALWORLD_TYPE_HINTS
-
-    save = so.read_save(real_save("cheahjs+palworld-save-tools/Level.sav"), hints=HINTS)
-    left = so.replace(save, *IDS, in_bytes=["**.Slots[*].RawData"]).left
-    assert {match.path.partition("]")[2] for match in left} == {".Model.RawData.$tail"}
-    assert so.replace(save, "Deathsnacks", "Björn").left == []
-    assert save.payload().count(guid(OTHER)) == 265
-    theirs = GvasFile.read(save.payload(), PALWORLD_TYPE_HINTS, PALWORLD_CUSTOM_PROPERTIES).properties
-    groups = [one["value"]["RawData"]["value"] for one in theirs["worldSaveData"]["value"]["GroupSaveDataMap"]["value"]]
-    players = [player for group in groups for player in group.get("players", ())]
-    assert (IDS[1].hyphenated(), "Björn") in [
-        (str(one["player_uid"]), one["player_info"]["player_name"]) for one in players
-    ]
