@@ -215,7 +215,7 @@ def migrate(
 ) -> None:
     """Upgrade saves and packages, or folders of them. A second run changes nothing."""
     if not ini_files and (
-        ini_files := tuple(dict.fromkeys(str(ini) for path in paths for ini in project_ini_files(path)))
+        ini_files := tuple(dict.fromkeys(_nearby(ini) for path in paths for ini in project_ini_files(path)))
     ):
         note(f"applying the redirects in {', '.join(ini_files)}")
     with as_usage_error():
@@ -263,6 +263,10 @@ def migrate(
     keeps_unknown = any(not (one.is_dropped or one.unknown_parent) for outcome in outcomes for one in outcome.unknown)
     is_refused = (totals["incomplete"] and not lenient) or (strict and keeps_unknown)
     ctx.exit(1 if totals["failed"] or found_nothing or is_refused else 0)
+
+
+def _nearby(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def _print_outcomes(outcomes: list[batch.Outcome], in_full: bool) -> None:

@@ -232,8 +232,8 @@ def _migrate_one(job: _Job, files: Files, is_named: bool, name: str) -> _Result:
         unknown = tuple(one._replace(is_dropped=one.is_dropped and job.lenient) for one in outcome.unknown)
         return Outcome("", "incomplete", outcome.changes, message, unknown), after if job.lenient else None
     if dropped := {one.name for one in outcome.unknown if one.is_dropped}:
-        rest = (one for one in outcome.changes if one.action != "kept" or one.path.rpartition(".")[2] not in dropped)
-        outcome = outcome._replace(changes=tuple(rest))
+        others = (one for one in outcome.changes if one.action != "kept" or one.path.rpartition(".")[2] not in dropped)
+        outcome = outcome._replace(changes=tuple(others))
     return outcome._replace(status="migrated", message="") if after != files else outcome, after
 
 

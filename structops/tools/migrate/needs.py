@@ -54,13 +54,15 @@ class Needs:
             self._answers[key] = self._steps(tags, owners) or self._likeliest(tags, owners) or self._redirect(tags)
         return self._answers[key]
 
-    def of_any_object(self) -> str:
+    def of_any_object(self, *, is_surely_one: bool = False) -> str:
         """A step is often for a property that is gone, so bytes may hold any class that no field leads to."""
-        held = self._root.reach if self._root else []
+        if not self._root:
+            return ""
+        held = [*self._root.reach, *self._root.lineage]
         lines = {line for one in held for line in one.version_lines}
-        for schema in self.due if self._root else ():
+        for schema in (one for one in self.due if one not in held):
             is_in_use = any(line in lines or line.guid in self._versions.custom for line in schema.version_lines)
-            if is_in_use and schema not in held and self._root and schema not in self._root.lineage:
+            if is_in_use or (is_surely_one and schema.is_object):
                 return f"{STEPS} {schema.name}"
         return ""
 

@@ -62,7 +62,7 @@ class UnknownValue(NamedTuple):
 
     @property
     def advice(self) -> str:
-        retyped = f" (and became a {self.new_type})" if self.new_type else ""
+        retyped = f" (its type is now {self.new_type})" if self.new_type else ""
         return self.redirect and f"if it was renamed{retyped}: {self.redirect}"
 
 

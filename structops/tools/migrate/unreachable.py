@@ -106,7 +106,10 @@ class Unreachable:
             self.in_bytes(nesting.tail, f"{node.steps}.{TAIL}", SERIALIZER, moves=moves)
         if nesting and nesting.undeclared:
             need = self._needs.of_unknown([tag.fields for tag in kept], objects=True, structs=False)
-            need = need if self._may_derive(nesting.undeclared) or need.startswith(STEPS) else ""
+            if self._may_derive(nesting.undeclared):
+                need = need or self._needs.of_any_object(is_surely_one=True)
+            elif not need.startswith(STEPS):
+                need = ""
             self._leave(need, f"this {nesting.undeclared}", "declare that class, with its parent", node.steps)
         for tag in (tag for tag in kept if type(tag.kept) is Opaque):
             self._in_property(node.steps, tag.fields, tag.kept.data, loaded.versions, _DECLARE, moves)

@@ -9,7 +9,7 @@ import pytest
 
 import structops as so
 from structops import Int32, prop
-from tests.classes.test_nested import actors, blob
+from tests.classes.test_nested import World, actors, blob
 from tests.command import run
 from tests.corpus import CORPUS, needs_corpus
 from tests.gvas import UE54, UE427, fstr, i32, tagged
@@ -127,6 +127,20 @@ def test_a_redirect_is_not_guessed_onto_an_unknown_class():
     assert places(*so.migrate("a.sav", redirects=REDIRECTS)) == ["Data", "Actors[0].ByteData"]
     so.migrate("a.sav", redirects=so.Redirects().add("property", "Gold", "Coins"))
     assert so.read_save("a.sav").get_at("Data.Coins") == 1
+
+
+def test_a_nested_blueprint_that_is_not_declared_may_have_a_parent_with_steps():
+    write(actors(ue, ("/Script/Nest.Door", ue.int("Turns", 1)), ("/Game/Gate.Gate_C", ue.int("Turns", 1))))
+    assert places(*so.migrate("a.sav", World)) == ["Actors[1].ByteData"]
+
+
+def test_headers_with_a_redirected_name_that_is_a_field_again_pass_against_themselves():
+    building.write("Foot.h", "USTRUCT() struct FFoot { UPROPERTY() float Lock; UPROPERTY() float LockInWorld; };")
+    renames = ("Foot.Lock", "LockInWorld"), ("Foot.RelativeLock", "Lock")
+    building.redirects(Path(), *(f'PropertyRedirects=(OldName="{old}",NewName="{new}")' for old, new in renames))
+    result = run("check Foot.h --against Foot.h --redirects Config/DefaultEngine.ini")
+    assert result.stdout == "0 breaking changes\n"
+    assert result.stderr.count("a field has that name again") == 1
 
 
 def test_infer_declares_what_bytes_hold():
