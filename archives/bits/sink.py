@@ -46,7 +46,8 @@ class BitSink:
 def put(sink: BitSink, count: int, value: int) -> None:
     """As `bits`, for a value that is known to fit."""
     held = sink.position - sink._flushed
-    sink._pending |= value << held
+    if value:
+        sink._pending |= value << held
     sink.position += count
     if held >= _WINDOW:
         size = (held + count) // 8

@@ -22,7 +22,7 @@ from structops.net.replication import varints
 from structops.net.replication.calls import Call, CallQueue
 from structops.net.replication.coders.scalars import read_id
 from structops.net.replication.errors import ClosedError, HandlerError, Refusal
-from structops.net.replication.packet_builder import PacketBuilder, PacketSection
+from structops.net.replication.packet_builder import SECTIONS, PacketBuilder, PacketSection
 from structops.net.replication.packets import (
     CHECKSUM_SIZE,
     LARGEST_PACKET,
@@ -195,7 +195,7 @@ class Connection(ABC):
 
     def _packet(self, fill: Callable[[PacketBuilder], None]) -> bytes:
         ar, (token, _) = self._begin_packet(is_farewell=False)
-        room = 8 * (self._room() - CHECKSUM_SIZE) - ar.position - len(PacketSection)
+        room = 8 * (self._room() - CHECKSUM_SIZE) - ar.position - SECTIONS
         if room < 0:
             return b""
         builder = PacketBuilder(self._sequencer.next, room, self._timer.now)
@@ -206,7 +206,7 @@ class Connection(ABC):
         has_content = any(sections)
         if not has_content and not self._owes_ack:
             return b""
-        for fragments in sections[0 if self._is_server else PacketSection.RELIABLE_CALLS :]:
+        for fragments in sections if self._is_server else sections[PacketSection.RELIABLE_CALLS :]:
             varints.write_list(ar, fragments)
         packet = self._sequencer.seal(bytes(ar), token)
         for forgotten in self._sequencer.sent(builder if has_content else None):
@@ -218,7 +218,10 @@ class Connection(ABC):
         return packet
 
     def _oldest_awaited(self) -> PacketBuilder | None:
-        return next((builder for builder in self._sequencer.in_flight.values() if not builder.is_timed_out), None)
+        for builder in self._sequencer.in_flight.values():
+            if not builder.is_timed_out:
+                return builder
+        return None
 
     def _time_out(self) -> bool:
         """Send the oldest packet's contents again. The answer to that shows what else is missing."""

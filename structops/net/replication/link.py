@@ -195,16 +195,19 @@ class Link(Connection):
 
     def _fill(self, builder: PacketBuilder) -> None:
         """The client's own objects go before any other's. Then each sort of traffic has first pick in turn."""
-        fillers = [self._fill_updates, self._fill_large, self._fill_calls]
-        self._turn = (self._turn + 1) % len(fillers)
+        self._turn = (self._turn + 1) % 3
         empty = builder.room
         if (self._changed.others or self._destroyed or self._for_others) and self._owned_packets < _MOST_OWNED_PACKETS:
             self._fill_owned(builder)
         left = builder.room
         self._fill_destroys(builder)
-        for fill in fillers[self._turn :] + fillers[: self._turn]:
-            fill(builder)
-        if builder.room == empty:  # An update has only now turned out to be large.
+        if self._calls.has_unsent or self._large.has_unsent:
+            fillers = [self._fill_updates, self._fill_large, self._fill_calls]
+            for fill in fillers[self._turn :] + fillers[: self._turn]:
+                fill(builder)
+        else:
+            self._fill_updates(builder)
+        if self._large.has_unsent:  # An update has only now turned out to be large.
             self._fill_large(builder)
         self._fill_destroys(builder)
         if builder.room != empty:

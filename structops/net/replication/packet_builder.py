@@ -19,12 +19,15 @@ class PacketSection(enum.IntEnum):
     UNRELIABLE_CALLS = 4
 
 
+SECTIONS = len(PacketSection)
+
+
 class PacketBuilder:
     def __init__(self, sequence: int, room: int, sent_at: int) -> None:
         self.sent_at = sent_at
         self.sequence = sequence
         self.room = room
-        self.sections: list[list[Fragment]] = [[] for _ in PacketSection]
+        self.sections: list[list[Fragment]] = [[] for _ in range(SECTIONS)]
         self.parts: list[tuple[Outbox, int]] = []
         # The list of updates is written as it is filled, since it has most of the items.
         self.updates = BitSink()

@@ -36,7 +36,7 @@ cdef class ServerObject:
     cpdef Encoding encoded(self, tuple state, tuple base)
 
     @cython.locals(state=list)
-    cdef _set(self, Py_ssize_t index, quantized, shadow)
+    cdef bint _set(self, Py_ssize_t index, quantized, shadow) except -1
 
     cdef tuple _hidden(self, link, bint is_owner, bint is_initial)
 

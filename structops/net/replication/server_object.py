@@ -1,7 +1,7 @@
 """An object on the server, and what each connection may see of it. It has three forms:
 
 1. Its fields, which the game changes at will.
-2. The shadow state, a copy from the last poll. A field has changed when it is no longer Identical to its shadow.
+2. The shadow state, a copy from the last poll. A field that is Identical to its shadow has not changed.
 3. The quantized state, which is what is sent. Connections share it, except for a NetSerializer that is not shared.
 
 A field that its condition (ELifetimeCondition) hides from a connection stays there as it was last sent.
@@ -18,6 +18,7 @@ from archives.bits.sink import rewind
 from archives.errors import Error
 from structops.core.port_flags import STRICT
 from structops.core.record import Record
+from structops.net.replication.coders.movement import MovementCoder
 from structops.net.replication.coders.scalars import write_id
 from structops.net.replication.protocol import State, protocol_of
 from structops.net.replication.varints import Fragment
@@ -107,13 +108,17 @@ class ServerObject:
                 continue
             try:
                 if protocol.is_flat[index]:
-                    self._set(index, protocol.coders[index].quantize(value, references), _flat_copy(value))
+                    # A struct that has changed is likely to change again, so it is copied only once it is at rest.
+                    shadow = value if type(value) in _IMMUTABLE else _UNSEEN
+                    if self._set(index, protocol.coders[index].quantize(value, references), shadow):
+                        changed.append(index)
+                    else:
+                        shadows[index] = _flat_copy(value)
                 else:
                     kind = protocol.members[index].kind
-                    if shadow is not _UNSEEN and kind.identical(value, shadow, STRICT):
-                        continue
-                    self._take(index, kind.copy(value), references)
-                changed.append(index)
+                    if shadow is _UNSEEN or not kind.identical(value, shadow, STRICT):
+                        self._take(index, kind.copy(value), references)
+                        changed.append(index)
             except Error as error:
                 if self._reported.get(index) != repr(value):
                     self._reported[index] = repr(value)
@@ -189,14 +194,18 @@ class ServerObject:
         if coder.is_shared:
             self._note_mentions(index, references)
 
-    def _set(self, index: int, quantized: Any, shadow: Any) -> None:
+    def _set(self, index: int, quantized: Any, shadow: Any) -> bool:
+        """Whether the state has changed."""
         self._shadow[index] = shadow
         if self._reported:
             self._reported.pop(index, None)
-        if quantized != self.state[index]:
-            state = list(self.state)
-            state[index] = quantized
-            self.state, self._encodings = tuple(state), []
+        if quantized == self.state[index]:
+            return False
+        state = list(self.state)
+        state[index] = quantized
+        self.state = tuple(state)
+        self._encodings.clear()
+        return True
 
     def _note_mentions(self, index: int, references: References) -> None:
         if references.mentioned:
@@ -206,7 +215,7 @@ class ServerObject:
     def _hidden(self, link: Link | None, is_owner: bool, is_initial: bool) -> tuple[int, ...]:
         """The indices of the fields that a connection is not sent now."""
         movement = self.protocol.movement
-        has_physics = movement is not None and getattr(self._shadow[movement], "angular_velocity", None) is not None
+        has_physics = movement is not None and MovementCoder.has_physics(self.state[movement])
         hidden = self.protocol.hidden(is_owner, is_initial, is_owner and self.is_autonomous, has_physics)
         if self.switches:
             hidden += tuple([at for at, on in self.switches.items() if not on.get(link, on.get(None, True))])

@@ -4,4 +4,6 @@ from archives.bits.sink cimport BitSink, put
 
 cpdef write_count(BitSink ar, number, order=*)
 cpdef write_signed(BitSink ar, number, order=*)
-cpdef write_mask(BitSink ar, list changed, Py_ssize_t length)
+
+@cython.locals(length=Py_ssize_t)
+cpdef list write_mask(BitSink ar, tuple state, tuple base)

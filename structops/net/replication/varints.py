@@ -72,8 +72,10 @@ def read_text(ar: BitArchive) -> str:
         raise ar.error("the text is not UTF-8") from None
 
 
-def write_mask(ar: BitSink, changed: list[int], length: int) -> None:
-    """A bit for each member. A long mask with few bits set is the gaps between them instead."""
+def write_mask(ar: BitSink, state: tuple[Any, ...], base: tuple[Any, ...]) -> list[int]:
+    """A bit for each member, set if it differs, or for few among many the gaps between them. Gives their indices."""
+    length = len(state)
+    changed = [index for index in range(length) if state[index] is not base[index] and state[index] != base[index]]
     if length > _LONGEST_PLAIN_MASK and ar.bits(1, 8 * len(changed) < length):
         write_count(ar, len(changed), 0)
         for index, previous in zip(changed, (-1, *changed), strict=False):
@@ -83,6 +85,7 @@ def write_mask(ar: BitSink, changed: list[int], length: int) -> None:
         for index in changed:
             mask |= 1 << index
         put(ar, length, mask)
+    return changed
 
 
 def read_mask(ar: BitArchive, length: int) -> list[int]:
@@ -100,8 +103,8 @@ def read_mask(ar: BitArchive, length: int) -> list[int]:
 def write_list(ar: BitSink, fragments: Sequence[Fragment]) -> None:
     """A one before each item, and a zero at the end."""
     for size, bits in fragments:
-        ar.bits(size + 1, bits << 1 | 1)
-    ar.bits(1, 0)
+        put(ar, size + 1, bits << 1 | 1)
+    put(ar, 1, 0)
 
 
 def each_listed(ar: BitArchive) -> Iterator[None]:

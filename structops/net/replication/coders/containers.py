@@ -52,9 +52,7 @@ class TupleCoder(Coder):
         return self._join(values, current)
 
     def write(self, ar: BitWriter, state: Any, base: Any) -> None:
-        changed = [index for index, item in enumerate(state) if item is not base[index] and item != base[index]]
-        varints.write_mask(ar, changed, len(state))
-        for index in changed:
+        for index in varints.write_mask(ar, state, base):
             part, old = self.parts[index], base[index]
             part.write(ar, state[index], part.zero if old is None else old)
 

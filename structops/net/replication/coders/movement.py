@@ -28,14 +28,15 @@ def _folded(difference: int) -> int:
 
 def _write_vector(ar: BitSink, state: Steps, base: Steps, scale: int) -> None:
     """A bit for each axis, the width of the widest difference, and those that are not zero at that width."""
-    mask, folded = 0, []
+    mask, folded, widest = 0, [], 0
     for axis in range(3):
-        if state[axis] != base[axis]:
+        if difference := state[axis] - base[axis]:
             mask |= 1 << axis
-            folded.append(_folded(state[axis] - base[axis]))
+            folded.append(step := _folded(difference))
+            widest |= step
     put(ar, 3, mask)
     if mask:
-        width = max(folded).bit_length()
+        width = widest.bit_length()
         # The usual change is about a metre, or a metre a second.
         write_signed(ar, width - 6 - scale.bit_length(), 1)
         if len(folded) == 1 and width:  # Its top bit must be set.
@@ -62,6 +63,9 @@ def _read_vector(ar: BitReader, base: Steps, scale: int) -> Steps:
 
 
 def _write_angles(ar: BitSink, state: Steps, base: Steps, bits: int) -> None:
+    if state == base:
+        put(ar, 3, 0)
+        return
     half = 1 << (bits - 1)
     for axis in range(3):
         turn = (state[axis] - base[axis] + half) % (2 * half) - half
@@ -167,6 +171,10 @@ class MovementCoder(Coder):
         # The last of those that were checked, and their state, in one tuple so that threads see them together.
         self._checked: tuple[Any, Any] = None, None
         self.zero = ((False, (), (), 100, 1, 8), (False, False), *[_STILL] * 5)
+
+    @staticmethod
+    def has_physics(state: Any) -> bool:
+        return state is not None and bool(state[1][0])
 
     def quantize(self, value: Any, references: References) -> Any:
         if type(value) is not RepMovement:
