@@ -25,8 +25,8 @@ __all__, __getattr__, __dir__ = lazy_names(
         "structops.migrations.conversion": "MismatchedTag",
         "structops.reflection.kinds.enums": "Enum",
         "structops.reflection.fields": (
-            "As Double Float GameplayTagContainer Int8 Int16 Int32 Int64 Name ObjectPath PropFlag SoftObjectPath "
-            "SoftObjectPtr UInt8 UInt16 UInt32 UInt64 prop unreflected"
+            "As Double Float GameplayTagContainer Int8 Int16 Int32 Int64 Name Nested ObjectPath PropFlag "
+            "SoftObjectPath SoftObjectPtr UInt8 UInt16 UInt32 UInt64 prop unreflected"
         ),
         "structops.classes.functions.function": "FunctionFlag function process_event",
         "structops.reflection.heap": "External Heap Weak identity_of",
@@ -64,7 +64,10 @@ __all__, __getattr__, __dir__ = lazy_names(
         "structops.packages.package": "PackageFile read_package",
         "structops.packages.datatable.table": "export_table import_table",
         "structops.packages.unversioned.usmap": "read_usmap",
+        "structops.profiles.profile": "Profile",
         "structops.projects.project": "Project open_project",
+        "structops.replays.replay": "Replay read_replay",
+        "structops.replays.timeline": "ReplayEvent",
         "structops.saves.json_format": "save_from_json save_to_json",
         "structops.saves.graph": "load_graph save_graph",
         "structops.saves.save": "SaveGame read_save",

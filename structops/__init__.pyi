@@ -89,6 +89,7 @@ from structops.packages.json_format import package_from_json as package_from_jso
 from structops.packages.package import PackageFile as PackageFile, read_package as read_package
 from structops.packages.unversioned.mappings import Mappings as Mappings
 from structops.packages.unversioned.usmap import read_usmap as read_usmap
+from structops.profiles.profile import Profile as Profile
 from structops.projects.project import Project as Project, open_project as open_project
 from structops.redirects import Redirects as Redirects
 from structops.reflection.fields import (
@@ -101,6 +102,7 @@ from structops.reflection.fields import (
     Int32 as Int32,
     Int64 as Int64,
     Name as Name,
+    Nested as Nested,
     ObjectPath as ObjectPath,
     PropFlag as PropFlag,
     SoftObjectPath as SoftObjectPath,
@@ -116,6 +118,8 @@ from structops.reflection.garbage import ReferenceCollector as ReferenceCollecto
 from structops.reflection.heap import External as External, Heap as Heap, Weak as Weak, identity_of as identity_of
 from structops.reflection.kinds.enums import Enum as Enum
 from structops.reflection.session import Change as Change
+from structops.replays.replay import Replay as Replay, read_replay as read_replay
+from structops.replays.timeline import ReplayEvent as ReplayEvent
 from structops.saves.graph import load_graph as load_graph, save_graph as save_graph
 from structops.saves.json_format import save_from_json as save_from_json, save_to_json as save_to_json
 from structops.saves.save import SaveGame as SaveGame, read_save as read_save

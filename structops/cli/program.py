@@ -23,6 +23,8 @@ _VERBS = {
     "set": "set.set_",
     "edit": "edit.edit",
     "find": "find.find",
+    "select": "folders.select.select",
+    "refs": "folders.refs.refs",
     "replace": "replace.replace",
     "diff": "diff.diff",
     "patch": "diff.patch",
@@ -30,6 +32,7 @@ _VERBS = {
     "from-json": "convert.from_json",
     "verify": "convert.verify",
     "salvage": "salvage.salvage",
+    "profiles": "profiles.profiles",
     "unwrap": "wrappers.unwrap",
     "wrap": "wrappers.wrap",
     "export-table": "tables.export_table",
@@ -62,7 +65,7 @@ class Program(click.Group):
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         for verb in [name] if name in _VERBS else _VERBS:  # For a wrong one, click suggests from those that it has.
-            module, _, function = _VERBS[verb].partition(".")
+            module, _, function = _VERBS[verb].rpartition(".")
             if verb not in self.commands:
                 command = getattr(importlib.import_module(f"structops.cli.{module}"), function)
                 self.add_command(limit_option(container_options(command)))
