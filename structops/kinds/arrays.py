@@ -290,11 +290,12 @@ class InnerTagArrayKind(ArrayKind):
         return values
 
     def write(self, ar: Writer, value: Any) -> None:
-        ar.buffer += _pack_size(len(value)) + (ar.retag(self.inner) if ar.retag else self.inner).blank
+        inner = ar.retag(self.inner) if ar.retag else self.inner
+        ar.buffer += _pack_size(len(value)) + inner.blank
         if value:
             start = len(ar.buffer)
             self.element.write_many(ar, value)
-            ar.patch_size(start - self.inner.after_head, start)
+            ar.patch_size(start - inner.after_head, start)
 
 
 class UnreadInnerTagKind(ArrayKind):

@@ -182,7 +182,9 @@ class Fields:
                 raise DecodeError("the control byte is not zero", offset=start)
             self._value(name, kind)
         except DecodeError as error:
-            failure = DecodeError(f"at byte 0x{error.offset or start:X}: {error.cause}", offset=start)
+            is_first_tag = (error.offset or start) <= start + 5
+            cause = "they are not tagged properties" if is_first_tag else f"at byte 0x{error.offset:X}: {error.cause}"
+            failure = DecodeError(cause, offset=start)
             self.put(name, kind, keep_opaque(ar, start, failure))
             return False
         finally:
@@ -225,14 +227,14 @@ class Fields:
         if self.loading and self.ar.remaining:
             raise self.error(f"{self.ar.remaining} bytes follow the last field")
 
-    def rest(self, name: str = "Data", usual: bytes = b"") -> None:
+    def rest(self, name: str = "Data", usual: bytes | None = b"", why: str = "their layout is not known") -> None:
         """The bytes that are left, whose layout is not known. There is no field if they are the `usual` ones."""
         ar = self.ar
         if not self.loading:
             given = self._unused.pop(name, usual)
             ar.buffer += given.data if type(given) is Opaque else self.kind(name, BYTES).own(given)
         elif (data := ar.raw(ar.remaining)) != usual:
-            kept = Opaque(data, "their layout is not known", ar.pos - len(data)) if any(data) else bytearray(data)
+            kept = Opaque(data, why, ar.pos - len(data)) if any(data) else bytearray(data)
             self.put(name, self.kind(name, BYTES), kept)
 
     # For a layout whose data names its own fields
@@ -245,12 +247,15 @@ class Fields:
         made_up = self.layout.catalog.bindings
         tag = made_up.get((self.layout, name, kind))
         if tag is None:
-            if name in ("", END_OF_TAGS) or len(name) > LONGEST_NAME:
-                raise self.error("a field has no usable name")
+            self.check_name(name)
             tag = made_up[self.layout, name, kind] = self.layout.tag(TagFields(name, kind.type)).read_as(kind)
         self._trie = self._trie.after(tag)
         self._values.append(value)
         return value
+
+    def check_name(self, name: str) -> None:
+        if name in ("", END_OF_TAGS) or len(name) > LONGEST_NAME:
+            raise self.error("a field has no usable name")
 
     def take(self, name: str) -> Any:
         """When saving, a field's value."""

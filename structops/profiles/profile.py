@@ -44,7 +44,12 @@ class Profile:
     @property
     def has_own_values(self) -> bool:
         """Whether some of an ordinary save's values are stored in a way that only it knows."""
-        return bool(self.natives) or self.reference is not as_string
+        return not self.has_layout and (bool(self.natives) or self.reference is not as_string)
+
+    @property
+    def has_layout(self) -> bool:
+        """Whether it defines `serialize`. Then `natives` and `reference` are for that layout alone."""
+        return type(self).serialize is not Profile.serialize
 
     def recognises(self, data: bytes) -> bool:
         """Whether this is the game's. It is asked of the file, and then of what each built-in wrapper holds."""

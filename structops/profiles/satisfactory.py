@@ -6,6 +6,7 @@ level has a table of objects and, after it, their bodies; here an object is its 
 
 import functools
 import hashlib
+import warnings
 from typing import NamedTuple, Self
 
 from archives.errors import DecodeError, EncodeError
@@ -53,6 +54,10 @@ def _header_at_start(data: bytes) -> _Header | None:
         return None
 
 
+def _md5(packed: bytes) -> bytes:
+    return hashlib.md5(packed, usedforsecurity=False).digest()
+
+
 class SatisfactoryChunks(Wrapper, frozen=True, tag="satisfactory"):
     packing: Chunked
 
@@ -62,13 +67,15 @@ class SatisfactoryChunks(Wrapper, frozen=True, tag="satisfactory"):
         found = header and data.startswith(SIGNATURES, header.size) and unpack_at(data, header.size)
         if not (header and found and isinstance(found[0], Chunked)):
             return None
+        if header.with_hash(data, _md5(data[header.size :])) != data[: header.size]:
+            warnings.warn("the file's MD5 is wrong, so it may be damaged; any edit puts it right", stacklevel=2)
         return cls(found[0]), header.with_hash(data, bytes(_MD5_SIZE)) + found[1]
 
     def wrap(self, payload: bytes) -> bytes:
         if not (header := _header_at_start(payload)):
             raise EncodeError("the payload does not start with Satisfactory's header")
         packed = self.packing.wrap(payload[header.size :])
-        return header.with_hash(payload, hashlib.md5(packed, usedforsecurity=False).digest()) + packed
+        return header.with_hash(payload, _md5(packed)) + packed
 
     def __str__(self) -> str:
         return f"{self.packing} after Satisfactory's header"

@@ -1,12 +1,11 @@
 """The table of profiles, and choosing one by its name or from a file's content."""
 
 import functools
-import importlib.util
 import pkgutil
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from archives.errors import SchemaError, describe, quote, suggest
@@ -32,20 +31,30 @@ class Row(NamedTuple):
         return cls
 
 
+def _starts(pattern: bytes) -> Callable[[bytes], object]:
+    return lambda data: data[:4] != b"GVAS" and re.match(pattern, data, re.DOTALL)
+
+
 _ROWS = {
-    "satisfactory": Row(re.compile(rb"[\2-\x3f]\0\0\0[\x15-\xff]\0\0\0").match, "satisfactory:Satisfactory"),
+    "astroneer": Row(
+        lambda data: data.startswith(b"\xbe\x40\x37\x4a") or data.find(b"AstroSave\0", 0, _HEADER) > 0,
+        "astroneer:Astroneer",
+    ),
+    "icarus": Row(lambda data: b'"Prospect' in data[:256].replace(b"\0", b""), "icarus:Icarus"),
+    # The UE4 package version, which is near 512, is the best mark that these three have.
+    "rama": Row(_starts(b"(?!\1\0\0\0).{4}[\1-\x1f]\0\0\0.[\1\2]\0\0"), "rama:Rama"),
+    "remnant2": Row(_starts(b".{8}[\1-\x3f]\0\0\0(\xc1\x83[*]\x9e|.{5}[\1\2]\0\0)"), "remnant2:Remnant2"),
+    "save-extension": Row(_starts(b"\1\0\0\0[\1\2]\0\0\0.[\1\2]\0\0"), "save_extension:SaveExtension"),
+    "spud": Row(lambda data: data.startswith(b"INFO", 8), "spud:Spud"),
+    "satisfactory": Row(_starts(b"[\2\5-\x3f]\0\0\0[\x15-\xff]\0\0\0"), "satisfactory:Satisfactory"),
     "palworld": Row(
         lambda data: data[8:11] == b"CNK" or data.find(b"/Script/Pal.", 0, _HEADER) > 0, "palworld:Palworld"
     ),
 }
 
 
-def _is_there(row: Row) -> bool:
-    return bool(importlib.util.find_spec(f"{__package__}.{row.profile.partition(':')[0]}"))
-
-
 def all_profiles() -> dict[str, type[Profile]]:
-    return {name: row.load() for name, row in _ROWS.items() if _is_there(row)} | _installed()
+    return {name: row.load() for name, row in _ROWS.items()} | _installed()
 
 
 def chosen(choice: type[Profile] | str) -> Profile | None:
@@ -64,26 +73,19 @@ def chosen(choice: type[Profile] | str) -> Profile | None:
 
 
 def recognised(data: bytes) -> Profile | None:
-    return next(_recognising(data), None)
-
-
-def _recognising(data: bytes) -> Iterator[Profile]:
     installed = _installed()
     for name, cls in installed.items():
         try:
             is_its_own = (profile := cls()).recognises(data)
         except Exception as error:  # It sees every file, so a bug in it must not keep other games' files shut.
             warnings.warn(f"the profile {name} is left out: {type(error).__name__}: {error}", stacklevel=2)
-        else:
-            yield from [profile] * bool(is_its_own)
+            continue
+        if is_its_own:
+            return profile
     for name, row in _ROWS.items():
-        if (
-            name not in installed
-            and row.may_fit(data)
-            and _is_there(row)
-            and (profile := row.load()()).recognises(data)
-        ):
-            yield profile
+        if name not in installed and row.may_fit(data) and (profile := row.load()()).recognises(data):
+            return profile
+    return None
 
 
 def _installed() -> dict[str, type[Profile]]:

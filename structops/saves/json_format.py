@@ -118,10 +118,10 @@ def save_from_json(text: str | bytes) -> SaveGame:
 def _build(document: _Document) -> SaveGame:
     with within(".profile"):
         profile = chosen(document.profile or NONE)
-        if document.is_game_layout and (not profile or type(profile).serialize is Profile.serialize):
+        if document.is_game_layout and not (profile and profile.has_layout):
             raise DecodeError("is_game_layout needs a profile that has a layout")
     frame = _frame(document, profile if document.is_game_layout else None)
-    catalog = catalog_for(frame.header.versions(), profile)
+    catalog = catalog_for(frame.header.versions(), profile, is_layout=document.is_game_layout)
     with within("types"):
         load_table(document.types, catalog)
     properties = root_kind(make_bag(Shape(catalog.layout(ROOT), ()), [])).from_json(document.properties)

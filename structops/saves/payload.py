@@ -89,8 +89,8 @@ def read_payload(data: bytes, *, lazy: bool, hints: Hints | None, profile: Profi
     return _read_body(data, start, _infer_header(data, start, save_class), defer_over, hints, profile)
 
 
-def catalog_for(versions: Versions, profile: Profile | None) -> Catalog:
-    if not (profile and (profile.has_own_values or type(profile).versions_named is not Profile.versions_named)):
+def catalog_for(versions: Versions, profile: Profile | None, *, is_layout: bool = False) -> Catalog:
+    if not (profile and (is_layout or profile.has_own_values)):
         return Catalog(versions)
     from structops.profiles.catalog import GameCatalog
 

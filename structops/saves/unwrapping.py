@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from archives.errors import DecodeError
+from archives.limits import UnpackLimitError
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from structops.profiles.profile import Profile
@@ -35,10 +36,12 @@ def peel(data: bytes, choice: Choice) -> Unwrapped:
         outer, data = stack.peel(data, is_payload, stop_at=is_recognised)
         if not profile:
             return Unwrapped(outer, data, None)
+    own = profile or Profile()
     try:
-        own = profile or Profile()
         inner, data = stack.peel(data, is_payload, own.wrappers, own.header_of)
     except DecodeError as error:
+        if own.has_layout and own.wrappers and error.hint and not isinstance(error, UnpackLimitError):
+            error.hint += f"; `structops salvage` does not take the layout of {own.name}"
         raise stack.inside(outer, error) from None
     return Unwrapped(outer + inner, data, profile)
 

@@ -144,7 +144,8 @@ class _Loop:
         start = len(buffer)
         buffer += counts
         if inner is not None:
-            buffer += (inner if self.retag is None else self.retag(inner)).blank
+            inner = inner if self.retag is None else self.retag(inner)
+            buffer += inner.blank
         first = len(buffer)
         try:
             if values:

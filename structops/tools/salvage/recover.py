@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from archives.errors import DecodeError, SchemaError
-from archives.io.file_types import has_foreign_signature, not_a_save
+from archives.io.file_types import NotASaveError, has_foreign_signature, not_a_save
 from archives.io.files import Source, naming, read_source
 from archives.memory import Reader, Writer
 from archives.save_header import MAGIC, SaveHeader
@@ -15,6 +15,7 @@ from archives.wrappers.recovery.unwrap import Unwrapped, guess_lengths, unwrap_d
 from archives.wrappers.stack import describe_layers, inside
 from structops.core.catalog import ROOT
 from structops.packages.linker.summary import is_package
+from structops.profiles.table import recognised
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.payload import headerless_headers, headerless_start, is_payload, read_payload
@@ -109,6 +110,9 @@ def _recovered(
         try:
             attempt = _repair_trusted(found, model, progress)
         except DecodeError as error:
+            if isinstance(error, NotASaveError) and (profile := recognised(data) or recognised(found.payload)):
+                cause = f"this file is in the layout of {profile.name}, and only ordinary saves can be salvaged"
+                raise DecodeError(cause, hint="`verify` checks it") from None
             if found.fault and not found.payload:
                 found.fault.hint = "it is cut off or damaged so early that nothing can be unpacked"
                 raise found.fault from None
