@@ -11,10 +11,10 @@ from archives.errors import EncodeError, suggest
 from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.classes.declare import ClassOptions, declare
-from structops.core.display import repr_pretty, rich_repr
 from structops.core.frozen import salted_hash
 from structops.core.opaque import Opaque
 from structops.core.port_flags import PortFlags
+from structops.core.protocols.display import repr_pretty, rich_repr
 from structops.core.record import Record
 from structops.engine.instanced import InstancedStruct
 from structops.redirects import Redirects

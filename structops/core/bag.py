@@ -16,12 +16,12 @@ from archives.numbers import I32
 from archives.versions import Versions
 from structops.core.bag_base import BagBase
 from structops.core.catalog import ROOT, Catalog, StructInfo
-from structops.core.display import repr_pretty, rich_repr
 from structops.core.editing.rounding import warn_if_rounded
 from structops.core.frozen import freeze, frozen_error, salted_hash
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError
+from structops.core.protocols.display import repr_pretty, rich_repr
 from structops.core.shape import Shape
 from structops.core.tags.format import END_OF_TAGS
 from structops.core.tags.guessing import DECODING, Deferred
@@ -130,7 +130,7 @@ class Bag(BagBase, MutableMapping[str, Any]):
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from structops.core.pickling import reduce
+        from structops.core.protocols.pickling import reduce
         from structops.core.tagged_struct import kind_of_bag
 
         return reduce(kind_of_bag(self), self)

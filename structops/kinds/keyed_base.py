@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 from archives.errors import EncodeError, quote
 from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
 from structops.core.kind import Kind
-from structops.core.pickling import reduce
 from structops.core.port_flags import PortFlags
+from structops.core.protocols.pickling import reduce
 from structops.core.tags.guessing import DECODING
 from structops.kinds.containers import DuplicateKey, keep_repeats
 from structops.kinds.strings import fold_case

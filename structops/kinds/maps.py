@@ -14,7 +14,6 @@ from archives.io.json_text import load_json
 from archives.memory import Reader, Writer
 from archives.numbers import I32
 from structops.core.catalog import Catalog, PropertySite
-from structops.core.display import repr_pretty, rich_repr
 from structops.core.editing.rounding import warn_if_rounded
 from structops.core.frozen import freeze
 from structops.core.json_schema import Definitions, JsonSchema, array_of, object_of
@@ -22,6 +21,7 @@ from structops.core.kind import Child, Kind, Maker, PartMapper
 from structops.core.opaque import Opaque
 from structops.core.paths import Entry, PathError, Step, position_of, value_step
 from structops.core.port_flags import PortFlags
+from structops.core.protocols.display import repr_pretty, rich_repr
 from structops.core.tags import fast_paths
 from structops.core.tags.guessing import skimmer
 from structops.core.tags.reader import read_elements

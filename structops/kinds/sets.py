@@ -5,13 +5,13 @@ from typing import Any
 
 from archives.memory import Reader, Writer
 from structops.core.catalog import Catalog, PropertySite
-from structops.core.display import repr_pretty, rich_repr
 from structops.core.editing.rounding import warn_if_rounded
 from structops.core.frozen import freeze
 from structops.core.json_schema import Definitions, JsonSchema, array_of
 from structops.core.kind import Child, Kind, Maker, PartMapper
 from structops.core.paths import Step, position_of
 from structops.core.port_flags import PortFlags
+from structops.core.protocols.display import repr_pretty, rich_repr
 from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput

@@ -17,11 +17,11 @@ from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from structops.core.bag import Bag, make_bag, shape_of, stored_values
 from structops.core.catalog import ROOT, Catalog
-from structops.core.display import repr_pretty, rich_repr
 from structops.core.hints import Hints
 from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.path_access import PathAccess
+from structops.core.protocols.display import repr_pretty, rich_repr
 from structops.profiles.profile import Profile
 from structops.profiles.table import Choice
 from structops.saves.envelope import Envelope, Original
