@@ -58,3 +58,16 @@ def test_bars_are_only_for_a_terminal():
     assert next(draw_sizes(sizes(so.read_save(hero())), "x", None, bars=True)) == f"1,060  100.0%  {'#' * 20}  x"
     data = json.loads(CliRunner().invoke(main, ["show", "--sizes", "--json", "-"], input=hero()).stdout)
     assert (data["bytes"], data["parts"][0]["path"]) == (len(hero()), "Player")
+
+
+@pytest.mark.parametrize(("encoding", "mark", "width"), [("utf-8", 0, 1), ("utf-16", 2, 2)])
+def test_a_text_file_is_measured_by_its_lines(tmp_path, encoding, mark, width):
+    (path := tmp_path / "a.ini").write_bytes(
+        "; hi\r\n[A]\r\nK=(X=1,Y=22)\r\n+L=1\r\n+L=2\r\n[B]\r\nM=3".encode(encoding)
+    )
+    whole = so.sizes(path)
+    assert (whole.size, [part.size for part in whole.parts]) == (
+        45 * width + mark,
+        [31 * width, 8 * width, 6 * width + mark],
+    )
+    assert {part.name: part.size // width for part in whole.parts[0].parts} == {"K": 14, "L": 12, "(other text)": 5}

@@ -95,7 +95,10 @@ def add_to(matcher: Matcher, place: Place, step: Step, make: Maker, type_name: T
     made: list[Node] = []
 
     def noting(kind: Kind[Any]) -> Any:
-        made.append(Node(kind, make(kind), place.steps + spell_step(step)))
+        value = make(kind)
+        if kind.type.name == "EnumProperty" and isinstance(value, str) and (enum := kind.type.param(0).name):
+            value = kind.assign(f"{enum}::", value)  # As in a change, the entry needs no prefix.
+        made.append(Node(kind, value, place.steps + spell_step(step)))
         return made[-1].value
 
     place.add(step, noting, type_name, matcher.budget)

@@ -90,7 +90,7 @@ def salvage_sections(
         found = sections.compare_sections(result.save, model, log) if is_alike else []
         if fill or take:
             missing = [one.path for one in found if fill and one.state == sections.MISSING]
-            found = sections.fill(result.save, model, found, dict.fromkeys(missing + take))
+            found = sections.fill(result.save, model, found, dict.fromkeys(take + missing))
         elif not is_alike:
             warnings.warn("the other save is of another class, so their sections are not compared", stacklevel=3)
     return result, found

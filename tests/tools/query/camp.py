@@ -1,7 +1,11 @@
 """A save with an array of structs, a set of structs, and a map whose values hold properties in arrays of bytes."""
 
+import os
 from pathlib import Path
 
+from click.testing import CliRunner
+
+from structops.cli import main
 from tests.gvas import UE427, enum_of, fstr, guid, i32, pack, struct_of, tagged
 
 ue = UE427
@@ -51,3 +55,14 @@ def written(data=None, name="camp.sav"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(camp() if data is None else data)
     return path
+
+
+def call(*words, status=0):
+    result = CliRunner().invoke(main, words, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def lines(*words, status=0):
+    """With forward slashes on every system."""
+    return call(*words, status=status).stdout.replace(os.sep, "/").splitlines()

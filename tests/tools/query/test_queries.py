@@ -2,21 +2,13 @@ import json
 import shutil
 
 import pytest
-from click.testing import CliRunner
 
 import structops as so
-from structops.cli import main
 from structops.kinds.embedded import Embedded
 from tests.command import run
 from tests.gvas import fstr, i32, pack, struct_of, tagged
 from tests.samples import CORPORA
-from tests.tools.query.camp import ANN, BO, HEALTH, ITEMS, PALS, POTION, SWORD, blob, camp, item, pal, ue, written
-
-
-def call(*words, status=0):
-    result = CliRunner().invoke(main, words, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
+from tests.tools.query.camp import ANN, BO, HEALTH, ITEMS, PALS, POTION, SWORD, blob, call, camp, item, pal, ue, written
 
 
 def got(path, file="camp.sav"):
