@@ -176,7 +176,7 @@ class BitReader(BitSource, BitArchive):
         if isinstance(data, bytes | bytearray | memoryview):
             stored, available = bytes(data), 8 * len(data)
         else:
-            stored, available = data.to_bytes().translate(_MIRRORED), len(data)
+            stored, available = as_bytes(data), len(data)
         if size is not None and not 0 <= size <= available:
             raise DecodeError(f"a payload of {size} bits does not fit in {available}", offset=0)
         BitSource.__init__(self, stored, available if size is None else size)
@@ -216,7 +216,12 @@ class BitWriter(BitSink, BitArchive):
         return as_bits(bytes(self), self.position)
 
 
+def as_bytes(bits: Bits) -> bytes:
+    """In the engine's order, padded with zeros."""
+    return bits.to_bytes().translate(_MIRRORED)
+
+
 def as_bits(data: bytes, count: int) -> Bits:
     from bitstring import Bits
 
-    return Bits.from_bytes(data.translate(_MIRRORED))[:count]
+    return Bits.from_bytes(data.translate(_MIRRORED), length=count)

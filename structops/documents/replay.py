@@ -112,6 +112,13 @@ class ReplayDocument(ReadOnlyDocument):
     def _doubts(self) -> list[str]:
         timeline = self._survey.timeline
         doubts = self._source.doubts(timeline)
+        if guessed := self._survey.guessed:
+            doubts.append(f"for {counted(guessed, 'value')}, the class is a guess from the object's name")
+        for pattern, class_name in self._source.classes.items():
+            if pattern not in timeline.used_patterns:
+                doubts.append(f"no placed actor or component is called {quote(pattern)}")
+            elif not timeline.exports.group_named(class_name):
+                doubts.append(f"the replay has no properties of a class called {quote(class_name)}")
         if assumed := [f"{name} (1/{scale} cm)" for name, scale in self._survey.assumed_scales().items()]:
             more = f" and {len(assumed) - _CLASSES_NAMED:,} more" * (len(assumed) > _CLASSES_NAMED)
             doubts.append(f"the scale of locations is assumed for {', '.join(assumed[:_CLASSES_NAMED])}{more}")

@@ -8,11 +8,14 @@ import msgspec
 from archives.bits.source import BitSource
 from archives.errors import DecodeError
 from structops.engine.geometry import Rotator, Vector
+from structops.replays.bunches import take_packed
 from structops.replays.header import Header
-from structops.replays.movement import read_rotator, read_vector
+from structops.replays.movement import read_rotator, read_vector, source_of
 
 # A handle, a number of bits, and those bits.
 Piece = tuple[int, int, int]
+# The most bits for which shifting an integer is quicker than a BitSource.
+_QUICK_TO_SHIFT = 1 << 13
 
 
 class Spawn(NamedTuple):
@@ -59,6 +62,40 @@ def read_stream(source: BitSource) -> list[Piece]:
     return pieces
 
 
+def _properties(size: int, bits: int) -> tuple[list[Piece], int, int]:
+    """The same for a whole block, with the number of bits that follow its properties, and those bits."""
+    if bits & 1:
+        raise DecodeError("a block's properties have checksums, which is not supported")
+    if size > _QUICK_TO_SHIFT:
+        pieces = read_stream(source := source_of(size - 1, bits >> 1))
+        return pieces, source.remaining, source.bits(source.remaining)
+    # A bit marks the end, and is shifted away only by a stream that runs past it.
+    pieces, rest = [], (bits | 1 << size) >> 1
+    while (head := rest & 0xFFFF) & 0xFF:
+        if head & 0x101:
+            handle, rest = take_packed(rest)
+            size, rest = take_packed(rest)
+        else:
+            handle, size, rest = head >> 1 & 0x7F, head >> 9, rest >> 16
+        if size > _QUICK_TO_SHIFT:
+            break
+        pieces.append((handle, size, rest & (1 << size) - 1))
+        rest >>= size
+    if size > _QUICK_TO_SHIFT or not (rest := rest >> 8):
+        raise DecodeError("a block's properties run past its end")
+    size = rest.bit_length() - 1
+    return pieces, size, rest ^ 1 << size
+
+
+def lone_block(size: int, bits: int) -> Block | None:
+    """Most bunches are one block of the actor's own properties."""
+    if bits & 3 == 3:
+        length, rest = take_packed(bits >> 2)
+        if size - length == (10 if length < 0x80 else 18) and 0 < length < 0x4000:
+            return Block(0, 0, *_properties(length, rest))
+    return None
+
+
 def read_first_blocks(source: BitSource, version: int) -> list[Block]:
     """A player controller has one more byte before its first block, and nothing says that an actor is one."""
     start = source.position
@@ -90,12 +127,7 @@ def read_blocks(source: BitSource, version: int) -> list[Block]:
                     continue
                 if version >= 18 and not bits(1):
                     packed()  # Its outer.
-        size = packed()
-        after = source.remaining - size
-        if flags & 1 and bits(1):
-            raise DecodeError("a block's properties have checksums, which is not supported")
-        properties = read_stream(source) if flags & 1 else []
-        if (rest := source.remaining - after) < 0:
-            raise DecodeError("a block's properties run past its end")
-        blocks.append(Block(subobject, class_guid, properties, rest, bits(rest) if rest else 0))
+        payload = bits(size := packed())
+        properties, size, payload = _properties(size, payload) if flags & 1 and size else ([], size, payload)
+        blocks.append(Block(subobject, class_guid, properties, size, payload))
     return blocks

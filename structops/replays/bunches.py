@@ -1,18 +1,18 @@
 """A packet's bunches, with partial ones joined. In a replay, packets have no header and bunches no sequence number."""
 
-from collections.abc import Iterator
-
 import msgspec
 
 from archives.bits.archive import BitReader
 from archives.bits.sink import BitSink
-from archives.bits.source import BitSource
 from archives.errors import DecodeError
 from structops.replays.exports import Exports
 
 _ACTOR_NAME, _ACTOR_TYPE = 102, 2
 _CLOSE_REASONS, _OLD_CHANNELS = 15, 10240
 _LENGTH_BITS = _PACKET_ID_BITS = 14
+_LONGEST_BUNCH = (1 << _LENGTH_BITS) - 1
+# The engine's limit is 2,048 bytes.
+_LONGEST_PACKET = 4096
 
 
 class Bunch(msgspec.Struct):
@@ -20,74 +20,100 @@ class Bunch(msgspec.Struct):
     opens: bool
     close_reason: int | None
     has_guids: bool
-    data: bytes
     size: int
+    bits: int
 
 
-def bounded_int(source: BitSource, limit: int) -> int:
-    """SerializeInt."""
+def take_bounded(bits: int, limit: int) -> tuple[int, int]:
+    """SerializeInt, and the bits after it."""
     sure = limit.bit_length() - 1
-    low = source.bits(sure)
-    return low | source.bits(1) << sure if low + (1 << sure) < limit else low
+    count = sure + ((bits & (1 << sure) - 1) + (1 << sure) < limit)
+    return bits & (1 << count) - 1, bits >> count
+
+
+def take_packed(bits: int) -> tuple[int, int]:
+    """SerializeIntPacked, and the bits after it."""
+    low = bits & 0xFFFFFFFFFF
+    if not low & 1:
+        return low >> 1 & 0x7F, bits >> 8
+    if not low & 0x100:
+        return low >> 1 & 0x7F | low >> 2 & 0x3F80, bits >> 16
+    result = 0
+    for group in range(5):
+        result |= (low >> 8 * group + 1 & 0x7F) << 7 * group
+        if not low >> 8 * group & 1:
+            return result, bits >> 8 * group + 8
+    raise DecodeError("a packed number is longer than 32 bits")
 
 
 class BunchReader:
     def __init__(self, exports: Exports) -> None:
         self._exports = exports
         # For each channel, whether its unfinished bunch opens it, and the bits so far.
-        self.partial: dict[int, tuple[bool, BitSink]] = {}
+        self._partial: dict[int, tuple[bool, BitSink]] = {}
+        # How often a part has come without those before it, or has cut another bunch short.
+        self.incomplete = 0
         # The control and voice channels.
         self._not_actors: set[int] = set()
 
-    def read(self, packet: bytes) -> Iterator[Bunch]:
+    def read(self, packet: bytes) -> list[Bunch]:
         """The bunches on actors' channels that this packet completes."""
-        if not packet[-1]:
-            raise DecodeError("a packet has no closing bit")
-        source, version = BitSource(packet, 8 * len(packet) - 9 + packet[-1].bit_length()), self._exports.net_version
-        bits = source.bits
-        while source.remaining:
-            if version < 8 and bits(1):
-                bits(_PACKET_ID_BITS)
-                continue
-            opens, reason = False, None
-            if bits(1):
-                opens = bool(bits(1))
-                if bits(1):
-                    reason = bounded_int(source, _CLOSE_REASONS) if version >= 7 else bits(1)
-            is_reliable = bits(2) >> 1
-            channel = source.packed_int() if version >= 3 else bounded_int(source, _OLD_CHANNELS)
-            flags = bits(3)
+        if len(packet) > _LONGEST_PACKET or not packet[-1]:
+            raise DecodeError("it is too long" if packet[-1] else "it has no closing bit")
+        # Fields are shifted off an integer, since a call for each would take a third of a replay's time.
+        rest, version, bunches = int.from_bytes(packet, "little"), self._exports.net_version, []
+        while rest > 1:
+            if version < 8:
+                is_ack, rest = rest & 1, rest >> 1
+                if is_ack:
+                    rest >>= _PACKET_ID_BITS
+                    continue
+            opens, reason = rest & 3 == 3, None
+            if rest & 5 != 5:
+                rest >>= 3 if rest & 1 else 1
+            else:
+                reason, rest = take_bounded(rest >> 3, _CLOSE_REASONS if version >= 7 else 2)
+            is_reliable = rest & 2
+            channel, rest = take_packed(rest >> 2) if version >= 3 else take_bounded(rest >> 2, _OLD_CHANNELS)
+            flags, rest = rest & 7, rest >> 3
             has_exports, has_guids, is_partial = flags & 1, flags & 2 == 2, flags & 4
             if is_partial:
-                is_first, is_last = bits(1), bits(2) >> 1 if version >= 36 else bits(1)
+                is_first, is_last = rest & 1, rest & (4 if version >= 36 else 2)
+                rest >>= 3 if version >= 36 else 2
             if is_reliable or opens:
-                (self._not_actors.discard if self._is_actor(source) else self._not_actors.add)(channel)
-            size = bits(_LENGTH_BITS)
-            payload = bits(size)
+                is_actor, rest = self._take_name(rest)
+                (self._not_actors.discard if is_actor else self._not_actors.add)(channel)
+            size = rest & _LONGEST_BUNCH
+            payload, rest = rest >> _LENGTH_BITS & (1 << size) - 1, rest >> _LENGTH_BITS + size
+            if not rest:
+                break
             if has_exports:
                 payload, size = self._after_exports(payload, size)
             if channel in self._not_actors:
                 continue
             if not is_partial:
-                yield Bunch(channel, opens, reason, has_guids, payload.to_bytes(size + 7 >> 3, "little"), size)
+                bunches.append(Bunch(channel, opens, reason, has_guids, size, payload))
                 continue
-            if is_first == (channel in self.partial):
-                raise DecodeError(f"a partial bunch on channel {channel} lacks its {'end' if is_first else 'start'}")
-            opens, joined = self.partial.setdefault(channel, (opens, BitSink()))
-            joined.bits(size, payload)
-            if is_last:
-                del self.partial[channel]
-                yield Bunch(channel, opens, reason, has_guids, bytes(joined), joined.position)
+            self.incomplete += is_first == (channel in self._partial)
+            if is_first:
+                self._partial[channel] = opens, BitSink()
+            if channel in self._partial:
+                opens, joined = self._partial.pop(channel) if is_last else self._partial[channel]
+                joined.bits(size, payload)
+                bunches += [Bunch(channel, opens, reason, has_guids, joined.position, int(joined))] if is_last else []
+        if not rest:
+            raise DecodeError("a bunch runs past its end")
+        return bunches
 
-    def _is_actor(self, source: BitSource) -> bool:
+    def _take_name(self, rest: int) -> tuple[bool, int]:
+        """Whether the channel is an actor's."""
         if self._exports.net_version < 6:
-            return source.bits(3) == _ACTOR_TYPE
-        if source.bits(1):
-            return source.packed_int() == _ACTOR_NAME
-        length = (source.bits(32) ^ 1 << 31) - (1 << 31)
-        size = length if length >= 0 else -2 * length
-        name, _number = source.bits(8 * size).to_bytes(size, "little"), source.bits(32)
-        return name == b"Actor\0"
+            return rest & 7 == _ACTOR_TYPE, rest >> 3
+        if rest & 1:
+            index, rest = take_packed(rest >> 1)
+            return index == _ACTOR_NAME, rest
+        ar = BitReader(rest.to_bytes(rest.bit_length() + 7 >> 3, "little"))
+        return ar.name() == "Actor", rest >> ar.position
 
     def _after_exports(self, payload: int, size: int) -> tuple[int, int]:
         """Before header version 10, names are exported in bunches and not in frames."""

@@ -15,20 +15,22 @@ def _wide(text: str) -> bytes:
 
 class TypeTable:
     def __init__(self, cpp_types: Iterable[str] = ()) -> None:
-        self._by_size: dict[int, dict[int, str]] = defaultdict(dict)
+        # By as many zeros as the spelling has bytes.
+        self._by_zeros: dict[bytes, dict[int, str]] = defaultdict(dict)
         self.update(cpp_types)
 
     def update(self, cpp_types: Iterable[str]) -> None:
         for cpp_type in cpp_types:
             text = _wide(cpp_type)
             own = zlib.crc32(text + bytes(4)) ^ zlib.crc32(bytes(len(text) + 4))
-            self._by_size[len(text)][own] = cpp_type
+            self._by_zeros[bytes(len(text))][own] = cpp_type
 
     def find(self, checksum: int, parent: int, name: str, slot: int) -> str | None:
         start, index = zlib.crc32(_wide(name), parent), slot.to_bytes(4, "little")
-        for size, types in self._by_size.items():
-            if found := types.get(checksum ^ zlib.crc32(bytes(size) + index, start)):
-                return found
+        crc32 = zlib.crc32
+        for zeros, types in self._by_zeros.items():
+            if (own := checksum ^ crc32(zeros + index, start)) in types:
+                return types[own]
         return None
 
 

@@ -16,6 +16,7 @@ HEADER, DATA, CHECKPOINT, EVENT = range(4)
 _ABANDONED = 0xFFFFFFFF
 _TWO_NUMBERS = struct.Struct("<Ii")
 _AES_BLOCK = 16
+_HEADER_ONLY = "only its header can be read, with `show FILE Header`"
 # LZNA, Kraken, Mermaid and Selkie, BitKnit, and Leviathan.
 _PYOOZ_CODECS = (5, 6, 10, 11, 12)
 
@@ -63,7 +64,7 @@ def chunks(file: BinaryIO, offset: int) -> Iterator[Chunk]:
 def check_key(info: FileInfo) -> None:
     if info.is_encrypted and not any(info.key):
         cause = "the replay is unfinished: it is encrypted, and the game writes the key only when the recording ends"
-        raise DecodeError(cause, hint="if the game is still recording, wait; otherwise the data cannot be recovered")
+        raise DecodeError(cause, hint=f"unless the game is still recording, {_HEADER_ONLY}")
     if info.is_encrypted and len(info.key) != KEY_SIZE:
         raise DecodeError(f"the replay's key has {len(info.key)} bytes, so its cipher is not AES-256")
 
@@ -95,7 +96,7 @@ def _decrypted(body: bytes, key: bytes, offset: int) -> bytes:
 def _decompressed(body: bytes, offset: int) -> bytes:
     ar = Reader(body)
     size, stored = (ar.i32(), ar.i32()) if len(body) >= 8 else (-1, -1)
-    if size < 0 or stored != ar.remaining:
+    if size < 0 or not 0 <= stored <= ar.remaining:
         cause = "the compressed data that starts here is damaged or scrambled: its sizes do not fit its chunk"
         raise DecodeError(cause, offset=offset)
     stream = ar.raw(stored)
@@ -119,7 +120,7 @@ def _method_of(stream: bytes, offset: int) -> str | None:
     if stream[0] in (0x8C, 0xCC):
         if (codec := stream[1] & 0x7F) not in _PYOOZ_CODECS:
             cause = f"the data is compressed with Oodle's codec {codec}, which pyooz does not support"
-            raise UnknownMethodError(cause, offset=offset, hint="only the replay's header can be read")
+            raise UnknownMethodError(cause, offset=offset, hint=_HEADER_ONLY)
         return "Oodle"
     if stream.startswith(b"\x1f\x8b") or (stream[0] & 0x8F == 8 and not int.from_bytes(stream[:2]) % 31):
         return "zlib"

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 Decoder = Callable[[int, int], Any]
 _NUMBERS = {"float": "f", "double": "d", "int8": "b", "int16": "h", "int32": "i", "int64": "q"}
 _NUMBERS |= {"uint16": "H", "uint32": "I", "uint64": "Q"}
+# The numbers of bits that a value of each plain type may have.
+WIDTHS = {"bool": [1], "uint8": [1, 8]} | {name: [8 * struct.calcsize(code)] for name, code in _NUMBERS.items()}
 _QUANTIZED = {"FVector_NetQuantize": (1, 20), "FVector_NetQuantize10": (10, 24), "FVector_NetQuantize100": (100, 30)}
 _DECLARED = {"FString": str, "FName": Name, "FQuat": Quat, "FHitResult": HitResult}
 _DECLARED |= {"FVector_NetQuantizeNormal": VectorNetQuantizeNormal}

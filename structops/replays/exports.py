@@ -1,6 +1,8 @@
 """The names that a replay exports as it goes: each class's fields, and the path of each object that has one."""
 
+import functools
 import re
+import string
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -20,6 +22,14 @@ _BUILT_IN_NAMES = {
     **{214: "Map", 215: "Role", 216: "RemoteRole", 220: "InitialState", 221: "Game", 234: "ImpactVel", 240: "Timer"},
     **{241: "Team", 242: "Low", 243: "High", 248: "Location", 249: "Rotation", 253: "ID", 301: "Point", 351: "Info"},
 }
+
+
+@functools.lru_cache(maxsize=4096)
+def _stems(name: str) -> tuple[str, ...]:
+    whole = name.lower().partition("_uaid_")[0]
+    head, _, number = whole.rpartition("_")
+    stem = head if number.isdigit() else whole
+    return whole, stem, stem.rstrip(string.digits + "_")
 
 
 class ByteReader(Reader):
@@ -57,6 +67,7 @@ class Group:
         self.size = 0
         # By the handle that is exported, which for a property is one less than the one on the wire.
         self.fields: dict[int, Export] = {}
+        self.first_handles: dict[str, int] = {}
         # What field_types.py has made of them, by the handle on the wire.
         self.typed: dict[int, Any] = {}
 
@@ -86,6 +97,13 @@ class Exports(PackageMap):
     def group_named(self, name: str) -> Group | None:
         return self.groups.get(name) or self._by_name.get(name.rpartition(".")[2].lower())
 
+    def group_like(self, name: str) -> Group | None:
+        """The editor names an actor after its class: `Door_C_3`, `Door_3` or `Door2`."""
+        for stem in _stems(name):
+            if (group := self._by_name.get(f"{stem}_c") or self._by_name.get(stem)) and group.fields:
+                return group
+        return None
+
     def net_cache(self, group: Group) -> Group | None:
         """A class's RPCs and custom delta properties. Before version 15 their group goes by the bare name."""
         return self.groups.get(group.path + _NET_CACHE) or self.groups.get(group.name + _NET_CACHE)
@@ -101,7 +119,8 @@ class Exports(PackageMap):
             raise ar.error(f"a field belongs to group {index}, which has not been exported")
         if ar.u8():
             handle, checksum = ar.packed_int(), ar.u32()
-            group.fields[handle] = Export(self._field_name(ar), checksum)
+            group.fields[handle] = Export(name := self._field_name(ar), checksum)
+            group.first_handles[name] = min(handle, group.first_handles.get(name, handle))
             group.typed.pop(handle + 1, None)
 
     def _field_name(self, ar: ByteReader | BitReader) -> str:

@@ -55,6 +55,12 @@ def _engine_table() -> TypeTable:
     return table
 
 
+@functools.lru_cache(maxsize=1 << 14)
+def _engine_type(checksum: int, parent: int, name: str, slot: int) -> str | None:
+    """Classes inherit most of their fields."""
+    return _engine_table().find(checksum, parent, name, slot)
+
+
 def is_pawn(group: Group) -> bool:
     """A replay names no parent class, but these properties are APawn's and ACharacter's."""
     return any(export.name in _OF_PAWNS for export in group.fields.values())
@@ -64,8 +70,6 @@ class FieldTypes:
     def __init__(self, exports: Exports, parents: Mapping[str, str]) -> None:
         self._exports, self._parents = exports, parents
         self.movement: dict[str, ScaleFinder] = {}
-        # Fields that were sent with bits that their type does not read, and how often.
-        self.misfits: dict[str, int] = defaultdict(int)
         self._game_table, self._classes_in_table = TypeTable(), set[str]()
         self._groups_in_table = self._depth = 0
         # By lower-case name, the newest first.
@@ -110,12 +114,8 @@ class FieldTypes:
             try:
                 values[name] = field.decode(size, bits)
             except Error:
-                values[name] = self.misfit(field, size, bits)
+                values[name] = undecoded(size, bits)
         return values
-
-    def misfit(self, field: Field, size: int, bits: int) -> Any:
-        self.misfits[field.name] += 1
-        return undecoded(size, bits)
 
     def _resolve(self, group: Group, handle: int, export: Export, array: int | None) -> Field:
         name, checksum = export
@@ -132,9 +132,10 @@ class FieldTypes:
             (parent, slot) for _, one in declared for parent, _, slot in [one.checksum_parts] if parent is not None
         ]
         # A static array's elements have one name and consecutive handles.
-        places += [(0, handle - 1 - at) for at, one in group.fields.items() if one.name == name and at < handle - 1]
+        if slot := handle - 1 - group.first_handles[name]:
+            places.append((0, slot))
         for parent, slot in dict.fromkeys(places):
-            cpp_type = _engine_table().find(checksum, parent, name, slot)
+            cpp_type = _engine_type(checksum, parent, name, slot)
             if cpp_type := cpp_type or self._game_table.find(checksum, parent, name, slot):
                 if decode := self._decoder(cpp_type, group, export, own):
                     return Field(name, cpp_type, decode)

@@ -17,12 +17,17 @@ def frames(data: bytes, header: Header, exports: Exports) -> Iterator[tuple[floa
     ar = ByteReader(data)
     packed, advance = ar.packed_int, ar.advance
     has_fixes, has_game_data = header.flags & STREAMING_FIXES, header.flags & GAME_FRAME_DATA
-    # Most frames export nothing, stream no level and have no external data.
+    # Most frames export nothing, stream no level and have no external data. Many have no packet either.
     usual = bytes(3 if header.version >= 10 else 1) + (b"\1" + bytes(7) if has_fixes else b"") + b"\0"
+    empty = usual + bytes((8 if has_game_data else 0) + (5 if has_fixes else 4))
     while ar.pos < ar.end:
         time = _LEVEL_AND_TIME(data, advance(8, "a frame"))[1]
         if not abs(time) < _LONGEST_SECONDS:
             raise ar.error(f"a frame has the time {time}")
+        if data.startswith(empty, ar.pos):
+            ar.pos += len(empty)
+            yield time, []
+            continue
         if data.startswith(usual, ar.pos):
             ar.pos += len(usual)
         else:

@@ -51,11 +51,18 @@ def read_file_info(ar: Reader) -> FileInfo:
         raise DecodeError(cause, offset=0, hint="some games have a replay format of their own")
     if (version := ar.u32()) >= 7:
         ar.raw(ar.count() * _CUSTOM_VERSION_SIZE)
-    length_ms, _checksum, _changelist, title, is_live = ar.u32(), ar.u32(), ar.u32(), ar.string(), bool(ar.u32())
+    length_ms, _checksum, _changelist, title, is_live = ar.u32(), ar.u32(), ar.u32(), _title(ar), bool(ar.u32())
     recorded = _time_of(ar.i64()) if version >= 3 else None
     is_compressed = version >= 2 and bool(ar.u32())
     is_encrypted, key = (bool(ar.u32()), ar.blob()) if version >= 6 else (False, b"")
-    return FileInfo(version, length_ms, title.rstrip(" "), is_live, recorded, is_compressed, is_encrypted, key)
+    return FileInfo(version, length_ms, title, is_live, recorded, is_compressed, is_encrypted, key)
+
+
+def _title(ar: Reader) -> str:
+    """It is padded to a fixed length, so that it can be changed in place, and need not end in NUL."""
+    length = ar.i32()
+    text = ar.raw(length).decode("latin-1") if length >= 0 else ar.raw(-2 * length).decode("utf-16-le", "replace")
+    return text.rstrip("\0 ")
 
 
 def _time_of(ticks: int) -> datetime | None:

@@ -7,7 +7,9 @@ import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
-from archives.bits.archive import BitReader
+from bitstring import Bits
+
+from archives.bits.archive import as_bytes
 from archives.errors import member_step, quote, suggest
 from structops.classes.operations import kind_of
 from structops.core.kind import Child, Kind
@@ -17,6 +19,7 @@ from structops.core.record import Record, RecordKind, engine_name
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, sized_to_json
 from structops.core.virtual_kind import VirtualKind
+from structops.engine.geometry import Rotator, Vector
 from structops.net.movement import HitResult, RepMovement
 from structops.net.package_map import NetGuid
 from structops.reflection.heap import External
@@ -30,6 +33,7 @@ _BOOL, _INT, _UINT, _FLOAT, _DOUBLE, _STR = (
 _ATTRIBUTES = {
     **{"Time": "time", "Kind": "kind", "Actor": "actor", "Class": "class_name", "Object": "object_name"},
     **{"Name": "name", "Handle": "handle", "Type": "type", "Bits": "bits", "Value": "value"},
+    "IsGuess": "is_guess",
 }
 _F32 = struct.Struct("<f")
 
@@ -128,6 +132,7 @@ _MEMBERS, _LIST, _BITS = _MembersKind("Struct"), _ListKind("Array"), _ReplayKind
 _KINDS: dict[type, Kind[Any]] = {
     **{bool: _BOOL, str: _STR, dict: _MEMBERS, list: _LIST, Stream: _LIST},
     **{ReplayEvent: _EventKind("Event"), type(None): _NullKind("Null")},
+    **{Vector: kind_of(Vector), Rotator: kind_of(Rotator)},
     Usage: RecordKind(TypeName("Usage"), _SITE, Usage, {"type": _STR, "updates": _INT, "bits": _INT}),
 }
 
@@ -137,6 +142,8 @@ def shown(value: Any) -> tuple[Kind[Any], Any]:
     sort: Any = type(value)
     if kind := _KINDS.get(sort):
         return kind, value
+    if sort is Bits:
+        return _BITS, Opaque(as_bytes(value), f"{len(value)} undecoded bit{'s' * (len(value) != 1)}")
     if isinstance(value, enum.Enum):
         return _STR, value.name
     if isinstance(value, int):
@@ -150,10 +157,6 @@ def shown(value: Any) -> tuple[Kind[Any], Any]:
         return _MEMBERS, {engine_name(name): member for name, member in members if member is not None}
     if isinstance(value, Record) or hasattr(value, "__schema__"):
         return _declared_kind(sort), value
-    if sort.__name__ == "Bits":
-        size = len(value)
-        data = BitReader(value).bits(size).to_bytes(size + 7 >> 3, "little")
-        return _BITS, Opaque(data, f"{size} bits that are not decoded" if size != 1 else "1 bit that is not decoded")
     if isinstance(value, Mapping):
         return _MEMBERS, {str(key): item for key, item in value.items()}
     return (_LIST, list(value)) if isinstance(value, Iterable) and not isinstance(value, str) else (_STR, str(value))

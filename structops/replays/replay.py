@@ -124,6 +124,8 @@ class ReplayFile:
             )
         if count := timeline.counts["damaged"]:
             doubts.append(f"{count:,} of its {timeline.counts['bunches']:,} bunches are damaged, and stay bits")
+        if count := timeline.bunches.incomplete:
+            doubts.append(f"{count:,} partial bunches are left out, since other parts of them are missing")
         return doubts
 
 

@@ -24,7 +24,7 @@ class Survey:
         self.kinds = Counter[str]()
         self.classes: dict[str, dict[str, Usage]] = defaultdict(dict)
         self.problems: list[Problem] = []
-        self.movements = self.undecoded = self.nameless = 0
+        self.movements = self.undecoded = self.nameless = self.guessed = 0
         for at, event in enumerate(file.events(self.timeline)):
             self.kinds[event.kind] += 1
             if event.kind == "damaged":
@@ -38,6 +38,7 @@ class Survey:
         name = event.name or (f"#{event.handle}" if event.kind == "property" else "#fields")
         if (usage := members.get(name)) is None:
             usage = members[name] = Usage(event.type if event.kind == "property" else event.kind)
+        self.guessed += event.is_guess
         usage.updates += 1
         usage.bits += event.bits
         if event.kind == "property":

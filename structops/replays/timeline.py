@@ -10,10 +10,10 @@ import msgspec
 
 from archives.bits.source import BitSource
 from archives.errors import DecodeError, Error
-from structops.replays.blocks import Block, Spawn, read_blocks, read_first_blocks, read_spawn, read_stream
-from structops.replays.bunches import Bunch, BunchReader, bounded_int
+from structops.replays.blocks import Block, Spawn, lone_block, read_blocks, read_first_blocks, read_spawn, read_stream
+from structops.replays.bunches import Bunch, BunchReader
 from structops.replays.chunks import Data
-from structops.replays.decoders import undecoded
+from structops.replays.decoders import WIDTHS, undecoded
 from structops.replays.exports import Exports, Group
 from structops.replays.field_types import MOVEMENT, FieldTypes
 from structops.replays.frames import frames
@@ -44,6 +44,8 @@ class ReplayEvent(msgspec.Struct):
     type: str = ""
     bits: int = 0
     value: Any = None
+    # Whether the class, and so the name and the type, is a guess from the object's name.
+    is_guess: bool = False
 
 
 class _Object(NamedTuple):
@@ -61,7 +63,7 @@ class Timeline:
         self._header, self._classes = header, classes
         self.exports = Exports(header.net_version)
         self.types = FieldTypes(self.exports, classes)
-        self._bunches = BunchReader(self.exports)
+        self.bunches = BunchReader(self.exports)
         self._actors: dict[int, _Object] = {}
         self.counts = Counter[str]()
         self.used_patterns: set[str] = set()
@@ -90,7 +92,7 @@ class Timeline:
 
     def _packet(self, time: float, packet: bytes) -> list[ReplayEvent]:
         try:
-            bunches = list(self._bunches.read(packet))
+            bunches = self.bunches.read(packet)
         except DecodeError as error:
             cause = f"a packet at {time:.3f} s is damaged or scrambled: {error.cause}"
             raise DecodeError(cause, offset=self.offset) from None
@@ -102,7 +104,7 @@ class Timeline:
                 actor, spawn, blocks = self._split(bunch)
             except DecodeError as error:
                 actor = self._actors.get(bunch.channel, _NO_ACTOR)
-                bits = undecoded(bunch.size, int.from_bytes(bunch.data, "little"))
+                bits = undecoded(bunch.size, bunch.bits)
                 events.append(
                     ReplayEvent(time, "damaged", actor.guid, *_names(actor), error.cause, 0, "", bunch.size, bits)
                 )
@@ -130,7 +132,9 @@ class Timeline:
             raise DecodeError(cause, offset=self.offset, hint="some games encrypt them, or have a layout of their own")
 
     def _split(self, bunch: Bunch) -> tuple[_Object, Spawn | None, list[Block]]:
-        source, version, spawn = BitSource(bunch.data, bunch.size), self._header.net_version, None
+        if not (bunch.opens or bunch.has_guids) and (block := lone_block(bunch.size, bunch.bits)):
+            return self._actors.get(bunch.channel, _NO_ACTOR), None, [block]
+        source, version, spawn = source_of(bunch.size, bunch.bits), self._header.net_version, None
         if bunch.opens:
             self._actors.pop(bunch.channel, None)
         for _ in range(source.bits(16) if bunch.has_guids else 0):
@@ -170,19 +174,34 @@ class Timeline:
         return {name.title(): value for name, value in spawn._asdict().items()}
 
     def _block(self, events: list[ReplayEvent], time: float, actor: _Object, block: Block, spawn: Spawn | None) -> None:
-        guid, name, group, class_name = actor
-        if block.class_guid:
-            _, _, group, class_name = self._of_class(block.subobject, self.exports.path_of(block.class_guid))
-            name = f"NetGUID_{block.subobject}"
-        elif block.subobject:
-            _, name, group, class_name = self._named(block.subobject)
-            name = name or f"NetGUID_{block.subobject}"
-        elif name and not group and self._classes:  # Its class may have been exported since it opened.
-            _, _, group, class_name = self._named(guid)
+        owner = actor
+        if block.subobject:
+            path = self.exports.path_of(block.class_guid)
+            owner = self._of_class(actor.guid, path) if block.class_guid else self._named(block.subobject)
+            owner = _Object(actor.guid, owner.name or f"NetGUID_{block.subobject}", owner.group, owner.class_name)
+        elif actor.class_name and not actor.group:  # The class that the user gave may have been exported by now.
+            owner = actor._replace(group=self.exports.group_named(actor.class_name))
         if block.properties is None:
-            events.append(ReplayEvent(time, "destroy", guid, class_name, name))
-            return
-        for handle, size, bits in block.properties:
+            events.append(ReplayEvent(time, "destroy", owner.guid, *_names(owner)))
+        elif owner.class_name or not (guessed := self._guessed(time, owner, block)):
+            self._values(events, time, owner, block, spawn)
+        else:
+            events += guessed
+
+    def _guessed(self, time: float, owner: _Object, block: Block) -> list[ReplayEvent]:
+        """As the class that the object is named after, unless that class could not have sent these values."""
+        group, events = self.exports.group_like(owner.name), list[ReplayEvent]()
+        if group and all(handle - 1 in group.fields for handle, _, _ in block.properties or ()):
+            self._values(events, time, owner._replace(group=group, class_name=group.name), block, None)
+        for event in events:
+            event.is_guess = True
+        return [] if any(event.bits not in WIDTHS.get(event.type, [event.bits]) for event in events) else events
+
+    def _values(
+        self, events: list[ReplayEvent], time: float, owner: _Object, block: Block, spawn: Spawn | None
+    ) -> None:
+        guid, name, group, class_name = owner
+        for handle, size, bits in block.properties or ():
             if group is None:
                 value = undecoded(size, bits)
                 events.append(ReplayEvent(time, "property", guid, class_name, name, "", handle, "", size, value))
@@ -193,7 +212,7 @@ class Timeline:
             try:
                 value = field.decode(size, bits)
             except Error:
-                value = self.types.misfit(field, size, bits)
+                value = undecoded(size, bits)
             events.append(
                 ReplayEvent(time, "property", guid, class_name, name, field.name, handle, field.type, size, value)
             )
@@ -207,7 +226,7 @@ class Timeline:
             source, pieces = source_of(size, bits), []
             with contextlib.suppress(DecodeError, KeyError):
                 while source.remaining:
-                    index, length = bounded_int(source, max(cache.size, 2)), source.packed_int()
+                    index, length = _bounded(source, max(cache.size, 2)), source.packed_int()
                     pieces.append((cache.fields[index].name, index, length, source.bits(length)))
                 return [self._field(group, *piece) for piece in pieces]
         return [("fields", "", 0, size, undecoded(size, bits))]
@@ -247,6 +266,12 @@ class Timeline:
                     changed = [{"Id": item, "Value": self.types.members(None, pieces)} for item, _, pieces in items]
                     return {"Deleted": deleted, "Changed": changed}
         raise DecodeError("the bits are not a fast array's")
+
+
+def _bounded(source: BitSource, limit: int) -> int:
+    sure = limit.bit_length() - 1
+    low = source.bits(sure)
+    return low | source.bits(1) << sure if low + (1 << sure) < limit else low
 
 
 def _names(actor: _Object) -> tuple[str, str]:
