@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from archives.errors import SchemaError, describe, member_step, suggest
+from archives.errors import EncodeError, Error, SchemaError, describe, member_step, suggest
 from archives.guid import Guid
 from archives.memory import Reader, Writer
 from structops.core.bag import Bag
@@ -155,4 +155,9 @@ class _ConstructKind(_ParsedKind):
         return parsed
 
     def write(self, ar: Writer, value: Any) -> None:
-        ar.buffer += build_with(self._construct, value)
+        try:
+            ar.buffer += build_with(self._construct, value)
+        except Error:
+            raise
+        except (ValueError, OverflowError) as error:  # From an adapter, or from a list in the place of a record.
+            raise EncodeError(f"the layout does not fit: {error}") from None

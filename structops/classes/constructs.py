@@ -17,6 +17,8 @@ class _Guid(c.Construct):  # type: ignore[type-arg]
         return Guid.from_bytes(c.stream_read(stream, 16, path))
 
     def _build(self, value: Any, stream: Any, context: Any, path: str) -> Any:
+        if not isinstance(value, Guid | str):
+            raise c.ValidationError("it needs a GUID", path)
         stream.write(bytes(value if isinstance(value, Guid) else Guid(value)))
 
 

@@ -44,8 +44,9 @@ def test_a_guild_takes_an_edit_that_changes_its_size(is_old):
     assert (save.profile, save.get_at(f"{GROUP}.Guild.AdminId")) == ("palworld", so.Guid(HOST))
     save.set_at(f"{GROUP}.Guild.Players[1].Name", "Björn")
     assert save.payload() == level(group=guild(is_old=is_old).replace(fstr("Bo"), fstr("Björn")))
-    with pytest.raises(so.EncodeError):
-        save.set_at(f"{GROUP}.Guild.BaseCampLevel", 1 << 40)
+    for path, wrong in (("Guild.BaseCampLevel", 1 << 40), ("Guild.BaseIds", [3]), ("Members", {"a": 1})):
+        with pytest.raises(so.EncodeError):
+            save.set_at(f"{GROUP}.{path}", wrong)
 
 
 def test_the_profile_only_adds_paths():
@@ -250,11 +251,13 @@ def test_an_old_world_agrees_with_palworld_save_tools():
     for at, entry in enumerate(theirs["WorkSaveData"]["values"]):
         ours = save.get_at(f"worldSaveData.WorkSaveData[{at}].RawData.AssignDefineId")
         assert ours == entry["RawData"]["value"]["assign_define_data_id"]
-    grid = theirs["FoliageGridSaveDataMap"][0]["value"]["ModelMap"]["value"][0]["value"]["InstanceDataMap"]["value"]
-    place = grid[0]["value"]["RawData"]["value"]["world_transform"]
-    ours = "worldSaveData.FoliageGridSaveDataMap[#0].value.ModelMap[#0].value.InstanceDataMap[#0].value.RawData"
-    assert [save.get_at(f"{ours}.Location.{axis}") for axis in "XYZ"] == list(place["location"].values())
-    assert save.get_at(f"{ours}.Rotation.Yaw") == place["rotator"]["yaw"]
+    models = [one["value"] for cell in theirs["FoliageGridSaveDataMap"] for one in cell["value"]["ModelMap"]["value"]]
+    trees = [one["value"]["RawData"]["value"] for model in models for one in model["InstanceDataMap"]["value"]]
+    arrays = so.select(save, "worldSaveData.FoliageGridSaveDataMap[*].ModelMap[*].InstanceDataMap[*].RawData")
+    for tree, ours in list(zip(trees, arrays, strict=True))[::100]:
+        place = tree["world_transform"]
+        assert [ours["Location"][axis] for axis in "XYZ"] == list(place["location"].values())
+        assert (ours["Rotation"]["Yaw"], ours["Hp"]) == (place["rotator"]["yaw"], tree["hp"])
 
 
 @needs_corpus
