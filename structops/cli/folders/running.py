@@ -93,6 +93,7 @@ class Run:
 
     def finish(self, *, with_count: bool = True) -> bool:
         """Say what was left out. Returns whether every file that should have been read was."""
+        sys.stdout.flush()  # So that the notes come last where both streams go to one log.
         for message, count in self._notes.items():
             if count > _REPEATS_SHOWN:
                 note(f"likewise in {counted(count - _REPEATS_SHOWN, 'more file')}: {message}")
