@@ -17,7 +17,7 @@ from archives.io.file_types import NotASaveError, has_foreign_signature
 from archives.io.files import FilePath, read_ends
 from structops.documents.base import OpenOptions
 from structops.documents.detect_text import open_text
-from structops.documents.opening import CONTAINER, JSON, PACKAGE, PYTHON, SAVE, SETTINGS, TABLE, open_document
+from structops.documents.opening import CONTAINER, FORMATS, JSON, PACKAGE, PYTHON, SAVE, SETTINGS, TABLE, open_document
 from structops.packages.linker.summary import MAGIC, PACKAGE_SUFFIXES, is_package
 from structops.packages.unversioned.usmap import is_usmap
 from structops.profiles.table import recognised
@@ -50,9 +50,11 @@ def is_large_and_foreign(path: FilePath) -> bool:
     """Whether a file that was found in a folder can be skipped unread. A smaller one is simply opened."""
     if os.path.getsize(path) < _LARGE or _BY_SUFFIX.get(os.path.splitext(path)[1].lower()) in (SAVE, PACKAGE):
         return False
+    head = read_ends(path)[0]
+    if any(row.is_streamed and row.may_fit(head, os.fspath(path)) for row in FORMATS):
+        return False
     if _type_of(path) in (_PART, _OTHER, CONTAINER):
         return True
-    head = read_ends(path)[0]
     with contextlib.suppress(zlib.error):  # A compressed backup would otherwise pass for a save that is cut off.
         head = zlib.decompressobj(_ZLIB_OR_GZIP).decompress(head, len(head))
     with warnings.catch_warnings():

@@ -114,6 +114,8 @@ class ReplayDocument(ReadOnlyDocument):
         doubts = self._source.doubts(timeline)
         if guessed := self._survey.guessed:
             doubts.append(f"for {counted(guessed, 'value')}, the class is a guess from the object's name")
+        if lost := self._survey.lost_movements:
+            doubts.append(f"Movement leaves out {counted(lost, 'update')} whose length fits no scale")
         for pattern, class_name in self._source.classes.items():
             if pattern not in timeline.used_patterns:
                 doubts.append(f"no placed actor or component is called {quote(pattern)}")

@@ -9,7 +9,7 @@ from bitstring import Bits
 
 from structops.core.opaque import Problem
 from structops.net.movement import RepMovement
-from structops.replays.field_types import is_pawn
+from structops.replays.field_types import MOVEMENT, is_pawn
 from structops.replays.path_kinds import Usage
 from structops.replays.replay import ReplayFile
 from structops.replays.timeline import ReplayEvent, Timeline
@@ -24,7 +24,7 @@ class Survey:
         self.kinds = Counter[str]()
         self.classes: dict[str, dict[str, Usage]] = defaultdict(dict)
         self.problems: list[Problem] = []
-        self.movements = self.undecoded = self.nameless = self.guessed = 0
+        self.movements = self.lost_movements = self.undecoded = self.nameless = self.guessed = 0
         for at, event in enumerate(file.events(self.timeline)):
             self.kinds[event.kind] += 1
             if event.kind == "damaged":
@@ -43,6 +43,7 @@ class Survey:
         usage.bits += event.bits
         if event.kind == "property":
             self.movements += type(event.value) is RepMovement
+            self.lost_movements += event.type == MOVEMENT and type(event.value) is Bits
             self.undecoded += type(event.value) is Bits
             self.nameless += not event.name
 

@@ -209,7 +209,7 @@ class Recorder:
 
 
 def match(**versions):
-    """Two heroes, of which one fires a rocket at the other, and a door that is placed in the level under another name."""
+    """Two heroes, of which one fires a rocket at the other, and a placed door whose name hides its class."""
     it = Recorder(**versions)
     moves = {0: ("Role", "TEnumAsByte<ENetRole>"), 5: ("ReplicatedMovement", "FRepMovement")}
     it.export(HERO, moves | {15: ("RemoteViewPitch", "uint8"), 20: ("Health", "float"), 21: ("Stance", "EStance")})

@@ -56,7 +56,7 @@ def test_every_pawns_movement_is_the_trace():
     with (CORPUS / "net" / "TRACE.csv").open(encoding="utf-8") as file:
         wanted = [[float(cell) for cell in row[3:12]] for row in list(csv.reader(file))[1:]]
     printed = run(f"select '{REPLAYS / named('season12')['file']}' 'Movement[?IsPawn == true]' --csv").stdout
-    rows = [row for row in csv.reader(printed.splitlines()) if "Pawn_" in row[2]]
+    rows = list(csv.reader(printed.splitlines()))[1:]
     assert [[float(cell) for cell in row[4:]] for row in rows] == wanted
 
 

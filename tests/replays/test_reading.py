@@ -90,7 +90,8 @@ def test_every_layout_gives_the_same_timeline():
 
 
 def test_the_header_and_every_sort_of_source():
-    assert building.SAMPLE.read_bytes() == (data := match().to_bytes())
+    data = match().to_bytes()
+    assert building.SAMPLE.read_bytes() == data
     for source in (building.SAMPLE, str(building.SAMPLE), data, io.BytesIO(data)):
         replay = so.read_replay(source)
         assert list(map(brief, replay)) == list(map(brief, replay)) == MATCH

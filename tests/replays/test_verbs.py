@@ -32,6 +32,12 @@ def test_paths_lead_to_the_header_the_classes_and_the_events():
     assert [found.path for found in so.find(SAMPLE, value=65)] == ["Events[15].Health"]
 
 
+def test_a_large_replay_in_a_folder_is_read(monkeypatch):
+    monkeypatch.setattr("structops.documents.file_type._LARGE", 100)
+    rows = run("select . 'Events[?Health < 100]' Time Actor Health --csv").stdout.splitlines()
+    assert [row.partition("match.replay,")[2] for row in rows[1:]] == ["1.5,4,65.0"]
+
+
 def test_sizes_add_up_to_the_frames():
     whole = json.loads(run("show match.replay --sizes --json").stdout)
     assert whole["bytes"] == sum(map(len, match().chunks)) == sum(part["bytes"] for part in whole["parts"])
@@ -48,8 +54,11 @@ def test_hints_that_do_nothing_are_noted():
 def test_a_scale_that_nothing_confirms_is_noted():
     it = Recorder(net=32)
     it.export(HERO, {0: ("ReplicatedMovement", "FRepMovement")})
-    it.frame(0, it.bunch(1, it.spawn(2, it.archetype(HERO)) + it.block({1: it.movement((5, 5, 5))}), opens=True))
-    assert "the scale of locations is assumed for Hero_C" in run("show - Movement", stdin=it.to_bytes()).stderr
+    blocks = it.block({1: it.movement((5, 5, 5))}) + it.block({1: "0"})
+    it.frame(0, it.bunch(1, it.spawn(2, it.archetype(HERO)) + blocks, opens=True))
+    notes = run("show - Movement", stdin=it.to_bytes()).stderr
+    assert "the scale of locations is assumed for Hero_C" in notes
+    assert "Movement leaves out 1 update" in notes
 
 
 def test_the_header_of_a_replay_whose_data_cannot_be_read():
