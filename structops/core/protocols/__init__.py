@@ -1,5 +1,5 @@
 """Python's own protocols, for the values that the library makes.
 
-display.py prints them in a notebook and through rich, and pickling.py passes them to another process. Nothing here reads
-or writes the engine's formats.
+display.py prints them in a notebook and through rich, and pickling.py passes them to another process. Nothing here
+reads or writes the engine's formats.
 """
