@@ -1,6 +1,7 @@
 """Astroneer: an ordinary save with no properties, whose class then writes a table of names and its objects."""
 
 import contextlib
+from collections.abc import Mapping
 from types import MappingProxyType
 
 from archives.archive import Archive
@@ -55,7 +56,11 @@ class Astroneer(Profile):
 
         def reference(ar: Archive, value: str, /) -> str:
             if ar.loading:
-                return name(ar, "") if (index := ar.i32()) == _BY_PATH else objects.referred(index, ar)
+                if (index := ar.i32()) != _BY_PATH:
+                    return objects.referred(index, ar)
+                if not (path := name(ar, "")).startswith("/") or path in objects:
+                    raise DecodeError("a reference by path has no path", offset=ar.tell() - 4)
+                return path
             if value in objects or not value.startswith("/"):
                 return objects.reference(ar, value)
             ar.i32(_BY_PATH)
@@ -87,7 +92,8 @@ def _load_names(ar: Reader) -> list[str]:
 def _labels(fields: Fields, names: Table) -> list[str]:
     """Each object's name, ahead of the references to it."""
     if not fields.loading:
-        return [str(one.get("Name")) for one in fields.bag.get("Objects", ())]
+        objects = fields.peek("Objects", "ArrayProperty(StructProperty(Object))", [])
+        return [str(one.get("Name")) if isinstance(one, Mapping) else "" for one in objects]
     ar, labels = fields.ahead(), []
     for _ in range(ar.count()):
         ar.string()

@@ -15,7 +15,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from archives.errors import DecodeError, EncodeError, Error, member_step
+from archives.errors import DecodeError, EncodeError, Error, member_step, within
 from archives.memory import Reader
 from archives.numbers import I32, Number
 from archives.versions import Versions
@@ -262,6 +262,11 @@ class Fields:
         if name not in self._unused:
             raise self.error(f"the file needs {name} here")
         return self._unused.pop(name)
+
+    def peek(self, name: str, type: str, default: Any) -> Any:
+        """When saving, a field that is needed before its turn."""
+        with within(self._path() + member_step(name)):
+            return self.kind(name, type).own(self._unused.get(name, default))
 
     def take_all(self) -> list[tuple[str, Kind[Any], Any]]:
         """When saving, every field in order, even if two have one name."""

@@ -69,7 +69,7 @@ def object_table(
 
 def name_list(fields: Fields, load: Callable[[], list[str]]) -> list[str]:
     """The names, ahead of `keep_names`."""
-    return load() if fields.loading else fields.kind("Names", STRINGS).check(fields.bag.get("Names", ()))
+    return load() if fields.loading else fields.kind("Names", STRINGS).check(fields.peek("Names", STRINGS, []))
 
 
 def keep_names(fields: Fields, names: list[str]) -> None:

@@ -111,7 +111,9 @@ def _pawn_size(ar: Reader) -> int:
 def _physics(fields: Fields) -> None:
     if not fields.flag("IsSaved"):
         return
-    count = fields.ar.count(len(fields.bag.get("Bodies", ())))
+    count = fields.ar.count(
+        0 if fields.loading else len(fields.peek("Bodies", "ArrayProperty(StructProperty(Body))", []))
+    )
     with _ending_at_offset(fields):
         for body in fields.each("Bodies", "Body", lambda _: count):
             if body.flag("IsSimulating"):

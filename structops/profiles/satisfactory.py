@@ -234,18 +234,18 @@ def _sublevel_versions(fields: Fields, main: _Level) -> _Level:
     """They come after the objects that they describe."""
     if main.version < _LEVEL_VERSIONS:
         return main
-    ending = fields.bag
-    if fields.loading:
-        ar = fields.ahead()
-        for _ in range(2):
-            ar.advance(ar.number(main.size, 0), "a level")
-        ending = scan(lambda ahead: _sublevel_ending(ahead, main), ar)
-    version = ending.get("Version", main.version)
-    return main._replace(version=version, ue5=_stated_ue5(ending, main.ue5))
+    if not fields.loading:
+        return main._replace(version=fields.peek("Version", INT, main.version), ue5=_stated_ue5(fields, main.ue5))
+    ar = fields.ahead()
+    for _ in range(2):
+        ar.advance(ar.number(main.size, 0), "a level")
+    ending = scan(lambda ahead: _sublevel_ending(ahead, main), ar)
+    return main._replace(version=ending["Version"], ue5=ending.get("VersionData", {}).get("UE5Version", main.ue5))
 
 
-def _stated_ue5(owner: Bag, otherwise: int) -> int:
-    return int(owner["VersionData"].get("UE5Version", otherwise)) if "VersionData" in owner else otherwise
+def _stated_ue5(fields: Fields, otherwise: int) -> int:
+    stated = fields.peek("VersionData", "StructProperty(VersionData)", {}).get("UE5Version")
+    return stated if isinstance(stated, int) and 0 <= stated <= 9999 else otherwise
 
 
 class _Row(NamedTuple):
@@ -306,7 +306,7 @@ def _bodies(rows: list[_Row], fields: Fields, level: _Level) -> None:
 
 def _object_ue5(row: Fields, otherwise: int) -> int:
     if not row.loading:
-        return _stated_ue5(row.bag, otherwise)
+        return _stated_ue5(row, otherwise)
     ar = row.ahead()
     ar.advance(ar.i32(), "an object")
     return int(scan(_version_data, ar)["UE5Version"]) if ar.boolean() else otherwise

@@ -84,7 +84,8 @@ class SaveExtension(Profile):
         fields.value("InfoClass", STRING)
         _object(fields, "Info")
         if fields.value("DataClass", STRING):
-            fields.ar.raw(4, _PLAIN)
+            if fields.ar.raw(4, _PLAIN) != _PLAIN:
+                raise fields.error("the flag before the slot's data is neither that of packed data nor of plain")
             _object(fields, "Data")
 
 

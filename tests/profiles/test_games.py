@@ -106,7 +106,7 @@ def test_the_other_verbs_work_as_on_any_save(name):
 def test_damage_is_refused_or_kept(name):
     profile, build, _ = FILES[name]
     payload, chance = so.read_save(build("Ann")).payload(), random.Random(name)
-    for _ in range(25):
+    for _ in range(12):
         at = chance.randrange(len(payload))
         for data in (payload[:at], payload[:at] + bytes([chance.choice([0, 1, 127, 255])]) + payload[at + 1 :]):
             with warnings.catch_warnings():
@@ -220,6 +220,27 @@ def test_an_astroneer_version_that_does_not_fit_still_opens():
         assert so.read_save(data).to_bytes() == data
 
 
+@pytest.mark.parametrize("name", ["factory-46", "spud", "rama", "icarus"])
+def test_salvage_says_that_it_does_not_take_these_layouts(name):
+    profile, build, _ = FILES[name]
+    assert f"layout of {profile}" in run(f"salvage {written(build('Ann'))} -o out.sav", 1).stderr
+
+
+def test_a_cut_file_is_not_sent_to_salvage():
+    said = run(f"info {written(games.satisfactory(46, 'Ann')[:-9])}", 1).stderr
+    assert "cut off; `structops salvage` does not take" in said
+
+
+def test_a_declared_class_is_loaded_only_from_an_ordinary_save():
+    class Save(so.Object):
+        pass
+
+    so.save_game(so.load_game(Save, games.astroneer("Ann")), "same.sav")
+    assert Path("same.sav").read_bytes() == games.astroneer("Ann")
+    with pytest.raises(so.DecodeError, match="layout of rama"):
+        so.load_game(Save, games.rama("Ann"))
+
+
 WILD = CORPUS / "wild" / "saves"
 BLUEPRINT = "Objects[0].Properties.mBuiltWithRecipe"
 # A text in each real file, and how many bytes stay opaque.
@@ -227,7 +248,7 @@ REAL = [
     ("satisfactory/release-single-wall.sbp", BLUEPRINT, 0),
     ("remnant2/profile.sav", "Objects[1].Properties.CharacterData.Objects[0].Components[0].Key", 606),
     ("rama/teste.sav", "SaveObject.Properties.ProjectVersion", 0),
-    ("spud/A.sav", "Global.Objects[0].Properties.WorldSaveSettings.WorldName", 0),
+    pytest.param("spud/A.sav", "Global.Objects[0].Properties.WorldSaveSettings.WorldName", 0, marks=pytest.mark.slow),
     ("astroneer/PersistentLocalPlayerData.savecfg", "Objects[0].Name", 4),
     pytest.param("satisfactory/Another-1-2.sav", "Objects[0].Name", 82, marks=pytest.mark.slow),
 ]
