@@ -33,7 +33,7 @@ def city_hash(data: bytes) -> int:
         y = (_swapped((v + _swapped((u + v) * factor) + h) * factor) + last) * factor
         z = e + f + c
         a = _swapped((x + z) * factor + y) + b
-        return (_mixed((z + a) * factor + d + h) * factor + x) & _MASK
+        return int(_mixed((z + a) * factor + d + h) * factor + x) & _MASK
     if size > 16:
         (a, b), (d, c) = _TWO(data), _TWO(data, size - 16)
         a, c, d = a * _K1, c * factor, d * _K2

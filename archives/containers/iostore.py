@@ -19,6 +19,7 @@ from archives.containers.base import (
     method_names,
     mounted_at,
     read_at,
+    span_of,
 )
 from archives.containers.cipher import IV_SIZE, choose_key, decrypt, padded
 from archives.containers.compression import UnknownMethodError, decompress
@@ -183,6 +184,14 @@ class IoStore(Container):
     def id_of(self, slot: int) -> bytes:
         return self._toc[self._ids + 12 * slot : self._ids + 12 * slot + 12]
 
+    def number_of(self, index: int) -> int:
+        """The id of the package that an entry belongs to."""
+        return int.from_bytes(self.id_of(self.slots[index])[:8], "little")
+
+    @property
+    def has_script_objects(self) -> bool:
+        return not self.paths and self.slot_of(chunk_id(0, self.types.script_objects)) is not None
+
     def _span(self, slot: int) -> tuple[int, int]:
         at = self._spans + 10 * slot
         return int.from_bytes(self._toc[at : at + 5]), int.from_bytes(self._toc[at + 5 : at + 10])
@@ -321,7 +330,6 @@ class IoStore(Container):
                 yield None
 
     def engines(self) -> tuple[str, ...]:
-        """The engine versions that write such a container, oldest first."""
         by_header = {1: ("5.0",), 2: ("5.1", "5.2"), 3: ("5.3", "5.4"), 4: ("5.5",), 5: ("5.6", "5.7", "5.8")}
         by_toc = {1: ("4.25",), 2: ("4.26",), 3: ("4.27",), 6: ("5.4",), 7: ("5.4",), 8: ("5.5", "5.6", "5.7", "5.8")}
         found = by_toc.get(self.version, ("5.0", "5.1", "5.2", "5.3") if self.version <= OVERFLOW else ("6.0",))
@@ -335,11 +343,10 @@ class IoStore(Container):
         return found
 
     def facts(self) -> dict[str, object]:
-        engines = self.engines()
         return {
             "format": "iostore",
             "version": str(self.version),
-            "engine": "-".join(dict.fromkeys((engines[0], engines[-1]))),
+            "engine": span_of(self.engines()),
             "compression": self.methods,
             "encrypted": self.is_encrypted,
             "signed": bool(self.header.flags & SIGNED),

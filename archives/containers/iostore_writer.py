@@ -23,13 +23,6 @@ class Chunk(NamedTuple):
     data: bytes
 
 
-def name_id(name: str) -> int:
-    """FPackageId::FromName, and likewise a container's id."""
-    import cityhash
-
-    return int(cityhash.CityHash64(name.lower().encode("utf-16-le", "surrogatepass")))
-
-
 def encode_iostore(
     chunks: Sequence[Chunk], version: int, container_id: int, *, is_sha1: bool = False
 ) -> tuple[bytes, bytes]:

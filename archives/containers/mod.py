@@ -7,9 +7,10 @@ from pathlib import Path
 
 from archives.containers.address import mod_files
 from archives.containers.base import ROOT, Container, read_at, size_of
+from archives.containers.city_hash import name_id
 from archives.containers.container_header import StoreEntry, encode_container_header
 from archives.containers.iostore import SIGNED, UE4_TYPES, IoStore, chunk_id
-from archives.containers.iostore_writer import Chunk, encode_iostore, name_id
+from archives.containers.iostore_writer import Chunk, encode_iostore
 from archives.containers.mount import Entry, Mount, open_container, rank
 from archives.containers.packing import pak_version_of
 from archives.containers.pak import Pak
@@ -33,8 +34,11 @@ class Mod:
         self._store: dict[int, StoreEntry] = {}
         self._header_version: int | None = None
         self._replaced: list[Entry] = []
-        self.written: list[Path] = []
         self.backups: list[Path] = []
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self._pak, self._toc, self._cas) if path.is_file()]
 
     def add(self, entry: Entry, data: bytes | None = None) -> None:
         """New bytes for one of the game's entries, or with none, the entry as it is."""
@@ -83,7 +87,6 @@ class Mod:
         files = {entry.path: _content(entry) for entry in kept} | self._files
         pieces = pak_pieces(files, pak_version_of(self._game), ROOT if files else "/", mark=MARK * bool(files))
         self.backups += filter(None, [replace_with_pieces(self._pak, pieces, backup=backup)])
-        self.written.append(self._pak)
 
     def _write_iostore(self, old: IoStore | None, backup: bool) -> None:
         like = next(one.container for one in self._replaced if isinstance(one.container, IoStore))
@@ -115,7 +118,6 @@ class Mod:
             except BaseException:
                 self._cas.unlink(missing_ok=True)
                 raise
-        self.written += reversed(files)
 
     def _warn(self) -> None:
         others = [one for one in self._game.containers if not self._is_own(one)]

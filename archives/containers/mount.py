@@ -16,7 +16,8 @@ from archives.containers.access import Keys, current_access
 from archives.containers.address import SEPARATOR, TOC_MAGIC, containers_in, mod_files
 from archives.containers.base import Container, mounted_at
 from archives.containers.cipher import KeyMismatchError, parse_keys
-from archives.containers.iostore import IoStore
+from archives.containers.city_hash import name_id
+from archives.containers.iostore import IoStore, chunk_id
 from archives.containers.pak import Pak
 from archives.errors import DecodeError, Error, explain, quote
 from archives.io.files import FilePath, naming
@@ -77,6 +78,9 @@ class Mount:
         """By its whole path."""
         return None if (number := self._numbers.get(path.lower())) is None else self._entry(number)
 
+    def beside(self, entry: Entry, suffix: str) -> Entry | None:
+        return self.get(os.path.splitext(entry.path)[0] + suffix)
+
     def entries(self, pattern: str | None = None) -> Iterator[Entry]:
         """In order of path. A pattern is a path's end, a folder or a package's name, and may have wildcards."""
         paths = filter(self._matcher(pattern), self._numbers) if pattern else self._numbers
@@ -122,7 +126,17 @@ class Mount:
 
     def look_up(self, path: str) -> Entry | None:
         """By its whole path, its package's name, or its path from a mount point. A package needs no suffix."""
-        return next(filter(None, map(self.get, self._spellings(path.replace("\\", "/").lower()))), None)
+        path = path.replace("\\", "/")
+        return next(filter(None, map(self.get, self._spellings(path.lower()))), None) or self._by_id(path)
+
+    def _by_id(self, package: str) -> Entry | None:
+        """IoStore knows a package by its name, even where its folder does not show that, as a plugin's may not."""
+        for one in reversed(self.containers) if package.startswith("/") else ():
+            if isinstance(one, IoStore):
+                slot = one.slot_of(chunk_id(name_id(package), one.types.package))
+                if slot is not None and slot in one.slots:
+                    return Entry(one, one.slots.index(slot))
+        return None
 
     def _spellings(self, path: str) -> Iterator[str]:
         bare = re.sub(r"^(\.{0,2}/)+", "", path)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from archives.containers.base import PIECE, ROOT, mounted_at
+from archives.containers.base import PIECE, ROOT, Container, mounted_at
 from archives.containers.iostore import IoStore
 from archives.containers.mount import Mount
 from archives.containers.pak import Pak
@@ -41,6 +41,16 @@ def pak_version_beside(store: IoStore) -> PakVersion:
             return read_footer(file).version
     except (Error, OSError):
         return DEFAULT_VERSION
+
+
+def engines_of(game: Mount, container: Container) -> tuple[str, ...]:
+    """The engine versions that may have written a container. One of the other kind beside it may narrow them."""
+    own = container.engines()
+    if isinstance(container, IoStore):
+        other = pak_version_beside(container).engines() if pak_version_beside(container) > DEFAULT_VERSION else ()
+    else:
+        other = next((one.engines() for one in game.containers if isinstance(one, IoStore) and one.paths), ())
+    return tuple(one for one in own if one in other) or own
 
 
 def pack(

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
 from archives.containers import pak_index as layout
-from archives.containers.base import PIECE, Container, checked_path, hash_mismatch, mounted_at, read_at
+from archives.containers.base import PIECE, Container, checked_path, hash_mismatch, mounted_at, read_at, span_of
 from archives.containers.cipher import IV_SIZE, choose_key, decrypt, has_structure, padded
 from archives.containers.compression import UnknownMethodError, decompress
 from archives.containers.pak_index import ENCRYPTED, Record
@@ -19,17 +19,6 @@ from archives.memory import Reader
 
 # Before version 8 a method is one of these flags. 4 is the game's own choice, which in practice is Oodle.
 _METHOD_FLAGS = {1: "Zlib", 2: "Gzip", 4: "Oodle"}
-_ENGINES = {
-    "3": "4.3-4.15",
-    "4": "4.16-4.19",
-    "5": "4.20",
-    "7": "4.21",
-    "8a": "4.22",
-    "8": "4.23-4.24",
-    "9": "4.25",
-    "11": "4.26 or later",
-    "12": "5.8 or near it",
-}
 _SAMPLES, _SAMPLE_SIZE = 32, 4096
 
 
@@ -246,13 +235,16 @@ class Pak(Container):
             except DecodeError as error:
                 yield error
 
+    def engines(self) -> tuple[str, ...]:
+        return self.footer.version.engines()
+
     def facts(self) -> dict[str, object]:
         records = [self.record(index) for index in range(len(self.paths))]
         used = {record.method: record for record in records if record.method}
         return {
             "format": "pak",
             "version": str(self.footer.version),
-            "engine": _ENGINES.get(str(self.footer.version)),
+            "engine": span_of(self.engines()) or None,
             "compression": sorted({self._method(record) for record in used.values()}),
             "encrypted": self.is_encrypted or any(record.flags & ENCRYPTED for record in records),
         }

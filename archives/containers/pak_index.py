@@ -12,6 +12,7 @@ from archives.errors import DecodeError
 from archives.memory import Reader
 from archives.numbers import I32
 from archives.strings import decode_string
+from archives.versions import ENGINES
 
 # EPakVersion: the first version that has each thing.
 BLOCKS, INDEX_ENCRYPTION, RELATIVE_BLOCKS, KEY_GUID, METHOD_NAMES, FROZEN = 3, 4, 5, 7, 8, 9
@@ -20,6 +21,18 @@ ENCRYPTED, DELETED = 1, 2
 ECB, CTR = 1, 2
 NO_ENTRY = -(2**31)
 FLAT_MAGIC, RESTART_INTERVAL = 0x50464451, 16
+# The first and the last that are known to write each version. No sample shows where 11 ends.
+_ENGINES = {
+    "3": ((4, 3), (4, 15)),
+    "4": ((4, 16), (4, 19)),
+    "5": ((4, 20), (4, 20)),
+    "7": ((4, 21), (4, 21)),
+    "8a": ((4, 22), (4, 22)),
+    "8": ((4, 23), (4, 24)),
+    "9": ((4, 25), (4, 25)),
+    "11": ((4, 26), (5, 7)),
+    "12": ((5, 8), (5, 8)),
+}
 _LONGEST_FOOTER = 262
 _FOUR_NAMES = 172
 _U32, _I64 = struct.Struct("<I"), struct.Struct("<q")
@@ -32,6 +45,10 @@ class PakVersion(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.number}{'a' * (self.method_slots == 4)}"
+
+    def engines(self) -> tuple[str, ...]:
+        first, last = _ENGINES.get(str(self), ((0, 0), (0, 0)))
+        return tuple(name for name, release in ENGINES.items() if first <= release <= last)
 
     @property
     def record_start(self) -> struct.Struct:

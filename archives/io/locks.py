@@ -13,12 +13,12 @@ _PATIENCE = 120.0
 
 
 @contextlib.contextmanager
-def locked(path: str | os.PathLike[str], *, wait: bool = True) -> Iterator[None]:
-    """Hold the lock of a file, if it exists. If it may `wait`, a thread can take a lock that it holds already."""
+def locked(path: str | os.PathLike[str], *, wait: bool = True, is_new: bool = False) -> Iterator[None]:
+    """Hold the lock of a file that exists or `is_new`. If it may `wait`, a thread can take a lock that it holds."""
     folder, name = os.path.split(os.path.realpath(path))
     # The file itself cannot be locked, since it is about to be replaced by another.
     lock_file = os.path.join(folder, f".structops-{zlib.crc32(os.fsencode(name.lower())):08x}.lock")
-    with _holding(lock_file, os.fspath(path), wait) if os.path.isfile(path) else contextlib.nullcontext():
+    with _holding(lock_file, os.fspath(path), wait) if is_new or os.path.isfile(path) else contextlib.nullcontext():
         yield
 
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from archives.containers.access import accessing
+from archives.containers.access import accessing, current_access
 from archives.errors import Error, printable
-from archives.io.files import FilePath, naming, read_source, write_target
+from archives.io.files import FilePath, naming, read_source, refuse_address, write_target
 from archives.io.json_text import dump_json
 from archives.versions import Versions
 from structops.core.node import Node
@@ -29,6 +29,8 @@ from structops.tools.settings import FILES, settings_for
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
+
+    from archives.containers.mod import Mod
 
 STREAM = "-"
 # Where the context keeps the command line as it was typed.
@@ -145,7 +147,8 @@ def _with_options(**decorators: Callable[[Any], Any]) -> Callable[[Callable[...,
 
                 given["game_hints"] = hints_for
             # A container is opened in many places, so its keys hold for the whole verb, as --aes-key does.
-            with settled_keys(*keywords.get("files", ()), keywords.get("file")):
+            named = keywords.get("files") or keywords.get("file")
+            with settled_keys(*named if isinstance(named, tuple) else [named]):
                 verb(*arguments, options=OpenOptions(**given), **keywords)
 
         for decorator in decorators.values():
@@ -288,9 +291,34 @@ def opened_to_change(file: str, output: str | None, options: OpenOptions) -> Ite
     from archives.io.locks import locked
 
     is_in_place = file != STREAM and (not output or is_same_file(file, output))
-    with locked(file) if is_in_place else contextlib.nullcontext(), opened(file, options) as document:
-        refuse_read_only(document)
+    with contextlib.ExitStack() as stack:
+        if stem := mod_to_write(file, output):
+            from structops.documents.mods import changing_mod
+
+            stack.enter_context(changing_mod(stem))
+        elif is_in_place:
+            stack.enter_context(locked(file))
+        refuse_read_only(document := stack.enter_context(opened(file, options)))
         yield document
+
+
+def mod_to_write(file: str, output: str | None) -> str | None:
+    """What --mod names. It refuses, before any work is done, a call whose result would have nowhere to go."""
+    with as_usage_error():
+        if not (stem := current_access().mod) or click.get_current_context().params.get("dry_run"):
+            refuse_address(output or file)
+            return None
+        if output and file != STREAM:
+            raise Error("--mod writes the result, so it takes no -o")
+        from structops.documents.mods import address_for_mod
+
+        address_for_mod(output or file)
+    return stem
+
+
+def note_mod(mod: "Mod") -> None:
+    _note_backups(mod.backups)
+    note(f"the mod is {' and '.join(map(str, mod.files))}")
 
 
 def read_model(like: str | None, options: OpenOptions) -> Document | None:
@@ -323,6 +351,12 @@ def write_output(file: str, data: bytes, *types: str, backup: bool = True) -> No
 def write_document(document: Document, file: str, output: str | None, *, backup: bool) -> None:
     """Write what was read from `file`: to `output`, or else back."""
     target = output or file
+    if stem := mod_to_write(file, output):
+        from structops.documents.mods import write_mod
+
+        with accessing(settled_options(target, OpenOptions(), with_mappings=False).aes_key):
+            note_mod(write_mod(stem, target, document, backup=backup))
+        return
     if target != STREAM and not is_same_file(file, target):
         _refuse_other_type(target, [description_of(document)])
     note_interrupted(target)

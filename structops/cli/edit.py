@@ -21,6 +21,7 @@ from structops.cli.common import (
     Selection,
     backup_option,
     is_same_file,
+    mod_to_write,
     note,
     note_doubts,
     opened,
@@ -61,6 +62,7 @@ def edit(
     """Edit a file as JSON, or only the value at PATH, in $VISUAL or $EDITOR."""
     if STREAM in (file, output, resume):
         raise click.UsageError("the editor needs the terminal, so - cannot be used here; see to-json and from-json")
+    mod = mod_to_write(file, output)
     editor, steps, stamp = _editor(), path_steps(path), fingerprint(file)
     with opened(file, options) as document:
         refuse_read_only(document)
@@ -68,7 +70,7 @@ def edit(
         original = text_to_edit(document, steps).encode()
         note_doubts(document)
     place = hashlib.sha256(spell_path(steps).encode("utf-8", "surrogatepass")).hexdigest()[:8]
-    draft = Path(resume) if resume else _new_draft(Path(output or file), f"{stamp}-{place}", original)
+    draft = Path(resume) if resume else _new_draft(Path(mod or output or file), f"{stamp}-{place}", original)
     own_name = _DRAFT_NAME.search(draft.name)
     if own_name and own_name[2] != place:
         hint = "give the PATH, --export and --row that it began with"

@@ -31,24 +31,24 @@ _PROBLEMS_SHOWN = 5
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE|FOLDER...")
+@click.argument("file", nargs=-1, required=True, metavar="FILE|FOLDER...")
 @json_option
 @jobs_option
 @file_options
-def info(files: tuple[str, ...], as_json: bool, jobs: int | None, options: OpenOptions) -> None:
+def info(file: tuple[str, ...], as_json: bool, jobs: int | None, options: OpenOptions) -> None:
     """Say what a file is, and which parts of it cannot be decoded (are opaque).
 
     With --json and several files, each gets one line.
     """
-    run = Run(Listing(files, opens_containers=False), options, jobs)
+    run = Run(Listing(file, opens_containers=False), options, jobs)
     containers, is_first = run.listing.containers, True
-    indent = 0 if files[1:] or (run.is_many and run.listing.files) else 2
-    for file, (result, failure, _) in run.outcomes(_described):
+    indent = 0 if file[1:] or (run.is_many and run.listing.files) else 2
+    for listed, (result, failure, _) in run.outcomes(_described):
         report, lines = result or ({"error": failure}, [])
         if failure:
             say_error(failure)
         if as_json and (result or run.is_many):
-            say_json({"file": display_name(file.name), **report}, indent=indent)
+            say_json({"file": display_name(listed.name), **report}, indent=indent)
         elif result:
             for line in [""] * (not is_first) + lines:
                 say(line)

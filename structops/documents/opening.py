@@ -6,6 +6,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from archives.containers.access import accessing
+from archives.containers.address import split_address
+from archives.containers.container_header import NAME_HASH_VERSION
 from archives.io.files import Source, naming, read_source
 from archives.io.json_text import decode_json
 from structops.documents.base import Document, FileData, OpenOptions
@@ -32,7 +35,13 @@ class Format(NamedTuple):
 def _may_be_package(data: bytes, name: str) -> bool:
     from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
 
-    return is_package(data) or name.lower().endswith((*PACKAGE_SUFFIXES, ".ucas"))
+    if is_package(data) or name.lower().endswith((*PACKAGE_SUFFIXES, ".ucas")):
+        return True
+    if NAME_HASH_VERSION not in data[: 1 << 16]:
+        return False
+    from structops.packages.zen.header import may_be_zen
+
+    return may_be_zen(data)
 
 
 def _may_be_text(data: bytes, name: str) -> bool:
@@ -60,6 +69,11 @@ _MAGIC_SIZE = 4
 
 
 def open_document(source: Source | FileData, options: OpenOptions) -> Document:
+    with accessing(options.aes_key):
+        return _open(source, options)
+
+
+def _open(source: Source | FileData, options: OpenOptions) -> Document:
     if isinstance(source, str | os.PathLike) and os.path.isfile(source):
         with open(source, "rb") as file:
             head = FileData(file.read(_MAGIC_SIZE), os.fspath(source), source)
@@ -68,9 +82,14 @@ def open_document(source: Source | FileData, options: OpenOptions) -> Document:
                 return document
     if not isinstance(source, FileData):
         source = FileData(*read_source(source), source if isinstance(source, str | os.PathLike) else None)
+    name = source.name or ""
+    if address := split_address(source.path):
+        from archives.containers.mount import mount
+
+        name = mount(address[0]).find(address[1]).path
     with naming(source.name):
         for row in FORMATS:
-            if row.may_fit(source.data, source.name or "") and (document := row.load().open(source, options)):
+            if row.may_fit(source.data, name) and (document := row.load().open(source, options)):
                 return document
         return SaveDocument.open(source, options)
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from archives.containers.base import span_of
 from archives.errors import EncodeError
 from archives.io.file_types import not_a_package
 from archives.io.files import FilePath
@@ -31,11 +32,11 @@ from structops.packages.enum_entries import warn_of_unchecked_entries
 from structops.packages.export import Export
 from structops.packages.export_body import ExportBody, class_bytes
 from structops.packages.json_format import package_from_json, package_to_json
-from structops.packages.linker.files import read_pair, uexp_beside
-from structops.packages.linker.summary import is_package
+from structops.packages.linker.files import uexp_beside
+from structops.packages.linker.summary import MAGIC, is_package
 from structops.packages.linker.validate import HASH_FAULT
 from structops.packages.linker.writer import Files
-from structops.packages.package import PackageFile, open_package, share_origin
+from structops.packages.package import PackageFile, open_package, package_at, share_origin
 from structops.packages.path_kinds import PackageKind
 from structops.packages.state import ExportState, state_of
 
@@ -54,10 +55,11 @@ class PackageDocument(Document):
     @classmethod
     def open(cls, source: FileData, options: OpenOptions) -> Self:
         data, name, path, companions = source
-        if not is_package(data):
+        if data.startswith(MAGIC) and not is_package(data):
             raise not_a_package(data, name)
-        files = Files(data, companions.get(".uexp")) if path is None else read_pair(path, data)
-        return cls(open_package(files, options.engine, options.usmap, name))
+        if path is not None:
+            return cls(package_at(path, data, options.engine, options.usmap))
+        return cls(open_package(Files(data, companions.get(".uexp")), options.engine, options.usmap, name))
 
     @classmethod
     def from_json(cls, data: bytes, format_name: str) -> Self:
@@ -73,13 +75,17 @@ class PackageDocument(Document):
     def info(self) -> list[InfoLine]:
         package, linker, versions = self.file, self._state.linker, self._state.versions
         form = "cooked package, " if package.is_cooked else "editor package, "
+        is_zen = not linker.sections
+        form = "Zen package (IoStore), " if is_zen else form
         form += "tagged" if linker.is_tagged else "unversioned"
         flags = {
             "kind": "package",
             "cooked": package.is_cooked,
             "tagged": linker.is_tagged,
             "uexp": linker.has_uexp,
-        }
+        } | ({"zen": True} if is_zen else {})
+        fitting = self._state.engines
+        source = f" (a guess; {span_of(fitting)} fit)" if fitting[1:] else " (worked out)" if fitting else " (given)"
         engine = linker.engine or (str(versions.engine) if versions.engine.major else None)
         numbers = f"UE4 {versions.ue4}" + (f", UE5 {versions.ue5}" if versions.ue5 else "")
         counts = {"names": len(package.names), "imports": len(package.imports), "exports": len(package.exports)}
@@ -90,7 +96,7 @@ class PackageDocument(Document):
         lines = [
             InfoLine("Kind", f"{form} properties{', with a .uexp' * linker.has_uexp}", flags),
             InfoLine("Name", package.name or "not stated", {"name": package.name or None}),
-            InfoLine("Engine", (engine or "not stated") + " (given)" * bool(linker.engine), {"engine": engine}),
+            InfoLine("Engine", (engine or "not stated") + source * bool(linker.engine), {"engine": engine}),
             InfoLine("Versions", numbers, {"ue4_version": versions.ue4, "ue5_version": versions.ue5}),
             InfoLine("Size", counted(len(self._state.data), "byte"), {"bytes": len(self._state.data)}),
             InfoLine(
@@ -131,8 +137,14 @@ class PackageDocument(Document):
 
     def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
         backups = self.file.write(target, backup=backup)
-        warn_of_unchecked_entries(self._state)
+        self.warn_of_edits()
         return backups
+
+    def warn_of_edits(self) -> None:
+        warn_of_unchecked_entries(self._state)
+
+    def notes(self) -> list[str]:
+        return self._state.notes()
 
     def encoded(self, path: Path) -> dict[Path, bytes]:
         uasset, uexp = self._state.sealed()

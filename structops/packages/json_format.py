@@ -20,6 +20,8 @@ from structops.packages.linker.writer import check_entries
 from structops.packages.package import PackageFile, open_package
 from structops.packages.state import ExportState, PackageState, state_of
 from structops.packages.unversioned.mappings import MappedProperty, MappedStruct, Mappings
+from structops.packages.zen.linker import Context, ZenLinker, linker_from_json
+from structops.packages.zen.state import ZenState
 
 FORMAT = "structops-package"
 VERSION = 1
@@ -44,6 +46,13 @@ class _Mappings(Strict):
     enums: dict[str, dict[int, str]]
 
 
+class _Zen(Strict):
+    header: bytes
+    engine: str
+    # The imported packages' ids, in hex.
+    packages: list[Annotated[str, msgspec.Meta(pattern="^[0-9A-F]{16}$")]]
+
+
 class _Document(Strict):
     format: str
     version: int
@@ -63,6 +72,7 @@ class _Document(Strict):
     hashed_as: str | None = None
     # How values store the names that the name map spells in more than one way.
     name_forms: dict[str, tuple[int, int]] | None = None
+    zen: _Zen | None = None
 
 
 def package_to_json(package: PackageFile) -> str:
@@ -89,12 +99,20 @@ def package_to_json(package: PackageFile) -> str:
         linker.imports_have_package_names,
         linker.hashed_as,
         tables.names.shadowed | tables.names.forms or None,
+        _zen_to_json(state),
     )
     members = msgspec.to_builtins(document, str_keys=True) | {
         "exports": exports,
         "names": [*map(string_to_json, texts)],
     }
     return dump_json(members, indent=2) + "\n"
+
+
+def _zen_to_json(package: PackageState) -> _Zen | None:
+    if not isinstance(linker := package.linker, ZenLinker):
+        return None
+    packages = [f"{one:016X}" for one in linker.context.packages]
+    return _Zen(package.data[: linker.header.size], linker.context.engine, packages)
 
 
 def _export_to_json(export: ExportState, out: JsonOutput) -> dict[str, object]:
@@ -129,7 +147,7 @@ def package_from_json(text: str | bytes) -> PackageFile:
     """The package that JSON from `package_to_json` describes, after any edits."""
     document = convert(load_document(text, "a package", FORMAT, VERSION), _Document, own=("properties", "data"))
     mappings = _mappings_from_json(document.mappings) if document.mappings else None
-    package = PackageState(_linker(document), b"", mappings)
+    package = (ZenState if document.zen else PackageState)(_linker(document), b"", mappings)
     package.catalog.deferred.clear()
     with within("types"):
         load_table(document.types, package.catalog)
@@ -159,6 +177,10 @@ def _linker(document: _Document) -> Linker:
     with within("summary"):
         name = string_from_json(document.summary.get("package_name"), "the package's name")
     tables = Tables(names, document.imports, [one.entry for one in document.exports], list(document.soft_paths), name)
+    if zen := document.zen:
+        with within("zen"):
+            context = Context(zen.engine, tuple(int(one, 16) for one in zen.packages), [])
+            return linker_from_json(zen.header, context, tables, document.after)
     linker = Linker(
         document.summary,
         document.engine,

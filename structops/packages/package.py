@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import types
+import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from archives.containers.access import Keys, accessing
+from archives.containers.address import split_address
 from archives.errors import EncodeError
-from archives.io.file_types import not_a_package
 from archives.io.files import FilePath, Source, name_of, naming, read_source, write_target
 from archives.io.origin import Origin
 from structops.core.node import Node
@@ -39,8 +43,10 @@ class Import(NamedTuple):
 class PackageFile(PathAccess):
     """A package, as `read_package` gives it. Its paths lead into the main export, or start with `$exports["Name"]`."""
 
-    def __init__(self, state: PackageState, origin: Origin | None = None) -> None:
-        self._state, self._origin = state, origin
+    def __init__(
+        self, state: PackageState, origin: Origin | None = None, bulk: Callable[[], dict[str, bytes]] = dict
+    ) -> None:
+        self._state, self._origin, self._bulk = state, origin, bulk
         self.exports = [Export(self, export) for export in state.exports]
 
     @property
@@ -97,7 +103,7 @@ class PackageFile(PathAccess):
         with naming(name_of(target)):
             files = self._state.sealed()
             if isinstance(target, str | os.PathLike):
-                return replace_pair(target, files, backup=backup, origin=self._origin)
+                return replace_pair(target, files, backup=backup, origin=self._origin, bulk=self._bulk())
             if files.uexp is not None:
                 raise EncodeError("this package is two files, so it needs a path such as NAME.uasset")
         write_target(target, files.uasset)
@@ -121,7 +127,7 @@ def _unpickled(
 
 
 def share_origin(package: PackageFile, other: PackageFile) -> None:
-    package._origin = other._origin  # noqa: SLF001
+    package._origin, package._bulk = other._origin, other._bulk  # noqa: SLF001
 
 
 def as_mappings(source: MappingsSource | None) -> Mappings | None:
@@ -131,24 +137,49 @@ def as_mappings(source: MappingsSource | None) -> Mappings | None:
 
 
 def read_package(
-    source: Source, *, engine: str | None = None, usmap: MappingsSource | None = None, uexp: Source | None = None
+    source: Source,
+    *,
+    engine: str | None = None,
+    usmap: MappingsSource | None = None,
+    uexp: Source | None = None,
+    aes_key: Keys = None,
 ) -> PackageFile:
-    """Open a .uasset or .umap from a path, bytes or a binary file. Given a path, it finds the .uexp itself.
+    """Open a .uasset or .umap from a path, `CONTAINER::path`, bytes or a binary file. It finds a path's .uexp itself.
 
     `engine` is for a package that states no version. `usmap`, for unversioned properties, is a .usmap or .jmap
-    file, Mappings, or a module of declared classes.
+    file, Mappings, or a module of declared classes. `aes_key` is for an encrypted container.
     """
-    data, name = read_source(source)
-    files = Files(data, None if uexp is None else read_source(uexp)[0])
-    if uexp is None and isinstance(source, str | os.PathLike):
-        files = read_pair(source, data)
-    return open_package(files, engine, usmap, name)
+    with accessing(aes_key):
+        data, name = read_source(source)
+        if uexp is None and isinstance(source, str | os.PathLike):
+            package = package_at(source, data, engine, usmap)
+        else:
+            package = open_package(Files(data, None if uexp is None else read_source(uexp)[0]), engine, usmap, name)
+    for note in state_of(package).notes():
+        warnings.warn(note, stacklevel=2)
+    return package
+
+
+def package_at(path: FilePath, data: bytes, engine: str | None, usmap: MappingsSource | None) -> PackageFile:
+    """The package whose first file has been read."""
+    if not (address := split_address(path)):
+        return open_package(read_pair(path, data), engine, usmap, os.fspath(path))
+    from archives.containers.mount import mount
+    from structops.packages.contained import bulk_data, open_entry
+
+    with naming(os.fspath(path)):
+        entry = (game := mount(address[0])).find(address[1])
+        state = open_entry(game, entry, data, engine, as_mappings(usmap), os.fspath(path))
+    return PackageFile(state, bulk=functools.partial(bulk_data, game, entry))
 
 
 def open_package(files: Files, engine: str | None, usmap: MappingsSource | None, name: str | None) -> PackageFile:
     with naming(name):
         if not files.uasset.startswith(MAGIC):
-            raise not_a_package(files.uasset, name)
+            from structops.packages.contained import open_extracted
+
+            state = open_extracted(files, engine, as_mappings(usmap), name)
+            return PackageFile(state, Origin(name, files.uasset))
         linker, data = read_linker(*files, engine)
         state = PackageState(noting_hash(linker, data), data, None if linker.is_tagged else as_mappings(usmap), name)
         return PackageFile(state, origin_of_pair(name, files))

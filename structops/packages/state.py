@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, overload
 
@@ -71,6 +71,10 @@ class PackageState:
         ]
         # Gives another package by its path. A project puts its own in place of this.
         self.neighbours: Callable[[str], PackageState | None] = Neighbours(self)
+        # If its engine version was worked out from its container, all those that fit.
+        self.engines: Sequence[str] = ()
+        # What its container could not tell.
+        self.doubts: list[str] = []
         self._mapped_from: set[PackageState] = set()
         self.catalog.put_off(self)
 
@@ -128,7 +132,20 @@ class PackageState:
         is_changed = any(
             body.head + body.tail != bytes(one.raw) for body, one in zip(bodies, self.exports, strict=True)
         )
-        return assemble(self.linker, policies.tables, bodies, policies.names_used if is_changed else 0)
+        return self._assembled(policies.tables, bodies, policies.names_used if is_changed else 0)
+
+    # A Zen package has its own form of these two, and of `pointers` and `faults`.
+    def _assembled(self, tables: Tables, bodies: Sequence[Body], names_used: int) -> Files:
+        return assemble(self.linker, tables, bodies, names_used)
+
+    def _linked(self, files: Files) -> tuple[Linker, bytes]:
+        return read_linker(*files, self.linker.engine)
+
+    def notes(self) -> list[str]:
+        if len(self.engines) < 2:
+            return self.doubts
+        guess = f"the package states no version, and is read as UE {self.linker.engine}"
+        return [*self.doubts, f"{guess}; {self.engines[0]} to {self.engines[-1]} fit, and --engine settles it"]
 
     @cached_property
     def labels(self) -> list[str]:
@@ -165,8 +182,8 @@ class PackageState:
     def reopened(self, files: Files, file: str | None = None) -> PackageState:
         """Other bytes, opened as this package was."""
         with naming(file or self.file):
-            linker, data = read_linker(*files, self.linker.engine)
-            opened = PackageState(noting_hash(linker, data), data, self.mappings, file or self.file)
+            linker, data = self._linked(files)
+            opened = type(self)(noting_hash(linker, data), data, self.mappings, file or self.file)
         opened.neighbours = self.neighbours
         return opened
 
@@ -186,7 +203,7 @@ class PackageState:
         files = self.to_files()
         if files != (original := self.original()):
             try:
-                read_linker(*files, self.linker.engine)
+                self._linked(files)
             except Error as error:
                 raise EncodeError(f"the new file would not open again: {error}") from None
             faults = [fault for fault in self.faults(files) if fault != HASH_FAULT]

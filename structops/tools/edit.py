@@ -5,12 +5,15 @@ import hashlib
 import json
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from archives.containers.access import Keys, accessing
+from archives.containers.address import mod_stem, split_address
 from archives.errors import DecodeError, EncodeError, describe, within
-from archives.io.files import FilePath, naming, read_source
+from archives.io.files import FilePath, naming, read_source, refuse_address
 from archives.io.json_text import decode_json, dump_json, load_json
 from archives.io.transaction import warn_if_interrupted
 from structops.core.editing.sharing import unshare
@@ -22,6 +25,7 @@ from structops.core.type_table import JsonOutput, TypeTable, load_table, sized_f
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import document_from_json, document_of, open_document
+from structops.documents.read_only import refuse_read_only
 from structops.kinds.embedded import UnpackBudget
 from structops.packages.linker.files import uexp_beside
 from structops.tools.interiors import arrays_in, with_interiors
@@ -39,17 +43,41 @@ def edit(
     hints: Mapping[str, Any] | None = None,
     engine: str | None = None,
     usmap: Any = None,
+    aes_key: Keys = None,
+    mod: FilePath | None = None,
 ) -> Iterator[Any]:
     """Open a save or a package for a `with` block, and write it back at the end if the block changed it.
 
     Nothing is written if the block raises, or if another program has changed the file meanwhile, which is an error.
+    A file in a container, `CONTAINER::path`, is written to the `mod` of that name, which is made or added to.
     """
-    with editing(path, OpenOptions(hints or {}, engine, usmap), backup=backup) as document:
+    options = OpenOptions(hints or {}, engine, usmap, aes_key=aes_key)
+    opening = editing(path, options, backup=backup) if mod is None else _editing_mod(path, options, mod, backup)
+    with opening as document:
         yield document.root().value
 
 
 @contextlib.contextmanager
+def _editing_mod(path: FilePath, options: OpenOptions, name: FilePath, backup: bool) -> Iterator[Document]:
+    from structops.documents import mods
+
+    stem = mod_stem(name)
+    mods.address_for_mod(path)
+    with mods.changing_mod(stem):
+        with accessing(mod=stem):
+            refuse_read_only(document := open_document(path, options))
+        for note in document.notes():
+            warnings.warn(note, stacklevel=2)
+        before = document.content()
+        yield document
+        with naming(os.fspath(path)), accessing(options.aes_key, stem):
+            if document.content() != before:
+                mods.write_mod(stem, path, document, backup=backup)
+
+
+@contextlib.contextmanager
 def editing(path: FilePath, options: OpenOptions, *, backup: bool) -> Iterator[Document]:
+    refuse_address(path)
     warn_if_interrupted(path)
     document = open_document(path, options)
     before = document.content()
@@ -64,6 +92,12 @@ def fingerprint(path: FilePath) -> str:
     digest = hashlib.sha256(read_source(path)[0])
     if uexp_beside(path).is_file():
         digest.update(read_source(uexp_beside(path))[0])
+    elif address := split_address(path):
+        from archives.containers.mount import mount
+
+        game = mount(address[0])
+        uexp = game.beside(game.find(address[1]), ".uexp")
+        digest.update(uexp.read() if uexp else b"")
     return digest.hexdigest()[:12]
 
 

@@ -75,8 +75,10 @@ def test_migrate_reaches_rows_and_nested_structs_once(jobs):
     untouched = Path("Content/MS_High.uasset").stat()
     command = f"migrate Content --to prices{jobs}.py --jobs {jobs}"
     assert 'migrated $exports["DT_Items"].$rows["Potion"]: prices_are_in_cents' in run(f"{command} --dry-run").stdout
-    assert run(command).stdout == "2 migrated, 1 unchanged\n"
-    assert run(command).stdout == "3 unchanged\n"
+    *kept, summary = run(command).stdout.splitlines()
+    assert summary == "2 migrated, 1 unchanged"
+    assert [line.split()[3] for line in kept] == ["ItemRow.Title", "ItemRow.Weight", "ItemRow.Rarity"]
+    assert run(command).stdout.endswith("\n3 unchanged\n")
     assert run("get Content/DT_Items.uasset --row Sword Price Title").stdout == '15000\n"Long sword"\n'
     assert run("get Content/BP_Chest.uasset --export BigChest Best.Price").stdout == "90000\n"
     assert Path("Content/MS_High.uasset").stat().st_mtime_ns == untouched.st_mtime_ns
@@ -95,7 +97,7 @@ def test_wrong_mappings_are_named_as_the_likely_cause():
     Path("Cooked/Game.usmap").write_bytes(usmap(STRUCTS | {"ItemRow": (None, {"Title": "Int"})}, {}))
     Path("r.ini").write_text('[CoreRedirects]\n+PackageRedirects=(OldName="/Game/A",NewName="/Game/B")')
     assert "check that the mappings" in run(f"verify {COOKED}").stderr
-    assert "check the mappings" in run(f"migrate {COOKED} --redirects r.ini", 1).stderr
+    assert "check the mappings" in run(f"migrate {COOKED} --redirects r.ini", 1).stdout
 
 
 def test_migrate_takes_redirects_from_the_project():

@@ -242,7 +242,10 @@ def remnant(text, *, is_world, kind="Ore", items=("/Game/Gun.Gun_C",)):
     return pack("I", zlib.crc32(covered)) + covered[:8] + chunks(i32(len(image) - 12) + image[12:])
 
 
-def astroneer(text, kind="Ore", start=i32(35, 35)):
+ASTRONEER_VERSIONS = i32(35, 35)
+
+
+def astroneer(text, kind="Ore", start=ASTRONEER_VERSIONS):
     ar = Indexed("i", ["", *KNOWN, IRON])
     properties = ar.structs("List", ar.tag("Text", "StrProperty", fstr(text)))
     properties += ar.tag("Kind", "NameProperty", ar.name(kind)) + ar.tag(

@@ -10,10 +10,11 @@ import hashlib
 import os
 import re
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 
 from archives.errors import EncodeError
-from archives.io.files import FilePath, keep_copy, read_source, replace_file
+from archives.io.files import FilePath, keep_copy, read_source, refuse_address, replace_file
 from archives.io.locks import locked
 from archives.io.origin import Origin
 from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
@@ -21,7 +22,7 @@ from structops.packages.linker.writer import Files
 
 PENDING = ".pending"
 _DIGEST_SIZE = 32
-_BULK_SUFFIXES = (".ubulk", ".m.ubulk", ".uptnl")
+BULK_SUFFIXES = (".ubulk", ".m.ubulk", ".uptnl")
 _PACKAGE_NAME = re.compile(r"(.*)(\.uasset|\.umap)((?:\..*)?)", re.IGNORECASE | re.DOTALL)
 
 
@@ -57,7 +58,7 @@ def origin_of_pair(name: str | None, files: Files) -> Origin:
 
 def bulk_files(source: FilePath, target: FilePath) -> dict[Path, bytes]:
     """No edit changes these, but a package that is written elsewhere needs them beside it."""
-    pairs = ((_beside(Path(source), suffix), _beside(Path(target), suffix)) for suffix in _BULK_SUFFIXES)
+    pairs = ((_beside(Path(source), suffix), _beside(Path(target), suffix)) for suffix in BULK_SUFFIXES)
     return {
         new: old.read_bytes()
         for old, new in pairs
@@ -86,8 +87,19 @@ def read_pair(path: FilePath, uasset: bytes, *, may_finish: bool = True) -> File
     return files
 
 
-def replace_pair(path: FilePath, files: Files, *, backup: bool = False, origin: Origin | None = None) -> list[Path]:
-    """Replace all of a package's files or, after an error or Ctrl-C, none. Returns the backups, if any are made."""
+def replace_pair(
+    path: FilePath,
+    files: Files,
+    *,
+    backup: bool = False,
+    origin: Origin | None = None,
+    bulk: Mapping[str, bytes] | None = None,
+) -> list[Path]:
+    """Replace all of a package's files or, after an error or Ctrl-C, none. Returns the backups, if any are made.
+
+    `bulk` has the other files, by suffix, of a package that came from a container.
+    """
+    refuse_address(path)
     first, second, pending = Path(path), _beside(Path(path), ".uexp"), Path(f"{path}{PENDING}")
     origin = origin or Origin()
     if files.uexp is not None and (first == second or (first.exists() and not first.is_file())):
@@ -95,6 +107,7 @@ def replace_pair(path: FilePath, files: Files, *, backup: bool = False, origin: 
     if first.exists() and not first.is_file():
         return list(filter(None, [replace_file(first, files.uasset)]))
     new = bulk_files(origin.path, first) if origin.path and is_package(files.uasset) else {}
+    new |= {_beside(first, suffix): data for suffix, data in (bulk or {}).items()}
     new |= {first: files.uasset} if files.uexp is None else {second: files.uexp, first: files.uasset}
     is_taken = first.suffix.lower() in PACKAGE_SUFFIXES and not first.exists() and _other_owner(first)
     if len(new) > 1 and (is_taken or (origin.has(second) and not origin.has(first))):

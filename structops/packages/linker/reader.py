@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from archives.errors import DecodeError, Error, SchemaError, within
@@ -81,11 +81,11 @@ def read_linker(uasset: bytes, uexp: bytes | None, engine: str | None) -> tuple[
     try:
         return _read(uasset, uexp, engine)
     except NeedsEngineError as error:
-        error.hint = f"give it with --engine or engine=; {_engines_that_fit(uasset)}"
+        error.hint = f"give it with --engine or engine=; {_what_fits(uasset)}"
         raise
     except DecodeError as error:
         is_assumed = uasset[12:16] == bytes(4) and engine
-        hint = f"read as UE {engine}; {_engines_that_fit(uasset)}" if is_assumed else "the file is cut off or damaged"
+        hint = f"read as UE {engine}; {_what_fits(uasset)}" if is_assumed else "the file is cut off or damaged"
         error.hint = error.hint or hint
         raise
 
@@ -95,12 +95,17 @@ def read_tables(uasset: bytes, engine: str | None) -> Tables:
     return _read(uasset, None, engine, with_bodies=False)[0].tables
 
 
-def _engines_that_fit(uasset: bytes) -> str:
+def engines_that_fit(uasset: bytes, engines: Iterable[str] = ENGINES) -> list[str]:
     fitting = []
-    for engine in ENGINES:
+    for engine in engines:
         with contextlib.suppress(Error):
             read_tables(uasset, engine)
             fitting.append(engine)
+    return fitting
+
+
+def _what_fits(uasset: bytes) -> str:
+    fitting = engines_that_fit(uasset)
     span = " to ".join(dict.fromkeys(fitting[:1] + fitting[-1:]))
     return f"its header fits {span}" if span else "its header fits no known version, so it may be damaged"
 

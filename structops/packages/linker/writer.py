@@ -163,7 +163,7 @@ def _place_bodies(linker: Linker, summary: Entry, exports: list[Entry], bodies: 
         }
         tail = bytearray(body.tail)
         for at, layout, target in finder.pointers_in(old, body.tail) if any(moves.values()) else ():
-            _shift(tail, at, layout, moves[target])
+            shift(tail, at, layout, moves[target])
         tails.append(bytes(tail))
     return tails
 
@@ -176,7 +176,7 @@ def _fix_sections(
             section = bytearray(sections[name])
             try:
                 for at, layout, distance in find(Reader(sections[name])):
-                    _shift(section, at, layout, distance)
+                    shift(section, at, layout, distance)
             except DecodeError as error:
                 what = name.replace("_", " ")
                 raise EncodeError(f"this edit would move the {what}, which cannot be read: {error.cause}") from None
@@ -204,7 +204,7 @@ def _fix_sections(
     fix("data_resource", resources, any(growth))
 
 
-def _shift(data: bytearray, at: int, layout: str, distance: int) -> None:
+def shift(data: bytearray, at: int, layout: str, distance: int) -> None:
     [offset] = struct.unpack_from(layout, data, at)
     try:
         struct.pack_into(layout, data, at, offset + distance if offset >= 0 else offset)

@@ -104,6 +104,9 @@ class ZenHeader:
                 return names[::-1]
         raise DecodeError("an export is inside itself")
 
+    def imported_names(self) -> list[str]:
+        return [join_name(name.text, number) for name, number in self.package_names]
+
     def body_order(self) -> list[int]:
         if self.layout >= DEPENDENCIES:
             return sorted(range(len(self.exports)), key=lambda at: self.exports[at][:2])
