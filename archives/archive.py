@@ -117,6 +117,8 @@ class Policies(Protocol):
     soft_paths: Policy | None
     # The indices of the objects that have been read or written, in order.
     objects_used: dict[int, None]
+    # For a path that a declared field has referred to, the class that the field takes.
+    declared_classes: dict[str, str]
     # The package's tables, and the kinds of its declared types. Both belong to the layers above.
     tables: Any
     catalog: Any

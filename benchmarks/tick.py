@@ -4,7 +4,8 @@
     python benchmarks/tick.py --world  a large world with a grid, a budget and the push model
 
 Answers come `--delay` ticks late, or with `--spread` 0 to 7 ticks late, so that clients share fewer baselines. The
-first mode uses only what every release has, so it can measure an earlier one too.
+first mode uses only what every release has, so it can measure an earlier one too, except that 0.1.0 never
+settles with `--spread`.
 """
 
 import argparse

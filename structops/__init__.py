@@ -9,6 +9,7 @@ from archives.lazy_names import lazy_names
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
     {
+        "archives.containers.access": "aes_key",
         "archives.errors": "DecodeError EncodeError Error SchemaError",
         "archives.guid": "Guid",
         "archives.save_header": "SaveHeader",
@@ -75,6 +76,8 @@ __all__, __getattr__, __dir__ = lazy_names(
         "structops.tools.salvage.report": "Damage",
         "structops.tools.diff.compare": "diff",
         "structops.tools.plain_data": "from_dict json_schema to_dict",
+        "structops.tools.containers": "ContainerEntry extract list_entries pack",
+        "structops.tools.duplicate": "duplicate",
         "structops.tools.edit": "edit",
         "structops.tools.search.find": "Match find",
         "structops.tools.query.views": "View Views select",

@@ -1,3 +1,4 @@
+from archives.containers.access import aes_key as aes_key
 from archives.errors import (
     DecodeError as DecodeError,
     EncodeError as EncodeError,
@@ -124,9 +125,16 @@ from structops.saves.graph import load_graph as load_graph, save_graph as save_g
 from structops.saves.json_format import save_from_json as save_from_json, save_to_json as save_to_json
 from structops.saves.save import SaveGame as SaveGame, read_save as read_save
 from structops.saves.typed import load_game as load_game, save_game as save_game
+from structops.tools.containers import (
+    ContainerEntry as ContainerEntry,
+    extract as extract,
+    list_entries as list_entries,
+    pack as pack,
+)
 from structops.tools.diff.compare import diff as diff
 from structops.tools.diff.patch import patch as patch
 from structops.tools.diff.patch_format import Difference as Difference, Patch as Patch
+from structops.tools.duplicate import duplicate as duplicate
 from structops.tools.edit import edit as edit
 from structops.tools.migrate.batch import Outcome as Outcome, migrate as migrate
 from structops.tools.migrate.package import migrate_package as migrate_package

@@ -34,21 +34,26 @@ class Mod:
         self._store: dict[int, StoreEntry] = {}
         self._header_version: int | None = None
         self._replaced: list[Entry] = []
+        self._paths: set[str] = set()
         self.backups: list[Path] = []
 
     @property
     def files(self) -> list[Path]:
         return [path for path in (self._pak, self._toc, self._cas) if path.is_file()]
 
-    def add(self, entry: Entry, data: bytes | None = None) -> None:
-        """New bytes for one of the game's entries, or with none, the entry as it is."""
-        container = entry.container
+    def add(self, entry: Entry, data: bytes | None = None, package: str | None = None) -> None:
+        """New bytes for one of the game's entries, or with none, the entry as it is. It may go to another `package`."""
+        container, path = entry.container, entry.path
+        if package:
+            path = self._game.stem_for(package, entry) + path[path.index(".", path.rfind("/") + 1) :]
         self._replaced.append(entry)
+        self._paths.add(path.lower())
         if isinstance(container, IoStore):
             own = container.id_of(container.slots[entry.position])
-            self._chunks[own] = Chunk(own, entry.path, entry.read() if data is None else data)
+            own = name_id(package).to_bytes(8, "little") + own[8:] if package else own
+            self._chunks[own] = Chunk(own, path, entry.read() if data is None else data)
         else:
-            self._files[entry.path] = _content(entry) if data is None else lambda: [data]
+            self._files[path] = _content(entry) if data is None else lambda: [data]
 
     def list_package(self, package: int, entry: StoreEntry, header_version: int) -> None:
         self._store[package], self._header_version = entry, header_version
@@ -121,8 +126,7 @@ class Mod:
 
     def _warn(self) -> None:
         others = [one for one in self._game.containers if not self._is_own(one)]
-        paths = {entry.path.lower() for entry in self._replaced}
-        own = rank(os.fspath(self._pak))[0]
+        paths, own = self._paths, rank(os.fspath(self._pak))[0]
         rivals = [one for one in others if rank(one.file)[0] >= own and not paths.isdisjoint(map(str.lower, one.paths))]
         if rivals:
             level = rank(rivals[-1].file)[0] // 100

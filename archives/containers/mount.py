@@ -124,6 +124,14 @@ class Mount:
         depth = lower.partition(_CONTENT)[0].count("/") + 2
         return f"/{root}/{os.path.splitext(path.split('/', depth)[-1])[0]}"
 
+    def stem_for(self, package: str, like: Entry) -> str:
+        """The path, less its suffix, that a package of this name would have. `like` is preferred as a model."""
+        _, root, rest = package.split("/", 2)
+        for path in itertools.chain([like.path], (entry.path for entry in self.entries())):
+            if (self.package_name(path) or "").lower().startswith(f"/{root.lower()}/"):
+                return path[: path.lower().index(_CONTENT) + len(_CONTENT)] + rest
+        raise Error(f"no package in {self.name} starts with /{root}/, so it is not known where that lies")
+
     def look_up(self, path: str) -> Entry | None:
         """By its whole path, its package's name, or its path from a mount point. A package needs no suffix."""
         path = path.replace("\\", "/")

@@ -148,8 +148,8 @@ def _with_options(**decorators: Callable[[Any], Any]) -> Callable[[Callable[...,
                 given["game_hints"] = hints_for
             # A container is opened in many places, so its keys hold for the whole verb, as --aes-key does.
             named = keywords.get("files") or keywords.get("file")
-            with settled_keys(*named if isinstance(named, tuple) else [named]):
-                verb(*arguments, options=OpenOptions(**given), **keywords)
+            click.get_current_context().with_resource(settled_keys(*named if isinstance(named, tuple) else [named]))
+            verb(*arguments, options=OpenOptions(**given), **keywords)
 
         for decorator in decorators.values():
             gathered = decorator(gathered)
@@ -318,7 +318,7 @@ def mod_to_write(file: str, output: str | None) -> str | None:
 
 def note_mod(mod: "Mod") -> None:
     _note_backups(mod.backups)
-    note(f"the mod is {' and '.join(map(str, mod.files))}")
+    note(f"the mod is {', '.join(map(str, mod.files))}")
 
 
 def read_model(like: str | None, options: OpenOptions) -> Document | None:

@@ -6,7 +6,7 @@ from archives.containers.access import accessing
 from archives.containers.address import mod_stem
 from archives.errors import Error
 
-_EDITING = {"set", "edit", "patch", "import-table", "replace", "from-json"}
+_EDITING = {"set", "edit", "patch", "import-table", "replace", "from-json", "duplicate"}
 _WITHOUT_CONTAINERS = {"completion", "import-headers", "check"}
 
 

@@ -37,6 +37,7 @@ _VERBS = {
     "wrap": "wrappers.wrap",
     "export-table": "tables.export_table",
     "import-table": "tables.import_table",
+    "duplicate": "duplicate.duplicate",
     "ls": "containers.ls",
     "extract": "containers.extract",
     "pack": "containers.pack",

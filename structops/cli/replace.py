@@ -1,10 +1,13 @@
 """The `replace` verb."""
 
+import functools
 import os
 from collections import Counter
 
 import click
 
+from archives.containers.access import current_access
+from archives.containers.address import is_container, split_address
 from archives.guid import Guid
 from archives.limits import Limits, current_limits
 from structops.cli.common import (
@@ -14,9 +17,11 @@ from structops.cli.common import (
     backup_option,
     json_option,
     note,
+    note_mod,
     say,
     say_json,
     selection_options,
+    settled_keys,
 )
 from structops.cli.find import at_offsets
 from structops.cli.progress import progress_bar
@@ -79,8 +84,16 @@ def replace(
         old, new = map(Guid, guid) if guid else pairs[0]
         job = ReplaceJob(replacer_for(old, new, names=bool(name), partial=partial), in_bytes, rename_files=rename_files)
 
-    with progress_bar() as advance:
-        job.on_disk(paths, lambda path: selection.read(path, options), dry_run=dry_run, backup=backup, advance=advance)
+    stem, mod, read = current_access().mod, None, functools.partial(selection.read, options=options)
+    with progress_bar() as advance, settled_keys(*paths):
+        if stem or any(split_address(path) or is_container(path) for path in paths):
+            if not (stem or dry_run):
+                raise click.UsageError("a file in a container is never changed in place; --mod NAME writes a mod")
+            mod = job.in_containers(paths, read, None if dry_run else stem, backup=backup, advance=advance)
+        else:
+            job.on_disk(paths, read, dry_run=dry_run, backup=backup, advance=advance)
+    if mod:
+        note_mod(mod)
     if as_json:
         result = job.result()
         matches = {"changed": list(map(_to_json, result.changed)), "left": list(map(_to_json, result.left))}

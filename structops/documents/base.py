@@ -187,6 +187,10 @@ class Document(ABC):
         """The same for `diff` and `patch`, with zeros for the lengths and offsets that follow from the values."""
         return self.areas(kind, value)
 
+    def tables(self) -> list[Node]:
+        """What a path reaches and a walk does not. `diff` compares only the entries that both files have."""
+        return []
+
     def size_of(self, node: Node) -> int | None:
         """The bytes that a value takes in the file, if encoding it with its kind would not tell."""
         return None

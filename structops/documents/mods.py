@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -35,20 +36,23 @@ def mod_for(stem: str, file: FilePath) -> Mod:
     return Mod(stem, mount(address_for_mod(file)[0]))
 
 
-def add_document(mod: Mod, file: FilePath, document: Document) -> None:
+def add_document(mod: Mod, file: FilePath, document: Document, name: str | None = None) -> None:
     container, path = address_for_mod(file)
     entry = (game := mount(container)).find(path)
     with naming(os.fspath(file)):
         if isinstance(document, PackageDocument):
-            add_package(mod, game, entry, state_of(document.file).sealed())
+            add_package(mod, game, entry, state_of(document.file).sealed(), name)
+            if name and game.look_up(name):
+                warnings.warn(f"the game has a package {name} already, which the mod replaces", stacklevel=2)
             document.warn_of_edits()
         else:
             [data] = document.encoded(Path(entry.path)).values()
             mod.add(entry, data)
 
 
-def write_mod(stem: str, file: FilePath, document: Document, *, backup: bool) -> Mod:
+def write_mod(stem: str, file: FilePath, document: Document, *, backup: bool, name: str | None = None) -> Mod:
+    """`name` is that of a package that has been duplicated."""
     with changing_mod(stem):
-        add_document(mod := mod_for(stem, file), file, document)
+        add_document(mod := mod_for(stem, file), file, document, name)
         mod.write(backup=backup)
     return mod

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from archives.containers.base import span_of
-from archives.errors import EncodeError
+from archives.errors import EncodeError, printable
 from archives.io.file_types import not_a_package
 from archives.io.files import FilePath
 from structops.core.bag import Bag
@@ -37,12 +37,20 @@ from structops.packages.linker.summary import MAGIC, is_package
 from structops.packages.linker.validate import HASH_FAULT
 from structops.packages.linker.writer import Files
 from structops.packages.package import PackageFile, open_package, package_at, share_origin
-from structops.packages.path_kinds import PackageKind
+from structops.packages.path_kinds import IMPORTS, PackageKind
 from structops.packages.state import ExportState, state_of
 
 _MORE_THAN_A_TRAILER = 64
 # Sections of a package's header that are rewritten when its values change.
-_FOLLOWING_THE_VALUES = ("summary", "thumbnail_table", "asset_registry", "preload_dependency", "data_resource")
+_FOLLOWING_THE_VALUES = (
+    "summary",
+    "depends",
+    "soft_package",
+    "thumbnail_table",
+    "asset_registry",
+    "preload_dependency",
+    "data_resource",
+)
 
 
 class PackageDocument(Document):
@@ -142,6 +150,8 @@ class PackageDocument(Document):
 
     def warn_of_edits(self) -> None:
         warn_of_unchecked_entries(self._state)
+        for guess in self._state.guesses:
+            warnings.warn(printable(guess), stacklevel=2)
 
     def notes(self) -> list[str]:
         return self._state.notes()
@@ -205,6 +215,9 @@ class PackageDocument(Document):
             return [Area("versions", numbers), Area("header", sections), Area("bulk data", linker.after)]
         areas = self.areas(kind, value)
         return areas and [*areas[:-1], Area("class data", _without_offsets(state_of(value)))]
+
+    def tables(self) -> list[Node]:
+        return [self.root().find([IMPORTS])]
 
     def size_of(self, node: Node) -> int | None:
         if type(node.value) is Export:

@@ -59,9 +59,13 @@ class ObjectKind(
         return "" if versions.complete_type_names and not versions.policies else "None"
 
     def _given_with_class(self, path: str, whole: str) -> str:
-        """A package's new import needs its class."""
+        """A package's import needs its class, if it is new or has another."""
         policies = self.site.catalog.versions.policies
-        return whole if policies and whole.startswith("/") and policies.tables.find_object(path) is None else path
+        if not policies or not whole.startswith("/"):
+            return path
+        index = policies.tables.find_object(path)
+        is_known = index is not None and (index >= 0 or whole.startswith(f"{policies.tables.class_of(index)}'"))
+        return path if is_known else whole
 
     def assign(self, old: str, new: Any) -> str:
         path = self.check(new)

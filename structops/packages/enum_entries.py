@@ -3,8 +3,6 @@
 import warnings
 
 from archives.errors import quote
-from structops.core.node import Node
-from structops.core.tagged_struct import kind_of_bag
 from structops.kinds.enums import EnumKind
 from structops.packages.export_body import ExportBody
 from structops.packages.state import PackageState
@@ -17,8 +15,7 @@ def warn_of_unchecked_entries(package: PackageState) -> None:
     if not package.linker.is_tagged:
         return
     bodies = [export.decoded for export in package.exports if isinstance(export.decoded, ExportBody)]
-    roots = [Node(kind_of_bag(bag), bag) for body in bodies for bag in (body.properties, body.data)]
-    nodes = (node for root in roots for node in root.walk() if isinstance(node.kind, EnumKind))
+    nodes = (node for body in bodies for node in body.walk() if isinstance(node.kind, EnumKind))
     entries = dict.fromkeys(node.value for node in nodes if isinstance(node.value, str))
     if new := [entry for entry in entries if entry and not package.tables.names.form_of(entry)]:
         listed = ", ".join(map(quote, new[:_ENTRIES_SHOWN]))

@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+def renumber(export: Export) -> None:
+    """After the export table has changed."""
+    state = export._state  # noqa: SLF001
+    ListedExport.__init__(export, state._tables, state.index)  # noqa: SLF001
+
+
 class Export(ListedExport):
     """An object in a package. `export["Name"]` is `export.properties["Name"]`."""
 

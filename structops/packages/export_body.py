@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+from collections.abc import Iterator
 from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error, quote, within
@@ -9,6 +10,7 @@ from archives.memory import Reader, Writer
 from structops.core.bag import Bag, make_bag, shape_of, stored_values, tagged_values
 from structops.core.catalog import Catalog
 from structops.core.frozen import freeze
+from structops.core.node import Node
 from structops.core.shape import Shape
 from structops.core.tagged_struct import kind_of_bag
 from structops.core.tags.format import CONTROL_HAS_OPERATION, TagFields, read_tag
@@ -22,7 +24,7 @@ from structops.packages.unversioned.properties import MappedCatalog
 
 DATA = "$export"
 ROWS, ENTRIES, DEFAULTS = "Rows", "Entries", "Defaults"
-_NO_GUID = bytes(4)
+NO_GUID = bytes(4)
 # Their Serialize does not call UObject's.
 _WITHOUT_PROPERTIES = ("Class", "RigHierarchy", "RigVM")
 _STRING_TABLE = TypeName.parse("MapProperty(StrProperty, StrProperty)")
@@ -52,6 +54,15 @@ class ExportBody:
     unlisted_end: int | None = None
     # If not, the whole export is in `tail`.
     has_properties: bool = True
+
+    def walk(self) -> Iterator[Node]:
+        """Every value in it, with the keys of its maps."""
+        pending = [Node(kind_of_bag(bag), bag) for bag in (self.data, self.properties)]
+        while pending:
+            yield (node := pending.pop())
+            if isinstance(node.value, Map) and isinstance(node.kind, MapKind):
+                pending += [Node(node.kind.key, key, f"{node.steps}.key") for key in node.value]
+            pending += node.children() or () if not isinstance(node.value, bytes | bytearray) else ()
 
     def encode(self, ar: Writer) -> Body:
         if not self.has_properties:
@@ -271,4 +282,4 @@ def _twins(data: object) -> tuple[str, str] | None:
 def class_bytes(body: ExportBody) -> int:
     """How many bytes belong to the class alone, beyond the flag that says that an object has no GUID."""
     rest = body.middle + body.tail
-    return len(rest) - len(_NO_GUID) * rest.startswith(_NO_GUID)
+    return len(rest) - len(NO_GUID) * rest.startswith(NO_GUID)

@@ -1,10 +1,11 @@
 """A whole package as one JSON document, from which its files can be built again (see docs/reference/json.md)."""
 
+import warnings
 from typing import Annotated, Any
 
 import msgspec
 
-from archives.errors import DecodeError, EncodeError, within
+from archives.errors import DecodeError, EncodeError, printable, within
 from archives.io.json_text import Strict, bytes_from_json, convert, dump_json, load_document
 from archives.strings import string_from_json, string_to_json
 from structops.core.tagged_struct import kind_of_bag
@@ -154,7 +155,9 @@ def package_from_json(text: str | bytes) -> PackageFile:
     for index, (export, given) in enumerate(zip(package.exports, document.exports, strict=True)):
         with within(f"exports[{index}]"):
             _fill(export, given)
-    files = package.to_files()
+    files, remarks = package.encode()
+    for doubt in remarks.doubts:
+        warnings.warn(printable(doubt), stacklevel=2)
     warn_of_unchecked_entries(package)
     return open_package(files, document.engine, mappings, None)
 

@@ -19,14 +19,15 @@ from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.path_access import PathAccess
 from structops.core.type_name import TypeName
-from structops.packages.export import Export
+from structops.packages.export import Export, renumber
 from structops.packages.export_body import ExportBody
+from structops.packages.export_table import add_export, clone_export, remove_export
 from structops.packages.linker.files import origin_of_pair, read_pair, replace_pair
 from structops.packages.linker.reader import read_linker
 from structops.packages.linker.summary import MAGIC
 from structops.packages.linker.writer import Files, noting_hash
 from structops.packages.path_kinds import PackageKind
-from structops.packages.state import PackageState, state_of
+from structops.packages.state import ExportState, PackageState, state_of
 from structops.packages.unversioned.mappings import Mappings
 from structops.packages.unversioned.usmap import read_usmap
 
@@ -67,11 +68,8 @@ class PackageFile(PathAccess):
     @property
     def imports(self) -> list[Import]:
         """The objects in other packages that it refers to."""
-        tables, text = self._state.tables, self._state.tables.names.text_of
-        return [
-            Import(tables.paths[-number], f"{text(entry['class_package'])}.{text(entry['class'])}")
-            for number, entry in enumerate(tables.imports, 1)
-        ]
+        tables = self._state.tables
+        return [Import(tables.paths[-at], tables.class_of(-at)) for at in range(1, len(tables.imports) + 1)]
 
     @property
     def soft_paths(self) -> list[str]:
@@ -81,6 +79,28 @@ class PackageFile(PathAccess):
     def export(self, which: int | str | None = None) -> Export:
         """An export by its index, name or path. With none, the main one: the asset, or a Blueprint's class defaults."""
         return self.exports[self._state.export(which).index]
+
+    def add_export(self, name: str, class_path: str, *, outer: int | str | None = None) -> Export:
+        """Add an object that has no values yet, at the top of the package or inside the export `outer`."""
+        state = self._state
+        state.require_mappings()
+        return self._rearranged(add_export(state, name, class_path, None if outer is None else state.export(outer)))
+
+    def clone_export(self, which: int | str, name: str) -> Export:
+        """Add a copy of an export, and of the objects inside it, beside the original."""
+        return self._rearranged(clone_export(self._state, self._state.export(which), name))
+
+    def remove_export(self, which: int | str) -> None:
+        """Remove an export and the objects inside it. It is an error if another may still refer to one of them."""
+        remove_export(self._state, self._state.export(which))
+        self._rearranged(self._state.export())
+
+    def _rearranged(self, wanted: ExportState) -> Export:
+        known = {state_of(export): export for export in self.exports}
+        for export in self.exports:
+            renumber(export)
+        self.exports = [known.get(one) or Export(self, one) for one in self._state.exports]
+        return self.exports[wanted.index]
 
     @property
     def problems(self) -> list[Problem]:

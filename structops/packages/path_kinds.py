@@ -5,10 +5,11 @@ A path that does not start with `$exports` is in the main export.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from archives.errors import DecodeError, EncodeError, quote
+from archives.errors import DecodeError, EncodeError, quote, suggest
 from structops.core.bag import Bag, tagged_values
 from structops.core.kind import Child, Kind, Maker
 from structops.core.opaque import Opaque
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from structops.packages.export import Export
     from structops.packages.package import PackageFile
 
+IMPORTS = "$imports"
 _DATA = {
     "$rows": (ROWS, "a DataTable"),
     "$entries": (ENTRIES, "an enum or a StringTable"),
@@ -102,6 +104,40 @@ class ExportsKind(VirtualKind):
                 raise EncodeError("a whole export cannot be set", hint="set the values inside it")
             export.raw = memoryview(child.data)
 
+    def insert(self, value: PackageFile, step: Step, make: Maker, type_name: TypeName | None) -> None:
+        """The step is the new export's name, after its outer's if it has one, and the value is its class."""
+        if not isinstance(step, str):
+            raise EncodeError("a new export needs a name", hint='write $exports["Name"]=/Script/Module.Class')
+        outer, _, name = re.sub(r":(?=[^.:]*$)", ".", step).rpartition(".")
+        value.add_export(name, make(self.site.plain("StrProperty")), outer=outer or None)
+
+    def remove(self, value: PackageFile, step: Step) -> None:
+        value.remove_export(step.position if isinstance(step, Entry) else step)
+
+
+class ImportsKind(VirtualKind):
+    """Each import's class, by its path. A Zen package stores none."""
+
+    def children(self, value: PackageFile) -> Iterator[Child]:
+        kind = self.site.plain("StrProperty")
+        for one in value.imports if state_of(value).linker.sections else ():
+            yield f"[{quote(one.path)}]", kind, one.class_path
+
+    def child(self, value: PackageFile, step: Step) -> tuple[Kind[Any], Any]:
+        return self.site.plain("StrProperty"), state_of(value).tables.class_of(self._index(value, step))
+
+    def put(self, value: PackageFile, step: Step, child: Any) -> None:
+        state_of(value).tables.set_class(self._index(value, step), child)
+
+    def _index(self, package: PackageFile, step: Step) -> int:
+        state = state_of(package)
+        if not state.linker.sections:
+            raise PathError("a Zen package does not store its imports' classes")
+        if (index := state.tables.find_object(str(step)) or 0) >= 0:
+            paths = (one.path for one in package.imports)
+            raise PathError(f"there is no import {quote(str(step))}", hint=suggest(str(step), paths))
+        return index
+
 
 class PackageKind(VirtualKind):
     def children(self, value: PackageFile) -> Iterator[Child]:
@@ -110,6 +146,8 @@ class PackageKind(VirtualKind):
     def child(self, value: PackageFile, step: Step) -> tuple[Kind[Any], Any]:
         if step == EXPORTS:
             return ExportsKind(TypeName("Exports"), self.site), value
+        if step == IMPORTS:  # It is not among the children, since it holds none of the package's values.
+            return ImportsKind(TypeName("Imports"), self.site), value
         try:
             return self._main(value).child(value.export(), step)
         except PathError as error:
@@ -118,7 +156,7 @@ class PackageKind(VirtualKind):
             raise
 
     def put(self, value: PackageFile, step: Step, child: Any) -> None:
-        if step != EXPORTS:
+        if step not in (EXPORTS, IMPORTS):
             self._main(value).put(value.export(), step, child)
 
     def insert(self, value: PackageFile, step: Step, make: Maker, type_name: TypeName | None) -> None:

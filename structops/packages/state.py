@@ -4,26 +4,38 @@ from __future__ import annotations
 
 import contextlib
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, overload
 
-from archives.errors import DecodeError, EncodeError, Error, SchemaError, quote, steps_of, suggest, within
+from archives.errors import DecodeError, EncodeError, Error, SchemaError, printable, quote, steps_of, suggest, within
 from archives.guid import Guid
 from archives.io.files import naming
 from archives.memory import Reader, Writer
 from structops.core.bag import Bag, append_tagged, tagged_values
 from structops.core.catalog import Catalog
 from structops.core.node import Node
+from structops.core.opaque import Opaque
 from structops.core.paths import PathError, Step
 from structops.core.tagged_struct import kind_of_bag
 from structops.core.tags.tag import Tag
-from structops.packages.export_body import BodyReader, ExportBody
+from structops.packages.editor_header import follow_values
+from structops.packages.export_body import NO_GUID, BodyReader, ExportBody
+from structops.packages.import_classes import Remarks, settle_classes
 from structops.packages.lineage import Lineage
 from structops.packages.linker.policies import LastingPolicies, PackagePolicies
 from structops.packages.linker.reader import Linker, read_linker
+from structops.packages.linker.rearranging import Arrangement, rearrange
 from structops.packages.linker.relocation import PointerFinder
+from structops.packages.linker.sections import (
+    Resource,
+    data_resources,
+    depends_map,
+    has_preload_dependencies,
+    preload_dependencies,
+)
 from structops.packages.linker.summary import Entry
 from structops.packages.linker.tables import Tables
 from structops.packages.linker.validate import HASH_FAULT, audit
@@ -75,6 +87,8 @@ class PackageState:
         self.engines: Sequence[str] = ()
         # What its container could not tell.
         self.doubts: list[str] = []
+        # What was guessed when it was last sealed.
+        self.guesses: list[str] = []
         self._mapped_from: set[PackageState] = set()
         self.catalog.put_off(self)
 
@@ -121,6 +135,9 @@ class PackageState:
         return {one.entry["class"]: one for one in reversed(self.exports) if one.is_class_default}
 
     def to_files(self) -> Files:
+        return self.encode()[0]
+
+    def encode(self) -> tuple[Files, Remarks]:
         policies = LastingPolicies(self.tables.copy())
         policies.names_used = self._lasting_policies.names_used
         retag = cache(lambda tag: tag.under(policies))
@@ -128,18 +145,61 @@ class PackageState:
             bodies = [self._encoded(export, policies, retag) for export in self.exports]
         except RecursionError:
             raise EncodeError("the values are nested too deeply, or one contains itself") from None
-        # A count that a damaged file understates is put right only along with an edit.
-        is_changed = any(
-            body.head + body.tail != bytes(one.raw) for body, one in zip(bodies, self.exports, strict=True)
-        )
-        return self._assembled(policies.tables, bodies, policies.names_used if is_changed else 0)
+        return self._assembled(policies.tables, bodies, policies.names_used)
 
-    # A Zen package has its own form of these two, and of `pointers` and `faults`.
-    def _assembled(self, tables: Tables, bodies: Sequence[Body], names_used: int) -> Files:
-        return assemble(self.linker, tables, bodies, names_used)
+    def rearrange(self, rows: Sequence[int | Entry], clones: Mapping[int, int]) -> None:
+        """See `Arrangement`. An export that stays is the same ExportState as before."""
+        change, old, former = Arrangement.of(rows, clones), self.exports, self.tables.copy()
+        self._rearrange(change)
+        self.exports, known = [], set(old)
+        for at, row in enumerate(rows):
+            source = old[row] if isinstance(row, int) else ExportState(self, at, memoryview(b""))
+            self.exports.append(export := ExportState(self, at, source.raw) if change.is_clone(at) else source)
+            export.is_new |= export not in known
+            export.index, export.references = at, set(change.renumbered([*source.references], at))
+        for export in known.difference(self.exports):
+            ListedExport.__init__(export, former, export.index)
+        self.tables.forget_paths(change.number)
+        self.forget_paths()
+
+    def forget_paths(self) -> None:
+        self.tables.forget_paths()
+        for cached in ("_by_outer", "_defaults", "labels", "by_label", "_main_export", "listed_references"):
+            vars(self).pop(cached, None)
+
+    # A Zen package has its own form of these, down to `resources`, and of `pointers` and `faults`.
+    def _assembled(self, tables: Tables, bodies: Sequence[Body], names_used: int) -> tuple[Files, Remarks]:
+        changed = {
+            one: body for one, body in zip(self.exports, bodies, strict=True) if body.head + body.tail != one.raw
+        }
+        linker, remarks = self.linker.copy(), settle_classes(self, tables, changed)
+        if changed and not linker.is_cooked:
+            remarks.doubts.extend(follow_values(self, linker, tables, changed))
+        # A count that a damaged file understates is put right only along with an edit.
+        return assemble(linker, tables, bodies, names_used if changed else 0), remarks
 
     def _linked(self, files: Files) -> tuple[Linker, bytes]:
         return read_linker(*files, self.linker.engine)
+
+    def _rearrange(self, change: Arrangement) -> None:
+        rearrange(self.linker, change)
+
+    def check_addition(self, cls: str) -> None:
+        """Refuses a new export of this class if the header could not say what it needs."""
+
+    @cached_property
+    def listed_references(self) -> list[set[int]] | None:
+        """What each export refers to, even in undecoded bytes. UE5's editor leaves some out of its depends map."""
+        linker = self.linker.copy()
+        if has_preload_dependencies(linker):
+            with preload_dependencies(linker, self.tables.copy().exports) as found:
+                return [set[int]().union(*lists) for lists in found]
+        with depends_map(linker) as depends:
+            return list(map(set, depends)) if any(depends) and not self.versions.ue5 else None
+
+    def resources(self) -> list[Resource]:
+        with data_resources(self.linker.copy()) as resources:
+            return resources
 
     def notes(self) -> list[str]:
         if len(self.engines) < 2:
@@ -200,7 +260,8 @@ class PackageState:
         return audit(files.uasset + (files.uexp or b""), self.versions.ue4, self.versions.ue5, size)
 
     def sealed(self) -> Files:
-        files = self.to_files()
+        """As `to_files`, checked, and with a warning for whatever may be wrong."""
+        files, remarks = self.encode()
         if files != (original := self.original()):
             try:
                 self._linked(files)
@@ -213,6 +274,9 @@ class PackageState:
                 inherited[_without_numbers(fault)] -= 1
                 if inherited[_without_numbers(fault)] < 0:
                     raise EncodeError(f"the new file would be invalid: {fault}")
+        for doubt in remarks.doubts:
+            warnings.warn(printable(doubt), stacklevel=3)
+        self.guesses = remarks.guesses
         return files
 
     def reader(self, start: int, end: int) -> Reader:
@@ -261,7 +325,7 @@ class PackageState:
 
     def _encoded(self, export: ExportState, policies: LastingPolicies, retag: Any) -> Body:
         if not isinstance(decoded := export.decoded, ExportBody):
-            return Body(b"", bytes(export.raw))
+            return Body(b"", bytes(export.raw), measure=export.decoded_size)
         ar = Writer(self.versions)
         ar.follow(policies)
         ar.retag, ar.untagged, policies.objects_used = retag, self.untagged, {}
@@ -311,8 +375,7 @@ class ListedExport:
     @property
     def class_path(self) -> str:
         """Its class, such as `/Script/Engine.DataTable`."""
-        index = self._tables.exports[self.index]["class"]
-        return self._tables.paths[index] if index else "/Script/CoreUObject.Class"
+        return self._tables.class_of(self.index + 1)
 
     @property
     def class_name(self) -> str:
@@ -333,6 +396,8 @@ class ExportState(ListedExport):
         self.decoded: ExportBody | DecodeError | None = None
         # The objects that its properties referred to when they were read.
         self.references: set[int] = set()
+        # Whether it has been added since the package was read.
+        self.is_new = False
 
     @property
     def archetype(self) -> ExportState | None:
@@ -359,10 +424,35 @@ class ExportState(ListedExport):
     def entry(self) -> Entry:
         return self.package.tables.exports[self.index]
 
-    def _body_reader(self) -> BodyReader:
+    def _body_reader(self, ar: Reader | None = None) -> BodyReader:
         package, start = self.package, self.entry["offset"]
-        ar = package.reader(start, start + len(self.raw))
+        ar = ar or package.reader(start, start + len(self.raw))
         return BodyReader(ar, package.catalog, is_cooked=package.linker.is_cooked, is_default=self.is_class_default)
+
+    def read_body(self, ar: Reader | None = None, script_end: int = 0) -> ExportBody:
+        """From the file, unless other bytes are given."""
+        start, end = self.entry.get("script_start", 0), self.entry.get("script_end", 0)
+        return self._body_reader(ar).read(self.class_name, self.path, start, end and (script_end or end))
+
+    @cached_property
+    def as_read(self) -> ExportBody | None:
+        """Its values before any edit. None if it has no such bytes, or they cannot be decoded."""
+        with contextlib.suppress(DecodeError):
+            return self.read_body() if self.package.data else None
+        return None
+
+    def decoded_size(self) -> int:
+        """How many of its first bytes are surely values. An opaque one might hold anything."""
+        body = self.as_read if self.package.linker.is_tagged or self.package.untagged else None
+        is_known = body is not None and not any(type(node.value) is Opaque for node in body.walk())
+        return len(self.raw) - len(body.tail) if body and is_known else 0
+
+    def undecoded(self) -> list[bytes]:
+        """The pieces in which it may name things by their numbers."""
+        if not isinstance(body := self.try_decoding(), ExportBody):
+            return [bytes(self.raw)]
+        rest = [(body.middle + body.tail).removeprefix(NO_GUID)]
+        return rest + [node.value.data for node in body.walk() if type(node.value) is Opaque]
 
     def try_decoding(self) -> ExportBody | DecodeError:
         if self.decoded is None:
@@ -374,8 +464,7 @@ class ExportState(ListedExport):
             policies = self.package.policies
             policies.objects_used = {}
             try:
-                script = self.entry.get("script_start", 0), self.entry.get("script_end", 0)
-                self.decoded = self._body_reader().read(self.class_name, self.path, *script)
+                self.decoded = self.read_body()
             except DecodeError as error:
                 self.decoded = error.with_traceback(None)
             self.references = set(policies.objects_used)

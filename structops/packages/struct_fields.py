@@ -22,6 +22,8 @@ class StructMember(NamedTuple):
 class StructHead(NamedTuple):
     parent: str
     members: list[tuple[str, int, TypeName]]
+    # For a member that holds references, the class that it takes.
+    classes: dict[str, str]
 
 
 def read_struct_head(ar: Reader, *, is_cooked: bool) -> StructHead:
@@ -41,18 +43,21 @@ class _Fields:
         self._ar = ar
         self._is_cooked = is_cooked
         self._has_flags = has_flags
+        self._classes: dict[str, str] = {}
+        self._member = ""
 
     def head(self) -> StructHead:
         ar = self._ar
         parent = ar.reference()
         ar.array([], ar.reference, "")
-        return StructHead(parent, [self._field(0) for _ in range(ar.count())])
+        return StructHead(parent, [self._field(0) for _ in range(ar.count())], self._classes)
 
     def _field(self, depth: int) -> tuple[str, int, TypeName]:
         ar = self._ar
         type_name, name = ar.name(), ar.name()
         if not type_name.endswith("Property") or depth >= MAX_TYPE_DEPTH - 2:
             raise DecodeError(f"expected a field's type, found {type_name}", offset=ar.pos - 16)
+        self._member = self._member if depth else name
         ar.raw(4 * self._has_flags)
         for _ in range(ar.count() if not self._is_cooked and ar.boolean() else 0):
             ar.name(), ar.string()
@@ -68,6 +73,6 @@ class _Fields:
             named = () if name == "None" else (TypeName(name, (TypeName(package),) if package else ()),)
             return (*named, self._field(depth + 1)[2]) if short == "Enum" else named
         for _ in range(2 if short in ("Class", "ClassPtr", "SoftClass") else short in _ONE_REFERENCE):
-            ar.reference()
+            self._classes.setdefault(self._member, ar.reference())
         ar.raw({"Bool": 6, "FieldPath": 8}.get(short, 0))
         return tuple([self._field(depth + 1)[2] for _ in range(_PARTS.get(short, 0))])

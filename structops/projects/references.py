@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from structops.core.node import Node
 from structops.kinds.references import SoftObjectKind
 from structops.packages.lineage import NATIVE
-from structops.packages.linker.soft_packages import rename_soft_packages
+from structops.packages.linker.sections import soft_packages
 from structops.packages.state import PackageState
 from structops.projects.layout import Layout, mount_of
 from structops.redirects import FullName, Redirects
@@ -29,13 +29,7 @@ class References:
         tables = package.tables
         imports = [tables.paths[-number] for number in range(1, len(tables.imports) + 1)]
         values = [node.value for node in nodes if isinstance(node.kind, SoftObjectKind) and isinstance(node.value, str)]
-        soft = [*tables.soft_texts, *values]
-
-        def listed(name: str) -> str:
-            soft.append(name)
-            return name
-
-        rename_soft_packages(package.linker, listed)
+        soft = [*tables.soft_texts, *values, *soft_packages(package.linker)]
         # A file that was copied or moved still calls itself by its old path, and the engine puts that right.
         itself = tables.package_name.lower()
         for paths, is_hard in ((soft, False), (imports, True)):

@@ -93,6 +93,16 @@ class NameMap:
         self.texts.append(text)
         return len(self.texts) - 1, number
 
+    def rename(self, index: int, text: str) -> None:
+        """Undecoded bytes that use the entry follow it. Values that hold its old text get a new entry."""
+        if self._indices.get(self.texts[index]) == index:
+            del self._indices[self.texts[index]]
+        self.texts[index] = text
+        self._indices.setdefault(text, index)
+        self.hashes.pop(index, None)
+        self.forms = {name: form for name, form in self.forms.items() if form[0] != index}
+        vars(self).pop("shadowed", None)
+
     def text_at(self, index: int, number: int, offset: int | None = None) -> str:
         if not 0 <= index < len(self.texts) or number < 0:
             raise DecodeError(f"there is no name {index} with the number {number}", offset=offset)

@@ -24,6 +24,7 @@ class PackagePolicies:
         # What declared types keep for this package alone.
         self.catalog: Any = None
         self.objects_used: dict[int, None] = {}
+        self.declared_classes: dict[str, str] = {}
         self._texts: list[str] = []
         self._provisional: dict[str, int] = {}
         self._names: dict[bytes, str] = {}

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import Self
 
 from archives.errors import DecodeError, Error, SchemaError, within
 from archives.guid import Guid
@@ -49,6 +50,12 @@ class Linker:
     imports_have_package_names: bool
     # What the saved hash should have been, if the file had another. That one is kept until the bytes change.
     hashed_as: str | None = None
+    # The old bytes of the exports that have been removed, less those of the clones, which were never there.
+    unlisted_size: int = 0
+
+    def copy(self) -> Self:
+        """Its summary and its sections can be changed."""
+        return dataclasses.replace(self, summary=dict(self.summary), sections=dict(self.sections))
 
     @property
     def is_cooked(self) -> bool:

@@ -32,6 +32,8 @@ class Tables:
         self.package_name = package_name if package_name.startswith("/") else ""
         # The paths of imports before they were renamed.
         self._former: dict[str, int] = {}
+        # The imports that have been added with no class.
+        self.unclassed: list[int] = []
 
     def copy(self) -> "Tables":
         copied = Tables(
@@ -94,6 +96,8 @@ class Tables:
         given = _WITH_CLASS.fullmatch(text)
         path = given[3] if given else text
         if (index := self.find_object(path)) is not None:
+            if given and index < 0:
+                self.set_class(index, ".".join(given.group(1, 2)))
             return index
         names = re.split("[.:]", path)
         if not path.startswith("/") or not all(names) or names[0].lower() == self.package_name.lower():
@@ -116,7 +120,28 @@ class Tables:
         self.imports.append(entry | {"package": "None", "optional": 0})
         index = -len(self.imports)
         self.paths[index], self._indices[path], self._indices[path.lower()] = path, index, index
+        self.unclassed += [index] * (not given and bool(outer) and not is_blueprint)
         return index
+
+    def class_of(self, index: int) -> str:
+        entry, text = self.entry(index), self.names.text_of
+        if index < 0:
+            return f"{text(entry['class_package'])}.{text(entry['class'])}"
+        return self.paths[entry["class"]] if entry["class"] else f"{CORE}.Class"
+
+    def set_class(self, index: int, cls: str) -> None:
+        """Of an import."""
+        if not (parts := _WITH_CLASS.fullmatch(f"{cls}''")):
+            raise EncodeError(f"a class is a path such as /Script/Engine.StaticMesh, got {quote(cls)}")
+        if cls.lower() != self.class_of(index).lower():
+            self.entry(index).update({"class_package": parts[1], "class": parts[2]})
+        self.unclassed = [one for one in self.unclassed if one != index]
+
+    def forget_paths(self, number: Callable[[int], int | None] = lambda index: index) -> None:
+        """After objects have been renamed, or given other numbers."""
+        self._former = {path: new for path, old in self._former.items() if (new := number(old)) is not None}
+        for cached in ("paths", "_indices"):
+            vars(self).pop(cached, None)
 
     def add_package(self, name: str) -> int:
         return self.add_object(f"{CORE}.Package'{name}'")
@@ -126,8 +151,7 @@ class Tables:
         self._former = {path: at for at, path in self.paths.items()} | self._former
         for index, fields in changes.items():
             self.entry(index).update(fields)
-        del self.paths
-        vars(self).pop("_indices", None)
+        self.forget_paths()
 
     def rename_soft_paths(self, rename: Callable[[str], str]) -> None:
         """Each keeps its index, so that bytes which are not decoded follow it."""

@@ -2,7 +2,7 @@
 
 import dataclasses
 import struct
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ from archives.errors import DecodeError, EncodeError, within
 from archives.memory import Reader, Writer
 from structops.packages.linker.reader import Linker, is_unwritten, versions_of
 from structops.packages.linker.relocation import PointerFinder, inline_resources
+from structops.packages.linker.sections import asset_registry, has_registry_flags, preload_dependencies
 from structops.packages.linker.summary import (
-    DEPENDENCY_LISTS,
     SECTIONS,
     Entry,
     export_entry,
@@ -32,6 +32,17 @@ class Body(NamedTuple):
     script_end: int | None = None
     # The objects that it refers to now and did not before.
     new_references: Collection[int] = ()
+    # If the whole export is in `tail`, this finds how many of those bytes are properties.
+    measure: Callable[[], int] = int
+
+    def moved_tail(self, finder: PointerFinder, entry: Entry, moves: Mapping[str, int]) -> bytes:
+        """With the offsets inside it put right. What looks like one among the properties is only a value."""
+        pointers = finder.pointers_in(entry, self.tail) if any(moves.values()) else []
+        tail, start = bytearray(self.tail), self.measure() if pointers else 0
+        for at, layout, target in pointers:
+            if at >= start:
+                _shift(tail, at, layout, moves[target])
+        return bytes(tail)
 
 
 class Files(NamedTuple):
@@ -47,12 +58,15 @@ class Files(NamedTuple):
 
 def assemble(linker: Linker, tables: Tables, bodies: Sequence[Body], names_used: int) -> Files:
     """`tables` is a copy of the linker's, with whatever the bodies have added. It is changed."""
-    old, summary, sections = linker.summary, dict(linker.summary), dict(linker.sections)
+    linker = linker.copy()
+    _add_dependencies(linker, tables.exports, bodies)
+    if (added := len(tables.imports) - linker.summary["import_count"]) > 0 and has_registry_flags(linker):
+        with asset_registry(linker) as registry:
+            registry.import_flags.extend([True] * added)
+    old, summary, sections = linker.summary, dict(linker.summary), linker.sections
     if summary["legacy_version"] == -2 and any(len(row) > 2 for row in summary["custom_versions"]):
         # This format cannot list a GUID. The next differs from it in nothing else.
         summary |= {"legacy_version": -3, "custom_versions": [[*row, ""][:3] for row in summary["custom_versions"]]}
-    _add_dependencies(summary, sections, tables.exports, bodies)
-    _add_registry_bits(linker, sections, len(tables.imports) - old["import_count"])
     encoders = _table_encoders(linker, tables)
     encoded = {name: encode() for name, encode in encoders.items()}  # The names come last: the others add to them.
     _recount(summary, tables, names_used)
@@ -142,7 +156,7 @@ def _recount(summary: Entry, tables: Tables, names_used: int) -> None:
 
 def _place_bodies(linker: Linker, summary: Entry, exports: list[Entry], bodies: Sequence[Body]) -> list[bytes]:
     """Gives the tails, with the offsets inside them put right."""
-    position, old_end = summary["header_size"], linker.summary["header_size"]
+    position, old_end = summary["header_size"], linker.summary["header_size"] + linker.unlisted_size
     for entry, body in zip(exports, bodies, strict=True):
         old_end += entry["size"]
         entry["size"] = len(body.head) + len(body.tail)
@@ -161,10 +175,7 @@ def _place_bodies(linker: Linker, summary: Entry, exports: list[Entry], bodies: 
             "tail in export": grown,
             "bulk data": position - old_end,
         }
-        tail = bytearray(body.tail)
-        for at, layout, target in finder.pointers_in(old, body.tail) if any(moves.values()) else ():
-            shift(tail, at, layout, moves[target])
-        tails.append(bytes(tail))
+        tails.append(body.moved_tail(finder, old, moves))
     return tails
 
 
@@ -176,7 +187,7 @@ def _fix_sections(
             section = bytearray(sections[name])
             try:
                 for at, layout, distance in find(Reader(sections[name])):
-                    shift(section, at, layout, distance)
+                    _shift(section, at, layout, distance)
             except DecodeError as error:
                 what = name.replace("_", " ")
                 raise EncodeError(f"this edit would move the {what}, which cannot be read: {error.cause}") from None
@@ -199,12 +210,12 @@ def _fix_sections(
     fix(
         "asset_registry",
         lambda ar: [(ar.advance(8, "an offset"), "<q", moved("asset_registry"))],
-        _has_dependency_data(linker),
+        has_registry_flags(linker),
     )
     fix("data_resource", resources, any(growth))
 
 
-def shift(data: bytearray, at: int, layout: str, distance: int) -> None:
+def _shift(data: bytearray, at: int, layout: str, distance: int) -> None:
     [offset] = struct.unpack_from(layout, data, at)
     try:
         struct.pack_into(layout, data, at, offset + distance if offset >= 0 else offset)
@@ -212,46 +223,13 @@ def shift(data: bytearray, at: int, layout: str, distance: int) -> None:
         raise EncodeError(f"the offset {offset + distance} is more than its field can hold") from None
 
 
-def _has_dependency_data(linker: Linker) -> bool:
-    return linker.versions().ue4 >= 521 and not linker.is_cooked
-
-
-def _add_registry_bits(linker: Linker, sections: dict[str, bytes], added: int) -> None:
-    """The asset registry has a bit for each import, which says that the game uses it."""
-    if added <= 0 or not _has_dependency_data(linker) or not sections.get("asset_registry"):
-        return
-    ar = Reader(section := sections["asset_registry"])
-    try:
-        ar.seek(start := ar.i64() - linker.summary["asset_registry_offset"])
-        count = ar.i32()
-        bits = int.from_bytes(ar.raw((count + 31) // 32 * 4), "little") | (1 << added) - 1 << count
-    except DecodeError as error:
-        raise EncodeError(
-            f"a new import needs a place in the asset registry, which cannot be read: {error.cause}"
-        ) from None
-    words = bits.to_bytes((count + added + 31) // 32 * 4, "little")
-    sections["asset_registry"] = section[:start] + struct.pack("<i", count + added) + words + section[ar.pos :]
-
-
-def _add_dependencies(summary: Entry, sections: dict[str, bytes], exports: list[Entry], bodies: Sequence[Body]) -> None:
+def _add_dependencies(linker: Linker, exports: list[Entry], bodies: Sequence[Body]) -> None:
     """The event-driven loader creates only the objects that an export lists, before it reads that export."""
-    count = summary.get("preload_dependency_count", -1)
-    if count <= 0 or not any(body.new_references for body in bodies):
-        return
-    section = sections.get("preload_dependency", b"")
-    if len(section) < 4 * count:
-        raise EncodeError("a new reference needs a preload dependency, and their table is cut short")
-    old, listed = struct.unpack_from(f"<{count}i", section), list[int]()
-    for index, (entry, body) in enumerate(zip(exports, bodies, strict=True), 1):
-        first, sizes = max(entry["first_dependency"], 0), [entry[name] for name in DEPENDENCY_LISTS]
-        own = list(old[first : first + sum(sizes)])
-        new = [other for other in body.new_references if other not in (0, index, *own)]
-        own[sum(sizes[:2]) : sum(sizes[:2])] = new
-        entry["create_before_serialize"] += len(new)
-        entry["first_dependency"] = len(listed) if own else entry["first_dependency"]
-        listed += own
-    summary["preload_dependency_count"] = len(listed)
-    sections["preload_dependency"] = struct.pack(f"<{len(listed)}i", *listed) + section[4 * count :]
+    if any(body.new_references for body in bodies):
+        with preload_dependencies(linker, exports) as found:
+            for index, (lists, body) in enumerate(zip(found, bodies, strict=True), 1):
+                known = {0, index}.union(*lists)
+                lists[1] += [other for other in body.new_references if other not in known]
 
 
 def noting_hash(linker: Linker, data: bytes) -> Linker:
@@ -271,5 +249,6 @@ def check_entries(linker: Linker) -> None:
     if sorted(linker.sections) != sorted(listed) or next(iter(linker.sections)) != "summary":
         raise EncodeError(f"the sections must be those that the summary has offsets for: {', '.join(listed)}")
     if len(tables.exports) != linker.summary["export_count"] or len(tables.imports) < linker.summary["import_count"]:
-        raise EncodeError("exports cannot be added or removed, and imports only added")
+        hint = "`set --add`, `set --remove` and `duplicate --export` change the exports"
+        raise EncodeError("in JSON, exports cannot be added or removed, and imports only added", hint=hint)
     tables.check_references()

@@ -10,14 +10,13 @@ from archives.versions import Versions
 from structops.packages.linker.name_map import NameMap
 from structops.packages.linker.reader import Linker
 from structops.packages.linker.relocation import Pointer, PointerFinder
-from structops.packages.linker.summary import COOKED, Entry
+from structops.packages.linker.summary import COOKED, REFERENCE_FIELDS, Entry
 from structops.packages.linker.tables import Tables
 from structops.packages.linker.writer import Files
 from structops.packages.zen.header import BULK_MAP, DEPENDENCIES, EXPORT, IMPORTED, KIND, NULL, ZenHeader, read_header
 from structops.packages.zen.imports import target_of
 
 _PUBLIC, _STANDALONE = 1, 2
-_REFERENCES = ("class", "super", "template", "outer")
 
 
 class Context(NamedTuple):
@@ -39,6 +38,8 @@ class ZenFiles(Files):
 class ZenLinker(Linker):
     header: ZenHeader
     context: Context
+    # If so, the header's rows no longer have the names and the outers of the exports at their positions.
+    is_rearranged: bool = False
 
 
 class ZenPointers(PointerFinder):
@@ -62,7 +63,7 @@ def zen_linker(data: bytes, header: ZenHeader, context: Context) -> ZenLinker:
     for row in header.exports:
         text, stored = header.text(row.name, row.number), (row.name, row.number)
         entry: Entry = dict(
-            zip(_REFERENCES, map(reference, (row.cls, row.super, row.template, row.outer)), strict=True)
+            zip(REFERENCE_FIELDS, map(reference, (row.cls, row.super, row.template, row.outer)), strict=True)
         )
         entry |= {"name": text if names.find(text) == stored else list(stored), "flags": row.flags, "size": row.size}
         entry["is_asset"] = int(row.outer == NULL and row.flags & (_PUBLIC | _STANDALONE) == _PUBLIC | _STANDALONE)
@@ -87,8 +88,10 @@ def linker_from_json(stored: bytes, context: Context, tables: Tables, after: byt
     if tables.package_name != header.text(*header.name) or len(tables.names.texts) < len(header.names):
         raise EncodeError("the package cannot be renamed, and names can only be added")
     for entry in tables.exports:
-        if not all(type(entry.get(field)) is int for field in (*_REFERENCES, "flags", "offset", "size")):
-            raise EncodeError(f"an export's entry needs numbers for {', '.join(_REFERENCES)}, flags, offset and size")
+        if not all(type(entry.get(field)) is int for field in (*REFERENCE_FIELDS, "flags", "offset", "size")):
+            raise EncodeError(
+                f"an export's entry needs numbers for {', '.join(REFERENCE_FIELDS)}, flags, offset and size"
+            )
     for entry in tables.imports:
         if not all(isinstance(entry.get(field), str) for field in ("class_package", "class", "name")):
             raise EncodeError("an import needs text for class_package, class and name")

@@ -6,10 +6,14 @@ from functools import cached_property
 
 from archives.containers.base import span_of
 from archives.containers.city_hash import name_id
-from archives.errors import DecodeError, quote
+from archives.errors import DecodeError, EncodeError, quote
 from archives.versions import ENGINES, Versions
+from structops.packages.import_classes import Remarks
+from structops.packages.lineage import NATIVE
 from structops.packages.linker.reader import Linker
+from structops.packages.linker.rearranging import Arrangement
 from structops.packages.linker.relocation import PointerFinder
+from structops.packages.linker.sections import Resource
 from structops.packages.linker.summary import NEWEST_UE5
 from structops.packages.linker.tables import CORE, Tables
 from structops.packages.linker.writer import Body, Files
@@ -19,6 +23,7 @@ from structops.packages.zen.header import DEPENDENCIES, LAYOUTS, NULL, ZenHeader
 from structops.packages.zen.imports import UNKNOWN, ImportNames, import_entries, imported_packages, public_hash
 from structops.packages.zen.linker import Context, ZenFiles, ZenLinker, ZenPointers, zen_linker
 from structops.packages.zen.names import StoredName
+from structops.packages.zen.rearranging import dependencies_of, rearrange_zen
 from structops.packages.zen.script_objects import script_index
 from structops.packages.zen.store import PackageStore
 from structops.packages.zen.writer import assemble_zen
@@ -31,8 +36,23 @@ _NOT_INLINE = 0x101
 class ZenState(PackageState):
     linker: ZenLinker
 
-    def _assembled(self, tables: Tables, bodies: Sequence[Body], names_used: int) -> Files:
-        return assemble_zen(self.linker, tables, bodies)
+    def _assembled(self, tables: Tables, bodies: Sequence[Body], names_used: int) -> tuple[Files, Remarks]:
+        return assemble_zen(self.linker, tables, bodies), Remarks([], [])
+
+    def _rearrange(self, change: Arrangement) -> None:
+        rearrange_zen(self.linker, change)
+
+    def check_addition(self, cls: str) -> None:
+        if self.linker.header.layout < DEPENDENCIES and not cls.startswith(NATIVE):
+            hint = "clone an export of that class instead"
+            raise EncodeError("before UE 5.3, a new export in a Zen package must be of a C++ class", hint=hint)
+
+    @cached_property
+    def listed_references(self) -> list[set[int]] | None:
+        return [set[int]().union(*lists) for lists in dependencies_of(self.linker.header)] or None
+
+    def resources(self) -> list[Resource]:
+        return [Resource(row.offset, row.size, 0, row.flags) for row in self.linker.header.bulk]
 
     def _linked(self, files: Files) -> tuple[Linker, bytes]:
         context = files.context if isinstance(files, ZenFiles) else self.linker.context

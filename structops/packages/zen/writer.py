@@ -13,7 +13,7 @@ from archives.names import join_object_path, split_name
 from structops.packages.lineage import NATIVE
 from structops.packages.linker.relocation import inline_resources
 from structops.packages.linker.tables import Tables
-from structops.packages.linker.writer import Body, shift
+from structops.packages.linker.writer import Body
 from structops.packages.zen.dependencies import add_dependencies
 from structops.packages.zen.header import (
     DEPENDENCIES,
@@ -40,11 +40,12 @@ def assemble_zen(linker: ZenLinker, tables: Tables, bodies: Sequence[Body]) -> Z
     old, header = linker.header, dataclasses.replace(linker.header)
     growth = [len(body.head) + len(body.tail) - row.size for body, row in zip(bodies, old.exports, strict=True)]
     imports = _Imports(header, linker.context.packages, tables)
-    _write_exports(header, tables, imports.indices)
+    _write_exports(header, tables, imports.indices, linker.is_rearranged)
     tails = _place_bodies(linker, header, bodies, growth)
     add_dependencies(header, tables, imports.indices, [body.new_references for body in bodies])
     # Those that were added only to complete a path are left out, unless something now needs them.
     needed = [-one for body in bodies for one in body.new_references]
+    needed += [-one for one in header.dependencies] if linker.is_rearranged else []
     count = max([len(old.imports), *needed, len(tables.imports) * (len(tables.imports) > len(linker.context.imports))])
     header.imports = imports.indices[:count]
     stored = {name.text: name for name in old.names}
@@ -127,17 +128,20 @@ class _Imports:
         ]
 
 
-def _write_exports(header: ZenHeader, tables: Tables, imports: Sequence[int]) -> None:
+def _write_exports(header: ZenHeader, tables: Tables, imports: Sequence[int], is_rearranged: bool) -> None:
     def index(reference: int) -> int:
         return reference - 1 if reference > 0 else imports[-reference - 1] if reference else NULL
 
-    rows = []
+    rows, package = [], header.text(*header.source_name)
+    if is_renamed := tables.package_name != header.text(*header.name) and bool(tables.package_name):
+        header.name = header.source_name = tables.names.add(package := tables.package_name)
     for at, (row, entry) in enumerate(zip(header.exports, tables.exports, strict=True)):
         name, number = tables.names.stored(entry["name"])
         outer, cls, parent, template = (index(entry[field]) for field in ("outer", "class", "super", "template"))
         row = row._replace(name=name, number=number, outer=outer, cls=cls, super=parent, template=template)
-        if row.public_hash not in (0, NULL) and (names := tables.outer_names(at + 1)[1:]) != header.outer_names(at):
-            row = row._replace(public_hash=public_hash(header.layout, [header.text(*header.source_name), *names]))
+        names = tables.outer_names(at + 1)[1:]
+        if row.public_hash not in (0, NULL) and (is_renamed or is_rearranged or names != header.outer_names(at)):
+            row = row._replace(public_hash=public_hash(header.layout, [package, *names]))
         rows.append(row._replace(flags=entry["flags"]))
     header.exports = rows
 
@@ -158,10 +162,7 @@ def _place_bodies(linker: ZenLinker, header: ZenHeader, bodies: Sequence[Body], 
         raise EncodeError(f"this edit would move bulk data that cannot be found: {error.cause}") from None
     for at in sorted(range(len(rows)), key=lambda at: rows[at][:2]):
         moves = {"tail in file": moved + growth[at], "tail in export": growth[at], "bulk data": 0}
-        tail = bytearray(tails[at])
-        for place, layout, target in finder.pointers_in(entries[at], tails[at]) if any(moves.values()) else ():
-            shift(tail, place, layout, moves[target])
-        tails[at] = bytes(tail)
+        tails[at] = bodies[at].moved_tail(finder, entries[at], moves)
         rows[at] = rows[at]._replace(offset=rows[at].offset + moved, size=rows[at].size + growth[at])
         moved += growth[at]
     grown = (

@@ -51,6 +51,8 @@ class ReferenceKind(Kind[Any]):
     def write(self, ar: Writer, value: Any) -> None:
         target, link = self.referent(value), session_of(ar).link
         is_object = target is not None and not isinstance(target, External)
+        if isinstance(target, External) and ar.versions.policies and self.cls.__schema__.path_is_given:
+            ar.versions.policies.declared_classes[target.path] = self.cls.__schema__.path
         ar.reference(link(target, self._weak) if link and is_object else self._path_of(target))
 
     def net(self, ar: BitArchive, value: Any) -> Any:

@@ -97,7 +97,15 @@ class Differ:
             raise SchemaError("these are different kinds of file or of value, which cannot be compared")
         self._depth = len(parse_path(old.steps))
         self._filters = Filters(self._old), Filters(self._new)
-        return [found for found in self._values(old, new, (old.steps,)) if not self._is_ignored(found)]
+        changes = [*self._values(old, new, (old.steps,)), *(() if old.steps else self._tables())]
+        return [found for found in changes if not self._is_ignored(found)]
+
+    def _tables(self) -> Iterator[RawChange]:
+        for ours, theirs in zip(self._old.tables(), self._new.tables(), strict=False):
+            in_new = {node.steps: node for node in theirs.children() or ()}
+            for old in ours.children() or ():
+                if (new := in_new.get(old.steps)) and new.value != old.value:
+                    yield RawChange(old, new, ("", ours.steps, old.steps.removeprefix(ours.steps)))
 
     def unused(self) -> list[str]:
         """The patterns that have had no say in the result."""

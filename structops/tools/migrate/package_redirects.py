@@ -1,7 +1,7 @@
 """Applying redirects to a package with no declarations: to its imports, its tags, its enum entries and its paths."""
 
 from structops.core.bag import Bag, shape_of
-from structops.packages.linker.soft_packages import rename_soft_packages
+from structops.packages.linker.sections import rename_soft_packages
 from structops.packages.state import ExportState, PackageState
 from structops.packages.unversioned.mappings import MappedTypes
 from structops.redirects import FullName, Redirects, What

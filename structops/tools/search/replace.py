@@ -1,12 +1,14 @@
 """Replacing a GUID, a name or a string in a file in memory, or in files and folders, all together or not at all."""
 
+import contextlib
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from archives.errors import SchemaError, quote
+from archives.containers.address import split_address
+from archives.errors import Error, SchemaError, quote
 from archives.guid import Guid
 from archives.io.file_types import NotASaveError
 from archives.io.files import OWN_FILES, FilePath, naming
@@ -20,10 +22,14 @@ from structops.documents.read_only import refuse_read_only
 from structops.packages.linker.files import uexp_beside
 from structops.packages.linker.summary import PACKAGE_SUFFIXES
 from structops.tools.edit import edit_after_dry_run
+from structops.tools.folders import Listing
 from structops.tools.search.byte_patterns import as_guid
 from structops.tools.search.find import Match
 from structops.tools.search.replace_values import ByteTarget, ValueReplacer
 from structops.tools.search.replacers import Replacer, replacer_for
+
+if TYPE_CHECKING:
+    from archives.containers.mod import Mod
 
 _MEANT_TO_BE_READ = (".sav", *PACKAGE_SUFFIXES)
 _NOT_IN_NAMES = re.compile(r'[\0-\x1f/\\:*?"<>|]')
@@ -146,6 +152,44 @@ class ReplaceJob:
             for old, new in () if dry_run else self.renamed.items():
                 transaction.stage_rename(old, new.name)
             self.backups = transaction.commit()
+
+    def in_containers(
+        self,
+        paths: Sequence[str],
+        open_file: Callable[[str], tuple[Document, Node]],
+        stem: str | None,
+        *,
+        backup: bool,
+        advance: Callable[[int, int], None],
+    ) -> "Mod | None":
+        """What changes goes into the mod `stem`, which is returned if anything did. With none, it is a dry run."""
+        from structops.documents import mods
+
+        if self.rename_files:
+            raise SchemaError("a mod cannot rename the game's files", hint="`structops duplicate` copies a package")
+        listing, mod = Listing(paths), None
+        if listing.errors:
+            raise Error(listing.errors[0])
+        files = [one for one in listing.files if split_address(one.name) or not one.below]
+        if len({mods.address_for_mod(one.name)[0] for one in files}) > 1:
+            raise SchemaError("a mod is for one game", hint="name the folder that holds all of its containers")
+        with mods.changing_mod(stem) if stem else contextlib.nullcontext():
+            for count, file in enumerate(files):
+                advance(count, len(files))
+                if file.is_surely_foreign():
+                    self.skipped.append(file.name)
+                    continue
+                with naming(file.name):
+                    document, node = open_file(file.name)
+                    refuse_read_only(document)
+                    done = ValueReplacer(self._replacer, self._targets).run(document, node)
+                self.files[file.name] = done
+                if done.changed and stem:
+                    mods.add_document(mod := mod or mods.mod_for(stem, file.name), file.name, document)
+            self._check_targets()
+            if mod:
+                mod.write(backup=backup)
+        return mod
 
     def _plan_renames(self, files: Iterable[Path]) -> None:
         for path in files:
