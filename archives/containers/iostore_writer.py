@@ -94,7 +94,7 @@ def perfect_hash(ids: Sequence[bytes]) -> tuple[list[int], list[int]]:
         elif bucket:
             for seed in itertools.islice(_primes(), 1000):
                 placed = {_hash(ids[at], seed) % len(ids): at for at in bucket}
-                if len(placed) == len(bucket) and not placed.keys() & slots:
+                if len(placed) == len(bucket) and slots.keys().isdisjoint(placed):
                     break
             else:
                 return [], list(range(len(ids)))

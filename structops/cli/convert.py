@@ -105,7 +105,7 @@ def _reports(run: Run, options: OpenOptions) -> Iterator[_Report]:
     for file, (result, error, _) in run.outcomes(_verified):
         yield result or ({"file": display_name(file.name), "identical": False, "error": error}, [])
     for container in run.listing.containers:
-        from structops.cli.containers import container_verified
+        from structops.cli.packages.containers import container_verified
 
         yield container_verified(container, options)
 

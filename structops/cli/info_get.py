@@ -54,7 +54,7 @@ def info(file: tuple[str, ...], as_json: bool, jobs: int | None, options: OpenOp
                 say(line)
             is_first = False
     for container in containers:
-        from structops.cli.containers import container_info
+        from structops.cli.packages.containers import container_info
 
         if not (as_json or is_first):
             say("")

@@ -31,6 +31,7 @@ from structops.documents.base import (
 from structops.packages.enum_entries import warn_of_unchecked_entries
 from structops.packages.export import Export
 from structops.packages.export_body import ExportBody, class_bytes
+from structops.packages.export_state import ExportState
 from structops.packages.json_format import package_from_json, package_to_json
 from structops.packages.linker.files import uexp_beside
 from structops.packages.linker.summary import MAGIC, is_package
@@ -38,7 +39,7 @@ from structops.packages.linker.validate import HASH_FAULT
 from structops.packages.linker.writer import Files
 from structops.packages.package import PackageFile, open_package, package_at, share_origin
 from structops.packages.path_kinds import IMPORTS, PackageKind
-from structops.packages.state import ExportState, state_of
+from structops.packages.state import state_of
 
 _MORE_THAN_A_TRAILER = 64
 # Sections of a package's header that are rewritten when its values change.

@@ -24,7 +24,8 @@ from structops.packages.linker.tables import Tables
 from structops.packages.linker.writer import Body
 
 if TYPE_CHECKING:
-    from structops.packages.state import ExportState, PackageState
+    from structops.packages.export_state import ExportState
+    from structops.packages.state import PackageState
 
 # A tag is named after the property that it copies, but for these.
 _PROPERTY_OF_TAG = {"RowStructure": "RowStruct"}

@@ -11,7 +11,7 @@ from structops.core.paths import parse_path
 from structops.kinds.maps import Map
 from structops.packages import typed
 from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS
-from structops.packages.state import ExportState, ListedExport
+from structops.packages.export_state import ExportState, ListedExport
 from structops.packages.struct_fields import StructMember
 from structops.redirects import Redirects
 from structops.reflection.session import Change

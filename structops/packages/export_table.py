@@ -15,9 +15,10 @@ from archives.memory import Reader
 from archives.names import join_object_path
 from structops.kinds.references import PathKind, SoftObjectKind
 from structops.packages.export_body import NO_GUID, ExportBody, class_bytes, data_bag, empty_bag
+from structops.packages.export_state import ExportState
 from structops.packages.linker.summary import REFERENCE_FIELDS, Entry
 from structops.packages.linker.tables import CORE
-from structops.packages.state import ExportState, PackageState
+from structops.packages.state import PackageState
 
 # EObjectFlags.
 _PUBLIC, _STANDALONE, _TRANSACTIONAL = 1, 2, 8

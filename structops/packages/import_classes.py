@@ -15,7 +15,8 @@ from structops.packages.linker.tables import CORE, Tables
 from structops.reflection.engine_types import engine_type
 
 if TYPE_CHECKING:
-    from structops.packages.state import ExportState, PackageState
+    from structops.packages.export_state import ExportState
+    from structops.packages.state import PackageState
 
 _KEY_OR_INDEX = re.compile(r'\[("(?:[^"\\]|\\.)*"|[^\]]*)\]')
 _CLASS_OF_SORT = {"class": "Class", "struct": "ScriptStruct", "native": "ScriptStruct"}

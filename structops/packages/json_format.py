@@ -13,13 +13,14 @@ from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput, TypeTable, load_table
 from structops.packages.enum_entries import warn_of_unchecked_entries
 from structops.packages.export_body import ExportBody, data_bag, empty_bag
+from structops.packages.export_state import ExportState
 from structops.packages.linker.name_map import NameMap, name_hashes
 from structops.packages.linker.reader import Linker
 from structops.packages.linker.summary import Entry
 from structops.packages.linker.tables import Tables
 from structops.packages.linker.writer import check_entries
 from structops.packages.package import PackageFile, open_package
-from structops.packages.state import ExportState, PackageState, state_of
+from structops.packages.state import PackageState, state_of
 from structops.packages.unversioned.mappings import MappedProperty, MappedStruct, Mappings
 from structops.packages.zen.linker import Context, ZenLinker, linker_from_json
 from structops.packages.zen.state import ZenState

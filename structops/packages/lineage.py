@@ -11,7 +11,8 @@ from structops.redirects import FullName, Redirects
 from structops.reflection.engine_types import engine_type
 
 if TYPE_CHECKING:
-    from structops.packages.state import ExportState, PackageState
+    from structops.packages.export_state import ExportState
+    from structops.packages.state import PackageState
     from structops.reflection.schema import Schema
 
 NATIVE = "/Script/"

@@ -21,13 +21,14 @@ from structops.core.path_access import PathAccess
 from structops.core.type_name import TypeName
 from structops.packages.export import Export, renumber
 from structops.packages.export_body import ExportBody
+from structops.packages.export_state import ExportState
 from structops.packages.export_table import add_export, clone_export, remove_export
 from structops.packages.linker.files import origin_of_pair, read_pair, replace_pair
 from structops.packages.linker.reader import read_linker
 from structops.packages.linker.summary import MAGIC
 from structops.packages.linker.writer import Files, noting_hash
 from structops.packages.path_kinds import PackageKind
-from structops.packages.state import ExportState, PackageState, state_of
+from structops.packages.state import PackageState, state_of
 from structops.packages.unversioned.mappings import Mappings
 from structops.packages.unversioned.usmap import read_usmap
 

@@ -19,8 +19,9 @@ from structops.core.tags.writer import write_tagged
 from structops.kinds.keyed_base import kind_of_keyed
 from structops.migrations.steps import has_steps
 from structops.packages.export_body import ROWS
+from structops.packages.export_state import ExportState
 from structops.packages.lineage import Lineage
-from structops.packages.state import ExportState, PackageState
+from structops.packages.state import PackageState
 from structops.redirects import Redirects
 from structops.reflection.schema import Schema, schemas
 from structops.reflection.session import Change, Session

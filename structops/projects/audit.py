@@ -10,7 +10,8 @@ from structops.core.node import Node
 from structops.core.tagged_struct import kind_of_bag
 from structops.documents.base import counted
 from structops.packages.export_body import ExportBody
-from structops.packages.state import ExportState, PackageState, state_of
+from structops.packages.export_state import ExportState
+from structops.packages.state import PackageState, state_of
 from structops.projects.needed_redirects import NeededRedirects
 from structops.projects.project import ProjectState
 from structops.projects.references import References

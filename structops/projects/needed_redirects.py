@@ -14,8 +14,9 @@ from structops.core.bag import Bag, shape_of
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.packages.export_body import ExportBody
+from structops.packages.export_state import ExportState
 from structops.packages.lineage import Lineage
-from structops.packages.state import ExportState, PackageState
+from structops.packages.state import PackageState
 from structops.redirects import FullName, Redirects
 from structops.reflection.engine_types import engine_type
 from structops.reflection.schema import Schema

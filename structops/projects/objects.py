@@ -12,8 +12,9 @@ from structops.core.bag import Bag, make_bag, shape_of, tagged_values
 from structops.core.port_flags import STRICT
 from structops.core.shape import Shape
 from structops.packages import typed
+from structops.packages.export_state import ExportState
 from structops.packages.lineage import NATIVE, Lineage, is_called
-from structops.packages.state import ExportState, PackageState
+from structops.packages.state import PackageState
 from structops.projects.lazy import load_now, unloaded
 from structops.redirects import Redirects
 from structops.reflection.heap import Heap, identity_of

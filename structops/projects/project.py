@@ -11,11 +11,12 @@ from structops.config.core_redirects import read_redirects
 from structops.core.paths import PathError
 from structops.packages.export import Export
 from structops.packages.export_body import ExportBody
+from structops.packages.export_state import ExportState
 from structops.packages.lineage import Lineage
 from structops.packages.linker.reader import read_tables
 from structops.packages.linker.writer import Files
 from structops.packages.package import MappingsSource, PackageFile, as_mappings, read_package
-from structops.packages.state import ExportState, PackageState, state_of
+from structops.packages.state import PackageState, state_of
 from structops.projects.declarations import Declarations, Types, declarations_of_headers, named_declarations
 from structops.projects.layout import Layout
 from structops.projects.objects import Objects

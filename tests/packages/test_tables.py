@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import structops as so
-from structops.cli.tables import export_table
+from structops.cli.packages.tables import export_table
 from tests.cli.test_verbs import run
 from tests.corpus import EXPECTED_OF_PACKAGES, needs_corpus, real_package
 from tests.gvas import counted, pack

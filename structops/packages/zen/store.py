@@ -48,11 +48,13 @@ class PackageStore:
 
     @functools.cached_property
     def rest_of_game(self) -> Mount | None:
-        """Where one container was named: the Paks folder that it is in."""
+        """Where one container was named: the other IoStore containers of the Paks folder that it is in."""
         with contextlib.suppress(Error, OSError):
             if self._global and self._global not in self.game.containers:
                 folder = os.path.dirname(self._global.file)
-                return mount_files(folder, containers_in(folder), self.game.keys)
+                own = {os.path.realpath(one.file) for one in self.game.containers}
+                tocs = (file for file in containers_in(folder) if file.lower().endswith(".utoc"))
+                return mount_files(folder, [file for file in tocs if os.path.realpath(file) not in own], self.game.keys)
         return None
 
     def _containers(self) -> Iterator[IoStore]:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archives.errors import Error
+from structops.packages.export_state import ExportState
 from structops.packages.linker.files import read_pair
 from structops.packages.linker.reader import read_tables
 from structops.packages.linker.summary import is_package
 from structops.packages.package import open_package
-from structops.packages.state import ExportState, PackageState, state_of
+from structops.packages.state import PackageState, state_of
 from structops.packages.unversioned.mappings import MappedTypes
 from structops.redirects import FullName, Redirects
 from structops.reflection.schema import Schema

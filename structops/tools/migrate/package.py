@@ -28,8 +28,9 @@ from structops.kinds.optional import OptionalKind
 from structops.kinds.structs import native_for
 from structops.packages import typed
 from structops.packages.export_body import DEFAULTS, ROWS, ExportBody, data_bag, rows_type, struct_named
+from structops.packages.export_state import ExportState
 from structops.packages.package import PackageFile
-from structops.packages.state import ExportState, PackageState, state_of
+from structops.packages.state import PackageState, state_of
 from structops.packages.unversioned.mappings import Mappings, types_of
 from structops.redirects import FullName, Redirects
 from structops.reflection.fields import As, prop

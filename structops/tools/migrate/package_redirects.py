@@ -1,8 +1,9 @@
 """Applying redirects to a package with no declarations: to its imports, its tags, its enum entries and its paths."""
 
 from structops.core.bag import Bag, shape_of
+from structops.packages.export_state import ExportState
 from structops.packages.linker.sections import rename_soft_packages
-from structops.packages.state import ExportState, PackageState
+from structops.packages.state import PackageState
 from structops.packages.unversioned.mappings import MappedTypes
 from structops.redirects import FullName, Redirects, What
 from structops.reflection.schema import Schema
