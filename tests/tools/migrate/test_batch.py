@@ -111,7 +111,7 @@ def test_a_killed_run_leaves_every_file_whole_and_the_next_finishes(count):
     assert all(midway[name] in (before[name], expected[name]) for name in before)
     assert 0 < sum(midway[name] == expected[name] for name in before) < count
     run(f"migrate saves --to {TO} --jobs 2")
-    finished = {name: data for name, data in contents("saves").items() if not name.endswith(".tmp")}
+    finished = {name: data for name, data in contents("saves").items() if not name.startswith(".structops-")}
     assert finished == expected | {f"{name}.bak": data for name, data in before.items()}
 
 
