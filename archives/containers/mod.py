@@ -81,7 +81,7 @@ class Mod:
         if not old or any(map(_has_mark, old)):
             return
         homes = [self._game.name, *(os.path.dirname(one.container.file) for one in self._replaced)]
-        is_among_the_games = os.path.realpath(self._pak.parent) in map(os.path.realpath, homes)
+        is_among_the_games = any(self._pak.resolve().is_relative_to(Path(home).resolve()) for home in homes)
         if is_among_the_games or any(one.is_encrypted or isinstance(one, IoStore) for one in old):
             cause = f"{old[0].file} is not a mod that structops has written, and may be the game's own"
             raise Error(cause, hint="choose another name")

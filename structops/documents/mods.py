@@ -14,7 +14,7 @@ from archives.io.files import FilePath, naming
 from archives.io.locks import locked
 from structops.documents.base import Document
 from structops.documents.package import PackageDocument
-from structops.packages.contained import add_package
+from structops.packages.mod_entries import add_package
 from structops.packages.state import state_of
 
 

@@ -84,7 +84,7 @@ class PackageDocument(Document):
     def info(self) -> list[InfoLine]:
         package, linker, versions = self.file, self._state.linker, self._state.versions
         form = "cooked package, " if package.is_cooked else "editor package, "
-        is_zen = not linker.sections
+        is_zen = self._state.is_zen
         form = "Zen package (IoStore), " if is_zen else form
         form += "tagged" if linker.is_tagged else "unversioned"
         flags = {

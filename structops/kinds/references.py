@@ -69,8 +69,12 @@ class ObjectKind(
 
     def assign(self, old: str, new: Any) -> str:
         path = self.check(new)
-        if self.site.catalog.versions.policies and path != old:
+        if (policies := self.site.catalog.versions.policies) and path != old:
             refuse_package(path)
+            # The class corrects an import that is there already. A new one keeps it until the package is written.
+            if (found := _CLASS_AND_PATH.fullmatch(path)) and path[0] == "/" and policies.tables.find_object(found[1]):
+                policies.tables.add_object(path)
+                return found[1]
         return path
 
     def read(self, ar: Reader) -> str:

@@ -16,7 +16,7 @@ from structops.core.bag import tagged_values
 from structops.core.node import Node
 from structops.core.port_flags import PortFlags
 from structops.kinds.references import ObjectKind, PathKind, SoftObjectKind
-from structops.packages.export_body import ExportBody
+from structops.packages.export_body import ExportBody, nodes_of
 from structops.packages.lineage import NATIVE
 from structops.packages.linker.reader import Linker
 from structops.packages.linker.sections import Asset, asset_registry, depends_map, set_soft_packages, soft_packages
@@ -53,8 +53,9 @@ def follow_values(
 
 
 def _soft_paths(body: object) -> set[str]:
-    nodes = body.walk() if isinstance(body, ExportBody) else ()
-    return {node.value for node in nodes if isinstance(node.kind, SoftObjectKind) and isinstance(node.value, str)}
+    return {
+        node.value for node in nodes_of(body) if isinstance(node.kind, SoftObjectKind) and isinstance(node.value, str)
+    }
 
 
 def _package_of(path: str) -> str:
@@ -64,6 +65,7 @@ def _package_of(path: str) -> str:
 def _follow_soft_paths(package: PackageState, linker: Linker, tables: Tables, changed: Iterable[ExportState]) -> None:
     now = {path for export in changed for path in _soft_paths(export.decoded)}
     before = {path for export in changed for path in _soft_paths(export.as_read)}
+    before |= {path for body in package.removed for path in _soft_paths(body)}
     if not package.data:  # It was built from JSON, so only its tables show what it had.
         old = package.tables
         before = {one for one in now if old.names.find(_package_of(one)) or old.names.find(one.partition(":")[0])}

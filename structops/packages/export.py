@@ -12,6 +12,8 @@ from structops.kinds.maps import Map
 from structops.packages import typed
 from structops.packages.export_body import DEFAULTS, ENTRIES, ROWS
 from structops.packages.export_state import ExportState, ListedExport
+from structops.packages.linker.tables import Tables
+from structops.packages.state import state_of
 from structops.packages.struct_fields import StructMember
 from structops.redirects import Redirects
 from structops.reflection.session import Change
@@ -22,18 +24,20 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def renumber(export: Export) -> None:
-    """After the export table has changed."""
-    state = export._state  # noqa: SLF001
-    ListedExport.__init__(export, state._tables, state.index)  # noqa: SLF001
-
-
 class Export(ListedExport):
     """An object in a package. `export["Name"]` is `export.properties["Name"]`."""
 
     def __init__(self, package: PackageFile, state: ExportState) -> None:
-        super().__init__(state.package.tables, state.index)
         self._package, self._state = package, state
+
+    @property
+    def _tables(self) -> Tables:
+        return self._state.package.tables
+
+    @property
+    def index(self) -> int:
+        """Its position in the export table."""
+        return self._state.index
 
     @property
     def properties(self) -> Bag:
@@ -69,7 +73,7 @@ class Export(ListedExport):
     @property
     def archetype(self) -> Export | None:
         """The export that it is a delta against, if that is in this package."""
-        found = self._state.archetype
+        found = self._state.archetype if self._state.package is state_of(self._package) else None
         return None if found is None else self._package.exports[found.index]
 
     def resolve(self, path: str) -> Any:

@@ -92,6 +92,11 @@ class ExportBody:
             raise EncodeError(cause, hint="remove the rows first").within(".RowStruct")
 
 
+def nodes_of(body: object) -> Iterator[Node]:
+    """None, if it is not an export that was decoded."""
+    return body.walk() if isinstance(body, ExportBody) else iter(())
+
+
 def empty_bag(catalog: Catalog, label: str) -> Bag:
     return make_bag(Shape(catalog.layout(label), ()), [])
 

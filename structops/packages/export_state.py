@@ -28,8 +28,14 @@ _CLASS_DEFAULT = 0x10
 class ListedExport:
     """What the export table says of an object, which needs no decoding."""
 
-    def __init__(self, tables: Tables, index: int) -> None:
-        self._tables, self.index = tables, index
+    @property
+    def _tables(self) -> Tables:
+        raise NotImplementedError
+
+    @property
+    def index(self) -> int:
+        """Its position in the export table."""
+        raise NotImplementedError
 
     @property
     def name(self) -> str:
@@ -59,14 +65,19 @@ class ListedExport:
 
 
 class ExportState(ListedExport):
+    index = 0
+
     def __init__(self, package: PackageState, index: int, raw: memoryview) -> None:
-        super().__init__(package.tables, index)
-        self.package, self.raw = package, raw
+        self.package, self.index, self.raw = package, index, raw
         self.decoded: ExportBody | DecodeError | None = None
         # The objects that its properties referred to when they were read.
         self.references: set[int] = set()
         # Whether it has been added since the package was read.
         self.is_new = False
+
+    @property
+    def _tables(self) -> Tables:
+        return self.package.tables
 
     @property
     def archetype(self) -> ExportState | None:

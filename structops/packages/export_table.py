@@ -8,13 +8,13 @@ import contextlib
 import re
 import struct
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from archives.errors import DecodeError, EncodeError, quote, within
 from archives.memory import Reader
 from archives.names import join_object_path
 from structops.kinds.references import PathKind, SoftObjectKind
-from structops.packages.export_body import NO_GUID, ExportBody, class_bytes, data_bag, empty_bag
+from structops.packages.export_body import NO_GUID, ExportBody, class_bytes, data_bag, empty_bag, nodes_of
 from structops.packages.export_state import ExportState
 from structops.packages.linker.summary import REFERENCE_FIELDS, Entry
 from structops.packages.linker.tables import CORE
@@ -24,8 +24,9 @@ from structops.packages.state import PackageState
 _PUBLIC, _STANDALONE, _TRANSACTIONAL = 1, 2, 8
 _NAME = re.compile(r"""[^\s"',/.:|&!~@#(){}\[\]=;^%$`\\]+""")
 _CLASS_PATH = re.compile(r"/[^\s.:']+\.[^\s.:']+")
+# Up to this many numbers, a search for each is quicker than one pass over the bytes.
+_FEW = 16
 _TYPES = ("Class", "Function", "Struct", "Enum")
-_NOT_INLINE = 0x101
 
 
 def check_name(name: str) -> None:
@@ -37,7 +38,8 @@ def add_export(package: PackageState, name: str, cls: str, outer: ExportState | 
     """An object with no values of its own."""
     _check_new(package, outer.index + 1 if outer else 0, name)
     tables, is_cooked = package.tables, package.linker.is_cooked
-    if not (number := tables.find_object(cls)) and not _CLASS_PATH.fullmatch(cls):
+    number = tables.find_object(cls)
+    if not (tables.class_of(number).endswith("Class") if number else _CLASS_PATH.fullmatch(cls)):
         raise EncodeError(f"{quote(cls)} is not a class", hint="give its path, such as /Script/Engine.SceneComponent")
     class_name = tables.name_of(number) if number else cls.rpartition(".")[2]
     if package.untagged and not package.untagged.mappings.has(class_name):
@@ -77,7 +79,7 @@ def _tail_of_class(package: PackageState, cls: int | None) -> bytes:
 
 
 def clone_export(package: PackageState, source: ExportState, name: str) -> ExportState:
-    """With the objects inside it. What referred to one of them refers, in the clone, to its clone."""
+    """With the objects inside it. A hard reference to one of them refers, in the clone, to its clone."""
     _check_new(package, source.entry["outer"], name)
     group, count = _with_inner(package, source), len(package.exports)
     if source.is_class_default or any(one.class_name.endswith(_TYPES) for one in group):
@@ -85,7 +87,9 @@ def clone_export(package: PackageState, source: ExportState, name: str) -> Expor
     _refuse_bulk_data(package, group)
     clones = {one.index + 1: count + at for at, one in enumerate(group, 1)}
     bodies = [_in_memory(package, one) for one in group]
-    hidden = [one.name for one in group if _hidden_references(package, one, clones.keys() - {one.index + 1})]
+    hidden = [
+        one.name for one in group if _hidden_references(package, one, set(clones)) or _soft_references(one, group)
+    ]
     package.rearrange([*range(count), *(one.index for one in group)], clones)
     clone = package.exports[clones[source.index + 1] - 1]
     clone.entry.update({"name": name, "flags": source.entry["flags"] & ~_STANDALONE})
@@ -102,9 +106,20 @@ def clone_export(package: PackageState, source: ExportState, name: str) -> Expor
     finally:
         paths |= originals
     if hidden:
-        cause = f"the undecoded bytes of {hidden[0]} are copied as they are"
+        cause = f"the undecoded bytes and the soft paths of {hidden[0]} are copied as they are"
         warnings.warn(f"{cause}, so in the clone they may still refer to the original's objects", stacklevel=3)
     return clone
+
+
+def _soft_references(export: ExportState, targets: Sequence[ExportState]) -> bool:
+    paths = {_below_package(one.path) for one in targets}
+    soft = (node.value for node in nodes_of(export.try_decoding()) if isinstance(node.kind, SoftObjectKind))
+    return any(isinstance(path, str) and _below_package(path) in paths for path in soft)
+
+
+def _below_package(path: str) -> str:
+    """Before 5.1 an export's path lacks the package, and a soft path has it."""
+    return (path.partition(".")[2] if path.startswith("/") else path).lower()
 
 
 def _in_memory(package: PackageState, export: ExportState) -> tuple[bytes, int]:
@@ -119,7 +134,7 @@ def remove_export(package: PackageState, export: ExportState) -> None:
     """With the objects inside it."""
     if export is package.export():
         raise EncodeError(f"{export.name} is the package's main export, which cannot be removed")
-    group, written = _with_inner(package, export), package.as_written()
+    group, written = _with_inner(package, export), package.reopened(package.to_files())
     _refuse_bulk_data(package, group)
     gone = {one.index + 1 for one in group}
     if any("#" in one.path for one in package.exports):
@@ -136,20 +151,21 @@ def remove_export(package: PackageState, export: ExportState) -> None:
         _ = one.try_decoding(), one.as_read
     names = [one.name for one in group if one is not export]
     package.rearrange(order, {})
+    for one in group:  # Whoever still holds it gets its old name, and an error for its values.
+        package.removed.append(one.as_read)
+        one.package, one.decoded = written, DecodeError("this export has been removed")
     if names:
         warnings.warn(f"the objects inside {export.name} are removed with it: {', '.join(names)}", stacklevel=3)
 
 
-def _refuse_references(package: PackageState, other: ExportState, gone: Collection[int], old: Collection[int]) -> None:
+def _refuse_references(package: PackageState, other: ExportState, gone: set[int], old: set[int]) -> None:
     """Undecoded bytes can refer only to those that are `old` enough to have been in the file."""
     tables, body = package.tables, other.try_decoding()
     paths = {tables.paths[number].lower(): number for number in gone}
-    nodes = body.walk() if isinstance(body, ExportBody) else ()
     found = []
-    for node in (one for one in nodes if isinstance(one.kind, PathKind) and isinstance(one.value, str)):
-        # Before 5.1 an export's path lacks the package, and a soft path has it.
+    for node in (one for one in nodes_of(body) if isinstance(one.kind, PathKind) and isinstance(one.value, str)):
         is_longer = isinstance(node.kind, SoftObjectKind) and not tables.package_name
-        found.append((node.steps, paths.get((node.value.partition(".")[2] if is_longer else node.value).lower(), 0)))
+        found.append((node.steps, paths.get(_below_package(node.value) if is_longer else node.value.lower(), 0)))
     found += [("", one) for one in (*(other.entry.get(key, 0) for key in REFERENCE_FIELDS), *other.references)]
     for steps, number in found:
         if number in gone:
@@ -174,14 +190,17 @@ def _order_without(package: PackageState, kept: list[ExportState], added: set[in
     raise EncodeError(f"{cause} may hold its old one", hint="an export that nothing refers to does no harm")
 
 
-def _hidden_references(package: PackageState, export: ExportState, numbers: Collection[int]) -> list[int]:
+def _hidden_references(package: PackageState, export: ExportState, numbers: set[int]) -> list[int]:
     pieces = [data for data in export.undecoded() if any(data)]
     if export.class_name == "MetaData" and len(pieces) == 1:
         with contextlib.suppress(DecodeError):
             return sorted(_described_objects(Reader(pieces[0])).intersection(numbers))
     if pieces and (listed := package.listed_references) is not None:
-        numbers = [one for one in numbers if one in listed[export.index] or one == export.index + 1]
-    return sorted(one for one in numbers if any(struct.pack("<i", one) in data for data in pieces))
+        numbers = numbers & (listed[export.index] | {export.index + 1})
+    if len(numbers) <= _FEW:
+        return sorted(one for one in numbers if any(struct.pack("<i", one) in data for data in pieces))
+    views = (memoryview(data)[start:] for data in pieces for start in range(4))
+    return sorted({one for view in views for one in numbers.intersection(view[: len(view) // 4 * 4].cast("i"))})
 
 
 def _described_objects(ar: Reader) -> set[int]:
@@ -219,9 +238,10 @@ def _with_inner(package: PackageState, export: ExportState) -> list[ExportState]
 
 def _refuse_bulk_data(package: PackageState, exports: Sequence[ExportState]) -> None:
     """A row in the table of bulk data belongs to one export, and other exports' bytes hold the rows' numbers."""
-    for index, (offset, size, outer, flags) in enumerate(package.resources()):
+    for index, resource in enumerate(package.resources()):
+        offset, size, outer, _ = resource
         for export in exports:
-            is_inline = size and not flags & _NOT_INLINE and export.raw[offset - 4 : offset] == struct.pack("<i", index)
+            is_inline = resource.is_inline and export.raw[offset - 4 : offset] == struct.pack("<i", index)
             body = export.try_decoding()
             may_hold = is_inline and (not isinstance(body, ExportBody) or class_bytes(body) >= size)
             if outer == export.index + 1 or (not outer and may_hold):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from archives.errors import DecodeError, quote
 from structops.kinds.references import ObjectKind
-from structops.packages.export_body import ExportBody
+from structops.packages.export_body import nodes_of
 from structops.packages.lineage import NATIVE, Lineage
 from structops.packages.linker.tables import CORE, Tables
 from structops.reflection.engine_types import engine_type
@@ -75,8 +75,7 @@ class _Places:
 
 
 def _references(body: object) -> list[tuple[str, str]]:
-    nodes = body.walk() if isinstance(body, ExportBody) else ()
-    paths = ((node.steps, node.value) for node in nodes if isinstance(node.kind, ObjectKind))
+    paths = ((node.steps, node.value) for node in nodes_of(body) if isinstance(node.kind, ObjectKind))
     return [(steps, path) for steps, path in paths if isinstance(path, str) and path != "None"]
 
 

@@ -19,7 +19,7 @@ from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.path_access import PathAccess
 from structops.core.type_name import TypeName
-from structops.packages.export import Export, renumber
+from structops.packages.export import Export
 from structops.packages.export_body import ExportBody
 from structops.packages.export_state import ExportState
 from structops.packages.export_table import add_export, clone_export, remove_export
@@ -98,8 +98,6 @@ class PackageFile(PathAccess):
 
     def _rearranged(self, wanted: ExportState) -> Export:
         known = {state_of(export): export for export in self.exports}
-        for export in self.exports:
-            renumber(export)
         self.exports = [known.get(one) or Export(self, one) for one in self._state.exports]
         return self.exports[wanted.index]
 
@@ -132,7 +130,14 @@ class PackageFile(PathAccess):
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._state
-        return _unpickled, (self.to_files(), state.linker.engine, state.mappings, state.file, self._origin)
+        return _unpickled, (
+            self.to_files(),
+            state.linker.engine,
+            state.mappings,
+            state.file,
+            self._origin,
+            self._bulk(),
+        )
 
     def __repr__(self) -> str:
         return f"<PackageFile {self.name or self._state.file or ''}: {len(self.exports)} exports>"
@@ -142,9 +147,14 @@ class PackageFile(PathAccess):
 
 
 def _unpickled(
-    files: Files, engine: str | None, mappings: Mappings | None, name: str | None, origin: Origin | None
+    files: Files,
+    engine: str | None,
+    mappings: Mappings | None,
+    name: str | None,
+    origin: Origin | None,
+    bulk: dict[str, bytes],
 ) -> PackageFile:
-    return PackageFile(state_of(open_package(files, engine, mappings, name)), origin)
+    return PackageFile(state_of(open_package(files, engine, mappings, name)), origin, bulk.copy)
 
 
 def share_origin(package: PackageFile, other: PackageFile) -> None:

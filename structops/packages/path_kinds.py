@@ -120,7 +120,7 @@ class ImportsKind(VirtualKind):
 
     def children(self, value: PackageFile) -> Iterator[Child]:
         kind = self.site.plain("StrProperty")
-        for one in value.imports if state_of(value).linker.sections else ():
+        for one in () if state_of(value).is_zen else value.imports:
             yield f"[{quote(one.path)}]", kind, one.class_path
 
     def child(self, value: PackageFile, step: Step) -> tuple[Kind[Any], Any]:
@@ -131,7 +131,7 @@ class ImportsKind(VirtualKind):
 
     def _index(self, package: PackageFile, step: Step) -> int:
         state = state_of(package)
-        if not state.linker.sections:
+        if state.is_zen:
             raise PathError("a Zen package does not store its imports' classes")
         if (index := state.tables.find_object(str(step)) or 0) >= 0:
             paths = (one.path for one in package.imports)

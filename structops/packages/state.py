@@ -19,7 +19,7 @@ from structops.core.paths import PathError
 from structops.core.tags.tag import Tag
 from structops.packages.editor_header import follow_values
 from structops.packages.export_body import ExportBody
-from structops.packages.export_state import ExportState, ListedExport
+from structops.packages.export_state import ExportState
 from structops.packages.import_classes import Remarks, settle_classes
 from structops.packages.lineage import Lineage
 from structops.packages.linker.policies import LastingPolicies, PackagePolicies
@@ -59,6 +59,8 @@ def state_of(public: PackageFile | Export) -> PackageState | ExportState:
 
 
 class PackageState:
+    is_zen = False
+
     def __init__(self, linker: Linker, data: bytes, mappings: Mappings | None, file: str | None = None) -> None:
         self.linker, self.data, self.file = linker, data, file
         self.tables, self.mappings = linker.tables, mappings
@@ -83,6 +85,8 @@ class PackageState:
         self.doubts: list[str] = []
         # What was guessed when it was last sealed.
         self.guesses: list[str] = []
+        # The exports that have been removed, as they were read.
+        self.removed: list[ExportBody | None] = []
         self._mapped_from: set[PackageState] = set()
         self.catalog.put_off(self)
 
@@ -143,7 +147,7 @@ class PackageState:
 
     def rearrange(self, rows: Sequence[int | Entry], clones: Mapping[int, int]) -> None:
         """See `Arrangement`. An export that stays is the same ExportState as before."""
-        change, old, former = Arrangement.of(rows, clones), self.exports, self.tables.copy()
+        change, old = Arrangement.of(rows, clones), self.exports
         self._rearrange(change)
         self.exports, known = [], set(old)
         for at, row in enumerate(rows):
@@ -151,8 +155,6 @@ class PackageState:
             self.exports.append(export := ExportState(self, at, source.raw) if change.is_clone(at) else source)
             export.is_new |= export not in known
             export.index, export.references = at, set(change.renumbered([*source.references], at))
-        for export in known.difference(self.exports):
-            ListedExport.__init__(export, former, export.index)
         self.tables.forget_paths(change.number)
         self.forget_paths()
 
@@ -167,7 +169,7 @@ class PackageState:
             one: body for one, body in zip(self.exports, bodies, strict=True) if body.head + body.tail != one.raw
         }
         linker, remarks = self.linker.copy(), settle_classes(self, tables, changed)
-        if changed and not linker.is_cooked:
+        if (changed or self.removed) and not linker.is_cooked:
             remarks.doubts.extend(follow_values(self, linker, tables, changed))
         # A count that a damaged file understates is put right only along with an edit.
         return assemble(linker, tables, bodies, names_used if changed else 0), remarks

@@ -15,6 +15,7 @@ from archives.io.files import naming
 from archives.names import split_name
 from structops.core.kind import Kind
 from structops.documents.package import PackageDocument
+from structops.packages.export_body import ExportBody
 from structops.packages.export_table import check_name
 from structops.packages.lineage import NATIVE
 from structops.packages.linker.sections import (
@@ -46,6 +47,8 @@ def duplicate(package: PackageFile, name: str) -> PackageFile:
         state.require_mappings()
         state.load()
         paths = _Paths(_name_of(state), name)
+        if name.lower() != paths.old.lower() and (state.tables.find_object(name) or 0) < 0:
+            raise EncodeError(f"the package imports {name}, so its copy cannot have that name")
         _rename_header(state, paths)
         document = PackageDocument(PackageFile(state))
         ValueReplacer(paths, ()).run(document, document.root())
@@ -137,7 +140,7 @@ def _rename_header(state: PackageState, paths: _Paths) -> None:
         if tables.names.text_of(entry["class_package"]).lower() == paths.old.lower():
             cls = paths.object(tables.names.text_of(entry["class"]))
             changes[-index] = changes.get(-index, {}) | {"class_package": paths.new, "class": cls}
-    tables.rename_imports(changes)
+    tables.rename_objects(changes)
     if tables.package_name:
         tables.package_name = linker.summary["package_name"] = paths.new
     state.forget_paths()
@@ -145,10 +148,16 @@ def _rename_header(state: PackageState, paths: _Paths) -> None:
     rename_soft_packages(linker, paths.renamed)
     rename_text_sites(linker, paths.renamed)
     rename_thumbnails(linker, paths.object)
+    main = state.export().decoded if state.exports else None
     with asset_registry(linker) as registry:
         for asset in registry.assets:
             asset.path = paths.renamed(paths.object(asset.path))
-            asset.tags = [(key, paths.names.get(text.lower()) or paths.renamed(text)) for key, text in asset.tags]
+            # A tag that copies a property stays as that does.
+            copied = main.properties if isinstance(main, ExportBody) else ()
+            asset.tags = [
+                (key, (key not in copied and paths.names.get(text.lower())) or paths.renamed(text))
+                for key, text in asset.tags
+            ]
     # The editor tells packages apart by these.
     for key in {"guid", "persistent_guid"} & linker.summary.keys():
         linker.summary[key] = uuid.uuid5(uuid.UUID(linker.summary[key]), paths.new).hex.upper()
@@ -160,16 +169,22 @@ def _forget_names(state: PackageState, paths: _Paths) -> list[str]:
     others = [*state.tables.paths.values(), *state.tables.soft_texts, *soft_packages(state.linker)]
     # With a number after it, the same entry is the name of another package.
     stems = {split_name(path.partition(".")[0])[0] for path in others if split_name(path.partition(".")[0])[1]}
-    assets = [form for text in names.texts if text.lower() in paths.names and (form := names.find(text))]
-    for index, text in enumerate(names.texts):
+    assets = [form.format(paths.old.rpartition("/")[2]) for form in _NAMED_AFTER]
+    forms = [form for name in assets for form in (names.find(name), names.shadowed.get(name)) if form]
+    # A name such as Gun_2 is stored as Gun, and a number that is not in the map.
+    numbered = {
+        form[0]: (text, form[1]) for text in (paths.old, f"{paths.old}.{assets[0]}") if (form := names.find(text))
+    }
+    for index, stem in enumerate(names.texts):
+        text, number = numbered.get(index, (stem, 0))
         if not text.startswith("/") or (new := paths.renamed(text)) == text:
             continue
-        stored = [struct.pack("<2i", index, 0)] * ("." in text and bool(split_name(new)[1]))
+        stored = [struct.pack("<2i", index, number)] * ("." in text and number != split_name(new)[1])
         if "." not in text and state.versions.soft_path_parts == 3 and not state.tables.soft_paths:
-            stored = [struct.pack("<4i", index, 0, *asset) for asset in assets]
+            stored = [struct.pack("<4i", index, number, *form) for form in forms]
         pairs = itertools.product(state.exports, stored)
         users = [export.name for export, form in pairs if any(form in data for data in export.undecoded())]
-        if not users and text not in stems:
+        if not users and stem not in stems and paths.renamed(stem) != stem:
             names.rename(index, split_name(new)[0])
         left += users
     return left

@@ -1,5 +1,6 @@
 """Listing, extracting, packing and modding, on containers that the tests make."""
 
+import copy
 import hashlib
 import json
 import os
@@ -133,6 +134,19 @@ def test_refusals_leave_everything_as_it_was(command, status, said):
     before = tree(".")
     assert said in run(command, status).stderr
     assert tree(".") == before
+
+
+def test_a_pak_below_the_games_folder_is_not_taken_for_a_mod():
+    Path(PAKS, "DLC").mkdir()
+    Path(PAKS, "DLC/More.pak").write_bytes(pak(FILES))
+    assert "may be the game's own" in run(f"set {TABLE} --row Sword Price=1 --mod {PAKS}/DLC/More", 1).stderr
+
+
+def test_a_copy_of_a_package_keeps_its_bulk_data():
+    uasset, uexp = items("4.27", cooked=True)
+    Path("x.pak").write_bytes(pak({"G/T.uasset": uasset, "G/T.uexp": uexp, "G/T.ubulk": b"bulk"}))
+    copy.deepcopy(so.read_package("x.pak::G/T.uasset", engine="4.27")).write("T.uasset")
+    assert Path("T.ubulk").read_bytes() == b"bulk"
 
 
 def test_a_missing_or_wrong_key_is_told_and_never_printed():

@@ -108,6 +108,42 @@ def test_a_duplicate_that_cannot_be_made(arguments, status, said):
     assert sorted(path.name for path in Path().iterdir()) == sorted(path.name for path in CONTENT.iterdir())
 
 
+def test_a_duplicate_cannot_take_the_name_of_an_import():
+    with pytest.raises(so.EncodeError, match="imports /Game/Box"):
+        so.duplicate(machine("5.6", False), "/Game/Box")
+
+
+@pytest.mark.parametrize(("engine", "stems"), [("4.27", ["/Game/Gun_2.Gun"]), ("5.4", ["/Game/Gun", "Gun"])])
+def test_a_numbered_name_in_undecoded_bytes_is_reported_and_left(engine, stems):
+    ue = Package(engine, "/Game/Gun_2", cooked=True)
+    ue.name("/Game/Gun")
+    ue.export("Gun_2", PART, tail=NO_GUID + b"".join(ue.name(stem)[:4] + i32(3) for stem in stems))
+    with pytest.warns(UserWarning, match="not decoded: Axe"):
+        assert set(stems) <= set(so.duplicate(opened(ue.files(), engine), "/Game/Axe").names)
+
+
+def test_a_clone_that_may_refer_to_its_original_says_so():
+    with pytest.warns(UserWarning, match="may still refer to the original"):
+        machine("5.6", False, tail=NO_GUID + i32(4)).clone_export("Bolt", "Nut")
+
+
+def test_a_removed_export_keeps_its_name_and_takes_no_edits():
+    package = machine("5.6", False)
+    package.add_at('$exports["Spare"].Next', "/Game/Lid.Lid", "SoftObjectProperty")
+    spare = (package := reopened(package)).export("Spare")
+    package.remove_export("Spare")
+    assert (spare.name, spare.archetype) == ("Spare", None)
+    assert "/Game/Lid" not in soft_packages(reopened(package))
+    with pytest.raises(so.DecodeError, match="has been removed"):
+        spare["Size"] = 2
+
+
+@pytest.mark.parametrize("cls", ["/Game/Box.Box", "/Script/Game", "Part"])
+def test_a_new_export_needs_a_class(cls):
+    with pytest.raises(so.EncodeError, match="is not a class"):
+        machine("5.6", False).add_export("X", cls)
+
+
 def test_a_duplicate_says_where_undecoded_bytes_may_name_the_original():
     with pytest.warns(UserWarning, match="may still be named in bytes that are not decoded: Bolt"):
         so.duplicate(machine("5.6", False, tail=NO_GUID + b"/Game/Machine.Machine"), "/Game/Engine")

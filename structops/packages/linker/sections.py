@@ -88,6 +88,11 @@ class Resource(NamedTuple):
     outer: int
     flags: int
 
+    @property
+    def is_inline(self) -> bool:
+        """Whether it has bytes inside its export, and not at the end of the file or in another."""
+        return bool(self.size) and not self.flags & 0x101
+
 
 @contextlib.contextmanager
 def data_resources(linker: Linker) -> Iterator[list[Resource]]:

@@ -146,7 +146,7 @@ class Tables:
     def add_package(self, name: str) -> int:
         return self.add_object(f"{CORE}.Package'{name}'")
 
-    def rename_imports(self, changes: Mapping[int, Entry]) -> None:
+    def rename_objects(self, changes: Mapping[int, Entry]) -> None:
         """Values that hold an old path, or that of something inside one, go on meaning the same object."""
         self._former = {path: at for at, path in self.paths.items()} | self._former
         for index, fields in changes.items():

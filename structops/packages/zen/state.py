@@ -30,11 +30,11 @@ from structops.packages.zen.writer import assemble_zen
 
 # 5.6 to 5.8 write the same containers. Real games of 5.6 have none of these types, and one of 5.8 has them all.
 _AFTER_5_6 = ("InstancedStructArray", "OverriddenPropertyPath", "SubScriptStructOf", "VerseRational")
-_NOT_INLINE = 0x101
 
 
 class ZenState(PackageState):
     linker: ZenLinker
+    is_zen = True
 
     def _assembled(self, tables: Tables, bodies: Sequence[Body], names_used: int) -> tuple[Files, Remarks]:
         return assemble_zen(self.linker, tables, bodies), Remarks([], [])
@@ -139,5 +139,5 @@ def _faults(data: bytes) -> Iterator[str]:
     for index, (offset, _, size, flags, _) in enumerate(header.bulk if spans else ()):
         # An inline payload comes straight after its own number.
         number, places = struct.pack("<i", index), (at + offset - 4 for at, length in spans if offset + size <= length)
-        if size and not flags & _NOT_INLINE and not any(data.startswith(number, at) for at in places):
+        if Resource(offset, size, 0, flags).is_inline and not any(data.startswith(number, at) for at in places):
             yield f"bulk data {index} is not at its offset"

@@ -46,7 +46,7 @@ class Renamer(TagRenamer):
         # Packages come first, so that whatever is inside one has moved with it already.
         packages = {index: text(entry["name"]) for index, entry in imports.items() if entry["outer"] == 0}
         moved = {index: resolve("package", FullName(name)).package for index, name in packages.items()}
-        tables.rename_imports({index: {"name": name} for index, name in moved.items() if name != packages[index]})
+        tables.rename_objects({index: {"name": name} for index, name in moved.items() if name != packages[index]})
         changes = {}
         for index, entry in imports.items():
             cls = resolve("class", FullName(text(entry["class_package"]), "", text(entry["class"])))
@@ -58,7 +58,7 @@ class Renamer(TagRenamer):
             changes[index] = dict[str, object](one for one in new.items() if text(entry[one[0]]) != one[1])
             if is_top_level and now.package != moved[entry["outer"]]:
                 changes[index]["outer"] = tables.add_package(now.package)
-        tables.rename_imports(changes)
+        tables.rename_objects(changes)
         for index, path in before.items():
             if index < 0 and tables.paths[index] != path:
                 self._session.note("renamed", f"the import {path} is now {tables.paths[index]}")
