@@ -35,6 +35,8 @@ class Mod:
         self._header_version: int | None = None
         self._replaced: list[Entry] = []
         self._paths: set[str] = set()
+        # The stems of the packages that are new. None of the files that the mod had under one belongs to it.
+        self._renewed: set[str] = set()
         self.backups: list[Path] = []
 
     @property
@@ -45,7 +47,8 @@ class Mod:
         """New bytes for one of the game's entries, or with none, the entry as it is. It may go to another `package`."""
         container, path = entry.container, entry.path
         if package:
-            path = self._game.stem_for(package, entry) + path[path.index(".", path.rfind("/") + 1) :]
+            path = self._game.stem_for(package, entry) + path[len(_stem(path)) :]
+            self._renewed.add(_stem(path).lower())
         self._replaced.append(entry)
         self._paths.add(path.lower())
         if isinstance(container, IoStore):
@@ -72,8 +75,11 @@ class Mod:
             self._write_pak(pak, backup)
         self._warn()
 
-    def _is_own(self, container: Container) -> bool:
+    def is_own(self, container: Container) -> bool:
         return os.path.realpath(os.path.splitext(container.file)[0]) == os.path.realpath(self._stem)
+
+    def _is_kept(self, path: str) -> bool:
+        return _stem(path).lower() not in self._renewed
 
     def _refuse_game_files(self, old: list[Container]) -> None:
         if not old and self._cas.exists():
@@ -89,7 +95,7 @@ class Mod:
     def _write_pak(self, old: Pak | None, backup: bool) -> None:
         new = {path.lower() for path in self._files}
         kept = (Entry(old, at) for at, path in enumerate(old.paths) if path.lower() not in new) if old else ()
-        files = {entry.path: _content(entry) for entry in kept} | self._files
+        files = {entry.path: _content(entry) for entry in kept if self._is_kept(entry.path)} | self._files
         pieces = pak_pieces(files, pak_version_of(self._game), ROOT if files else "/", mark=MARK * bool(files))
         self.backups += filter(None, [replace_with_pieces(self._pak, pieces, backup=backup)])
 
@@ -102,7 +108,7 @@ class Mod:
                 raise Error(f"{old.file} has IoStore version {old.version}, and this game has {like.version}")
             paths = dict(zip(old.slots, old.paths, strict=True))
             for slot in range(old.header.chunks):
-                if old.id_of(slot)[-1] != old.types.container_header:
+                if old.id_of(slot)[-1] != old.types.container_header and self._is_kept(paths.get(slot, "")):
                     chunks[old.id_of(slot)] = Chunk(old.id_of(slot), paths.get(slot), old.read_chunk(slot))
             if old.container_header:
                 store, version = old.container_header.entries(), old.container_header.version
@@ -125,7 +131,7 @@ class Mod:
                 raise
 
     def _warn(self) -> None:
-        others = [one for one in self._game.containers if not self._is_own(one)]
+        others = [one for one in self._game.containers if not self.is_own(one)]
         paths, own = self._paths, rank(os.fspath(self._pak))[0]
         rivals = [one for one in others if rank(one.file)[0] >= own and not paths.isdisjoint(map(str.lower, one.paths))]
         if rivals:
@@ -135,6 +141,11 @@ class Mod:
         if any(map(_is_signed, others)):
             cause = "the game's containers are signed, so it may refuse any mod: only its makers can sign one"
             warnings.warn(cause, stacklevel=2)
+
+
+def _stem(path: str) -> str:
+    folder, slash, name = path.rpartition("/")
+    return folder + slash + name.partition(".")[0]
 
 
 def _content(entry: Entry) -> Content:

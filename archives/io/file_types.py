@@ -9,7 +9,7 @@ from archives.io.encoding import decode_text
 from archives.save_header import MAGIC
 
 _UNPACK_FIRST = "unpack it, and open the save inside"
-_EXTRACT_FIRST = "containers are not supported; extract the package as a .uasset and .uexp first"
+_IN_A_CONTAINER = "`structops ls` lists a container's files, and CONTAINER::path opens one"
 _PACKAGE_MAGIC, _PAK_MAGIC = b"\xc1\x83\x2a\x9e", b"\xe1\x12\x6f\x5a"
 # How far from the end of a .pak its footer has the magic, by the footer's version.
 _PAK_FOOTERS = (44, 172, 204, 205)
@@ -25,7 +25,7 @@ _SIGNATURES: tuple[tuple[bytes, str, str | None], ...] = (
     (b"%PDF-", "a PDF document", None),
     (b"SQLite format 3\0", "an SQLite database", None),
     (b"\xc1\x83\x2a\x9e", "an Unreal package (.uasset or .umap)", "open it with `read_package`"),
-    (b"-==--==--==--==-", "an IoStore table of contents (.utoc)", _EXTRACT_FIRST),
+    (b"-==--==--==--==-", "an IoStore table of contents (.utoc)", _IN_A_CONTAINER),
     (b"version https://git-lfs", "a Git LFS pointer", "fetch the real file with `git lfs pull`"),
     (b"SOGRAPH\0", "a structops object graph", "load it with `load_graph`"),
     (b"\x7f\xe2\xa2\x1c", "a replay", "open it with `read_replay`"),
@@ -59,7 +59,7 @@ def not_a_save(data: bytes) -> DecodeError:
 def not_a_package(data: bytes, name: str | None) -> DecodeError:
     found, hint = ("a save game", "open it with `read_save`") if data.startswith(MAGIC) else _identify(data)
     if found.startswith(("unknown", "random")) and (name or "").lower().endswith((".uasset", ".umap", ".ucas")):
-        found, hint = f"{found}, as IoStore containers and the packages in them are", _EXTRACT_FIRST
+        found, hint = f"{found}, as IoStore containers and the packages in them are", _IN_A_CONTAINER
     return DecodeError(f"not an Unreal package: expected C1 83 2A 9E, found {found}", offset=0, hint=hint)
 
 
@@ -72,7 +72,7 @@ def _identify(data: bytes) -> tuple[str, str | None]:
         if data.startswith(signature):
             return name, hint
     if any(len(data) >= size and data.startswith(_PAK_MAGIC, len(data) - size) for size in _PAK_FOOTERS):
-        return "a .pak archive", _EXTRACT_FIRST
+        return "a .pak archive", _IN_A_CONTAINER
     if data.startswith(b"SAVE") and data.startswith(b"INFO", 8):
         return "a save of the SPUD plugin, which has a layout of its own", None
     if data.endswith(_PACKAGE_MAGIC):

@@ -20,6 +20,7 @@ from structops.documents.detect_text import open_text
 from structops.documents.opening import CONTAINER, FORMATS, JSON, PACKAGE, PYTHON, SAVE, SETTINGS, TABLE, open_document
 from structops.packages.linker.summary import MAGIC, PACKAGE_SUFFIXES, is_package
 from structops.packages.unversioned.usmap import is_usmap
+from structops.packages.zen.header import may_be_zen
 from structops.profiles.table import recognised
 from structops.saves.payload import is_payload
 
@@ -71,10 +72,12 @@ def _type_of(path: FilePath) -> str:
     named = _BY_SUFFIX.get(os.path.splitext(path)[1].lower())
     if is_payload(head) or recognised(head):
         return SAVE
-    if is_package(head):
+    if is_package(head) or may_be_zen(head):
         return PACKAGE
     if is_container(path):
         return CONTAINER
+    if head.startswith(MAGIC) and named != _PART:  # The engine's compressed chunks have a package's tag.
+        return PACKAGE if named == PACKAGE else _BINARY
     if named == _PART or tail.endswith(MAGIC):
         return _PART
     if has_foreign_signature(head) or is_usmap(head):

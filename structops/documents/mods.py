@@ -8,8 +8,8 @@ from pathlib import Path
 
 from archives.containers.address import split_address
 from archives.containers.mod import Mod
-from archives.containers.mount import mount
-from archives.errors import SchemaError
+from archives.containers.mount import Entry, mount
+from archives.errors import EncodeError, SchemaError
 from archives.io.files import FilePath, naming
 from archives.io.locks import locked
 from structops.documents.base import Document
@@ -42,12 +42,22 @@ def add_document(mod: Mod, file: FilePath, document: Document, name: str | None 
     with naming(os.fspath(file)):
         if isinstance(document, PackageDocument):
             add_package(mod, game, entry, state_of(document.file).sealed(), name)
-            if name and game.look_up(name):
-                warnings.warn(f"the game has a package {name} already, which the mod replaces", stacklevel=2)
+            if name and (other := game.look_up(name)):
+                _replace_package(mod, name, entry, other)
             document.warn_of_edits()
         else:
             [data] = document.encoded(Path(entry.path)).values()
             mod.add(entry, data)
+
+
+def _replace_package(mod: Mod, name: str, new: Entry, old: Entry) -> None:
+    if mod.is_own(old.container):
+        warnings.warn(f"the mod had a package {name} already, which is replaced", stacklevel=3)
+    elif Path(old.path).suffix.lower() != Path(new.path).suffix.lower():
+        cause = f"the game has {old.path}, and a {Path(new.path).suffix} file cannot take its place"
+        raise EncodeError(cause, hint="choose another name")
+    else:
+        warnings.warn(f"the game has a package {name} already, which the mod replaces", stacklevel=3)
 
 
 def write_mod(stem: str, file: FilePath, document: Document, *, backup: bool, name: str | None = None) -> Mod:

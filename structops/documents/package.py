@@ -1,5 +1,6 @@
 """A package as a Document."""
 
+import os
 import struct
 import warnings
 from collections.abc import Iterator
@@ -147,6 +148,12 @@ class PackageDocument(Document):
     def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
         backups = self.file.write(target, backup=backup)
         self.warn_of_edits()
+        if self._state.is_zen and isinstance(target, str | os.PathLike):
+            from structops.packages.zen.store import global_near
+
+            if not global_near(os.fspath(target)):
+                cause = f"{os.fspath(target)} is a Zen package, which names classes only by their hashes"
+                warnings.warn(f"{cause}; to open it in full, keep it beside or below global.utoc", stacklevel=2)
         return backups
 
     def warn_of_edits(self) -> None:

@@ -10,7 +10,7 @@ import struct
 import warnings
 from collections.abc import Sequence
 
-from archives.errors import DecodeError, EncodeError, quote, within
+from archives.errors import DecodeError, EncodeError, quote
 from archives.memory import Reader
 from archives.names import join_object_path
 from structops.kinds.references import PathKind, SoftObjectKind
@@ -169,11 +169,10 @@ def _refuse_references(package: PackageState, other: ExportState, gone: set[int]
     found += [("", one) for one in (*(other.entry.get(key, 0) for key in REFERENCE_FIELDS), *other.references)]
     for steps, number in found:
         if number in gone:
-            with within(other.step + steps):
-                raise EncodeError(f"this still refers to {tables.name_of(number)}", hint="change or remove it first")
+            cause = f"{other.step[1:]}{steps} still refers to {tables.name_of(number)}"
+            raise EncodeError(cause, hint="change or remove that first")
     for number in _hidden_references(package, other, old):
-        with within(other.step):
-            raise EncodeError(f"its undecoded bytes may still refer to {tables.name_of(number)}")
+        raise EncodeError(f"in {other.step[1:]}, undecoded bytes may still refer to {tables.name_of(number)}")
 
 
 def _order_without(package: PackageState, kept: list[ExportState], added: set[int]) -> list[int]:

@@ -132,7 +132,7 @@ class ImportsKind(VirtualKind):
     def _index(self, package: PackageFile, step: Step) -> int:
         state = state_of(package)
         if state.is_zen:
-            raise PathError("a Zen package does not store its imports' classes")
+            raise EncodeError("a Zen package does not store its imports' classes")
         if (index := state.tables.find_object(str(step)) or 0) >= 0:
             paths = (one.path for one in package.imports)
             raise PathError(f"there is no import {quote(str(step))}", hint=suggest(str(step), paths))

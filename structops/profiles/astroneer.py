@@ -72,7 +72,7 @@ class Astroneer(Profile):
             check_objects(fields, [_object(one) for one in fields.each("Objects", "Object")])
             if fields.present("World", lambda ar: ar.remaining):
                 fields.attempt("World", _world)
-        keep_names(fields, listed)
+        keep_names(fields, listed, names.texts[len(listed) + 1 :])
         if not fields.loading:
             # Only now are all the names known.
             ar.buffer[start:start] = I64.pack(len(names.texts)) + b"".join(map(encode_string, names.texts[1:]))

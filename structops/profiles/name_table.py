@@ -5,6 +5,7 @@ In memory they are text, as in any save. A table only ever grows, so bytes that 
 
 import collections
 import contextlib
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ from structops.core.shape import Shape
 from structops.core.tags.format import read_tag
 from structops.core.tags.guessing import SKIM, read_property
 from structops.core.tags.tag import Tag, tag_step
-from structops.profiles.fields import INT, STRINGS, Fields
+from structops.profiles.fields import INT, STRINGS, UINT32, Fields
 
 _NULL = "None"
 _KEY_SIZE = 17
@@ -72,12 +73,17 @@ def name_list(fields: Fields, load: Callable[[], list[str]]) -> list[str]:
     return load() if fields.loading else fields.kind("Names", STRINGS).check(fields.peek("Names", STRINGS, []))
 
 
-def keep_names(fields: Fields, names: list[str]) -> None:
+def keep_names(fields: Fields, names: list[str], added: Sequence[str]) -> None:
     """They are the last field wherever their bytes are, since people look for the objects."""
     fields.keep("Names", STRINGS, lambda: names)
     if fields.keep("NameCount", INT, names.__len__) != len(names):
         hint = "a new name is added when a value uses it"
         raise fields.error("names cannot be added to Names or removed, since they are stored by index", hint)
+    crc = zlib.crc32("\0".join(names).encode(errors="surrogatepass"))
+    # Values hold their names as text, so such an edit would only move the old name to the end of the table.
+    if fields.keep("NamesCrc", UINT32, crc.__int__) != crc and added:
+        hint = "change the values that have it too; a property's own name cannot be changed here"
+        raise fields.error(f"Names has been edited, and lacks {quote(added[0])}, which is in use", hint)
 
 
 def check_objects(fields: Fields, objects: Sequence[Fields]) -> None:

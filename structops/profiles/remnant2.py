@@ -159,7 +159,6 @@ def _archive(fields: Fields, base: int, root_class: str = "") -> None:
             labels.append(_row(one, root_class if not objects else ""))
             objects.append(one)
     check_objects(fields, objects)
-    keep_names(fields, listed)
     table = object_table(labels, may_add=lambda path: path.startswith("/") and "#" not in path)
     if fields.loading:
         ar.seek(data_at)
@@ -169,6 +168,7 @@ def _archive(fields: Fields, base: int, root_class: str = "") -> None:
     with following(ar, names.policy, table.reference, as_string), fields.up_to(table_at):
         for index, one in enumerate(objects):
             _object(one, index)
+    keep_names(fields, listed, names.texts[len(listed) :])
     if fields.loading:
         ar.seek(end)
         _left_over(fields)

@@ -15,6 +15,7 @@ from archives.io.files import naming
 from archives.names import split_name
 from structops.core.kind import Kind
 from structops.documents.package import PackageDocument
+from structops.kinds.strings import NameKind
 from structops.packages.export_body import ExportBody
 from structops.packages.export_table import check_name
 from structops.packages.lineage import NATIVE
@@ -49,6 +50,8 @@ def duplicate(package: PackageFile, name: str) -> PackageFile:
         paths = _Paths(_name_of(state), name)
         if name.lower() != paths.old.lower() and (state.tables.find_object(name) or 0) < 0:
             raise EncodeError(f"the package imports {name}, so its copy cannot have that name")
+        if any(one.class_name == "UserDefinedEnum" and one.name.lower() in paths.names for one in state.exports):
+            paths.is_enum = True
         _rename_header(state, paths)
         document = PackageDocument(PackageFile(state))
         ValueReplacer(paths, ()).run(document, document.root())
@@ -107,7 +110,7 @@ class _Paths(TextReplacer):
 
     def __init__(self, old: str, new: str) -> None:
         super().__init__(old, new, names=False, partial=True)
-        self.old, self.new = old, new
+        self.old, self.new, self.is_enum = old, new, False
         assets = old.rpartition("/")[2], new.rpartition("/")[2]
         self.names = {form.format(assets[0]).lower(): form.format(assets[1]) for form in _NAMED_AFTER}
         self._pattern = re.compile(_WHOLE_PATH.format(re.escape(old)) + r"(?:\.([\w-]+))?", re.IGNORECASE)
@@ -120,6 +123,10 @@ class _Paths(TextReplacer):
         return re.sub(r"\A[^.:]+", lambda first: self.names.get(first[0].lower(), first[0]), path)
 
     def in_value(self, kind: Kind[Any], value: Any) -> Any:
+        if self.is_enum and isinstance(kind, NameKind) and "::" in value:
+            enum, _, entry = value.partition("::")
+            if new := self.names.get(enum.lower()):
+                return f"{new}::{new}_MAX" if entry.lower() == f"{enum}_MAX".lower() else f"{new}::{entry}"
         return self.renamed(value) if isinstance(value, str) and self._pattern.search(value) else None
 
     def in_bytes(self, data: bytes | bytearray) -> Iterator[ByteMatch]:

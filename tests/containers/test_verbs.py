@@ -119,6 +119,23 @@ def test_a_mod_of_a_pak_is_a_pak_of_its_version():
         assert reader.get("Game/Content/More/DT_Two.ubulk") == b"bulk"
 
 
+def test_a_duplicate_replaces_all_the_files_of_its_namesake():
+    uasset, uexp = items("4.27", cooked=True)
+    files = {"A.uasset": uasset, "A.uexp": uexp, "A.ubulk": b"bulk", "B.umap": uasset, "B.uexp": uexp}
+    Path("game.pak").write_bytes(pak({f"Game/Content/{name}": data for name, data in files.items()}, 9))
+    command = "duplicate game.pak::/Game/{} /Game/{} --engine 4.27 --mod New_P"
+    run(command.format("A", "New"))
+    assert "the mod had a package /Game/New" in run(command.format("B", "New")).stderr
+    assert [entry.path for entry in mount("New_P.pak").entries()] == ["Game/Content/New.uexp", "Game/Content/New.umap"]
+    assert "cannot take its place" in run(command.format("A", "B"), 1).stderr
+
+
+def test_a_zen_package_away_from_its_game_says_what_it_needs():
+    for price in (1, 2):
+        assert "below global.utoc" in run(f"set {TABLE} --row Sword Price={price} -o Out.uasset").stderr
+    assert "below global.utoc" not in run(f"set {TABLE} --row Sword Price=1 -o {PAKS}/Out.uasset").stderr
+
+
 @pytest.mark.parametrize(
     ("command", "status", "said"),
     [

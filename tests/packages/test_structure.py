@@ -13,7 +13,7 @@ from structops.packages.state import state_of
 from structops.tools.duplicate import _name_of
 from tests.command import run
 from tests.corpus import PACKAGES, needs_corpus, real_package
-from tests.gvas import i32, pack
+from tests.gvas import counted, i32, pack
 from tests.packages.samples import CONTENT, chest, items, mappings
 from tests.slow import sampled
 from tests.uasset import NO_GUID, Package
@@ -106,6 +106,26 @@ def test_a_duplicate_of_a_blueprint_has_a_class_of_its_own():
 def test_a_duplicate_that_cannot_be_made(arguments, status, said):
     assert said in run(f"duplicate BP_Chest.uasset {arguments}", status).stderr
     assert sorted(path.name for path in Path().iterdir()) == sorted(path.name for path in CONTENT.iterdir())
+
+
+def test_a_duplicated_enum_has_entries_of_its_own():
+    ue = Package("5.4", "/Game/E_Old")
+    entries = (ue.name(f"E_Old::{name}") + pack("q", number) for number, name in enumerate(["Low", "E_Old_MAX"]))
+    ue.export("E_Old", "/Script/Engine.UserDefinedEnum", tail=NO_GUID + counted(*entries) + b"\1")
+    copy = reopened(so.duplicate(opened(ue.files()), "/Game/E_New"))
+    assert dict(copy.export().entries) == {"E_New::Low": 0, "E_New::E_New_MAX": 1}
+
+
+def test_bulk_data_that_a_replaced_package_leaves_is_told():
+    Path("BP_Box.ubulk").write_bytes(b"bulk")
+    assert "BP_Box.ubulk is left as it was" in run("duplicate BP_Chest.uasset /Game/BP_Box -o .").stderr
+
+
+def test_refs_tells_a_listed_soft_path_from_a_value():
+    machine("5.6", False).write("Machine.uasset")
+    assert run("refs /Game/Machine_2 Machine.uasset").output.count("\n") == 1
+    run("set Machine.uasset Other=/Game/Lid.Lid")
+    assert "no decoded value has the path" in run("refs /Game/Machine_2 Machine.uasset").stderr
 
 
 def test_a_duplicate_cannot_take_the_name_of_an_import():
@@ -212,7 +232,7 @@ def test_the_command_line_adds_clones_and_removes():
 @pytest.mark.parametrize(
     ("export", "hidden", "said"),
     [
-        ("Wheel", 0, r'"Machine"\]\.Wheel: this still refers to Wheel'),
+        ("Wheel", 0, r'"Machine"\]\.Wheel still refers to Wheel'),
         ("Machine", 0, "main export"),
         ("Spare", 2, "undecoded bytes may still refer to Spare"),
         ("Spare", 4, "Bolt would get a new number"),

@@ -146,6 +146,8 @@ def test_satisfactory_header_and_objects_can_be_changed():
         ("spud", f"--add {SPUD}.Extra:Int=1", "has no field Extra"),
         ("remnant", f"--remove {BLOB}.Objects[1]", "stored by index"),
         ("remnant", "--remove Names[1]", "stored by index"),
+        ("remnant", "Names[0]=Other", 'lacks "None", which is in use'),
+        ("astroneer", "Names[0]=Other", "which is in use"),
         ("astroneer", "Objects[1].Outer=Nobody", 'no object "Nobody"'),
     ],
 )
@@ -153,6 +155,14 @@ def test_an_edit_that_the_layout_cannot_hold_is_refused(name, edit, said):
     data = FILES[name][1]("Ann")
     assert said in run(f"set {written(data)} {edit}", 1).stderr
     assert Path("game.sav").read_bytes() == data
+
+
+@pytest.mark.parametrize("name", ["rama", "spud", "remnant", "astroneer", "factory-46"])
+def test_an_output_replaces_an_earlier_one(name):
+    _, make, path = FILES[name]
+    for text in ("Bo", "Cy"):
+        run(f"set {written(make('Ann'))} {path}={text} -o out.sav")
+    assert run(f"get out.sav {path}").stdout == '"Cy"\n'
 
 
 @pytest.mark.parametrize(("name", "at", "said"), [("factory-46", 105, "MD5"), ("remnant", 0, "CRC")])

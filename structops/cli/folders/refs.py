@@ -10,7 +10,7 @@ from structops.cli.find import at_offsets
 from structops.cli.folders.running import Run, jobs_option, opened_unless_foreign
 from structops.documents.base import OpenOptions, counted
 from structops.tools.folders import Listed, Listing
-from structops.tools.search.references import NAMES, Asset, Reference, is_package_file
+from structops.tools.search.references import NAMES, SOFT_PATHS, Asset, Reference, is_package_file
 from structops.tools.walk import label
 
 
@@ -44,6 +44,8 @@ def refs(asset: str, files: tuple[str, ...], as_json: bool, jobs: int | None, op
         say_json({"asset": wanted.text, "references": members, "errors": run.errors}, indent=2)
     if any(one.area == NAMES for _, one in found):
         note("(names) means that the package lists the name, and that no decoded value has it")
+    if any(one.area == SOFT_PATHS for _, one in found):
+        note("(soft paths) means that no decoded value has the path: undecoded bytes may, or an edit has left it")
     if not found:
         note(f"nothing in {counted(run.read, 'file')} refers to {quote(wanted.text)}")
     if not (run.finish() and found):

@@ -130,7 +130,16 @@ def replace_pair(
             pending.unlink(missing_ok=True)
             raise
         pending.unlink(missing_ok=True)
+    _warn_of_others(first, origin, bulk or {})
     return kept
+
+
+def _warn_of_others(target: Path, origin: Origin, bulk: Mapping[str, bytes]) -> None:
+    """Bulk data that a replaced package has left. It may be the only copy, so it is not deleted."""
+    for suffix in BULK_SUFFIXES if origin.path else ():
+        is_own = suffix in bulk or _beside(Path(origin.path or ""), suffix).is_file()
+        if not is_own and _beside(target, suffix).is_file():
+            warnings.warn(f"{_beside(target, suffix)} is left as it was, and is not this package's", stacklevel=4)
 
 
 def _put_back(new: dict[Path, bytes], old: dict[Path, bytes], origin: Origin) -> None:

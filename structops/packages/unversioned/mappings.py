@@ -72,6 +72,8 @@ class MappedTypes:
             if following in seen:
                 raise DecodeError(f"the mappings have {quote(name)} as its own parent")
             seen.add(following)
+        if following.startswith("/Script/Unknown.0x"):
+            raise DecodeError("the class is known only by its hash", hint="its name is in the game's global.utoc")
         raise DecodeError(f"the mappings have no {quote(following)}")
 
     def are_alike(self, one: str, other: str) -> bool:

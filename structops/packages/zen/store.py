@@ -31,11 +31,8 @@ class PackageStore:
     def _global(self) -> IoStore | None:
         if own := next((one for one in _iostores(self.game) if one.has_script_objects), None):
             return own
-        if not self.game.name:
-            return None
-        place = Path(self.game.name).absolute()
-        files = (folder / "global.utoc" for folder in (place, *place.parents[:_LEVELS]))
-        found = next((open_container(str(file), self.game.keys) for file in files if file.is_file()), None)
+        file = global_near(self.game.name) if self.game.name else None
+        found = open_container(str(file), self.game.keys) if file else None
         return found if isinstance(found, IoStore) and found.has_script_objects else None
 
     @functools.cached_property
@@ -76,6 +73,11 @@ class PackageStore:
                 if (slot := container.slot_of(chunk_id(package, container.types.package))) is not None:
                     return header_in(container, slot)
         return None
+
+
+def global_near(path: str) -> Path | None:
+    place = Path(path).absolute()
+    return next(filter(Path.is_file, (folder / "global.utoc" for folder in (place, *place.parents[:_LEVELS]))), None)
 
 
 def header_in(container: IoStore, slot: int) -> ZenHeader:

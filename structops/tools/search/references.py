@@ -17,7 +17,7 @@ _IN_QUOTES = re.compile(r"""[^\s']*'"?([^'"]*)"?'""")
 # A package stores the number at the end of a name apart from its text.
 _NUMBER = re.compile(r"_[0-9]+\Z")
 _PATH_CHARACTER = r"[\w+\-/]"
-NAMES = "names"
+NAMES, SOFT_PATHS = "names", "soft paths"
 
 
 class Reference(NamedTuple):
@@ -76,7 +76,9 @@ class Asset:
             elif area != "header" or not listed:
                 data = node.value.data if type(node.value) is Opaque else node.value
                 found += self._in_bytes(path, area, data)
-        yield from found or listed
+        # The list of soft paths says no more than a value that has the path.
+        values = {one.target.lower() for one in found if one.area != SOFT_PATHS}
+        yield from [one for one in found if one.area != SOFT_PATHS or one.target.lower() not in values] or listed
 
     def _in_bytes(self, path: str, area: str, data: bytes) -> Iterator[Reference]:
         offsets: dict[str, list[int]] = {}
