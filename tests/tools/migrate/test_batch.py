@@ -1,3 +1,4 @@
+import ctypes
 import json
 import subprocess
 import sys
@@ -116,6 +117,10 @@ def test_a_killed_run_leaves_every_file_whole_and_the_next_finishes(count):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.skipif(
+    sys.platform == "win32" and hasattr(ctypes.cdll.ntdll, "wine_get_version"),
+    reason="Dask waits for the coarse ticks of Windows' clock, which Wine lacks",
+)
 def test_a_dask_cluster_gives_the_same_bytes_as_one_process():
     many(40)
     run(f"migrate saves --to {TO} -o one")

@@ -52,7 +52,7 @@ def test_text_stays_text_in_a_table_and_in_csv():
     names = ["=1+1", "猫", "a\x1b[2J", "007"]
     big = ue.prop("Count", "UInt64Property", pack("Q", 2**64 - 1))
     written(ue.save(ue.array("Items", struct_of("Item"), *(item(name, 7) for name in names), item("x", None, big))))
-    assert lines("select", "camp.sav", "Items[*]")[:4] == [
+    assert call("select", "camp.sav", "Items[*]").stdout.splitlines()[:4] == [
         f"Id          {'Count':>20}",
         f"=1+1        {7:20}",
         f"猫          {7:20}",

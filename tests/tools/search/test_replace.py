@@ -170,12 +170,17 @@ def test_class_data_of_an_export():
 def test_a_folder(saves):
     Path("saves/notes.bin").write_bytes(b"\x89PNG\r\n" + guid(HOST))
     report = json.loads(run(f"replace saves {SWAP} --dry-run --json").stdout)
-    assert report["to_rename"] == [f"saves/Players/{HOST}.sav"]
-    assert report["left"][-1] == {"file": "saves/notes.bin", "path": "", "area": "whole file", "offsets": [6]}
+    assert report["to_rename"] == [player := str(Path(f"saves/Players/{HOST}.sav"))]
+    assert report["left"][-1] == {
+        "file": str(Path("saves/notes.bin")),
+        "path": "",
+        "area": "whole file",
+        "offsets": [6],
+    }
     Path("saves/notes.bin").unlink()
     assert contents() == saves
     assert run(f"replace saves {SWAP}").stdout.splitlines()[-2:] == [
-        f"Not renamed, though its name holds the old value: saves/Players/{HOST}.sav",
+        f"Not renamed, though its name holds the old value: {player}",
         "Replaced 12 in 2 files; 4 left in undecoded bytes (see --in-bytes).",
     ]
     changed = {"saves/Level.sav": world(OTHER), f"saves/Players/{HOST}.sav": ue.save(ue.native("Id", "Guid", guid()))}
@@ -185,7 +190,7 @@ def test_a_folder(saves):
 @pytest.mark.parametrize(("name", "data"), [("z.sav", world()[:-99]), ("z.sav", b"?"), ("z", bytes(64))], ids=range(3))
 def test_one_unreadable_save_stops_the_run(saves, name, data):
     Path("saves/Players", name).write_bytes(data)
-    assert f"saves/Players/{name}" in run(f"replace saves {SWAP}", 1).stderr
+    assert str(Path("saves/Players", name)) in run(f"replace saves {SWAP}", 1).stderr
     assert contents() == saves | {f"saves/Players/{name}": data}
 
 
