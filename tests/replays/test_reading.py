@@ -1,5 +1,6 @@
 """The timeline of replays that are built here, in every layout and wrapping, and what is said of bad ones."""
 
+import gc
 import gzip
 import io
 import random
@@ -335,6 +336,7 @@ def test_memory_does_not_grow_with_actors_that_come_and_go(tmp_path):
             it.frame(0, it.bunch(1, opening, opens=True, close=0))
             it.chunks += [b""] * (guid % 100 == 0)
         (path := tmp_path / "long.replay").write_bytes(it.to_bytes())
+        gc.collect()
         tracemalloc.start()
         try:
             assert sum(event.object_name == "Mesh" for event in so.read_replay(path)) == 50 * chunks - 1
@@ -343,4 +345,5 @@ def test_memory_does_not_grow_with_actors_that_come_and_go(tmp_path):
             tracemalloc.stop()
 
     peak(2)
-    assert peak(16) < peak(2) + 30_000
+    # Both are long enough to fill Python's free lists, which count as memory in use.
+    assert peak(150) < peak(50) + 200_000
