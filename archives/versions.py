@@ -3,7 +3,7 @@
 Versions belong to an archive, never to the process, so files of different engines can be open side by side.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -86,6 +86,10 @@ _LATER_RELEASES = (
     ((5, 8), FORTNITE_MAIN, 260),
 )
 ENGINES = {f"4.{minor}": (4, minor) for minor in range(8, 28)} | {f"5.{minor}": (5, minor) for minor in range(9)}
+
+
+def span_of(engines: Sequence[str]) -> str:
+    return " to ".join(dict.fromkeys((*engines[:1], *engines[-1:])))
 
 
 class Versions:

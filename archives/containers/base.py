@@ -5,7 +5,7 @@ Opening one reads its index and nothing else. No file stays open, so any thread 
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import BinaryIO, Protocol
 
 from archives.containers.address import SEPARATOR
@@ -85,10 +85,6 @@ def mounted_at(mount_point: str) -> str:
     parts = mount_point.replace("\\", "/").split("/")
     first = next((at for at, part in enumerate(parts) if part not in ("", ".", "..")), len(parts))
     return checked_path("".join(f"{part}/" for part in parts[first:] if part))
-
-
-def span_of(engines: Sequence[str]) -> str:
-    return " to ".join(dict.fromkeys((*engines[:1], *engines[-1:])))
 
 
 def checked_path(path: str) -> str:

@@ -19,7 +19,6 @@ from archives.containers.base import (
     method_names,
     mounted_at,
     read_at,
-    span_of,
 )
 from archives.containers.cipher import IV_SIZE, choose_key, decrypt, padded
 from archives.containers.compression import UnknownMethodError, decompress
@@ -28,6 +27,7 @@ from archives.errors import DecodeError
 from archives.io.files import naming, read_source
 from archives.limits import check_unpacked_size
 from archives.memory import Reader
+from archives.versions import span_of
 
 # EIoStoreTocVersion: the first version that has each thing.
 DIRECTORY_INDEX, PARTITIONS, PERFECT_HASH, OVERFLOW, ON_DEMAND, SHORT_HASHES, CIPHERS = 2, 3, 4, 5, 6, 8, 10

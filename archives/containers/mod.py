@@ -34,7 +34,6 @@ class Mod:
         self._store: dict[int, StoreEntry] = {}
         self._header_version: int | None = None
         self._replaced: list[Entry] = []
-        self._paths: set[str] = set()
         # The stems of the packages that are new. None of the files that the mod had under one belongs to it.
         self._renewed: set[str] = set()
         self.backups: list[Path] = []
@@ -50,7 +49,6 @@ class Mod:
             path = self._game.stem_for(package, entry) + path[len(_stem(path)) :]
             self._renewed.add(_stem(path).lower())
         self._replaced.append(entry)
-        self._paths.add(path.lower())
         if isinstance(container, IoStore):
             own = container.id_of(container.slots[entry.position])
             own = name_id(package).to_bytes(8, "little") + own[8:] if package else own
@@ -132,7 +130,8 @@ class Mod:
 
     def _warn(self) -> None:
         others = [one for one in self._game.containers if not self.is_own(one)]
-        paths, own = self._paths, rank(os.fspath(self._pak))[0]
+        paths = {path.lower() for path in (*self._files, *(one.path for one in self._chunks.values())) if path}
+        own = rank(os.fspath(self._pak))[0]
         rivals = [one for one in others if rank(one.file)[0] >= own and not paths.isdisjoint(map(str.lower, one.paths))]
         if rivals:
             level = rank(rivals[-1].file)[0] // 100

@@ -47,7 +47,7 @@ def engines_of(game: Mount, container: Container) -> tuple[str, ...]:
     """The engine versions that may have written a container. One of the other kind beside it may narrow them."""
     own = container.engines()
     if isinstance(container, IoStore):
-        other = pak_version_beside(container).engines() if pak_version_beside(container) > DEFAULT_VERSION else ()
+        other = version.engines() if (version := pak_version_beside(container)) > DEFAULT_VERSION else ()
     else:
         other = next((one.engines() for one in game.containers if isinstance(one, IoStore) and one.paths), ())
     return tuple(one for one in own if one in other) or own

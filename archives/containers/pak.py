@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
 from archives.containers import pak_index as layout
-from archives.containers.base import PIECE, Container, checked_path, hash_mismatch, mounted_at, read_at, span_of
+from archives.containers.base import PIECE, Container, checked_path, hash_mismatch, mounted_at, read_at
 from archives.containers.cipher import IV_SIZE, choose_key, decrypt, has_structure, padded
 from archives.containers.compression import UnknownMethodError, decompress
 from archives.containers.pak_index import ENCRYPTED, Record
 from archives.errors import DecodeError
 from archives.limits import check_file_size
 from archives.memory import Reader
+from archives.versions import span_of
 
 # Before version 8 a method is one of these flags. 4 is the game's own choice, which in practice is Oodle.
 _METHOD_FLAGS = {1: "Zlib", 2: "Gzip", 4: "Oodle"}

@@ -43,14 +43,14 @@ def add_document(mod: Mod, file: FilePath, document: Document, name: str | None 
         if isinstance(document, PackageDocument):
             add_package(mod, game, entry, state_of(document.file).sealed(), name)
             if name and (other := game.look_up(name)):
-                _replace_package(mod, name, entry, other)
+                _check_namesake(mod, name, entry, other)
             document.warn_of_edits()
         else:
             [data] = document.encoded(Path(entry.path)).values()
             mod.add(entry, data)
 
 
-def _replace_package(mod: Mod, name: str, new: Entry, old: Entry) -> None:
+def _check_namesake(mod: Mod, name: str, new: Entry, old: Entry) -> None:
     if mod.is_own(old.container):
         warnings.warn(f"the mod had a package {name} already, which is replaced", stacklevel=3)
     elif Path(old.path).suffix.lower() != Path(new.path).suffix.lower():

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
-from archives.containers.base import span_of
 from archives.errors import EncodeError, printable
 from archives.io.file_types import not_a_package
 from archives.io.files import FilePath
+from archives.versions import span_of
 from structops.core.bag import Bag
 from structops.core.kind import Kind
 from structops.core.node import Node

@@ -15,8 +15,8 @@ from archives.errors import Error, quote
 from structops.core.bag import tagged_values
 from structops.core.node import Node
 from structops.core.port_flags import PortFlags
-from structops.kinds.references import ObjectKind, PathKind, SoftObjectKind
-from structops.packages.export_body import ExportBody, nodes_of
+from structops.kinds.references import ObjectKind, PathKind
+from structops.packages.export_body import ExportBody, soft_paths_in
 from structops.packages.lineage import NATIVE
 from structops.packages.linker.reader import Linker
 from structops.packages.linker.sections import Asset, asset_registry, depends_map, set_soft_packages, soft_packages
@@ -52,20 +52,14 @@ def follow_values(
     return doubts
 
 
-def _soft_paths(body: object) -> set[str]:
-    return {
-        node.value for node in nodes_of(body) if isinstance(node.kind, SoftObjectKind) and isinstance(node.value, str)
-    }
-
-
 def _package_of(path: str) -> str:
     return path.partition(".")[0]
 
 
 def _follow_soft_paths(package: PackageState, linker: Linker, tables: Tables, changed: Iterable[ExportState]) -> None:
-    now = {path for export in changed for path in _soft_paths(export.decoded)}
-    before = {path for export in changed for path in _soft_paths(export.as_read)}
-    before |= {path for body in package.removed for path in _soft_paths(body)}
+    now = {path for export in changed for path in soft_paths_in(export.decoded)}
+    before = {path for export in changed for path in soft_paths_in(export.as_read)}
+    before |= {path for body in package.removed for path in soft_paths_in(body)}
     if not package.data:  # It was built from JSON, so only its tables show what it had.
         old = package.tables
         before = {one for one in now if old.names.find(_package_of(one)) or old.names.find(one.partition(":")[0])}
@@ -92,7 +86,7 @@ def _unused(package: PackageState, candidates: set[str]) -> set[str]:
         return candidates
     package.load()
     tables, unused = package.tables, set()
-    used = {_package_of(path).lower() for export in package.exports for path in _soft_paths(export.decoded)}
+    used = {_package_of(path).lower() for export in package.exports for path in soft_paths_in(export.decoded)}
     undecoded = [data for export in package.exports for data in export.undecoded()]
     for one in candidates:
         name = _package_of(one)

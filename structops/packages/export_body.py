@@ -17,6 +17,7 @@ from structops.core.tags.format import CONTROL_HAS_OPERATION, TagFields, read_ta
 from structops.core.type_name import TypeName, struct_type
 from structops.kinds.containers import keep_repeats
 from structops.kinds.maps import Map, MapKind
+from structops.kinds.references import SoftObjectKind
 from structops.kinds.strings import fold_case
 from structops.packages.linker.writer import Body
 from structops.packages.struct_fields import StructHead, read_struct_head
@@ -95,6 +96,12 @@ class ExportBody:
 def nodes_of(body: object) -> Iterator[Node]:
     """None, if it is not an export that was decoded."""
     return body.walk() if isinstance(body, ExportBody) else iter(())
+
+
+def soft_paths_in(body: object) -> set[str]:
+    return {
+        node.value for node in nodes_of(body) if isinstance(node.kind, SoftObjectKind) and isinstance(node.value, str)
+    }
 
 
 def empty_bag(catalog: Catalog, label: str) -> Bag:

@@ -15,14 +15,12 @@ from structops.core.paths import PathError, Step
 from structops.core.tagged_struct import kind_of_bag
 from structops.packages.export_body import NO_GUID, BodyReader, ExportBody
 from structops.packages.lineage import Lineage
-from structops.packages.linker.summary import Entry
+from structops.packages.linker.summary import CLASS_DEFAULT, Entry
 from structops.packages.linker.tables import Tables
 from structops.packages.struct_fields import StructHead
 
 if TYPE_CHECKING:
     from structops.packages.state import PackageState
-
-_CLASS_DEFAULT = 0x10
 
 
 class ListedExport:
@@ -61,7 +59,7 @@ class ListedExport:
     @property
     def is_class_default(self) -> bool:
         """Whether it is a class default object."""
-        return bool(self._tables.exports[self.index]["flags"] & _CLASS_DEFAULT)
+        return bool(self._tables.exports[self.index]["flags"] & CLASS_DEFAULT)
 
 
 class ExportState(ListedExport):

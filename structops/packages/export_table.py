@@ -14,14 +14,20 @@ from archives.errors import DecodeError, EncodeError, quote
 from archives.memory import Reader
 from archives.names import join_object_path
 from structops.kinds.references import PathKind, SoftObjectKind
-from structops.packages.export_body import NO_GUID, ExportBody, class_bytes, data_bag, empty_bag, nodes_of
+from structops.packages.export_body import (
+    NO_GUID,
+    ExportBody,
+    class_bytes,
+    data_bag,
+    empty_bag,
+    nodes_of,
+    soft_paths_in,
+)
 from structops.packages.export_state import ExportState
-from structops.packages.linker.summary import REFERENCE_FIELDS, Entry
+from structops.packages.linker.summary import PUBLIC, REFERENCE_FIELDS, STANDALONE, TRANSACTIONAL, Entry
 from structops.packages.linker.tables import CORE
 from structops.packages.state import PackageState
 
-# EObjectFlags.
-_PUBLIC, _STANDALONE, _TRANSACTIONAL = 1, 2, 8
 _NAME = re.compile(r"""[^\s"',/.:|&!~@#(){}\[\]=;^%$`\\]+""")
 _CLASS_PATH = re.compile(r"/[^\s.:']+\.[^\s.:']+")
 # Up to this many numbers, a search for each is quicker than one pass over the bytes.
@@ -49,7 +55,7 @@ def add_export(package: PackageState, name: str, cls: str, outer: ExportState | 
     number = number or tables.add_object(cls if cls.endswith("_C") else f"{CORE}.Class'{cls}'")
     entry = {key: "0" * 32 if key == "package_guid" else 0 for key in package.export().entry}
     entry |= {"name": name, "class": number, "outer": outer.index + 1 if outer else 0}
-    entry |= dict.fromkeys(entry.keys() & {"script_end", "not_always_loaded"}, 1) | {"flags": _PUBLIC | _TRANSACTIONAL}
+    entry |= dict.fromkeys(entry.keys() & {"script_end", "not_always_loaded"}, 1) | {"flags": PUBLIC | TRANSACTIONAL}
     if is_cooked and "template" in entry:
         default = package.default_of(package.exports[number - 1]) if number > 0 else None
         path = f"{tables.paths[number].rpartition('.')[0]}.Default__{class_name}"
@@ -92,7 +98,7 @@ def clone_export(package: PackageState, source: ExportState, name: str) -> Expor
     ]
     package.rearrange([*range(count), *(one.index for one in group)], clones)
     clone = package.exports[clones[source.index + 1] - 1]
-    clone.entry.update({"name": name, "flags": source.entry["flags"] & ~_STANDALONE})
+    clone.entry.update({"name": name, "flags": source.entry["flags"] & ~STANDALONE})
     clone.entry.update({"is_asset": 0} if "is_asset" in clone.entry else {})
     package.forget_paths()
     paths = package.tables.paths
@@ -113,8 +119,7 @@ def clone_export(package: PackageState, source: ExportState, name: str) -> Expor
 
 def _soft_references(export: ExportState, targets: Sequence[ExportState]) -> bool:
     paths = {_below_package(one.path) for one in targets}
-    soft = (node.value for node in nodes_of(export.try_decoding()) if isinstance(node.kind, SoftObjectKind))
-    return any(isinstance(path, str) and _below_package(path) in paths for path in soft)
+    return any(_below_package(path) in paths for path in soft_paths_in(export.try_decoding()))
 
 
 def _below_package(path: str) -> str:
@@ -184,8 +189,8 @@ def _order_without(package: PackageState, kept: list[ExportState], added: set[in
         blocked = next(((one, found) for one in kept if (found := _hidden_references(package, one, moved))), None)
         if not blocked:
             return order
-    holder, found = blocked or (kept[0], [0])
-    cause = f"{package.tables.name_of(found[0])} would get a new number, and the undecoded bytes of {holder.name}"
+        holder, numbers = blocked
+    cause = f"{package.tables.name_of(numbers[0])} would get a new number, and the undecoded bytes of {holder.name}"
     raise EncodeError(f"{cause} may hold its old one", hint="an export that nothing refers to does no harm")
 
 

@@ -14,6 +14,7 @@ from archives.errors import DecodeError, EncodeError, Error, SchemaError, printa
 from archives.guid import Guid
 from archives.io.files import naming
 from archives.memory import Reader, Writer
+from archives.versions import span_of
 from structops.core.catalog import Catalog
 from structops.core.paths import PathError
 from structops.core.tags.tag import Tag
@@ -201,7 +202,7 @@ class PackageState:
         if len(self.engines) < 2:
             return self.doubts
         guess = f"the package states no version, and is read as UE {self.linker.engine}"
-        return [*self.doubts, f"{guess}; {self.engines[0]} to {self.engines[-1]} fit, and --engine settles it"]
+        return [*self.doubts, f"{guess}; {span_of(self.engines)} fit, and --engine settles it"]
 
     @cached_property
     def labels(self) -> list[str]:

@@ -12,7 +12,7 @@ from archives.errors import DecodeError, Error, SchemaError, within
 from archives.guid import Guid
 from archives.memory import Reader
 from archives.strings import string_from_json
-from archives.versions import ENGINES, EngineVersion, Versions
+from archives.versions import ENGINES, EngineVersion, Versions, span_of
 from structops.packages.linker.name_map import NameMap
 from structops.packages.linker.summary import (
     COOKED,
@@ -112,8 +112,7 @@ def engines_that_fit(uasset: bytes, engines: Iterable[str] = ENGINES) -> list[st
 
 
 def _what_fits(uasset: bytes) -> str:
-    fitting = engines_that_fit(uasset)
-    span = " to ".join(dict.fromkeys(fitting[:1] + fitting[-1:]))
+    span = span_of(engines_that_fit(uasset))
     return f"its header fits {span}" if span else "its header fits no known version, so it may be damaged"
 
 

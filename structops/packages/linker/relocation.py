@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from archives.errors import DecodeError, EncodeError
 from archives.memory import Reader
 from structops.packages.linker.reader import Linker
+from structops.packages.linker.sections import Resource
 from structops.packages.linker.summary import Entry
 
 # A bulk data record: flags, element count, size on disk, offset.
@@ -105,25 +106,35 @@ def inline_resources(
     """In a table of data resources: the place of each offset into an export, and how far its target moves."""
     if (version := ar.u32()) > 2:
         raise DecodeError(f"version {version} is not known")
-
-    def holds(owner: int, index: int, offset: int, size: int) -> bool:
-        at = offset - (exports[owner]["size"] - len(tails[owner]))
-        return 4 <= at <= len(tails[owner]) - size and tails[owner].startswith(struct.pack("<i", index), at - 4)
-
     for index in range(ar.count()):
         ar.raw(5 if version >= 2 else 4)
         at, offset, _, size, _, outer, flags = ar.pos, ar.i64(), ar.i64(), ar.i64(), ar.i64(), ar.i32(), ar.u32()
-        if flags & (_AT_END | _IN_ANOTHER_FILE):
-            continue
-        if 0 < outer <= len(exports):
-            yield at, growth[outer - 1]
-            continue
-        # Conversion from IoStore leaves the outer 0. A payload comes straight after its own index, though.
-        distances = {growth[owner] for owner in range(len(exports)) if holds(owner, index, offset, size)}
-        if len(distances) == 1:
-            yield at, distances.pop()
-        elif size:
-            raise DecodeError(f"resource {index} names no export, and its bytes do not show which it is in")
+        resource = Resource(offset, size, outer, flags)
+        if (distance := resource_distance(index, resource, exports, tails, growth)) is not None:
+            yield at, distance
+
+
+def resource_distance(
+    index: int, resource: Resource, exports: Sequence[Entry], tails: Sequence[bytes], growth: Sequence[int]
+) -> int | None:
+    """How far its bytes move within their export. None if they are in no export."""
+    offset, size, outer, flags = resource
+
+    def holds(owner: int) -> bool:
+        at = offset - (exports[owner]["size"] - len(tails[owner]))
+        return 4 <= at <= len(tails[owner]) - size and tails[owner].startswith(struct.pack("<i", index), at - 4)
+
+    if flags & (_AT_END | _IN_ANOTHER_FILE):
+        return None
+    if 0 < outer <= len(exports):
+        return growth[outer - 1]
+    # Conversion from IoStore leaves the outer 0. A payload comes straight after its own index, though.
+    distances = {growth[owner] for owner in range(len(exports)) if holds(owner)}
+    if len(distances) == 1:
+        return distances.pop()
+    if size:
+        raise DecodeError(f"resource {index} names no export, and its bytes do not show which it is in")
+    return None
 
 
 def _inline_records(tail: bytes, start: int) -> Iterator[tuple[int, int]]:

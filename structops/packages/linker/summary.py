@@ -40,6 +40,8 @@ SECTIONS = (
     "preload_dependency",
     "data_resource",
 )
+# EObjectFlags.
+PUBLIC, STANDALONE, TRANSACTIONAL, CLASS_DEFAULT = 1, 2, 8, 0x10
 # The fields of an export's entry that name other objects.
 REFERENCE_FIELDS = ("class", "super", "template", "outer")
 # The four lists of an export's preload dependencies, in their order.

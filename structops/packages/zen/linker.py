@@ -10,13 +10,11 @@ from archives.versions import Versions
 from structops.packages.linker.name_map import NameMap
 from structops.packages.linker.reader import Linker
 from structops.packages.linker.relocation import Pointer, PointerFinder
-from structops.packages.linker.summary import COOKED, REFERENCE_FIELDS, Entry
+from structops.packages.linker.summary import COOKED, PUBLIC, REFERENCE_FIELDS, STANDALONE, Entry
 from structops.packages.linker.tables import Tables
 from structops.packages.linker.writer import Files
 from structops.packages.zen.header import BULK_MAP, DEPENDENCIES, EXPORT, IMPORTED, KIND, NULL, ZenHeader, read_header
 from structops.packages.zen.imports import target_of
-
-_PUBLIC, _STANDALONE = 1, 2
 
 
 class Context(NamedTuple):
@@ -66,7 +64,7 @@ def zen_linker(data: bytes, header: ZenHeader, context: Context) -> ZenLinker:
             zip(REFERENCE_FIELDS, map(reference, (row.cls, row.super, row.template, row.outer)), strict=True)
         )
         entry |= {"name": text if names.find(text) == stored else list(stored), "flags": row.flags, "size": row.size}
-        entry["is_asset"] = int(row.outer == NULL and row.flags & (_PUBLIC | _STANDALONE) == _PUBLIC | _STANDALONE)
+        entry["is_asset"] = int(row.outer == NULL and row.flags & (PUBLIC | STANDALONE) == PUBLIC | STANDALONE)
         exports.append(entry | ({"loose_offset": row.offset} if header.layout < BULK_MAP else {}))
     for at in header.body_order():
         if header.layout >= DEPENDENCIES and header.exports[at].offset != end - header.size:

@@ -4,10 +4,9 @@ import struct
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from archives.containers.base import span_of
 from archives.containers.city_hash import name_id
 from archives.errors import DecodeError, EncodeError, quote
-from archives.versions import ENGINES, Versions
+from archives.versions import ENGINES, Versions, span_of
 from structops.packages.import_classes import Remarks
 from structops.packages.lineage import NATIVE
 from structops.packages.linker.reader import Linker

@@ -2,16 +2,16 @@
 
 import dataclasses
 import itertools
-import struct
 from collections.abc import Sequence
 
 from archives.containers.city_hash import name_id
 from archives.errors import DecodeError, EncodeError, quote
 from archives.guid import Guid
-from archives.memory import Reader, Writer
+from archives.memory import Writer
 from archives.names import join_object_path, split_name
 from structops.packages.lineage import NATIVE
-from structops.packages.linker.relocation import inline_resources
+from structops.packages.linker.relocation import resource_distance
+from structops.packages.linker.sections import Resource
 from structops.packages.linker.tables import Tables
 from structops.packages.linker.writer import Body
 from structops.packages.zen.dependencies import add_dependencies
@@ -30,9 +30,6 @@ from structops.packages.zen.imports import UNKNOWN, public_hash
 from structops.packages.zen.linker import Context, ZenFiles, ZenLinker, ZenPointers
 from structops.packages.zen.names import StoredName
 from structops.packages.zen.script_objects import script_index
-
-# A data resource as a loose package stores it.
-_RESOURCE = struct.Struct("<4x4qiI")
 
 
 def assemble_zen(linker: ZenLinker, tables: Tables, bodies: Sequence[Body]) -> ZenFiles:
@@ -153,11 +150,10 @@ def _place_bodies(linker: ZenLinker, header: ZenHeader, bodies: Sequence[Body], 
         return tails
     entries = [entry | {"size": row.size} for entry, row in zip(linker.tables.exports, rows, strict=True)]
     header.bulk = bulk = list(header.bulk)
-    table = b"".join(_RESOURCE.pack(*row[:3], row.size, 0, row.flags) for row in bulk)
     try:
-        for at, distance in inline_resources(Reader(struct.pack("<2I", 1, len(bulk)) + table), entries, tails, growth):
-            row = bulk[position := (at - 8) // _RESOURCE.size]
-            bulk[position] = row._replace(offset=row.offset + distance)
+        for at, row in enumerate(bulk):
+            if distance := resource_distance(at, Resource(row.offset, row.size, 0, row.flags), entries, tails, growth):
+                bulk[at] = row._replace(offset=row.offset + distance)
     except DecodeError as error:
         raise EncodeError(f"this edit would move bulk data that cannot be found: {error.cause}") from None
     for at in sorted(range(len(rows)), key=lambda at: rows[at][:2]):
