@@ -21,6 +21,7 @@ from archives.io.transaction import Transaction, refuse_interrupted, stamp
 
 # In bytes that no index points to. Only this tells a mod in the Paks folder from one of the game's own patches.
 MARK = b"a structops mod\0"
+_PACKAGE_FILES = (".uasset", ".umap", ".uexp", ".ubulk", ".uptnl")
 
 
 class Mod:
@@ -34,7 +35,7 @@ class Mod:
         self._store: dict[int, StoreEntry] = {}
         self._header_version: int | None = None
         self._replaced: list[Entry] = []
-        # The stems of the packages that are new. None of the files that the mod had under one belongs to it.
+        # The stems of the packages that are new. The package files that the mod had under one are another's.
         self._renewed: set[str] = set()
         self.backups: list[Path] = []
 
@@ -77,7 +78,7 @@ class Mod:
         return os.path.realpath(os.path.splitext(container.file)[0]) == os.path.realpath(self._stem)
 
     def _is_kept(self, path: str) -> bool:
-        return _stem(path).lower() not in self._renewed
+        return _stem(path).lower() not in self._renewed or not path.lower().endswith(_PACKAGE_FILES)
 
     def _refuse_game_files(self, old: list[Container]) -> None:
         if not old and self._cas.exists():

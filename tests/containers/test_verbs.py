@@ -130,6 +130,15 @@ def test_a_duplicate_replaces_all_the_files_of_its_namesake():
     assert "cannot take its place" in run(command.format("A", "B"), 1).stderr
 
 
+def test_a_duplicate_keeps_a_namesake_that_is_no_package():
+    uasset, uexp = items("4.27", cooked=True)
+    files = {"A.uasset": uasset, "A.uexp": uexp, "Shop.ini": SETTINGS}
+    Path("game.pak").write_bytes(pak({f"Game/Content/{name}": data for name, data in files.items()}, 9))
+    run("""set game.pak::Game/Content/Shop.ini '["/Script/Game.Shop"].Discount=0.5' --mod New_P""")
+    run("duplicate game.pak::/Game/A /Game/Shop --engine 4.27 --mod New_P")
+    assert mount("New_P.pak").find("Game/Content/Shop.ini").read() == SETTINGS.replace(b"0.1", b"0.5")
+
+
 def test_a_zen_package_away_from_its_game_says_what_it_needs():
     for price in (1, 2):
         assert "below global.utoc" in run(f"set {TABLE} --row Sword Price={price} -o Out.uasset").stderr
