@@ -25,7 +25,7 @@ from structops.profiles.table import chosen
 from structops.runtime.discovery import GROUP, ModuleEntryPoint
 from structops.tools.query.matching import Matcher
 from structops.tools.query.places import Place
-from structops.tools.settings import FILES, settings_for
+from structops.tools.settings import may_need_mappings, settings_for, with_settings
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
@@ -38,8 +38,6 @@ ARGUMENTS = "structops.arguments"
 # And the file that --usmap names.
 MAPPINGS = "structops.mappings"
 _HINTS = "structops.hints"
-# Opening these never takes mappings, which are slow to load.
-_NOT_PACKAGES = (".sav", ".ini", ".t3d")
 
 
 def _entry_points() -> list[ModuleEntryPoint]:
@@ -76,24 +74,7 @@ def query_of(path: str) -> Query:
 
 
 def settled_options(file: str, options: OpenOptions, *, with_mappings: bool = True) -> OpenOptions:
-    """With what a structops.toml beside or above the file says, wherever the command line says nothing."""
-    settings = settings_for(os.curdir if file == STREAM else file)
-    if not settings:
-        return options
-    taken: dict[str, Any] = {name: settings.get(name) for name in ("engine", "profile", "encoding", "aes_key")}
-    options = options._replace(**{name: value for name, value in taken.items() if getattr(options, name) is None})
-    with naming(settings[FILES][0]):
-        if "profile" in settings:
-            chosen(settings["profile"])
-        if "usmap" in settings and options.usmap is None and with_mappings:
-            if not os.path.isfile(settings["usmap"]):
-                raise Error(f"usmap: there is no file {settings['usmap']}")
-            options = options._replace(usmap=_mappings_named(settings["usmap"]))
-    if "hints" not in settings:
-        return options
-    installed = options.game_hints or (lambda save_class: ("", {}))
-    # Like a game's own, they are for all of its saves, so it is no fault that one of them matches nothing here.
-    return options._replace(game_hints=lambda name: (settings[FILES][0], {**installed(name)[1], **settings["hints"]}))
+    return with_settings(os.curdir if file == STREAM else file, options, with_mappings=with_mappings)
 
 
 class PackedOptions(NamedTuple):
@@ -280,7 +261,7 @@ def selection_options(verb: Callable[..., None]) -> Callable[..., None]:
 @contextlib.contextmanager
 def opened(file: str, options: OpenOptions) -> Iterator[Document]:
     """A file of any kind, with its name on every error in the block."""
-    options = settled_options(file, options, with_mappings=not file.lower().endswith(_NOT_PACKAGES))
+    options = settled_options(file, options, with_mappings=may_need_mappings(file))
     with naming(display_name(file)), accessing(options.aes_key):
         yield open_document(read_input(file) if file == STREAM else file, options)
 

@@ -26,23 +26,22 @@ from structops.cli.common import (
     write_document,
     write_output,
 )
-from structops.cli.find import shown, shown_decoded
 from structops.cli.folders.compare import changed_files, paired
 from structops.cli.folders.running import Run, jobs_option
 from structops.core.node import Node
-from structops.core.opaque import Opaque
-from structops.documents.base import Document, OpenOptions, counted, first_difference
+from structops.documents.base import Document, OpenOptions, counted
 from structops.documents.opening import JSON
 from structops.tools.diff.changes import RawChange, as_patch
 from structops.tools.diff.compare import Differ
 from structops.tools.diff.patch import apply_edits
 from structops.tools.diff.patch_format import edits_from_json
+from structops.tools.diff.sides import shown_sides
 from structops.tools.diff.summary import count_by_pattern
+from structops.tools.display import shown
 from structops.tools.folders import holds_files
 from structops.tools.search.find import Search
 from structops.tools.walk import label, located
 
-_BYTES_SHOWN = 16
 _SIGNS = {"change": "~", "add": "+", "remove": "-"}
 # What git gives for the missing side of a file that is added or deleted, on every system.
 _NO_FILE = "/dev/null"
@@ -236,31 +235,7 @@ def _for_git(old: _Side | None, new: _Side | None, job: _Job) -> Iterator[str]:
 
 
 def _line(change: RawChange) -> str:
-    found, old, new = change.difference(), change.old, change.new
-    place = label(found.path, found.area)
-    if not (old and new):
-        key = getattr(change.route[-1], "key", None) if found.path.endswith("].value") else None
-        value = shown_decoded(next(filter(None, (old, new))))
-        return f"{'-' if old else '+'} {place} = {value}" + ("" if key is None else f" (key {dump_json(key)})")
-    if found.old_type:
-        return f"~ {place}: {shown(old)} ({found.old_type}) -> {shown(new)} ({found.new_type})"
-    a, b = (value.data if isinstance(value, Opaque) else value for value in (old.value, new.value))
-    if isinstance(a, bytes | bytearray) and isinstance(b, bytes | bytearray):
-        return f"~ {place}: {_bytes_changed(bytes(a), bytes(b))}"
-    if found.area == "versions":
-        return f"~ {place}: {_only_in(old.value, new.value)} -> {_only_in(new.value, old.value)}"
-    return f"~ {place}: {shown(old)} -> {shown(new)}"
-
-
-def _only_in(ours: str, theirs: str) -> str:
-    parts = [part for part in ours.split(", ") if part not in theirs.split(", ")]
-    return ", ".join(parts[:4]) + (f" and {len(parts) - 4} more" if len(parts) > 4 else "") or "none"
-
-
-def _bytes_changed(old: bytes, new: bytes) -> str:
-    start = first_difference(old, new) or 0
-    same_end = first_difference(old[start:][::-1], new[start:][::-1]) or 0
-    parts = [data[start : len(data) - same_end] for data in (old, new)]
-    before, after = (part[:_BYTES_SHOWN].hex() + "..." * (len(part) > _BYTES_SHOWN) or "nothing" for part in parts)
-    size = counted(len(new), "byte") if len(old) == len(new) else f"{len(old):,} -> {counted(len(new), 'byte')}"
-    return f"{size}, at offset {start}: {before} -> {after}"
+    place, old, new = shown_sides(change)
+    if old is None or new is None:
+        return f"{_SIGNS[change.op]} {place} = {old or new}"
+    return f"~ {place}: {old} -> {new}"

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import click
 
 from archives.guid import Guid
-from archives.io.json_text import dump_json
 from structops.cli.common import (
     Selection,
     as_usage_error,
@@ -19,17 +18,13 @@ from structops.cli.common import (
     warn_of_doubts,
 )
 from structops.cli.folders.running import Run, jobs_option, opened_unless_foreign
-from structops.core.node import Node
-from structops.core.opaque import Opaque
 from structops.core.paths import PathError
 from structops.documents.base import OpenOptions, counted
-from structops.kinds.embedded import UnpackBudget
+from structops.tools.display import shown
 from structops.tools.folders import Listed, Listing
-from structops.tools.interiors import arrays_in, decoded_json
 from structops.tools.search.find import Hit, Search, meanings_of
 from structops.tools.walk import label, located
 
-_WIDTH, _DECODED_WIDTH = 100, 5000
 _OFFSETS_SHOWN = 8
 
 
@@ -112,26 +107,6 @@ def _found(
 def _line(hit: Hit, *, whole: bool) -> str:
     place = label(*located(hit.node.steps))
     return f"{place} {at_offsets(hit.offsets)}" if hit.offsets else f"{place} = {shown(hit.node, whole=whole)}"
-
-
-def shown(node: Node, *, whole: bool = False) -> str:
-    """A value on one line, cut short unless `whole`."""
-    value = node.value
-    if isinstance(value, bytes | bytearray | Opaque):
-        data = value.data if isinstance(value, Opaque) else value
-        text = f"{counted(len(data), 'opaque byte' if isinstance(value, Opaque) else 'byte')} {data.hex()}".rstrip()
-    else:
-        text = str(value) if type(value) is int else dump_json(node.to_json())
-        whole |= isinstance(value, str)
-    return text if whole or len(text) <= _WIDTH else f"{text[: _WIDTH - 3]}..."
-
-
-def shown_decoded(node: Node) -> str:
-    """The same, but arrays of bytes show what they hold, and get the room for it."""
-    if not any(arrays_in(node, UnpackBudget())):
-        return shown(node)
-    text = dump_json(decoded_json(node))
-    return text if len(text) <= _DECODED_WIDTH else f"{text[: _DECODED_WIDTH - 3]}..."
 
 
 def at_offsets(offsets: Sequence[object]) -> str:

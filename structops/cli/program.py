@@ -17,6 +17,7 @@ from structops.runtime.discovery import GROUP, find_entry_points
 
 # Each verb's module and function.
 _VERBS = {
+    "ui": "ui.ui",
     "info": "info_get.info",
     "show": "show.show",
     "get": "info_get.get",

@@ -22,12 +22,12 @@ from structops.cli.common import (
     settled_options,
     write_document,
 )
-from structops.cli.find import shown, shown_decoded
 from structops.core.kind import Kind
 from structops.core.paths import PathError, Step, spell_path
 from structops.core.queries import Query, split_query
 from structops.core.type_name import TypeName
 from structops.documents.base import Document, OpenOptions, counted
+from structops.tools.display import shown, shown_decoded
 from structops.tools.edit import value_from_text
 from structops.tools.query import edits
 from structops.tools.query.known_types import KnownTypes

@@ -29,6 +29,10 @@ class VirtualKind(Kind[Any]):
         """Its tagged properties, if it has such, and its other children."""
         return None, self.children(value)
 
+    def child_steps(self, value: Any) -> list[str] | None:
+        """The steps of its children, if those can be told without the work of listing them."""
+        return None
+
     def class_of(self, value: Any) -> str | None:
         """Two values of different classes differ, even if their children are the same."""
         return None

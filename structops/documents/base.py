@@ -171,6 +171,11 @@ class Document(ABC):
     def copy(self) -> Self:
         return type(self)(copy.deepcopy(self.file))
 
+    def reopened(self, options: OpenOptions) -> Self:
+        """A second document of a file that has not been edited, made in the quickest way."""
+        (twin := self.copy()).take_origin(self)
+        return twin
+
     def as_written(self) -> Self:
         """This document; or a copy, if `size_of` would not show the edits that have been made to it."""
         return self
@@ -218,6 +223,10 @@ class Document(ABC):
     def may_mention(self, name: str) -> bool:
         """False only if it is quick to tell that no value has this name in it, in any letter case."""
         return True
+
+    def enum_entries(self, enum: str) -> list[str]:
+        """The names such as `EColor::Red` that the file or its mappings have, if that is quick to tell."""
+        return []
 
     def take_origin(self, other: Self) -> None:
         """Write this one as if it had been read from where the other was."""

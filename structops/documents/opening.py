@@ -94,6 +94,16 @@ def _open(source: Source | FileData, options: OpenOptions) -> Document:
         return SaveDocument.open(source, options)
 
 
+def option_wanted(error: Exception) -> str | None:
+    """The field of OpenOptions that is missing or wrong, if that is what an error says."""
+    from archives.containers.cipher import KeyMismatchError
+    from structops.packages.linker.reader import NeedsEngineError
+    from structops.packages.state import NeedsMappingsError
+
+    options = {NeedsEngineError: "engine", NeedsMappingsError: "usmap", KeyMismatchError: "aes_key"}
+    return next((name for cls, name in options.items() if isinstance(error, cls)), None)
+
+
 def document_of(file: object) -> Document:
     """For a tool's argument, which is a path or a file that has been read."""
     if isinstance(file, str | os.PathLike):

@@ -194,6 +194,11 @@ class PackageDocument(Document):
         data = self._state.data.lower()
         return any(name.lower().encode(encoding) in data for encoding in ("ascii", "utf-16-le"))
 
+    def enum_entries(self, enum: str) -> list[str]:
+        mapped = self._state.untagged.mappings.entries_of(enum).values() if self._state.untagged else ()
+        named = (name for name in self.file.names if name.startswith(f"{enum}::"))
+        return [*(f"{enum}::{entry}" for entry in mapped), *named]
+
     def take_origin(self, other: Self) -> None:
         share_origin(self.file, other.file)
 

@@ -1,6 +1,7 @@
 """A save game as a Document."""
 
 import io
+import re
 import warnings
 from typing import Any, Self
 
@@ -113,6 +114,15 @@ class SaveDocument(Document):
         from structops.saves.json_format import save_to_json
 
         return save_to_json(self.file)
+
+    def reopened(self, options: OpenOptions) -> Self:
+        """A copy would decode everything."""
+        (twin := self.open(FileData(_original(self.file).file), options)).take_origin(self)
+        return twin
+
+    def enum_entries(self, enum: str) -> list[str]:
+        found = re.findall(re.escape(enum.encode("ascii", "replace")) + rb"::\w+(?=\0)", _original(self.file).payload)
+        return [name.decode() for name in dict.fromkeys(found)]
 
     def take_origin(self, other: Self) -> None:
         set_envelope(self.file, envelope_of(self.file)._replace(origin=envelope_of(other.file).origin))

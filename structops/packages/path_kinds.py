@@ -90,8 +90,11 @@ class ExportsKind(VirtualKind):
     fixed_parts = "export"
 
     def children(self, value: PackageFile) -> Iterator[Child]:
-        for label, export in zip(state_of(value).labels, value.exports, strict=True):
-            yield f"[{quote(label)}]", *ExportKind.node_of(export)
+        for step, export in zip(self.child_steps(value), value.exports, strict=True):
+            yield step, *ExportKind.node_of(export)
+
+    def child_steps(self, value: PackageFile) -> list[str]:
+        return [f"[{quote(label)}]" for label in state_of(value).labels]
 
     def child(self, value: PackageFile, step: Step) -> tuple[Kind[Any], Any]:
         return ExportKind.node_of(value.export(step.position if isinstance(step, Entry) else step))

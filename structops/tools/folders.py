@@ -93,15 +93,15 @@ class Listing:
         files = list(self._walk(path, "")) if os.path.isdir(path) else []
         loose = [one for one in files if not one.name.lower().endswith(SUFFIXES)]
         if os.path.isdir(path) and not any(one.name.lower().endswith((".pak", ".utoc")) for one in files):
-            return _with_parts(files)
+            return with_parts(files)
         if not self._opens_containers:
             self.containers.append(path)
-            return _with_parts(loose)
+            return with_parts(loose)
         try:
-            return _with_parts(loose) + self._entries(path, "")
+            return with_parts(loose) + self._entries(path, "")
         except (Error, OSError) as error:
             self.errors.append(explain(error))
-            return _with_parts(loose)
+            return with_parts(loose)
 
     def _walk(self, top: str, below: str) -> Iterator[Listed]:
         pending = [(top, below)]
@@ -139,10 +139,10 @@ class Listing:
                 self.errors.append(str(error))
         if not files and os.path.isfile(toc := os.path.splitext(container)[0] + ".utoc") and toc != container:
             warnings.warn(f"{container} is empty; the packages are in {quote(toc)}", stacklevel=2)
-        return _with_parts(files)
+        return with_parts(files)
 
 
-def _with_parts(files: list[Listed]) -> list[Listed]:
+def with_parts(files: list[Listed]) -> list[Listed]:
     """A package stands for its other files too."""
     by_name, whole = {one.name.lower(): one for one in files}, []
     for one in files:

@@ -12,10 +12,12 @@ from collections.abc import Callable
 from typing import Any
 
 from archives.containers.address import split_address
-from archives.errors import SchemaError, quote, suggest
+from archives.errors import Error, SchemaError, quote, suggest
 from archives.io.files import naming, read_source
 from archives.versions import Versions
 from structops.core.queries import parse_query
+from structops.documents.base import OpenOptions
+from structops.profiles.table import chosen
 
 SETTINGS_FILE = "structops.toml"
 # Under this name, the files that the settings came from.
@@ -39,6 +41,34 @@ def settings_for(file: str) -> Settings:
                     settings.setdefault(option, value)
         if folder == (folder := os.path.dirname(folder)):
             return settings
+
+
+def with_settings(file: str, options: OpenOptions, *, with_mappings: bool = True) -> OpenOptions:
+    """With what a structops.toml beside or above the file says, wherever the user has said nothing."""
+    settings = settings_for(file)
+    if not settings:
+        return options
+    taken: dict[str, Any] = {name: settings.get(name) for name in ("engine", "profile", "encoding", "aes_key")}
+    options = options._replace(**{name: value for name, value in taken.items() if getattr(options, name) is None})
+    with naming(settings[FILES][0]):
+        if "profile" in settings:
+            chosen(settings["profile"])
+        if "usmap" in settings and options.usmap is None and with_mappings:
+            if not os.path.isfile(settings["usmap"]):
+                raise Error(f"usmap: there is no file {settings['usmap']}")
+            from structops.tools.schema.user_modules import load_mappings
+
+            options = options._replace(usmap=load_mappings(settings["usmap"]))
+    if "hints" not in settings:
+        return options
+    installed = options.game_hints or (lambda save_class: ("", {}))
+    # Like a game's own, they are for all of its saves, so it is no fault that one of them matches nothing here.
+    return options._replace(game_hints=lambda name: (settings[FILES][0], {**installed(name)[1], **settings["hints"]}))
+
+
+def may_need_mappings(file: str) -> bool:
+    """They are slow to load."""
+    return not file.lower().endswith((".sav", ".ini", ".t3d"))
 
 
 @functools.lru_cache(maxsize=64)

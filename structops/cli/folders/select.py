@@ -4,7 +4,7 @@ import functools
 import sys
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import click
@@ -32,6 +32,7 @@ from structops.core.queries import Column, Query, parse_column
 from structops.documents.base import OpenOptions, counted
 from structops.documents.opening import JSON, TABLE
 from structops.kinds.keyed_base import Keyed
+from structops.tools.display import cell_text, csv_lines
 from structops.tools.folders import Listed, Listing
 from structops.tools.query.matching import Matcher
 from structops.tools.query.table import Row, column_names, row_of
@@ -153,7 +154,7 @@ def _print(
         objects = ",\n".join("  " + dump_json(dict(zip(names, row, strict=True))) for row in rows)
         write_output(output or STREAM, (f"[\n{objects}\n]\n" if rows else "[]\n").encode(), JSON, backup=backup)
     elif as_csv or output:
-        lines = list(_csv_lines([names, *rows])) if names else []
+        lines = list(csv_lines([names, *rows])) if names else []
         is_shown = (output or STREAM) == STREAM
         text = "".join(f"{printable(line) if is_shown and sys.stdout.isatty() else line}\n" for line in lines)
         # Without the mark, a spreadsheet takes the file for a legacy encoding.
@@ -164,28 +165,13 @@ def _print(
             say(line)
 
 
-def _text(cell: object) -> str:
-    return (
-        "" if cell is None else cell if isinstance(cell, str) else str(cell) if type(cell) is int else dump_json(cell)
-    )
-
-
-def _csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    from structops.packages.datatable.csv_dialect import guarded, quoted
-
-    for row in rows:
-        cells = (guarded(cell) if isinstance(cell, str) else _text(cell) for cell in row)
-        # A reader would skip an empty line.
-        yield ",".join(quoted(cell, always=False) for cell in cells) or '""'
-
-
 def _table_lines(names: list[str], rows: list[list[object]]) -> Iterator[str]:
     """Numbers stand to the right. Only a struct or a container is cut short."""
     columns, is_cut = [], False
     for name, cells in zip(names, zip(*rows, strict=True), strict=True):
         texts = [printable(name)]
         for cell in cells:
-            text = printable(_text(cell))
+            text = printable(cell_text(cell))
             if isinstance(cell, list | dict) and len(text) > _WIDEST:
                 text, is_cut = text[: _WIDEST - 3] + "...", True
             texts.append(text)

@@ -134,6 +134,18 @@ def replace_pair(
     return kept
 
 
+def restore(path: FilePath, kept: FilePath) -> list[Path]:
+    """Put back any file's backup, with a package's other files of the same number. What is replaced is backed up."""
+    data = read_source(kept)[0]
+    if not is_package(data):
+        return list(filter(None, [replace_file(path, data, backup=True)]))
+    others = {suffix: Path(f"{_beside(Path(path), suffix)}{Path(kept).suffix}") for suffix in (".uexp", *BULK_SUFFIXES)}
+    found = {suffix: read_source(other)[0] for suffix, other in others.items() if other.is_file()}
+    if ".uexp" not in found and uexp_beside(path).is_file():
+        raise EncodeError(f"{others['.uexp']} is missing, and a package's two files are restored together")
+    return replace_pair(path, Files(data, found.pop(".uexp", None)), backup=True, bulk=found)
+
+
 def _warn_of_others(target: Path, origin: Origin, bulk: Mapping[str, bytes]) -> None:
     """Bulk data that a replaced package has left. It may be the only copy, so it is not deleted."""
     for suffix in BULK_SUFFIXES if origin.path else ():

@@ -92,12 +92,15 @@ class KnownTypes:
         """What the structs at and below a place lack."""
         counts: Counter[tuple[str, TypeName]] = Counter()
         for place, bag in _structs(matcher, start):
-            present = {name.lower() for name in bag}
-            known = self._types.get(shape_of(bag).layout.label, {}).items()
-            if missing := [pair for pair in known if pair[0].lower() not in present]:
+            if missing := self.missing_from(bag):
                 path = _general(place, start)
                 counts.update(((path + spell_step(name)).removeprefix("."), one) for name, one in missing)
         return [Absent(*pair, count) for pair, count in counts.items()]
+
+    def missing_from(self, bag: Bag) -> list[tuple[str, TypeName]]:
+        present = {name.lower() for name in bag}
+        known = self._types.get(shape_of(bag).layout.label, {}).items()
+        return [pair for pair in known if pair[0].lower() not in present]
 
     def prepare(self, owner: Place, step: Step, given: TypeName | None, text: str) -> tuple[Step, TypeName | None]:
         """Get a struct or a container ready for a new value, and give that value's name and type as a tag has them."""

@@ -49,8 +49,10 @@ def import_member(name: str) -> object:
     return members[member]
 
 
-def load_mappings(name: str) -> Mappings:
-    """From a .usmap, or a .py of declarations."""
+def load_mappings(name: str | bytes) -> Mappings:
+    """From a .usmap or its bytes, or a .py of declarations."""
+    if isinstance(name, bytes):
+        return read_usmap(name)
     if name.endswith(".py"):
         return Mappings.of(import_module(name))
     status = os.stat(name)
