@@ -43,12 +43,10 @@ class Wide(so.Object):
     ByGuid: dict[so.Guid, so.Int32]
 
 
-def _wide() -> bytes:
+def _wide() -> Wide:
     items = [Item(Id=f"Item{number}", Count=number + 1) for number in range(MEMBERS)]
     guids = {so.Guid(f"{number:032X}"): number for number in range(MEMBERS)}
-    return so.save_game(
-        Wide(Numbers=list(range(MEMBERS)), Items=items, ByName={one.Id: one for one in items}, ByGuid=guids)
-    )
+    return Wide(Numbers=list(range(MEMBERS)), Items=items, ByName={one.Id: one for one in items}, ByGuid=guids)
 
 
 def _open_all(page: Page, holder: str, depth: int, times: list[tuple[float, str]]) -> None:
@@ -66,7 +64,7 @@ def _open_all(page: Page, holder: str, depth: int, times: list[tuple[float, str]
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         Path(folder, "World.sav").write_bytes(_WORLD.read_bytes() if _WORLD.exists() else generated_world(16_000_000))
-        Path(folder, "Wide.sav").write_bytes(_wide())
+        so.save_game(_wide(), Path(folder, "Wide.sav"))
         command = [sys.executable, "-m", "structops", "ui", folder, "--no-browser"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:

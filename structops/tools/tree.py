@@ -30,6 +30,7 @@ from structops.tools.walk import (
 
 # These areas are understood, though no path leads into them.
 _DECODED_AREAS = ("header", WRAPPER)
+_END_MARK_SIZE = 4
 
 
 class Member(NamedTuple):
@@ -113,7 +114,8 @@ class Tree:
         last = {part.steps: part for part in parts}
         parts = [one if last[one.steps] is one else _as_area(one, OVERRIDDEN) for one in parts]
         areas = (one for one in self._areas(node) if located(one.steps)[1] not in _DECODED_AREAS)
-        return parts + [one for one in areas if one.value.strip(b"\0")]
+        least = 0 if node.steps else _END_MARK_SIZE
+        return parts + [one for one in areas if len(one.value) > least and one.value.strip(b"\0")]
 
     def _areas(self, node: Node) -> list[Node]:
         areas = searched_areas(self._document, node.kind, node.value)
@@ -139,7 +141,9 @@ class Tree:
             part if isinstance(part, str) else part.steps.removeprefix(holder.steps): at
             for at, part in enumerate(self._parts_of(holder) or ())
         }
-        if left and spell_step(step) + spell_step(left[0]) in positions:  # A slot of a static array.
+        if isinstance(kind, VirtualKind) and kind.fixed_parts and not isinstance(step, str):
+            at = position_of(step, len(positions))
+        elif left and spell_step(step) + spell_step(left[0]) in positions:  # A slot of a static array.
             at = positions[spell_step(step) + spell_step(left.pop(0))]
         elif (at := positions.get(spell_step(step), -1)) < 0:
             return [Member(Node(*kind.child(value, step), holder.steps + spell_step(step)))]

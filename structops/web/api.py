@@ -92,9 +92,7 @@ class Api:
             try:
                 answer = {"result": self._run(CALLS[name], body)}
             except (Error, OSError, MemoryError, msgspec.ValidationError) as error:
-                wanted = "reapply" if isinstance(error, ChangedError) else option_wanted(error)
-                brief = isinstance(error, Error) and error.cause + f" ({error.hint})" * bool(error.hint)
-                answer = {"error": explain(error), "brief": printable(brief or explain(error)), "needs": wanted}
+                answer = _refusal(error)
             except BaseException as error:
                 for file in self._files.values():
                     file.recover()
@@ -367,6 +365,15 @@ class Api:
             "kept": kept,
             "name": output,
         }
+
+
+def _refusal(error: Exception) -> Json:
+    if not isinstance(error, Error):
+        return {"error": explain(error)}
+    if wanted := option_wanted(error):  # The page has a field for it, so the command line's flag is no help.
+        error.hint = "; ".join(part for part in (error.hint or "").split("; ") if "--" not in part)
+    brief = printable(error.cause + f" ({error.hint})" * bool(error.hint))
+    return {"error": str(error), "brief": brief, "needs": "reapply" if isinstance(error, ChangedError) else wanted}
 
 
 def _file_data(uploads: list[Upload]) -> FileData:

@@ -62,6 +62,9 @@ export function dialog(title, body, actions = [], className = "") {
   return new Promise((resolve) => {
     element.onclose = () => {
       element.remove();
+      // What had the focus before may have been drawn again since.
+      const selected = /** @type {HTMLElement | null} */ (document.querySelector("#view [tabindex='0']"));
+      if (document.activeElement === document.body) selected?.focus({ preventScroll: true });
       resolve(element.returnValue === "done");
     };
   });
