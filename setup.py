@@ -10,6 +10,7 @@ from pathlib import Path
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
+WANTED = os.environ.get("STRUCTOPS_COMPILE")
 HOT = sorted(path.with_suffix(".py") for package in ("archives", "structops") for path in Path(package).rglob("*.pxd"))
 # Types come from the .pxd files alone, since Cython would take `str` to rule out its subclasses.
 DIRECTIVES = {"language_level": 3, "annotation_typing": False, "auto_pickle": False}
@@ -19,8 +20,7 @@ class AllOrNone(build_ext):
     """The compiled modules use each other's C types, so one that fails must take the rest with it."""
 
     def run(self) -> None:
-        wanted = os.environ.get("STRUCTOPS_COMPILE")
-        if wanted == "0" or (self.editable_mode and wanted != "1"):
+        if self.editable_mode and WANTED != "1":
             self.extensions = []
             return
         try:
@@ -32,7 +32,7 @@ class AllOrNone(build_ext):
             self.parallel = True
             super().run()
         except Exception as error:
-            if wanted == "1":
+            if WANTED == "1":
                 raise
             print(f"structops will be pure Python, since it could not be compiled: {error}", file=sys.stderr)
             for extension in self.extensions:
@@ -45,4 +45,5 @@ def extension_for(source: Path) -> Extension:
     return Extension(".".join(source.with_suffix("").parts), [source.as_posix()], extra_compile_args=flags)
 
 
-setup(ext_modules=list(map(extension_for, HOT)), cmdclass={"build_ext": AllOrNone})
+# With no extensions, the wheel is py3-none-any.
+setup(ext_modules=[] if WANTED == "0" else list(map(extension_for, HOT)), cmdclass={"build_ext": AllOrNone})

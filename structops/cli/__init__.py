@@ -1,6 +1,6 @@
 """The `structops` command. Exit status: 0 for success, 1 for a difference or a bad file, 2 for a wrong call.
 
-Read program.py, which lists the verbs, and then common.py. A verb reads its arguments, calls a tool and prints.
+Read verbs.py, which lists the verbs, and then common.py. A verb reads its arguments, calls a tool and prints.
 Whatever another front end would need belongs in tools/ or documents/.
 """
 
@@ -13,7 +13,8 @@ from structops.cli.program import Program, limit_option, version_option
 @limit_option
 @version_option
 def main() -> None:
-    """Read and edit Unreal Engine's save games, packages (.uasset, .umap), ini files and T3D text.
+    """Read and edit Unreal Engine's save games, packages (.uasset, .umap), containers (.pak, .utoc), ini files and T3D
+    text, and read its replays. `structops COMMAND --help` has each command's options.
 
     \b
     A PATH names a value inside a file. It looks like

@@ -13,42 +13,8 @@ from archives.errors import Error, explain, printable
 from archives.limits import limits
 from structops.cli.common import ARGUMENTS, as_usage_error, note
 from structops.cli.container_options import container_options
+from structops.cli.verbs import JOBS, VERBS, example_of
 from structops.runtime.discovery import GROUP, find_entry_points
-
-# Each verb's module and function.
-_VERBS = {
-    "ui": "ui.ui",
-    "info": "info_get.info",
-    "show": "show.show",
-    "get": "info_get.get",
-    "set": "set.set_",
-    "edit": "edit.edit",
-    "find": "find.find",
-    "select": "folders.select.select",
-    "refs": "folders.refs.refs",
-    "replace": "replace.replace",
-    "diff": "diff.diff",
-    "patch": "diff.patch",
-    "to-json": "convert.to_json",
-    "from-json": "convert.from_json",
-    "verify": "convert.verify",
-    "salvage": "salvage.salvage",
-    "profiles": "profiles.profiles",
-    "unwrap": "wrappers.unwrap",
-    "wrap": "wrappers.wrap",
-    "export-table": "packages.tables.export_table",
-    "import-table": "packages.tables.import_table",
-    "duplicate": "packages.duplicate.duplicate",
-    "ls": "packages.containers.ls",
-    "extract": "packages.containers.extract",
-    "pack": "packages.containers.pack",
-    "infer": "schema.infer",
-    "import-headers": "headers.import_headers",
-    "check": "schema.check",
-    "migrate": "schema.migrate",
-    "audit": "audit.audit",
-    "completion": "completion.completion",
-}
 
 
 class Program(click.Group):
@@ -57,19 +23,26 @@ class Program(click.Group):
         return super().main(*arguments, **{"windows_expand_args": False, **keywords})
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """click would cut each summary off at one line."""
-        verbs = ((name, self.get_command(ctx, name)) for name in _VERBS)
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, verb.get_short_help_str(limit=200)) for name, verb in verbs if verb])
+        """click would cut each summary off at one line, and break an example's."""
+        width = max(map(len, VERBS)) + 2
+        for job, names in JOBS.items():
+            with formatter.section(job):
+                for name in names:
+                    verb = self.get_command(ctx, name)
+                    assert verb
+                    summary, indent = verb.get_short_help_str(limit=200), " " * (width + 2)
+                    formatter.write(click.wrap_text(summary, formatter.width, f"  {name:{width}}", indent))
+                    formatter.write(f"\n{indent}  {example_of(name)}\n")
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_VERBS)
+        return list(VERBS)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        for verb in [name] if name in _VERBS else _VERBS:  # For a wrong one, click suggests from those that it has.
-            module, _, function = _VERBS[verb].rpartition(".")
+        for verb in [name] if name in VERBS else VERBS:  # For a wrong one, click suggests from those that it has.
+            module, _, function = VERBS[verb].function.rpartition(".")
             if verb not in self.commands:
                 command = getattr(importlib.import_module(f"structops.cli.{module}"), function)
+                command.epilog = f"\b\nExample:\n  {example_of(verb)}"
                 self.add_command(limit_option(container_options(command)))
                 if sys.platform == "win32":
                     from structops.cli.windows import expand_file_names

@@ -32,6 +32,7 @@ from structops.tools.edit import value_from_text
 from structops.tools.query import edits
 from structops.tools.query.known_types import KnownTypes
 from structops.tools.query.matching import Matcher
+from structops.tools.query.storing import store
 
 
 class _Assignment(NamedTuple):
@@ -151,7 +152,7 @@ class _Job:
 
     def _finish(self, matcher: Matcher, queries: list[Query], done: list[edits.Edited], verb: str, what: str) -> None:
         self.report += map(_line, done if self._dry_run else ())
-        matcher.root.store()
+        store(matcher.root)
         for message in matcher.notes():
             note(message)
         for query in queries:

@@ -53,7 +53,7 @@ class ByteReader(Reader):
         return DecodeError(cause, offset=self.pos)
 
 
-class Export(NamedTuple):
+class NetFieldExport(NamedTuple):
     name: str
     checksum: int
 
@@ -66,7 +66,7 @@ class Group:
         self.name = path.rpartition(".")[2]
         self.size = 0
         # By the handle that is exported, which for a property is one less than the one on the wire.
-        self.fields: dict[int, Export] = {}
+        self.fields: dict[int, NetFieldExport] = {}
         self.first_handles: dict[str, int] = {}
         # What field_types.py has made of them, by the handle on the wire.
         self.typed: dict[int, Any] = {}
@@ -119,7 +119,7 @@ class Exports(PackageMap):
             raise ar.error(f"a field belongs to group {index}, which has not been exported")
         if ar.u8():
             handle, checksum = ar.packed_int(), ar.u32()
-            group.fields[handle] = Export(name := self._field_name(ar), checksum)
+            group.fields[handle] = NetFieldExport(name := self._field_name(ar), checksum)
             group.first_handles[name] = min(handle, group.first_handles.get(name, handle))
             group.typed.pop(handle + 1, None)
 

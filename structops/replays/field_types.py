@@ -20,7 +20,7 @@ from structops.replays import decoders
 from structops.replays.blocks import Piece, read_stream
 from structops.replays.checksums import TypeTable, enum_types, pointer_types
 from structops.replays.decoders import Decoder, undecoded
-from structops.replays.exports import Export, Exports, Group
+from structops.replays.exports import Exports, Group, NetFieldExport
 from structops.replays.movement import ScaleFinder, Scales, source_of
 
 MOVEMENT = "FRepMovement"
@@ -117,7 +117,7 @@ class FieldTypes:
                 values[name] = undecoded(size, bits)
         return values
 
-    def _resolve(self, group: Group, handle: int, export: Export, array: int | None) -> Field:
+    def _resolve(self, group: Group, handle: int, export: NetFieldExport, array: int | None) -> Field:
         name, checksum = export
         declared = self._declared.get(name.lower(), ())
         own_name = self._parents.get(group.name, group.name).lower()
@@ -159,7 +159,9 @@ class FieldTypes:
         is_reference = command.kind.type.name in ("ObjectProperty", "WeakObjectProperty")
         return decoders.reference(self._exports) if is_reference else decoders.of_kind(command.kind, self._exports)
 
-    def _decoder(self, cpp_type: str, group: Group, export: Export, own: list[tuple[Any, Command]]) -> Decoder | None:
+    def _decoder(
+        self, cpp_type: str, group: Group, export: NetFieldExport, own: list[tuple[Any, Command]]
+    ) -> Decoder | None:
         if cpp_type == MOVEMENT:
             if group.path not in self.movement:
                 version, scales = self._exports.net_version, _declared_scales(own)
@@ -173,7 +175,7 @@ class FieldTypes:
             return self._declared_decoder(own[0][1]) if len(own) == 1 else decoders.enum_number
         return decoders.reference(self._exports)
 
-    def _array(self, group: Group, export: Export, size: int, bits: int) -> dict[str, Any]:
+    def _array(self, group: Group, export: NetFieldExport, size: int, bits: int) -> dict[str, Any]:
         source, elements = source_of(size, bits), []
         length = source.packed_int()
         while number := source.packed_int():

@@ -52,39 +52,35 @@ def edit(
     A file in a container, `CONTAINER::path`, is written to the `mod` of that name, which is made or added to.
     """
     options = OpenOptions(hints or {}, engine, usmap, aes_key=aes_key)
-    opening = editing(path, options, backup=backup) if mod is None else _editing_mod(path, options, mod, backup)
-    with opening as document:
+    with editing(path, options, backup=backup, mod=mod) as document:
         yield document.root().value
 
 
 @contextlib.contextmanager
-def _editing_mod(path: FilePath, options: OpenOptions, name: FilePath, backup: bool) -> Iterator[Document]:
-    from structops.documents import mods
+def editing(path: FilePath, options: OpenOptions, *, backup: bool, mod: FilePath | None = None) -> Iterator[Document]:
+    stem = None if mod is None else mod_stem(mod)
+    with contextlib.ExitStack() as stack:
+        if stem:
+            from structops.documents import mods
 
-    stem = mod_stem(name)
-    mods.address_for_mod(path)
-    with mods.changing_mod(stem):
+            mods.address_for_mod(path)
+            stack.enter_context(mods.changing_mod(stem))
+        else:
+            refuse_address(path)
+            warn_if_interrupted(path)
         with accessing(mod=stem):
             refuse_read_only(document := open_document(path, options))
-        for note in document.notes():
+        for note in document.notes() if stem else ():
             warnings.warn(note, stacklevel=2)
         before = document.content()
         yield document
         with naming(os.fspath(path)), accessing(options.aes_key, stem):
-            if document.content() != before:
+            if document.content() == before:
+                return
+            if stem:
                 mods.write_mod(stem, path, document, backup=backup)
-
-
-@contextlib.contextmanager
-def editing(path: FilePath, options: OpenOptions, *, backup: bool) -> Iterator[Document]:
-    refuse_address(path)
-    warn_if_interrupted(path)
-    document = open_document(path, options)
-    before = document.content()
-    yield document
-    with naming(os.fspath(path)):
-        if document.content() != before:
-            document.write(path, backup=backup)
+            else:
+                document.write(path, backup=backup)
 
 
 def fingerprint(path: FilePath) -> str:

@@ -22,6 +22,7 @@ from structops.tools.query import edits
 from structops.tools.query.known_types import KnownTypes
 from structops.tools.query.matching import Matcher
 from structops.tools.query.places import Place
+from structops.tools.query.storing import store
 from structops.tools.search.replace_values import ValueReplacer
 from structops.tools.search.replacers import Replacer, replacer_for
 from structops.web.command import assignment
@@ -52,7 +53,7 @@ class Set(Edit):
     def apply(self, document: Document, known: KnownTypes) -> Done:
         matcher = Matcher(document)
         [done] = edits.set_all([matcher.at(parse_path(self.path))], lambda kind: value_from_text(self.text, kind))
-        matcher.root.store()
+        store(matcher.root)
         return Done(self.path, ["set", assignment(self.path, self.text)], done.is_change)
 
 
@@ -62,7 +63,7 @@ class Remove(Edit):
     def apply(self, document: Document, known: KnownTypes) -> Done:
         matcher = Matcher(document)
         edits.remove_all([place := matcher.at(parse_path(self.path))])
-        matcher.root.store()
+        store(matcher.root)
         return Done(next(place.ancestors()).node.path, ["set", "--remove", assignment(self.path)])
 
 
@@ -94,7 +95,7 @@ class Add(Edit):
 
         new = edits.add_to(matcher, place, name, make, type_name).new
         assert new
-        matcher.root.store()
+        store(matcher.root)
         text = self.text or dump_json(new.to_json())
         return Done(new.path, ["set", "--add", assignment(new.path, text, str(type_name or ""))])
 

@@ -1,8 +1,4 @@
-"""Place: a value that knows what holds it, so that many values can be changed and then stored back at once.
-
-Storing works from the innermost place outwards. So an array of bytes is encoded once and a map is rebuilt once, however
-many of their values have changed, and an edit takes time in proportion to its matches.
-"""
+"""Place: a value that knows what holds it, so that many values can be changed and then stored back at once."""
 
 from __future__ import annotations
 
@@ -21,22 +17,20 @@ from structops.core.paths import Entry, PathError, Step, parse_path, position_of
 from structops.core.type_name import TypeName
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document
-from structops.kinds.containers import REMOVED, DuplicateKey, keep_repeats
+from structops.kinds.containers import REMOVED, DuplicateKey
 from structops.kinds.embedded import TAIL, Embedded, UnpackBudget, has_users_layout
 from structops.kinds.keyed_base import (
     Keyed,
-    discard_stored,
     key_kind_of,
     kind_of_keyed,
-    replace_entries,
     stored_entries,
 )
 from structops.kinds.maps import Map
-from structops.tools.walk import SINGLE, refuse_collisions, value_step
+from structops.tools.walk import SINGLE, value_step
 
 KEY, VALUE = "key", "value"
 # The address of what an array of bytes holds.
-_INSIDE = ("inside", None)
+INSIDE = ("inside", None)
 _BYTES = bytes, bytearray
 LEAVES = SINGLE.difference(_BYTES)
 _steps_in = functools.lru_cache(maxsize=4096)(parse_path)
@@ -88,7 +82,7 @@ class Place:
     @property
     def is_copy(self) -> bool:
         """Whether changing the value itself would leave the file as it is."""
-        return any(place.address is _INSIDE or place.side == KEY for place in (self, *self.ancestors()))
+        return any(place.address is INSIDE or place.side == KEY for place in (self, *self.ancestors()))
 
     # Finding
 
@@ -104,7 +98,7 @@ class Place:
         """What an array of bytes holds; for any other value, itself."""
         if not isinstance(self.value, _BYTES):
             return self
-        if (kept := self.kept.get(_INSIDE)) and not kept.is_deferred and kept.seen != self.value:
+        if (kept := self.kept.get(INSIDE)) and not kept.is_deferred and kept.seen != self.value:
             kept.kind, kept.value = kept.found_again(self)
         if not kept:
             try:
@@ -114,9 +108,9 @@ class Place:
             if not found:
                 self.seen = bytes(self.value)
                 return self
-            place = self.kept[_INSIDE] = Place(self, _INSIDE, "", *found)
+            place = self.kept[INSIDE] = Place(self, INSIDE, "", *found)
             place.seen = bytes(self.value)
-        return self.kept[_INSIDE]
+        return self.kept[INSIDE]
 
     def child(self, step: Step, budget: UnpackBudget) -> Place:
         """Raises PathError, which does not yet have the path."""
@@ -220,7 +214,7 @@ class Place:
             self.seen = {stored: at for at, stored in enumerate(stored_entries(self.value))}
         return self.seen
 
-    # Changing. The file is right again only after `store`.
+    # Changing. The file is right again only after `storing.store`.
 
     def made(self, make: Maker) -> Any:
         """The checked value that would take this one's place."""
@@ -273,93 +267,11 @@ class Place:
         if is_frozen(self.value):  # A map's key or a set's element is edited as a copy, which then takes its place.
             self.value = self.kind.check(self.value)
 
-    def store(self, deferred: dict[Place, None] | None = None) -> None:
-        """Put every change below this place where it belongs.
-
-        With `deferred`, what arrays of bytes hold is listed there and not yet encoded, to be touched and stored later.
-        """
-        if self.changed is None:
-            return
-        changed, self.changed = list(self.changed), None
-        self.thaw()
-        for place in changed:
-            if not place.is_removed:
-                place.store(deferred)
-        if (inside := self.kept.get(_INSIDE)) and inside in changed:
-            inside.is_deferred = deferred is not None
-            if deferred is not None:
-                changed.remove(inside)
-                deferred[inside] = None
-        if isinstance(self.value, Keyed):
-            self._store_entries([place for place in changed if place.side])
-        removed = []
-        for place in changed:
-            if place.is_removed and not place.side:
-                removed.append(place)
-            elif not place.side or place.address is _INSIDE:
-                self._put(place)
-        if removed:
-            self._remove(removed)
-
-    def _put(self, place: Place) -> None:
-        try:
-            if place.address is _INSIDE:
-                place.seen = None
-                self.value[:] = place.seen = place.value.encode()
-            else:
-                self.kind.put(self.value, place.address, place.value)
-        except Error as error:
-            raise error.within(place.steps) from None
-
-    def _remove(self, places: list[Place]) -> None:
-        if isinstance(self.value, list | bytearray) and len(places) > 1:
-            # The kind says whether an element can be removed at all.
-            last = max(places, key=lambda place: place.address)
-            self._remove_one(last)
-            gone = {place.address for place in places if place is not last}
-            self.value[:] = [item for at, item in enumerate(self.value) if at not in gone]
-        else:
-            for place in sorted(places, key=_position, reverse=True):
-                self._remove_one(place)
-        for place in places:
-            self.kept.pop(place.address, None)
-        if isinstance(self.value, list | bytearray) or getattr(self.kind, "is_sequence", False):
-            gone, length = {place.address for place in places}, max(map(_position, self.kept.values()), default=0) + 1
-            self.renumber({old: new for new, old in enumerate(at for at in range(length) if at not in gone)})
-            self.seen = len(self.value) if type(self.value) is list else None
-
-    def _remove_one(self, place: Place) -> None:
-        with within(place.steps):
-            self.kind.remove(self.value, place.address)
-
     def renumber(self, moves: dict[int, int]) -> None:
         for place in self.kept.values():
             if (position := moves.get(place.address, place.address)) != place.address:
                 place.address, place.spelled = position, f"[{position}]"
         self.kept = {place.address: place for place in self.kept.values()}
-
-    def _store_entries(self, places: list[Place]) -> None:
-        entries, new_keys = stored_entries(self.value), {}
-        for place in places:
-            side, stored = place.address
-            if place.is_removed and side == VALUE and stored in entries and not place.spelled.startswith("[#"):
-                discard_stored(self.value, stored)
-            elif place.is_removed:
-                entries.pop(stored, None)
-            elif side == KEY:
-                new_keys[stored] = freeze(key_kind_of(self.value).check(place.value))
-            elif stored in entries:
-                entries[stored] = place.kind.check(place.value) if type(place.value) is Opaque else place.value
-        if new_keys:
-            old_keys = list(self.value)
-            keys = [new_keys.get(stored, key) for stored, key in zip(entries, old_keys, strict=True)]
-            with within(self.steps):
-                refuse_collisions(key_kind_of(self.value), old_keys, keys)
-            replace_entries(self.value, keep_repeats(keys, entries.values()))
-            for place in self.kept.values():
-                if place.side and place.address[1] in new_keys:
-                    place.address = place.side, new_keys[place.address[1]]
-            self.kept, self.seen = {place.address: place for place in self.kept.values()}, None
 
     def refresh(self, done: builtins.set[Place]) -> None:
         """Find the value again, which something other than these places may have changed or moved."""
@@ -377,7 +289,7 @@ class Place:
 
     def found_again(self, parent: Place) -> tuple[Kind[Any], Any]:
         holder = parent.value
-        if self.address is _INSIDE:
+        if self.address is INSIDE:
             if self.seen == holder:
                 return self.kind, self.value
             if type(holder) is Opaque or not (found := parent.kind.embedded(holder)):
@@ -412,11 +324,6 @@ class Place:
                 place.value = self.value[at]
         self.renumber(moves)
         self.seen = len(self.value)
-
-
-def _position(place: Place) -> int:
-    address = place.address
-    return address.position if isinstance(address, Entry) else address if isinstance(address, int) else 0
 
 
 def root_place(document: Document) -> Place:

@@ -24,6 +24,7 @@ from structops.kinds.maps import Map
 from structops.tools.query.edits import remove_all, set_all
 from structops.tools.query.matching import Matcher
 from structops.tools.query.places import Place, root_place
+from structops.tools.query.storing import store
 from structops.tools.walk import SINGLE, plain
 
 
@@ -70,7 +71,7 @@ class _Source:
             place = self._deferred.popitem()[0]
             if not any(one.is_removed for one in (place, *place.ancestors())):
                 place.touch()
-        self.root.store(self._deferred if self.open_blocks else None)
+        store(self.root, self._deferred if self.open_blocks else None)
 
 
 class View:
