@@ -5,6 +5,7 @@ import errno
 import os
 import sys
 import threading
+import time
 import webbrowser
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from archives.containers.address import SEPARATOR, is_container, split_address
 from archives.errors import Error
 from structops.cli.common import MAPPINGS, file_options, note, say
 from structops.documents.base import OpenOptions
+
+_SECONDS_TO_CONFIRM = 15
 
 
 @click.command()
@@ -36,33 +39,33 @@ def ui(file: str, port: int, no_browser: bool, options: OpenOptions) -> None:
     from structops.web.api import Api
     from structops.web.folder import Folder
     from structops.web.worker import Worker
+    from structops.web.workspace import Workspace
 
     path, entry = split_address(file) or (file, None)
     os.stat(path)
     start = os.curdir if os.path.isdir(path) else Path(path).name
     start += SEPARATOR + (entry or "") if entry is not None or is_container(path) else ""
-    folder, worker = Folder(Path(path)), Worker()
-    api = Api(folder, start, options, _flags(options), worker.advance)
+    workspace, worker = Workspace(Folder(Path(path)), options, _flags(options)), Worker()
     try:
-        server = Server(api, worker, port)
+        server = Server(Api(workspace, start, worker.advance), worker, port)
     except OSError as error:
         cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
         raise Error(f"port {port} cannot be opened: {cause}", hint="--port 0 takes any that is free") from None
-    with contextlib.chdir(folder.path):
+    with contextlib.chdir(workspace.folder.path):
         server.start()
         say(f"The editor is at {server.link}")
         say("Leave this running while you use it. Ctrl+C stops it.")
         sys.stdout.flush()
         if not no_browser:  # A browser that runs in the terminal would never return.
             threading.Thread(target=_open_browser, args=(server.link,), daemon=True).start()
-        told: list[str] = []
+        deadline = 0.0
         while True:
             with contextlib.suppress(KeyboardInterrupt):
                 worker.run()
-            if not api.unsaved or api.unsaved == told:
+            if not workspace.unsaved or time.monotonic() < deadline:
                 return
-            told = api.unsaved
-            note(f"there are unsaved edits to {', '.join(told)}; save them, or press Ctrl+C again to discard them")
+            deadline, names = time.monotonic() + _SECONDS_TO_CONFIRM, ", ".join(workspace.unsaved)
+            note(f"there are unsaved edits to {names}; save them, or press Ctrl+C again now to discard them")
 
 
 def _open_browser(link: str) -> None:

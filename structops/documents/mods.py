@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from archives.containers.access import accessing
 from archives.containers.address import split_address
 from archives.containers.mod import Mod
 from archives.containers.mount import Entry, mount
@@ -34,6 +35,12 @@ def address_for_mod(file: FilePath) -> tuple[str, str]:
 
 def mod_for(stem: str, file: FilePath) -> Mod:
     return Mod(stem, mount(address_for_mod(file)[0]))
+
+
+def is_in_mod(stem: str, file: FilePath) -> bool:
+    container, path = address_for_mod(file)
+    with accessing(mod=stem):
+        return mod_for(stem, file).is_own(mount(container).find(path).container)
 
 
 def add_document(mod: Mod, file: FilePath, document: Document, name: str | None = None) -> None:

@@ -39,13 +39,13 @@ class Done(NamedTuple):
     is_change: bool = True
 
 
-class Edit(msgspec.Struct, tag_field="op", tag=str.lower, forbid_unknown_fields=True):
+class Action(msgspec.Struct, tag_field="op", tag=str.lower, forbid_unknown_fields=True):
     def apply(self, document: Document, known: KnownTypes) -> Done:
         """After an error, the document may be half changed."""
         raise NotImplementedError
 
 
-class Set(Edit):
+class Set(Action):
     path: str
     # As for the `set` verb: JSON, or bare text.
     text: str
@@ -54,10 +54,12 @@ class Set(Edit):
         matcher = Matcher(document)
         [done] = edits.set_all([matcher.at(parse_path(self.path))], lambda kind: value_from_text(self.text, kind))
         store(matcher.root)
-        return Done(self.path, ["set", assignment(self.path, self.text)], done.is_change)
+        return Done(
+            re.sub(r"\]\.key\Z", "].value", self.path), ["set", assignment(self.path, self.text)], done.is_change
+        )
 
 
-class Remove(Edit):
+class Remove(Action):
     path: str
 
     def apply(self, document: Document, known: KnownTypes) -> Done:
@@ -67,7 +69,7 @@ class Remove(Edit):
         return Done(next(place.ancestors()).node.path, ["set", "--remove", assignment(self.path)])
 
 
-class Add(Edit):
+class Add(Action):
     # What is added to.
     path: str
     # A property's name, a key or a position.
@@ -109,7 +111,7 @@ class Add(Edit):
         return known.prepare(owner, step, TypeName.parse(self.type) if self.type else None, self.text)
 
 
-class Replace(Edit):
+class Replace(Action):
     sort: Literal["guid", "string", "name"]
     old: str
     new: str
@@ -129,7 +131,7 @@ class Replace(Edit):
         return Done("", self.words(), bool(self.run(document).changed))
 
 
-class Patch(Edit):
+class Reapply(Action):
     """All the edits that were made to an older version of the file."""
 
     changes: list[patch_format.Edit]

@@ -32,10 +32,13 @@ class Folder:
         """The name of a file, a folder or an entry of a container, as the editor spells it."""
         path, separator, entry = name.partition(SEPARATOR)
         path = _plain(path)
-        if ".." in re.split(r"[/\\]", entry) or not self._reaches(path):
+        # The library takes a name with the separator for a file's own, if there is such a file.
+        is_ambiguous = separator and (".." in re.split(r"[/\\]", entry) or os.path.lexists(path + separator + entry))
+        if is_ambiguous or not self._reaches(path):
             raise _outside(name)
         if os.path.isdir(path):
             for parent in {os.path.dirname(file) for file in containers_in(path)} if separator else ():
+                self._check_all([parent])
                 self._check_links(one.path for one in os.scandir(parent) if one.name.lower().endswith(SUFFIXES))
         elif os.path.lexists(path) and not os.path.isfile(path):
             raise Error(f"{path} is not a file")
@@ -46,7 +49,9 @@ class Folder:
     def checked_throughout(self, name: str) -> str:
         """For a job that goes through every file below a folder."""
         path = self.checked(name)
-        self._check_links(os.path.join(parent, file) for parent, _, files in os.walk(path) for file in files)
+        for parent, _, files in os.walk(path):
+            self._check_all([parent])  # A walk enters Windows' junctions, which Python does not count as links.
+            self._check_links(os.path.join(parent, file) for file in files)
         return path
 
     def for_writing(self, name: str, suffixes: Iterable[str] = ("",)) -> str:
@@ -62,7 +67,7 @@ class Folder:
 
     def listing(self, name: str, wanted: str) -> dict[str, object]:
         """One level of a folder; or with `wanted`, what has that in its name. A container is searched throughout."""
-        if self._only is not None and _plain(name) == os.curdir:
+        if self._only is not None and name in ("", os.curdir):
             entries = [self._entry(Listed(one, one, os.path.getsize(one))) for one in self._only if os.path.isfile(one)]
         elif address := split_address(name := self.checked(name)):
             entries = _in_container(*address, wanted.lower())
@@ -76,8 +81,8 @@ class Folder:
         entries: list[dict[str, object]] = []
         files = []
         for one in os.scandir(folder):
-            name = _plain(f"{folder}/{one.name}") if SEPARATOR not in one.name and "\\" not in one.name else ""
-            if not name or one.name.startswith(".") or OWN_FILES.fullmatch(one.name) or not self._reaches(name):
+            name = f"{folder}/{one.name}".removeprefix("./")
+            if one.name.startswith(".") or OWN_FILES.fullmatch(one.name) or not self._reaches(name):
                 continue
             if one.is_dir():
                 entries.append({"name": name, "label": one.name, "kind": "folder"})
@@ -98,7 +103,10 @@ class Folder:
         return path in self._only or (re.sub(r"\.bak[0-9]*\Z", "", path) in self._only and not os.path.islink(path))
 
     def _check_links(self, paths: Iterable[str]) -> None:
-        for path in filter(os.path.islink, paths):
+        self._check_all(filter(os.path.islink, paths))
+
+    def _check_all(self, paths: Iterable[str]) -> None:
+        for path in paths:
             if not self._reaches(path):
                 raise _outside(path)
 

@@ -15,7 +15,7 @@ from structops.tools.interiors import decoded_json
 from structops.tools.tree import Member, Tree
 from structops.tools.walk import located
 from structops.web.controls import control_name
-from structops.web.edits import Add, Edit, Set
+from structops.web.edits import Action, Add, Set
 from structops.web.rows import PAGE, cell, is_container, summary
 
 KEY, VALUE = "(key)", "(value)"
@@ -38,7 +38,7 @@ class Grid:
         self._rows: dict[int, tuple[str, dict[str, Node]]] = {}
         self._columns: dict[str, None] = {}
 
-    def follow(self, edit: Edit) -> bool:
+    def follow(self, edit: Action) -> bool:
         """Forget the row that an edit is in. False if it is not in one, and so may have moved any."""
         path = edit.path if isinstance(edit, Set | Add) else ""
         for position, (row, _) in self._rows.items():

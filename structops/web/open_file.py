@@ -21,18 +21,18 @@ from archives.io.locks import locked
 from archives.io.transaction import warn_if_interrupted
 from structops.documents.base import Document, OpenOptions
 from structops.documents.file_type import refuse_other_type
-from structops.documents.mods import changing_mod, write_mod
+from structops.documents.mods import changing_mod, is_in_mod, write_mod
 from structops.documents.opening import description_of, open_document
 from structops.documents.read_only import ReadOnlyDocument, refuse_read_only
 from structops.tools.diff.changes import RawChange
-from structops.tools.diff.merge import changes_between
+from structops.tools.diff.compare import changes_between
 from structops.tools.edit import fingerprint
 from structops.tools.query.known_types import KnownTypes
 from structops.tools.tree import Tree
-from structops.web.edits import Done, Edit
+from structops.web.edits import Action, Done
 from structops.web.grid import Grid
 
-_REVISIONS = itertools.count(1)
+_REVISIONS = map(str, itertools.count(1))
 
 
 class ChangedError(Error):
@@ -40,23 +40,25 @@ class ChangedError(Error):
 
 
 class History(NamedTuple):
-    made: tuple[tuple[Edit, Done], ...] = ()
-    undone: tuple[tuple[Edit, Done], ...] = ()
+    made: tuple[tuple[Action, Done], ...] = ()
+    undone: tuple[tuple[Action, Done], ...] = ()
     # The page sends it back with an edit, since a position means something else after another tab's edit.
-    revision: int = 0
+    revision: str = ""
 
 
 class OpenFile:
     def __init__(self, name: str, options: OpenOptions, mod: str | None = None) -> None:
         """`mod` is one that it has been saved to, whose version of it then counts."""
         self.name, self.options, self.mod = name, options, mod
-        self.history = History(revision=next(_REVISIONS))
         with self.access():
             if not split_address(name):
                 warn_if_interrupted(name)
             self._fingerprint = self._read_fingerprint()
             self._original = open_document(name, options)
             self._original.main()  # It may ask for mappings.
+        self.history = History(revision=self._fingerprint)
+        # The newer file with these edits moved to it, which the user has been shown and has yet to agree to.
+        self.proposed: OpenFile | None = None
         self.is_read_only = isinstance(self._original, ReadOnlyDocument)
         self._edited: Document | None = None
         self.grids: dict[str, Grid] = {}
@@ -106,9 +108,9 @@ class OpenFile:
         if not self.is_read_only:
             self._original = self._original.reopened(self.options)
 
-    def apply(self, edit: Edit) -> Done:
+    def apply(self, edit: Action) -> Done:
         refuse_read_only(self._original)
-        document, made = self._editable(), self.history.made
+        document, made, self.proposed = self._editable(), self.history.made, None
         try:
             done = edit.apply(document, self.known)
             document.content()  # Some values are refused only as they are encoded.
@@ -129,6 +131,7 @@ class OpenFile:
         if not (last := (undone if is_redo else made)[-1:]):
             return ""
         self.forget()
+        self.proposed = None
         lists = (made + last, undone[:-1]) if is_redo else (made[:-1], undone + last)
         self.history = History(*lists, next(_REVISIONS))
         [(edit, done)] = last
@@ -151,10 +154,10 @@ class OpenFile:
             except (Error, OSError):
                 return True
 
-    def _read_fingerprint(self) -> object:
+    def _read_fingerprint(self) -> str:
         """A replay may be larger than memory, and is never written."""
         if self.name.lower().endswith(".replay") and os.path.isfile(self.name):
-            return os.stat(self.name).st_mtime_ns
+            return str(os.stat(self.name).st_mtime_ns)
         return fingerprint(self.name)
 
     def save(self) -> list[Path]:
@@ -171,15 +174,16 @@ class OpenFile:
     def save_as_mod(self, stem: str) -> tuple[list[Path], list[Path]]:
         """Returns the mod's files, and the backups."""
         os.makedirs(os.path.dirname(stem) or os.curdir, exist_ok=True)
-        self.mod, before = stem, self.mod
-        with changing_mod(stem), self.access():
-            self._refuse_stale()  # The mod then stays in force, so that the edits can be moved to its version.
-            self.mod = before
-            mod = write_mod(stem, self.name, self.document, backup=True)
+        with changing_mod(stem):
+            self._refuse_stale()
+            with accessing(mod=stem):
+                if is_in_mod(stem, self.name) and self.is_stale():
+                    self.mod = stem  # So that the edits can be moved to its version.
+                    raise ChangedError(f"the mod {stem} has another version of it, so nothing is written")
+                mod = write_mod(stem, self.name, self.document, backup=True)
         self.mod = stem
         return mod.files, mod.backups
 
     def _refuse_stale(self) -> None:
         if self.is_stale():
-            where = f"the mod {self.mod} has another version of it" if self.mod else "another program has changed it"
-            raise ChangedError(f"{where}, so nothing is written")
+            raise ChangedError("another program has changed it, so nothing is written")

@@ -19,7 +19,8 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from structops.web.api import CALLS, WRITING, Api
+from structops.web.api import Api
+from structops.web.calls import CALLS, WRITING
 from structops.web.worker import Job, Worker
 
 HOST = "127.0.0.1"

@@ -1,5 +1,7 @@
 """Carrying edits over to a file that the game has written meanwhile."""
 
+import random
+
 import pytest
 
 import structops as so
@@ -66,3 +68,37 @@ def test_an_edit_to_what_is_gone_is_left_out():
 def test_what_they_have_changed_is_not_removed():
     player, *others = merged(lambda player: player["Items"].pop(), more_potions)
     assert (items(player), others) == ([("Sword", 1), ("Potion", 99)], [[], ["Player.Items[1]"]])
+
+
+def merged_numbers(base, ours, theirs):
+    documents = [hero(lambda player, one=one: player.update(Slots=one)) for one in (base, ours, theirs)]
+    found = merge(*documents)
+    apply_edits(documents[2], found.edits)
+    assert found.left_out == []
+    return documents[2].file["Player"]["Slots"]
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "expected"),
+    [
+        ([0, 0, 0, 0], [0, 1, 0, 0], [0, 0, 2, 0], [0, 1, 2, 0]),
+        ([0, 1, 2, 0], [0, 1, 3, 0], [0, 2, 2, 0], [0, 2, 3, 0]),
+        ([1, 2, 3], [9, 1, 2, 3], [1, 2, 3, 4, 5], [9, 1, 2, 3, 4, 5]),
+        ([1, 2, 3], [1, 2, 8, 9, 3], [0, 1, 3], [0, 1, 8, 9, 3]),
+        ([1, 2, 3], [2, 3, 9], [2, 3], [2, 3, 9]),
+        ([1, 2, 3, 4], [1, 2, 9, 4], [2, 3, 4, 5], [2, 9, 4, 5]),
+    ],
+)
+def test_slots_keep_their_places_and_lists_their_order(base, ours, theirs, expected):
+    assert merged_numbers(base, ours, theirs) == expected
+
+
+def test_changes_to_different_slots_never_meet():
+    """Slots repeat, so lining them up by value would be a guess."""
+    choose = random.Random(1)
+    for _ in range(100):
+        base = [choose.choice([0, 0, 1, 2]) for _ in range(6)]
+        ours, theirs, both = list(base), list(base), list(base)
+        for at, side in zip(choose.sample(range(6), 2), (ours, theirs), strict=True):
+            side[at] = both[at] = choose.randrange(4)
+        assert merged_numbers(base, ours, theirs) == both

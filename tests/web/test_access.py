@@ -46,7 +46,7 @@ def test_the_page_may_load_only_its_own_files(editor):
     assert {editor.request("GET", editor.top + name)[0] for name in ("..%2Fapi.py", "types.d.ts")} == {404}
 
 
-@pytest.mark.parametrize("call", ["answer", "_opened", "unsaved"])
+@pytest.mark.parametrize("call", ["answer", "_status", "_saved"])
 def test_only_the_listed_calls_can_be_made(editor, call):
     assert editor.request("POST", f"{editor.top}api/{call}", "{}")[0] == 404
 
@@ -87,7 +87,8 @@ def test_a_link_does_not_lead_out(editor, sample, tmp_path):
     shutil.move(f"{cooked}/DT_Items.uexp", tmp_path)
     Path(cooked, "DT_Items.uexp").symlink_to(tmp_path / "DT_Items.uexp")
     assert [one["label"] for one in editor("listing", name=sample.folder)["entries"]] == ["Cooked"]
-    for name in ("link.sav", "away/secret.sav", "Cooked/DT_Items.uasset"):
+    (folder / "a::b").symlink_to(tmp_path)
+    for name in ("link.sav", "away/secret.sav", "a::b/secret.sav", "Cooked/DT_Items.uasset"):
         with pytest.raises(Refused, match="is outside"):
             editor("open", name=f"{folder}/{name}")
     replace = {"op": "replace", "sort": "string", "old": "Åsa", "new": "Bo"}

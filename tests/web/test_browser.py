@@ -103,6 +103,9 @@ def test_find_a_value_change_it_and_save(user, sample):
     user.page.keyboard.press("Enter")
     expect(control.get_by_role("alert")).to_contain_text("is out of range")
     expect(user.field("Gold")).to_have_value("99999999999")
+    user.type("Player.Health", "1")
+    expect(user.field("Gold")).to_have_value("99999999999")
+    user.type("Player.Health", "87.5")
     user.field("Gold").fill("9999")
     user.apply("Player.Gold")
 

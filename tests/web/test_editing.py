@@ -1,6 +1,7 @@
 """The page's calls, without a browser."""
 
 import base64
+import os
 import shlex
 import shutil
 import sys
@@ -101,7 +102,7 @@ def test_a_refused_edit_changes_nothing(editor, sample):
 def test_undoing_everything_gives_the_files_own_bytes(editor, sample):
     editor.edit(file := sample("wrapped.sav"), "remove", path="Player.Items[0]")
     editor.edit(file, "set", path="Player.Items[0].Count", text="9")
-    states = [editor("undo", file=file, redo=redo)["edits"] for redo in (False, False, False, True, False)]
+    states = [editor.change("undo", file, redo=redo)["edits"] for redo in (False, False, False, True, False)]
     assert states == [1, 0, 0, 1, 0]
     editor.change("save_as", file, name=f"{file}.copy")
     assert Path(f"{file}.copy").read_bytes() == Path(file).read_bytes()
@@ -151,10 +152,33 @@ def test_a_mods_earlier_edits_are_not_overwritten(editor, sample):
     with pytest.raises(Refused, match="has another version") as refused:
         editor.change("save_as_mod", file, name=mod)
     assert refused.value.needs == "reapply"
-    editor.change("reapply", file, dry_run=False)
+    editor.change("preview_reapply", file)
+    editor.change("reapply", file)
     editor.change("save_as_mod", file, name=mod)
     prices = run(f"get {game}::Game/Content/Data/DT_Items.uasset '$rows[*].Price'").stdout
     assert prices.split() == ["1", "2"]
+
+    editor.edit(file, "set", path="$rows.Potion.Price", text="3")
+    editor.change("save_as_mod", file, name=f"{game}/Second_P")
+    prices = run(f"get {game}::Game/Content/Data/DT_Items.uasset '$rows[*].Price'").stdout
+    assert prices.split() == ["1", "3"]
+
+
+def test_what_is_reapplied_is_what_was_shown(editor, sample):
+    editor.edit(file := sample("hero.sav"), "set", path="Player.Gold", text="1")
+    run(f"set {file} Player.Name=Bo")
+    assert editor.change("preview_reapply", file)["count"] == 1
+    run(f"set {file} --remove Player.Gold")
+    editor.change("reapply", file)
+    status = editor("open", name=file)
+    assert (status["edits"], status["isStale"]) == (1, True)
+
+
+def test_the_newest_backup_is_first_even_if_its_number_is_not_the_highest(editor, sample):
+    file = sample("hero.sav")
+    for seconds, ending in enumerate([".bak2", ".bak3", ".bak"]):
+        os.utime(shutil.copyfile(file, file + ending), (1e9 + seconds, 1e9 + seconds))
+    assert [Path(one["name"]).suffix for one in editor("backups", name=file)] == [".bak", ".bak3", ".bak2"]
 
 
 def test_a_replay_can_be_read_and_not_changed(editor, sample):

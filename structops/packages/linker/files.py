@@ -134,12 +134,9 @@ def replace_pair(
     return kept
 
 
-def restore(path: FilePath, kept: FilePath) -> list[Path]:
-    """Put back any file's backup, with a package's other files of the same number. What is replaced is backed up."""
-    data = read_source(kept)[0]
-    if not is_package(data):
-        return list(filter(None, [replace_file(path, data, backup=True)]))
-    others = {suffix: Path(f"{_beside(Path(path), suffix)}{Path(kept).suffix}") for suffix in (".uexp", *BULK_SUFFIXES)}
+def restore_pair(path: FilePath, data: bytes, ending: str) -> list[Path]:
+    """Put back a backup's `data`, and the package's other backups with that `ending`. What is replaced is backed up."""
+    others = {suffix: Path(f"{_beside(Path(path), suffix)}{ending}") for suffix in (".uexp", *BULK_SUFFIXES)}
     found = {suffix: read_source(other)[0] for suffix, other in others.items() if other.is_file()}
     if ".uexp" not in found and uexp_beside(path).is_file():
         raise EncodeError(f"{others['.uexp']} is missing, and a package's two files are restored together")

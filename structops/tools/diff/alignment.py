@@ -114,3 +114,17 @@ def _increasing(pairs: list[Pair]) -> list[Pair]:
         ends[length : length + 1] = [j]
         chains[length : length + 1] = [(i + 1, j + 1, 1, chains[length - 1] if length else None)]
     return _traced(chains[-1]) if chains else []
+
+
+def have_moved(old: Sequence[Hashable], new: Sequence[Hashable], features: tuple[Features, Features]) -> bool:
+    """For two of one length. Only what a single element has, on each side, can tell: empty slots are all alike."""
+    differing = [at for at, (a, b) in enumerate(zip(old, new, strict=True)) if a != b]
+    if len(differing) < 2:
+        return False
+    holders = []
+    for features_at in features:
+        found = [features_at(at) for at in range(len(old))]
+        counts = Counter(one for some in found for one in some)
+        holders.append({one: at for at in differing for one in found[at] if counts[one] == 1})
+    moves = [holders[1][one] != at for one, at in holders[0].items() if one in holders[1]]
+    return 2 * sum(moves) > len(moves)

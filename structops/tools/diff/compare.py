@@ -23,7 +23,7 @@ from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import Embedded, UnpackBudget
 from structops.kinds.keyed_base import Keyed, has_repeats, key_kind_of, kind_of_keyed, stored_entries
 from structops.kinds.maps import Map
-from structops.tools.diff.alignment import align
+from structops.tools.diff.alignment import align, have_moved
 from structops.tools.diff.changes import RawChange, Route, as_patch
 from structops.tools.diff.equality import (
     are_equal,
@@ -72,6 +72,11 @@ def diff(
     return as_patch(differ.run(*((document, document.root()) for document in sides)))
 
 
+def changes_between(old: Document, new: Document) -> list[RawChange]:
+    """For two states of one file, in which an array that has kept its length has mostly been changed in place."""
+    return Differ((), {}, ignore_zeros=False, keeps_places=True).run((old, old.root()), (new, new.root()))
+
+
 class _Element(NamedTuple):
     """Where an entry of a set or a map stands, and its two sides."""
 
@@ -81,10 +86,12 @@ class _Element(NamedTuple):
 
 
 class Differ:
-    def __init__(self, ignore: Iterable[str], keys: Mapping[str, str], ignore_zeros: bool) -> None:
+    def __init__(
+        self, ignore: Iterable[str], keys: Mapping[str, str], ignore_zeros: bool, *, keeps_places: bool = False
+    ) -> None:
         self._ignored = patterns(ignore)
         self._keys = [(Pattern(path), parse_path(field)) for path, field in keys.items()]
-        self._ignore_zeros = ignore_zeros
+        self._ignore_zeros, self._keeps_places = ignore_zeros, keeps_places
         self._fingerprints = Fingerprints()
         self._depth = 0
         self._budgets = UnpackBudget(), UnpackBudget()
@@ -243,14 +250,15 @@ class Differ:
             return
         selectors: dict[int | None, Selector] = {}
         pairs: Iterable[tuple[int | None, int | None]]
+        features = (lambda i: fingerprints.features(*a[i][1:]), lambda j: fingerprints.features(*b[j][1:]))
         if field := self._key_field(old):
             pairs, selectors = _pairs_by_field(old, a, b, field)
+        elif self._keeps_places and len(a) == len(b) and not have_moved(left, right, features):
+            pairs = ((at, at) for at in range(len(a)))
         elif all(type(value) in SINGLE for _, _, value in (*a[:1], *b[:1])):
             pairs = align(left, right, None)
         else:
-            pairs = align(
-                left, right, (lambda i: fingerprints.features(*a[i][1:]), lambda j: fingerprints.features(*b[j][1:]))
-            )
+            pairs = align(left, right, features)
         for i, j in pairs:
             before = None if i is None else Node(*a[i][1:], old.steps + a[i][0])
             after = None if j is None else Node(*b[j][1:], new.steps + b[j][0])

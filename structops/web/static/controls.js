@@ -2,8 +2,8 @@
 
 import { Cancelled, call, Refusal } from "./api.js";
 import { selectBox, textBox } from "./dialog.js";
-import { button, faint, fill, h, notice } from "./dom.js";
-import { edit, state } from "./state.js";
+import { button, byId, faint, fill, h, notice } from "./dom.js";
+import { edit, lastEdit, state } from "./state.js";
 
 /**
  * `text` gives what is typed, as the `set` verb would take it.
@@ -35,6 +35,32 @@ export function shown(cell, label) {
   return fill(element, swatch, h("span", {}, cell.text));
 }
 
+/** @param {string | null | undefined} path @returns {HTMLElement | null | undefined} */
+const shownAt = (path) =>
+  [...document.querySelectorAll("#view [data-path]")]
+    .find((one) => one.getAttribute("data-path") === path)
+    ?.querySelector(".shown");
+
+/**
+ * Draws the view again. A control that is open stays so, with what was typed. Gives whether one has the focus.
+ * @param {import("./dom.js").Child[]} children
+ */
+export function fillView(...children) {
+  const focused = /** @type {HTMLElement | null} */ (document.activeElement);
+  const forms = [...document.querySelectorAll(".control:not([aria-busy])")];
+  const paths = forms.map((form) => form.closest("[data-path]")?.getAttribute("data-path"));
+  fill(byId("view"), ...children);
+  for (const [at, form] of forms.entries()) shownAt(paths[at])?.replaceWith(form);
+  const isKept = forms.some((form) => form.isConnected && form.contains(focused));
+  if (isKept) focused?.focus();
+  return isKept;
+}
+
+/** For when their paths may have come to mean other values. */
+export function dropControls() {
+  for (const form of document.querySelectorAll(".control")) form.ariaBusy = "true";
+}
+
 /** As a click on the value does. @param {Element} holder */
 export function activate(holder) {
   /** @type {HTMLElement | null} */ (holder.querySelector(".shown input, .shown.editable"))?.click();
@@ -42,10 +68,14 @@ export function activate(holder) {
 
 /** @param {HTMLElement} element @param {Cell} cell @param {string} label */
 async function startEditing(element, cell, label) {
-  const control = await call("control", { file: state.name, path: cell.path });
+  const { moves } = state;
+  await lastEdit;
+  const control = moves === state.moves && (await call("control", { file: state.name, path: cell.path }));
+  const current = element.isConnected ? element : shownAt(cell.path);
+  if (!control || !current) return;
   const inputs = inputsFor(control, label);
   const before = inputs.text();
-  offer(element, inputs, (text) => (text === before ? null : { op: "set", path: cell.path, text }));
+  offer(current, inputs, (text) => (text === before ? null : { op: "set", path: cell.path, text }));
 }
 
 /**
@@ -55,7 +85,6 @@ async function startEditing(element, cell, label) {
  * @param {(text: string) => object | null} changeFor
  */
 export function offer(element, inputs, changeFor) {
-  const holder = /** @type {HTMLElement | null} */ (element.closest("[tabindex]"));
   const error = h("p", { className: "error", role: "alert" });
   const apply = h("button", { type: "submit", className: "primary" }, "Apply");
   const form = h(
@@ -67,26 +96,27 @@ export function offer(element, inputs, changeFor) {
     error,
   );
   const boxes = form.querySelectorAll("input, select, textarea");
-  let [isBusy, refused] = [false, /** @type {string | null} */ (null)];
+  let refused = /** @type {string | null} */ (null);
 
   function close() {
+    const holder = /** @type {HTMLElement | null} */ (form.closest("[tabindex]"));
     const hadFocus = form.contains(document.activeElement);
-    isBusy = true;
+    form.ariaBusy = "true";
     form.replaceWith(element);
     if (hadFocus) holder?.focus();
   }
 
   async function submit() {
     const change = changeFor(inputs.text());
-    if (isBusy) return;
+    if (form.ariaBusy) return;
     if (!change) return close();
-    isBusy = true;
+    form.ariaBusy = "true";
     try {
       await edit(change);
     } catch (failure) {
-      [isBusy, refused] = [false, inputs.text()];
-      if (failure instanceof Cancelled) return;
-      error.textContent = failure instanceof Refusal ? failure.brief : String(failure);
+      [form.ariaBusy, refused] = [null, inputs.text()];
+      if (failure instanceof Cancelled || !form.isConnected) throw failure;
+      error.textContent = failure instanceof Refusal ? failure.brief : /** @type {Error} */ (failure).message;
       for (const box of boxes) box.setAttribute("aria-invalid", "true");
     }
   }
@@ -98,9 +128,10 @@ export function offer(element, inputs, changeFor) {
   form.onkeydown = (event) => {
     if (event.key === "Escape") close();
     const isEnter = event.key === "Enter" && !event.shiftKey && !(event.target instanceof HTMLButtonElement);
-    if (isEnter) form.requestSubmit();
+    const isSave = event.key === "s" && (event.ctrlKey || event.metaKey);
+    if (isEnter || isSave) form.requestSubmit();
     if (isEnter) event.preventDefault();
-    event.stopPropagation();
+    if (!isSave) event.stopPropagation();
   };
   // Some browsers give a clicked button no focus, which would count as leaving.
   for (const one of form.querySelectorAll("button")) one.onmousedown = (event) => event.preventDefault();

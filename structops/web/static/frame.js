@@ -1,13 +1,15 @@
 // What is around the values: the title, undo and redo, the tools, the tabs, the banners and the last command.
 
-import { call, server } from "./api.js";
+import { server } from "./api.js";
+import { compare, restore } from "./compare.js";
 import { dialog } from "./dialog.js";
 import { button, byId, copy, counted, fill, h, table } from "./dom.js";
 import { markFiles } from "./files.js";
 import { askForOptions } from "./options.js";
+import { replace } from "./replace.js";
+import { salvage } from "./salvage.js";
 import { discard, reapply, review } from "./saving.js";
-import { baseName, page, state } from "./state.js";
-import { compare, replace, restore, salvage } from "./tools.js";
+import { baseName, page, state, undo } from "./state.js";
 
 const VIEWS = { values: "Values", grid: "Grid", sizes: "Sizes", info: "Info" };
 const KEYS = [
@@ -82,11 +84,6 @@ function onKey(event) {
   if (!action) return;
   event.preventDefault();
   action();
-}
-
-/** @param {boolean} redo */
-async function undo(redo) {
-  await page.edited(await call("undo", { file: state.name, redo }));
 }
 
 export function drawFrame() {

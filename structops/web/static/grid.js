@@ -1,7 +1,7 @@
 // An array, a map or a DataTable as a table.
 
 import { call } from "./api.js";
-import { activate, offer, shown } from "./controls.js";
+import { activate, fillView, offer, shown } from "./controls.js";
 import { drawDetails, placeAt } from "./details.js";
 import { textBox } from "./dialog.js";
 import { button, byId, counted, faint, fill, h, pager } from "./dom.js";
@@ -76,11 +76,12 @@ export async function drawGrid(path) {
   const [left, top] = [old?.scrollLeft ?? 0, old?.scrollTop ?? 0];
   const wasInCell = Boolean(old?.querySelector("tbody")?.contains(focused));
   const was = holder.contains(focused) && !wasInCell && (focused?.ariaLabel || focused?.textContent);
-  fill(holder, h("div", { className: "grid-view" }, bar, scroll));
+  const isTyping = fillView(h("div", { className: "grid-view" }, bar, scroll));
   scroll.scrollTo(left, top);
   const current = body.rows[grid.row]?.cells[grid.column + 1] ?? body.rows[0]?.cells[1];
   if (current) current.tabIndex = 0;
   const controls = /** @type {HTMLElement[]} */ ([...holder.querySelectorAll(".bar input, .bar button, thead button")]);
+  if (isTyping) return;
   (wasInCell ? current : controls.find((one) => (one.ariaLabel || one.textContent) === was))?.focus();
 }
 
@@ -96,7 +97,7 @@ function gridRow(row, at, columns) {
     const label = `${name} of row ${row.position}`;
     const element = h(
       "td",
-      { tabIndex: -1, "data-path": cell?.path },
+      { tabIndex: -1, "data-path": cell?.path ?? `${row.path}\0${name}` },
       cell ? shown(cell, label) : absent(row, name, label),
     );
     element.addEventListener("focusin", () => {
@@ -107,6 +108,7 @@ function gridRow(row, at, columns) {
       if (state.place?.path !== row.path) placeAt(row.path).then(drawDetails);
     });
     element.onkeydown = (event) => {
+      if (event.target !== element) return;
       const move = { ArrowDown: [1, 0], ArrowUp: [-1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
       const [down = 0, right = 0] = move ?? [];
       if (move) element.closest("tbody")?.rows[at + down]?.cells[column + right + 1]?.focus();

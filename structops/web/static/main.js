@@ -1,6 +1,8 @@
 // Starting the page, and going from one file, place or view to another.
 
 import { Cancelled, call, Refusal, server } from "./api.js";
+import { restore } from "./compare.js";
+import { dropControls } from "./controls.js";
 import { drawDetails } from "./details.js";
 import { button, byId, faint, fill, h, notice } from "./dom.js";
 import { browse, startFiles } from "./files.js";
@@ -8,9 +10,9 @@ import { drawFrame, startFrame } from "./frame.js";
 import { drawGrid } from "./grid.js";
 import { drawInfo } from "./info.js";
 import { askForOptions } from "./options.js";
+import { salvage } from "./salvage.js";
 import { closeMatches, startSearch } from "./search.js";
 import { baseName, folderOf, linked, linkTo, page, state } from "./state.js";
-import { restore, salvage } from "./tools.js";
 import { drawTree, scrollToSelected } from "./tree.js";
 import { drawTreemap } from "./treemap.js";
 
@@ -26,21 +28,22 @@ page.go = async ({ name = state.name, path = state.path, view = state.view }) =>
   await (state.file ? draw(true) : open());
 };
 
-page.reopen = async (discard = false) => {
-  await open(discard);
+page.reopen = async () => {
+  await open();
   await browse();
 };
 
 page.edited = async (status) => {
-  if (status.name !== state.name) return;
-  state.file = { ...state.file, ...status };
   // A position means something else once an element has been added or removed.
-  if (status.hasMoved) closeMatches();
+  if (status.hasMoved) {
+    closeMatches();
+    dropControls();
+  }
   if (status.hasMoved && state.view === "values") state.path = status.path || state.path;
-  await draw(Boolean(status.hasMoved));
+  await draw(Boolean(status.hasMoved)).finally(() => status.hasMoved && state.moves++);
 };
 
-async function open(discard = false) {
+async function open() {
   const { name } = state;
   if (!name)
     return showMessage(
@@ -51,10 +54,11 @@ async function open(discard = false) {
     );
   if (!state.file) showMessage(`Opening ${baseName(name)}…`);
   try {
-    const file = await call("open", { name, discard });
+    const file = await call("open", { name });
     if (name !== state.name) return;
     const isFirst = !state.file;
     state.file = file;
+    dropControls();
     if (isFirst && !state.path && file.main) await reveal(file.main, true);
     await draw(true);
   } catch (error) {

@@ -3,7 +3,7 @@
 import { call, Refusal } from "./api.js";
 import { checkBox, checkField, dialog, field, textBox } from "./dialog.js";
 import { counted, faint, h, notice, table } from "./dom.js";
-import { baseName, beside, page, state, version } from "./state.js";
+import { baseName, beside, lastEdit, page, state, version } from "./state.js";
 
 /** @param {Changes} found */
 export function changesTable({ changes, count }, before = "Before", after = "After") {
@@ -18,6 +18,7 @@ export function changesTable({ changes, count }, before = "Before", after = "Aft
 }
 
 export async function review() {
+  await lastEdit;
   if (!state.file || state.file.isReadOnly) return;
   const [found, saved] = [await call("changes", { file: state.name }), version()];
   const isInContainer = state.name.includes("::");
@@ -46,7 +47,9 @@ export async function review() {
 
 export function discard() {
   const body = [h("p", {}, `${counted(state.file?.edits ?? 0, "edit")} will be lost. This cannot be undone.`)];
-  return dialog("Discard your edits?", body, [{ label: "Discard", className: "danger", run: () => page.reopen(true) }]);
+  return dialog("Discard your edits?", body, [
+    { label: "Discard", className: "danger", run: () => call("discard", version()).then(page.reopen) },
+  ]);
 }
 
 /** @param {Promise<Saved>} writing */
@@ -94,7 +97,7 @@ function saveAsMod(saved) {
 /** Moves the edits to the newer file. They are then unsaved edits of that one, to be reviewed again. */
 export async function reapply() {
   const from = version();
-  const { overwritten, leftOut, count } = await call("reapply", { ...from, dry_run: true });
+  const { overwritten, leftOut, count } = await call("preview_reapply", from);
   const body = [
     h(
       "p",
@@ -109,7 +112,7 @@ export async function reapply() {
     faint("Nothing is written until you save. To keep your version whole instead, cancel and save it elsewhere."),
   ];
   const run = async () => {
-    await call("reapply", { ...from, dry_run: false });
+    await call("reapply", from);
     await page.reopen();
     notice("Your edits are now on the newer file. They are not saved yet.", "success");
   };

@@ -11,6 +11,8 @@ export const state = {
   file: null,
   path: "",
   view: "values",
+  /** Goes up whenever the paths on the page may have come to mean other values. */
+  moves: 0,
   /** @type {Place | null} */
   place: null,
   /** For each value that is open in the tree, the position of the first member in view. */
@@ -21,7 +23,7 @@ export const state = {
 export const page = {
   /** Go to another file, place or view. @type {(to: {name?: string, path?: string, view?: string}) => Promise<void>} */
   go: async () => {},
-  /** Open the file again, after it has been written or its options have changed. @type {(discard?: boolean) => Promise<void>} */
+  /** Open the file again, after it has been written or its options have changed. @type {() => Promise<void>} */
   reopen: async () => {},
   /** Show the result of an edit. @type {(status: Status) => Promise<void>} */
   edited: async () => {},
@@ -40,18 +42,33 @@ export function linked() {
 /** What names the file, as it is on the page, to a call that changes it. */
 export const version = () => ({ file: state.name, revision: state.file?.revision });
 
-/** @type {Promise<unknown>} */
-let lastEdit = Promise.resolve();
+/** Settles once every edit so far has been answered and drawn. @type {Promise<unknown>} */
+export let lastEdit = Promise.resolve();
 
-/** It waits for the one before, which gives the file a new revision. @param {object} change As in edits.py. */
-export function edit(change) {
-  const { name } = state;
+/**
+ * It waits for the one before, which gives the file a new revision.
+ * @param {"edit" | "undo"} name
+ * @param {object} given
+ */
+function change(name, given) {
+  const { file, moves } = state;
   const done = lastEdit.then(async () => {
-    if (name === state.name) await page.edited(await call("edit", { ...version(), edit: change }));
+    if (name === "edit" && file === state.file && moves !== state.moves) {
+      throw new Error("That was not done, since the values had just moved. Please try again.");
+    }
+    const status = await call(name, { file: file?.name, revision: file?.revision, ...given });
+    Object.assign(file ?? {}, status);
+    if (file === state.file) await page.edited(status);
   });
   lastEdit = done.catch(() => {});
   return done;
 }
+
+/** @param {object} action As in edits.py. */
+export const edit = (action) => change("edit", { edit: action });
+
+/** @param {boolean} redo */
+export const undo = (redo) => change("undo", { redo });
 
 /** @param {string} name */
 export const baseName = (name) => name.split(/\/|::/).pop() ?? "";

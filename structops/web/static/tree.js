@@ -1,7 +1,7 @@
 // The tree of values. The server gives every row that is in view, so drawing it again is all that any change takes.
 
 import { call } from "./api.js";
-import { activate, shown } from "./controls.js";
+import { activate, fillView, shown } from "./controls.js";
 import { add, duplicate, remove, select } from "./details.js";
 import { byId, faint, fill, h, pager } from "./dom.js";
 import { state } from "./state.js";
@@ -24,8 +24,7 @@ export async function drawTree() {
     { role: "tree", "aria-label": "Values" },
     ...rows.map((row) => ("pager" in row ? pagerRow(row) : valueRow(row))),
   );
-  fill(
-    view,
+  const isTyping = fillView(
     heading,
     rows.length
       ? tree
@@ -35,7 +34,7 @@ export async function drawTree() {
     tree.querySelector("[aria-selected=true]") ?? tree.firstElementChild
   );
   if (current) current.tabIndex = 0;
-  if (hadFocus && current?.ariaSelected === "true") current.focus({ preventScroll: true });
+  if (hadFocus && !isTyping && current?.ariaSelected === "true") current.focus({ preventScroll: true });
 }
 
 export function scrollToSelected() {
@@ -116,7 +115,7 @@ function valueRow(row) {
       Delete: () => remove(row.path),
       "Ctrl+d": () => duplicate(row.path),
     }[(event.ctrlKey || event.metaKey ? "Ctrl+" : "") + event.key];
-    if (!action || event.altKey) return;
+    if (!action || event.altKey || event.target !== element) return;
     event.preventDefault();
     action();
   };

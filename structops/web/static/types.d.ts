@@ -20,7 +20,9 @@ interface Results {
   edit: Status;
   undo: Status;
   changes: Changes & { isStale: boolean };
-  reapply: { overwritten: Changes; leftOut: Changes; count: number };
+  discard: null;
+  reapply: null;
+  preview_reapply: { overwritten: Changes; leftOut: Changes; count: number };
   save: Saved;
   save_as: Saved;
   save_as_mod: Saved;
@@ -46,7 +48,7 @@ interface Status {
   mod: string | null;
   edits: number;
   canRedo: boolean;
-  revision: number;
+  revision: string;
   command: string;
   // From `open`.
   isStale?: boolean;
