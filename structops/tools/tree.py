@@ -29,7 +29,7 @@ from structops.tools.walk import (
 )
 
 # These areas are understood, though no path leads into them.
-_DECODED_AREAS = ("header", WRAPPER)
+_DECODED_AREAS = ("header", WRAPPER, "other lines")
 _END_MARK_SIZE = 4
 
 

@@ -10,7 +10,6 @@ import msgspec
 
 from archives.containers.access import accessing
 from archives.containers.address import SEPARATOR, SUFFIXES, mod_stem, split_address
-from archives.containers.cipher import parse_keys
 from archives.errors import Error
 from archives.io.files import naming
 from archives.versions import Versions
@@ -35,7 +34,7 @@ from structops.web.edits import Add, Reapply, Remove, Replace, Set
 from structops.web.grid import Grid, Progress, View, nearest_container
 from structops.web.open_file import OpenFile
 from structops.web.rows import Json
-from structops.web.workspace import Workspace
+from structops.web.workspace import Given, Workspace
 
 
 class Upload(msgspec.Struct):
@@ -94,19 +93,20 @@ class Api:
             return self._folder.listing(name, filter)
 
     @call
-    def options(self, engine: str = "", key: str = "", encoding: str = "", usmap: Upload | None = None) -> None:
-        """For every file that is opened from now on. What is left empty stays as it was."""
-        given: dict[str, Any] = {"engine": engine and Versions.of_engine(engine) and engine, "encoding": encoding}
-        given["aes_key"] = key and (*parse_keys(self._workspace.options.aes_key), *parse_keys(key))
-        with naming(usmap.name if usmap else None):
-            given["usmap"] = usmap and load_mappings(usmap.data)
-        flags = {
-            "--engine": engine,
-            "--encoding": encoding,
-            "--aes-key": key and "KEY",
-            "--usmap": usmap and usmap.name,
-        }
-        self._workspace.add_options(given, flags)
+    def options(self, name: str) -> Json:
+        return self._workspace.given_for(name)._asdict() | {"mappings": list(self._workspace.mappings)}
+
+    @call
+    def set_options(
+        self, name: str, engine: str = "", encoding: str = "", usmap: Upload | str = "", key: str = ""
+    ) -> None:
+        if engine:
+            Versions.of_engine(engine)
+        if isinstance(usmap, Upload):
+            with naming(usmap.name):
+                self._workspace.mappings[usmap.name] = load_mappings(usmap.data)
+            usmap = usmap.name
+        self._workspace.give(name, Given(engine, encoding, usmap), key)
 
     @call
     def open(self, name: str) -> Json:
@@ -117,8 +117,13 @@ class Api:
         if not file or (is_stale and not file.history.made):
             file, is_stale = self._workspace.open_afresh(name), False
         with file.access():
-            main = file.document.main()
-            return self._status(file, isStale=is_stale, notes=file.original.notes(), main=main and main.path)
+            main, notes = file.document.main(), file.original.notes()
+            if main and file.options.usmap is not None and (problems := file.original.problems()):
+                notes = [
+                    *notes,
+                    f"{problems[0]}. Check the mappings and the engine under Options.",
+                ]
+            return self._status(file, isStale=is_stale, notes=notes, main=main and main.path)
 
     # Looking at it
 
@@ -178,12 +183,16 @@ class Api:
     def absent(self, file: OpenFile, path: str) -> list[list[str]]:
         """The properties that a struct could have, with their types."""
         matcher = Matcher(file.document)
-        bag = matcher.at(parse_path(path)).inside(matcher.budget).bag
-        return [] if bag is None else sorted([name, shown_type(one)] for name, one in file.known.missing_from(bag))
+        missing = file.known.missing_at(matcher, matcher.at(parse_path(path)))
+        return sorted([name, shown_type(one)] for name, one in missing)
 
     @call
     def edit(self, file: OpenFile, revision: str, edit: Set | Add | Remove | Replace) -> Json:
+        position = file.tree.way_to(edit.path)[-1].position if isinstance(edit, Remove) else None
         done = file.apply(edit)
+        if position is not None:  # A neighbour is selected, so that one press too many does not remove them all.
+            left = file.tree.members(file.tree.way_to(done.path)[-1].node, max(0, position - 1), position + 1)
+            done = done._replace(path=left[-1].node.path) if left else done
         return self._status(file, path=done.path, hasMoved=not isinstance(edit, Set) or done.path != edit.path)
 
     @call
@@ -265,6 +274,7 @@ class Api:
             "renamed": [_names(pair) for pair in job.renamed.items()],
             "notRenamed": job.to_rename,
             "skipped": job.skipped,
+            "backups": _names(job.backups),
             "command": self._workspace.command(folder, edit.words() + ["--rename-files"] * rename),
         }
 

@@ -22,6 +22,10 @@ CALLS: dict[str, Callable[..., Any]] = {}
 WRITING: set[str] = set()
 
 
+class _BehindError(Error):
+    """The page shows an earlier revision of the file."""
+
+
 def call(method: F) -> F:
     CALLS[method.__name__] = method
     return method
@@ -68,7 +72,7 @@ def _run(api: object, workspace: Workspace, method: Callable[..., Any], body: by
             given["file"] = file = workspace.opened(given["file"])
             stack.enter_context(file.access())
             if given.get("revision", file.history.revision) != file.history.revision:
-                raise Error("it has been changed in another tab, or opened again", hint="look at it again first")
+                raise _BehindError("it has been changed in another tab, so that was not done", hint="try it again")
         return method(api, **given)
 
 
@@ -78,4 +82,5 @@ def _refusal(error: Exception) -> Json:
     if wanted := option_wanted(error):  # The page has a field for it, so the command line's flag is no help.
         error.hint = "; ".join(part for part in (error.hint or "").split("; ") if "--" not in part)
     brief = printable(error.cause + f" ({error.hint})" * bool(error.hint))
-    return {"error": str(error), "brief": brief, "needs": "reapply" if isinstance(error, ChangedError) else wanted}
+    needs = {ChangedError: "reapply", _BehindError: "reopen"}.get(type(error), wanted)
+    return {"error": str(error), "brief": brief, "needs": needs}

@@ -88,6 +88,8 @@ class Add(Action):
             place, step = matcher.at(way, place), cast(int, slot)
         model = matcher.at(parse_path(self.like)).node if self.like else None
         owner = place.inside(matcher.budget) if isinstance(step, str) else place
+        if not (model or self.type):
+            known.missing_at(matcher, place)  # Much quicker than the whole file, which is searched next.
         name, type_name = self._prepared(owner, step, model, known)
 
         def make(kind: Kind[Any]) -> Any:

@@ -15,6 +15,7 @@ from structops.tools.containers import mounted
 from structops.tools.folders import Listed, with_parts
 
 _MOST_LISTED = 500
+_BACKUP = re.compile(r"\.bak[0-9]*\Z")
 _COMPANION = re.compile(r"(_s[0-9]+)?\.(.*\.)?(uexp|ubulk|uptnl|ucas|utoc|bak[0-9]*|pending)", re.IGNORECASE)
 
 
@@ -79,9 +80,11 @@ class Folder:
 
     def _on_disk(self, folder: str) -> list[dict[str, object]]:
         entries: list[dict[str, object]] = []
-        files = []
+        files, gone = [], set[str]()
         for one in os.scandir(folder):
             name = f"{folder}/{one.name}".removeprefix("./")
+            if name != (file := _BACKUP.sub("", name)) and not os.path.lexists(file):
+                gone.add(file)
             if one.name.startswith(".") or OWN_FILES.fullmatch(one.name) or not self._reaches(name):
                 continue
             if one.is_dir():
@@ -90,6 +93,7 @@ class Folder:
                 files.append(Listed(name, one.name, one.stat().st_size))
         if any(one.name.lower().endswith(SUFFIXES) for one in files):
             entries.append({"name": folder + SEPARATOR, "label": "All containers together", "kind": "game"})
+        entries += ({"name": one, "label": f"{os.path.basename(one)} (only backups)", "kind": "file"} for one in gone)
         return entries + list(map(self._entry, with_parts(files)))
 
     def _entry(self, file: Listed) -> dict[str, object]:
@@ -100,7 +104,7 @@ class Folder:
     def _reaches(self, path: str) -> bool:
         if self._only is None:
             return Path(os.path.realpath(path)).is_relative_to(self.path)
-        return path in self._only or (re.sub(r"\.bak[0-9]*\Z", "", path) in self._only and not os.path.islink(path))
+        return path in self._only or (_BACKUP.sub("", path) in self._only and not os.path.islink(path))
 
     def _check_links(self, paths: Iterable[str]) -> None:
         self._check_all(filter(os.path.islink, paths))

@@ -110,11 +110,11 @@ def _count(tree: Tree, node: Node) -> int:
     return len(value) if isinstance(value, Keyed) else count
 
 
-def _row(tree: Tree, member: Member) -> Iterator[tuple[str, Node]]:
-    if member.key:
-        yield from ((KEY + name, one) for name, one in _cells(tree, member.key, member.key.steps))
-    for name, one in _cells(tree, member.node, member.node.steps):
-        yield name.removeprefix(".") or VALUE, one
+def _row(tree: Tree, member: Member) -> list[tuple[str, Node]]:
+    """A key that is a struct is mostly ids, and goes last."""
+    keys = [(KEY + name, one) for name, one in _cells(tree, member.key, member.key.steps)] if member.key else []
+    values = [(name.removeprefix(".") or VALUE, one) for name, one in _cells(tree, member.node, member.node.steps)]
+    return values + keys if keys[1:] else keys + values
 
 
 def _cells(tree: Tree, node: Node, top: str) -> Iterator[tuple[str, Node]]:

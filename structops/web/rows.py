@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from archives.errors import printable
-from archives.guid import Guid
+from archives.guid import ZERO_GUID, Guid
 from archives.io.json_text import dump_json
 from structops.core.bag import Bag
 from structops.core.node import Node
@@ -27,7 +27,7 @@ from structops.web.controls import colour_of, control_name
 PAGE = 100
 _HEX_PAGE = 512
 _WIDTH = 200
-_PREVIEWED = 4
+_PREVIEWED = 3
 _OWN_STEP = re.compile(r"\.\$[a-z]+\Z")
 Json = dict[str, Any]
 
@@ -77,16 +77,24 @@ def summary(tree: Tree, node: Node) -> str:
 
 
 def _first_values(tree: Tree, node: Node) -> str:
-    """A struct that starts with no single values gives those of its first member."""
-    for _ in range(_PREVIEWED):
-        if not isinstance(tree.inside(node).value, Bag | Record | Embedded):
+    """At any depth, less those that say nothing, such as an id of zeros."""
+    texts: list[str] = []
+    pending = [(node, one) for one in reversed(_struct_members(tree, node))]
+    for _ in range(2 * _PREVIEWED):
+        if not pending or len(texts) == _PREVIEWED:
             break
-        members = tree.members(node, 0, _PREVIEWED)
-        if singles := [one for one in members if isinstance(one.node.value, str | int | float | Guid | Text)]:
-            texts = (f"{short_name(name_of(tree, Member(node), one))}: {summary(tree, one.node)}" for one in singles)
-            return ", ".join(texts) + ", …" * (len(singles) < (tree.count(node) or 0))
-        node = members[0].node if members else node
-    return ""
+        holder, member = pending.pop()
+        value = member.node.value
+        if not isinstance(value, str | int | float | Guid | Text):
+            pending += [(member.node, one) for one in reversed(_struct_members(tree, member.node))]
+        elif value not in ("", ZERO_GUID):
+            texts.append(f"{short_name(name_of(tree, Member(holder), member))}: {summary(tree, member.node)}")
+    return ", ".join(texts) + ", …" * bool(texts and pending)
+
+
+def _struct_members(tree: Tree, node: Node) -> list[Member]:
+    is_struct = isinstance(tree.inside(node).value, Bag | Record | Embedded)
+    return tree.members(node, 0, 2 * _PREVIEWED) if is_struct else []
 
 
 def name_of(tree: Tree, holder: Member, member: Member) -> str:

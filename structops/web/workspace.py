@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from archives.containers.address import SEPARATOR
+from archives.containers.cipher import parse_keys
 from archives.errors import Error
 from structops.documents.base import OpenOptions
 from structops.tools.settings import may_need_mappings, with_settings
@@ -13,11 +14,28 @@ from structops.web.folder import Folder
 from structops.web.open_file import OpenFile
 
 
+class Given(NamedTuple):
+    """What the page has been told. It holds for one folder or container, since the next may be another game's."""
+
+    engine: str = ""
+    encoding: str = ""
+    # A name in `Workspace.mappings`.
+    usmap: str = ""
+
+
+def _scope(name: str) -> str:
+    path, separator, _ = name.partition(SEPARATOR)
+    return path + separator if separator else os.path.dirname(name)
+
+
 class Workspace:
     def __init__(self, folder: Folder, options: OpenOptions, flags: Mapping[str, str]) -> None:
         """`flags` spell the options for a command line."""
         self.folder, self.options, self._flags = folder, options, dict(flags)
         self.files: dict[str, OpenFile] = {}
+        # Those that have been chosen in the page, by their files' names.
+        self.mappings: dict[str, Any] = {}
+        self._given: dict[str, Given] = {}
         # For a container's file, the mod that it was last saved to.
         self._mods: dict[str, str | None] = {}
 
@@ -26,12 +44,20 @@ class Workspace:
         return [name for name, file in self.files.items() if file.history.made]
 
     def options_for(self, name: str) -> OpenOptions:
-        return with_settings(name, self.options, with_mappings=may_need_mappings(name))
+        engine, encoding, usmap = self.given_for(name)
+        given: dict[str, Any] = {"engine": engine, "encoding": encoding, "usmap": self.mappings.get(usmap)}
+        options = self.options._replace(**{option: value for option, value in given.items() if value})
+        return with_settings(name, options, with_mappings=may_need_mappings(name))
 
-    def add_options(self, options: Mapping[str, Any], flags: Mapping[str, Any]) -> None:
-        """What is empty stays as it was."""
-        self.options = self.options._replace(**{name: value for name, value in options.items() if value})
-        self._flags |= {flag: value for flag, value in flags.items() if value}
+    def given_for(self, name: str) -> Given:
+        return self._given.get(_scope(name), Given())
+
+    def give(self, name: str, given: Given, key: str) -> None:
+        """A key is tried on every container, since a wrong one does no harm."""
+        if key:
+            self.options = self.options._replace(aes_key=(*parse_keys(self.options.aes_key), *parse_keys(key)))
+            self._flags["--aes-key"] = "KEY"
+        self._given[_scope(name)] = given
         self.files = {name: self.files[name] for name in self.unsaved}
 
     def opened(self, name: str) -> OpenFile:
@@ -57,6 +83,7 @@ class Workspace:
     def command(self, name: str, words: list[str], mod: str | None = None) -> str:
         """`words` are a verb, and what it is given after the file."""
         path, separator, entry = name.partition(SEPARATOR)
-        flags = self._flags | ({"--mod": os.path.abspath(mod) if mod else "MyMod_P"} if separator else {})
+        given = {f"--{option}": value for option, value in self.given_for(name)._asdict().items() if value}
+        flags = self._flags | given | ({"--mod": os.path.abspath(mod) if mod else "MyMod_P"} if separator else {})
         more = [word for pair in flags.items() for word in pair if separator or pair[0] != "--aes-key"]
         return command_line([words[0], os.path.abspath(path) + separator + entry, *words[1:], *more]) if words else ""

@@ -160,7 +160,7 @@ def test_the_keyboard_alone_will_do(user, sample):
     for keys, focused in [
         ([], "Player.Items[0]"),
         (["Control+d"], "Player.Items[1]"),
-        (["ArrowDown", "Delete"], "Player.Items"),
+        (["ArrowDown", "Delete"], "Player.Items[1]"),
         (["Control+z"], "Player.Items[2]"),
         (["Control+y"], "Player.Items"),
         (["Home", "ArrowDown", "ArrowDown"], "Player.Gold"),
@@ -203,6 +203,23 @@ def test_edits_outlive_a_reload_and_the_games_own_save(user, sample):
     user.sees("They are not saved yet")
     user.save()
     assert Path(file).read_bytes() == with_gold(7).replace(b"Harbour", b"Harbors")
+
+
+def test_a_value_that_is_typed_and_left_is_kept(user, sample):
+    file, _ = sample("hero.sav"), sample("game-v1.sav")
+    user.visit(file, path="Player.Items", view="grid")
+    user.at("Player.Items[0].Count").focus()
+    user.click("Remove")
+    expect(user.at("Player.Items[0].Id")).to_have_text("Potion")
+    user.start("Player.Items[0].Count").locator("input").fill("333")
+    user.page.get_by_title("game-v1.sav").click()
+    user.sees("Credits")
+    user.page.get_by_title("hero.sav").click()
+    user.sees("2 unsaved edits")
+    user.save()
+    expected = so.read_save(HERO)
+    expected["Player"]["Items"] = [{"Id": "Potion", "Count": 333}]
+    assert Path(file).read_bytes() == expected.to_bytes()
 
 
 def test_a_table_in_a_games_containers_becomes_a_mod(user, sample):
@@ -252,6 +269,8 @@ def test_it_asks_for_the_key_the_engine_and_the_mappings(user, tmp_path):
         expect(user.at("$exports.DT_Items.$rows")).to_contain_text("2 entries")
         user.visit("Cooked/DT_Items.uasset", path="$rows.Sword.Price")
         user.field("Engine version").fill("5.6")
+        user.click("Open")
+        user.field("Or mappings that you have chosen before").select_option("Game.usmap")
         user.click("Open")
         expect(user.at('$exports.DT_Items.$rows["Sword"].Price')).to_contain_text("150")
 

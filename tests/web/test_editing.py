@@ -127,7 +127,7 @@ def test_saving_elsewhere_replaces_nothing_unasked(editor, sample):
 def test_a_package_is_restored_with_its_uexp(sample):
     cooked = Path(sample("Cooked"))
     with running(cooked, "--engine", "5.6") as editor:
-        editor("options", usmap=upload(cooked / "Game.usmap"))
+        editor("set_options", name="DT_Items.uasset", usmap=upload(cooked / "Game.usmap"))
         assert editor("control", file="DT_Items.uasset", path="$rows.Sword.Rarity")["entries"][:2] == [
             "ERarity::Common",
             "ERarity::Rare",
@@ -194,3 +194,24 @@ def test_a_folder_is_not_changed_under_unsaved_edits(editor, sample):
     replace = {"op": "replace", "sort": "string", "old": "Åsa", "new": "Bo"}
     with pytest.raises(Refused, match="has unsaved edits"):
         editor("replace_in_folder", name=sample.folder, edit=replace, rename=False, dry_run=False)
+
+
+def test_options_hold_for_one_folder(editor, sample):
+    cooked, other = sample("Cooked"), shutil.copytree(CORPORA / "Cooked", f"{sample.folder}/Other")
+    editor("set_options", name=f"{cooked}/DT_Items.uasset", engine="5.6", usmap=upload(f"{cooked}/Game.usmap"))
+    assert editor("open", name=f"{cooked}/DT_Items.uasset")["notes"] == []
+    assert editor.answer("open", name=f"{other}/DT_Items.uasset")["needs"] == "engine"
+
+
+def test_what_the_other_elements_have_can_be_added_by_its_name(editor, sample):
+    file = sample("palworld/Level.sav")
+    assert ["OwnerPlayerUId", "Guid"] in editor("absent", file=file, path=CHARACTER)
+    editor.edit(file, "add", path=CHARACTER, step="OwnerPlayerUId")
+    assert [one["new"] for one in editor("changes", file=file)["changes"]] == [f'"{0:032}"']
+
+
+def test_a_deleted_file_can_be_restored(editor, sample):
+    os.rename(file := sample("hero.sav"), f"{file}.bak")
+    assert [one["label"] for one in editor("listing", name=sample.folder)["entries"]] == ["hero.sav (only backups)"]
+    editor("restore", name=file, backup=f"{file}.bak")
+    assert Path(file).read_bytes() == (CORPORA / "hero.sav").read_bytes()

@@ -92,15 +92,21 @@ class KnownTypes:
         """What the structs at and below a place lack."""
         counts: Counter[tuple[str, TypeName]] = Counter()
         for place, bag in _structs(matcher, start):
-            if missing := self.missing_from(bag):
+            if missing := _missing(bag, self._types.get(shape_of(bag).layout.label, {})):
                 path = _general(place, start)
                 counts.update(((path + spell_step(name)).removeprefix("."), one) for name, one in missing)
         return [Absent(*pair, count) for pair, count in counts.items()]
 
-    def missing_from(self, bag: Bag) -> list[tuple[str, TypeName]]:
-        present = {name.lower() for name in bag}
-        known = self._types.get(shape_of(bag).layout.label, {}).items()
-        return [pair for pair in known if pair[0].lower() not in present]
+    def missing_at(self, matcher: Matcher, place: Place) -> list[tuple[str, TypeName]]:
+        """What one struct lacks. Without mappings, it looks only at those in the same place of other elements."""
+        if (bag := place.inside(matcher.budget).bag) is None:
+            return []
+        if self._mappings is not None:
+            return _missing(bag, self._types.get(shape_of(bag).layout.label, {}))
+        if place.parent:
+            for other in matcher.matches(parse_query(_general(place, matcher.root).removeprefix("."))):
+                len(other.inside(matcher.budget).bag or ())  # Decoding it shows its tags to the layout.
+        return _missing(bag, {name: tag.type for name, tag in shape_of(bag).layout.known.items()})
 
     def prepare(self, owner: Place, step: Step, given: TypeName | None, text: str) -> tuple[Step, TypeName | None]:
         """Get a struct or a container ready for a new value, and give that value's name and type as a tag has them."""
@@ -150,6 +156,11 @@ class KnownTypes:
         if "Prop" in short or re.fullmatch(r"\[?[-.0-9, ]+\]?|true|false", text):
             return given
         return struct_type(short, given.param(0).name)
+
+
+def _missing(bag: Bag, known: dict[str, TypeName]) -> list[tuple[str, TypeName]]:
+    present = {name.lower() for name in bag}
+    return [pair for pair in known.items() if pair[0].lower() not in present]
 
 
 def _note(types: dict[str, dict[str, TypeName]], label: str, name: str, type_name: TypeName) -> None:

@@ -17,10 +17,13 @@ async function backups() {
   ]);
 }
 
-/** The file's backups, and then the others in its folder. @returns {Promise<Choices>} */
+/** The file's backups, and then the others of its kind in its folder. @returns {Promise<Choices>} */
 export async function neighbours() {
   const { entries } = await call("listing", { name: folderOf(state.name) });
-  const others = entries.filter((one) => one.kind === "file" && one.name !== state.name);
+  const others = entries.filter(
+    (one) =>
+      one.kind === "file" && one.name !== state.name && one.name.split(".").pop() === state.name.split(".").pop(),
+  );
   return [...(await backups()), ...others.map((one) => /** @type {[string, string]} */ ([one.name, one.label]))];
 }
 

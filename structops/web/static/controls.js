@@ -109,7 +109,7 @@ export function offer(element, inputs, changeFor) {
   async function submit() {
     const change = changeFor(inputs.text());
     if (form.ariaBusy) return;
-    if (!change) return close();
+    if (!change) return setTimeout(close); // A browser cannot remove an element while it takes the focus from it.
     form.ariaBusy = "true";
     try {
       await edit(change);
@@ -118,6 +118,8 @@ export function offer(element, inputs, changeFor) {
       if (failure instanceof Cancelled || !form.isConnected) throw failure;
       error.textContent = failure instanceof Refusal ? failure.brief : /** @type {Error} */ (failure).message;
       for (const box of boxes) box.setAttribute("aria-invalid", "true");
+      const typing = form.querySelector("input:focus");
+      if (typing instanceof HTMLInputElement) typing.select();
     }
   }
 
@@ -129,7 +131,7 @@ export function offer(element, inputs, changeFor) {
     if (event.key === "Escape") close();
     const isEnter = event.key === "Enter" && !event.shiftKey && !(event.target instanceof HTMLButtonElement);
     const isSave = event.key === "s" && (event.ctrlKey || event.metaKey);
-    if (isEnter || isSave) form.requestSubmit();
+    if (isEnter || isSave) submit();
     if (isEnter) event.preventDefault();
     if (!isSave) event.stopPropagation();
   };
@@ -138,7 +140,7 @@ export function offer(element, inputs, changeFor) {
   // Leaving applies the edit, as in a spreadsheet. Going to another window or to a colour picker is not leaving.
   form.addEventListener("focusout", (event) => {
     const to = event.relatedTarget;
-    if (to instanceof Node && !form.contains(to) && inputs.text() !== refused) setTimeout(submit);
+    if (to instanceof Node && !form.contains(to) && inputs.text() !== refused) submit();
   });
   element.replaceWith(form);
   const first = /** @type {HTMLElement} */ (boxes[0]);

@@ -31,7 +31,8 @@ export function drawDetails(place, offset = 0) {
     ["Value", !place.hex && place.path && place.text],
   ];
   const mayEdit = !state.file?.isReadOnly;
-  const { holder } = place;
+  // In the grid, these buttons are for a row, and never for all of them.
+  const holder = state.view === "grid" && place.path === state.path ? null : place.holder;
   fill(
     byId("details"),
     h("h2", {}, crumbs.at(-1)?.name),

@@ -13,6 +13,13 @@ export function startFiles() {
     clearTimeout(timer);
     timer = setTimeout(() => browse(folder, byId("file-filter").value), 200);
   };
+  byId("file-list").onkeydown = (event) => {
+    const all = [...byId("file-list").querySelectorAll("button")];
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    all[all.indexOf(/** @type {HTMLButtonElement} */ (event.target)) + step]?.focus();
+  };
   byId("toggle-files").onclick = () => {
     byId("toggle-files").ariaExpanded = String(byId("files").hidden);
     byId("files").hidden = !byId("files").hidden;
@@ -40,7 +47,7 @@ export async function browse(name = folder, filter = "") {
     markFiles();
   } catch (error) {
     const needs = error instanceof Refusal && error.needs;
-    const retry = async () => (needs && (await askForOptions(needs))) === true && browse(name);
+    const retry = async () => (needs && (await askForOptions(name, needs))) === true && browse(name);
     const message = h("p", { className: "error", role: "alert" }, /** @type {Error} */ (error).message);
     fill(list, h("li", {}, message), needs && h("li", {}, button("Give the key…", retry)));
     await retry();
@@ -50,7 +57,10 @@ export async function browse(name = folder, filter = "") {
 
 /** Marks the file that is open, and those that have unsaved edits. */
 export function markFiles() {
-  for (const one of byId("file-list").querySelectorAll("button")) {
+  const all = [...byId("file-list").querySelectorAll("button")];
+  const tabStop = all.find((one) => one.value === state.name) ?? all[0];
+  for (const one of all) {
+    one.tabIndex = one === tabStop ? 0 : -1;
     one.ariaCurrent = String(one.value === state.name);
     one.querySelector(".dot")?.toggleAttribute("hidden", !server.unsaved.includes(one.value));
   }
@@ -58,12 +68,13 @@ export function markFiles() {
 
 /** @param {Entry} entry */
 function entryButton({ name, label, kind, size }) {
+  const slash = label.lastIndexOf("/");
   const onclick = () => (kind === "file" ? page.go({ name, path: "", view: "values" }) : browse(name));
   return h(
     "button",
     { type: "button", value: name, title: label, onclick },
     h("i", { className: `icon ${kind}` }),
-    h("span", { className: "label" }, label),
+    h("span", { className: "label" }, label.slice(slash + 1), slash > 0 && h("small", {}, label.slice(0, slash))),
     h("span", { className: "dot", hidden: true, title: "It has unsaved edits" }, "●"),
     size !== undefined && h("small", { className: "faint" }, bytes(size)),
   );

@@ -113,7 +113,7 @@ export function drawFrame() {
   drawTools(file);
   const stale = file.isStale && [
     h("span", {}, "This file has changed since you opened it."),
-    button("Apply my edits to the newer file…", reapply),
+    button("Apply my edits to the newer file…", () => reapply()),
     button("Discard my edits…", discard),
   ];
   const banners = [...(stale ? [stale] : []), ...(file.notes ?? []).map((note) => [h("span", {}, note)])];
@@ -132,6 +132,6 @@ function drawTools(file) {
     !file.isReadOnly && button("Compare…", compare),
     isOnDisk && button("Restore…", restore),
     isOnDisk && file.isSave && button("Salvage…", salvage),
-    button("Options…", async () => (await askForOptions()) && page.reopen()),
+    button("Options…", async () => (await askForOptions(state.name)) && page.reopen()),
   );
 }

@@ -2,13 +2,19 @@
 
 import { call } from "./api.js";
 import { activate, fillView, offer, shown } from "./controls.js";
-import { drawDetails, placeAt } from "./details.js";
+import { add, drawDetails, duplicate, placeAt, remove } from "./details.js";
 import { textBox } from "./dialog.js";
 import { button, byId, counted, faint, fill, h, pager } from "./dom.js";
 import { baseName, linkTo, state } from "./state.js";
 
 const fresh = (of = "") => ({ of, start: 0, row: 0, column: 0, view: { sort: "", descending: false, filter: "" } });
 let grid = fresh();
+let wanted = "";
+
+/** The next drawing selects the row that has this path, if it is in view. @param {string} path */
+export function selectRow(path) {
+  wanted = state.view === "grid" ? path : "";
+}
 
 /** @param {string | null} path The container. */
 export async function drawGrid(path) {
@@ -67,7 +73,12 @@ export async function drawGrid(path) {
   const scroll = h(
     "div",
     { className: "scroll" },
-    h("table", { className: "grid", role: "grid", "aria-label": "Rows" }, head, body),
+    h(
+      "table",
+      { className: page.columns[0] === "(key)" ? "grid keyed" : "grid", role: "grid", "aria-label": "Rows" },
+      head,
+      body,
+    ),
   );
   if (!page.count)
     scroll.append(h("div", { className: "message" }, faint(page.total ? "No row has those words." : "It is empty.")));
@@ -78,11 +89,13 @@ export async function drawGrid(path) {
   const was = holder.contains(focused) && !wasInCell && (focused?.ariaLabel || focused?.textContent);
   const isTyping = fillView(h("div", { className: "grid-view" }, bar, scroll));
   scroll.scrollTo(left, top);
+  const moved = page.rows.findIndex((row) => row.path === wanted);
+  [grid.row, wanted] = [moved < 0 ? grid.row : moved, ""];
   const current = body.rows[grid.row]?.cells[grid.column + 1] ?? body.rows[0]?.cells[1];
   if (current) current.tabIndex = 0;
   const controls = /** @type {HTMLElement[]} */ ([...holder.querySelectorAll(".bar input, .bar button, thead button")]);
   if (isTyping) return;
-  (wasInCell ? current : controls.find((one) => (one.ariaLabel || one.textContent) === was))?.focus();
+  (wasInCell || moved >= 0 ? current : controls.find((one) => (one.ariaLabel || one.textContent) === was))?.focus();
 }
 
 /** @param {GridRow} row @param {number} at @param {string[]} columns */
@@ -114,6 +127,9 @@ function gridRow(row, at, columns) {
       if (move) element.closest("tbody")?.rows[at + down]?.cells[column + right + 1]?.focus();
       else if (event.key === "Enter" && !cell?.control && cell) link.click();
       else if (["Enter", "F2", " "].includes(event.key)) activate(element);
+      else if (event.key === "Delete") remove(row.path);
+      else if (event.key === "Insert") add(state.path);
+      else if (event.key === "d" && (event.ctrlKey || event.metaKey)) duplicate(row.path);
       else return;
       event.preventDefault();
     };

@@ -7,11 +7,11 @@ import { drawDetails } from "./details.js";
 import { button, byId, faint, fill, h, notice } from "./dom.js";
 import { browse, startFiles } from "./files.js";
 import { drawFrame, startFrame } from "./frame.js";
-import { drawGrid } from "./grid.js";
+import { drawGrid, selectRow } from "./grid.js";
 import { drawInfo } from "./info.js";
 import { askForOptions } from "./options.js";
 import { salvage } from "./salvage.js";
-import { closeMatches, startSearch } from "./search.js";
+import { closeMatches, startSearch, updateMatch } from "./search.js";
 import { baseName, folderOf, linked, linkTo, page, state } from "./state.js";
 import { drawTree, scrollToSelected } from "./tree.js";
 import { drawTreemap } from "./treemap.js";
@@ -40,6 +40,7 @@ page.edited = async (status) => {
     dropControls();
   }
   if (status.hasMoved && state.view === "values") state.path = status.path || state.path;
+  if (status.hasMoved) selectRow(status.path ?? "");
   await draw(Boolean(status.hasMoved)).finally(() => status.hasMoved && state.moves++);
 };
 
@@ -71,7 +72,7 @@ async function open() {
 /** @param {Error} error */
 async function showFailure(error) {
   state.file = null;
-  const retryWith = async (needs = "", why = "") => (await askForOptions(needs, why)) && open();
+  const retryWith = async (needs = "", why = "") => (await askForOptions(state.name, needs, why)) && open();
   const isOnDisk = !state.name.includes("::");
   const actions = [
     button("Try again", () => open()),
@@ -120,6 +121,7 @@ async function draw(isMove) {
   history.replaceState(null, "", linkTo({}));
   drawFrame();
   drawDetails(place);
+  updateMatch(place);
   if (state.view === "grid") await drawGrid(place.isContainer ? place.path : null);
   else if (state.view === "sizes") await drawTreemap(place.path.split("\0")[0] ?? "");
   else if (state.view === "info") await drawInfo();

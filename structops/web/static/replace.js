@@ -116,7 +116,7 @@ export async function replace() {
 }
 
 /** @param {Replacement} found @param {string} verb */
-function replacement({ lines, renamed = [], notRenamed = [], skipped = [] }, verb) {
+function replacement({ lines, renamed = [], notRenamed = [], skipped = [], backups = [] }, verb) {
   const total = (/** @type {string} */ outcome) =>
     lines.reduce((sum, line) => sum + (line.outcome === outcome ? line.count : 0), 0);
   const files = new Set(lines.filter((line) => line.outcome === "changed").map((line) => line.file));
@@ -136,6 +136,12 @@ function replacement({ lines, renamed = [], notRenamed = [], skipped = [] }, ver
   return [
     h("h3", {}, `${verb} ${total("changed").toLocaleString("en")} in ${counted(files.size, "file")}.`),
     left > 0 && h("p", { className: "banner" }, doubt),
+    backups.length > 0 &&
+      h(
+        "p",
+        {},
+        `To go back, replace again with the old and the new swapped. The old files are kept too, as ${backups.join(", ")}.`,
+      ),
     rows.length > 0 && table("changes", ["File", "Place", "Count", "Outcome"], rows),
   ];
 }

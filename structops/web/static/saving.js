@@ -61,8 +61,7 @@ async function write(writing) {
     await (name === state.name ? page.reopen() : page.go({ name }));
   } catch (error) {
     if (!(error instanceof Refusal && error.needs === "reapply")) throw error;
-    notice(`Not saved: ${error.brief}.`, "failure");
-    return reapply();
+    return reapply(`Not saved: ${error.brief}.`);
   }
   return true;
 }
@@ -95,10 +94,16 @@ function saveAsMod(saved) {
 }
 
 /** Moves the edits to the newer file. They are then unsaved edits of that one, to be reviewed again. */
-export async function reapply() {
+export async function reapply(why = "") {
   const from = version();
-  const { overwritten, leftOut, count } = await call("preview_reapply", from);
+  const { overwritten, leftOut, count } = await call("preview_reapply", from).catch((error) => {
+    if (!(error instanceof Refusal)) throw error;
+    throw new Error(
+      `${why} Your edits cannot be moved to the newer file, but you can save them elsewhere. ${error.message}`,
+    );
+  });
   const body = [
+    why && h("p", { className: "banner" }, why),
     h(
       "p",
       {},

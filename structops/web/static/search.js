@@ -39,6 +39,12 @@ export function closeMatches() {
   byId("matches").hidden = true;
 }
 
+/** @param {Cell} cell A value that may have been edited. */
+export function updateMatch({ path, text }) {
+  const match = [...byId("matches").querySelectorAll("button")].find((one) => path && one.value === path);
+  if (match?.lastChild) match.lastChild.textContent = text;
+}
+
 /** @param {Match} match */
 function matchButton({ path, label, text, offsets }) {
   const onclick = async () => {
@@ -48,7 +54,7 @@ function matchButton({ path, label, text, offsets }) {
   const found = offsets.length ? `In undecoded bytes, at ${offsets.join(", ")}` : text;
   return h(
     "button",
-    { type: "button", className: "match", onclick },
+    { type: "button", className: "match", value: offsets.length ? "" : path, onclick },
     h("code", {}, label),
     h("span", { className: "faint" }, found),
   );

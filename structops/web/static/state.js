@@ -56,7 +56,10 @@ function change(name, given) {
     if (name === "edit" && file === state.file && moves !== state.moves) {
       throw new Error("That was not done, since the values had just moved. Please try again.");
     }
-    const status = await call(name, { file: file?.name, revision: file?.revision, ...given });
+    const status = await call(name, { file: file?.name, revision: file?.revision, ...given }).catch(async (error) => {
+      if (error.needs === "reopen") await page.reopen();
+      throw error;
+    });
     Object.assign(file ?? {}, status);
     if (file === state.file) await page.edited(status);
   });

@@ -4,7 +4,8 @@
 interface Results {
   start: { folder: string; isWhole: boolean; start: string; isFile: boolean; shell: string };
   listing: { entries: Entry[]; more: number };
-  options: null;
+  options: { engine: string; encoding: string; usmap: string; mappings: string[] };
+  set_options: null;
   open: Status;
   tree: (Row | Pager)[];
   place: Place;
@@ -161,6 +162,7 @@ interface Replacement {
   renamed?: [string, string][];
   notRenamed?: string[];
   skipped?: string[];
+  backups?: string[];
   command?: string;
 }
 
