@@ -110,7 +110,8 @@ def _of_class(cls: type) -> DeclaredType | None:
         return _named(TypeName.parse(_PLAIN[cls]))
     # A frozen record's class is a subclass of the registered one.
     return next(
-        (_named(struct_type(name)) for name, native in NATIVES.items() if native.value_class in cls.__mro__), None
+        (_named(struct_type(name)) for name, native in NATIVES.with_classes() if native.value_class in cls.__mro__),
+        None,
     )
 
 

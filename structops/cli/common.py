@@ -23,14 +23,13 @@ from structops.documents.opening import description_of, open_document
 from structops.documents.read_only import refuse_read_only
 from structops.profiles.table import chosen
 from structops.runtime.discovery import GROUP, ModuleEntryPoint
-from structops.tools.query.matching import Matcher
-from structops.tools.query.places import Place
 from structops.tools.settings import may_need_mappings, settings_for, with_settings
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
 
     from archives.containers.mod import Mod
+    from structops.tools.query.places import Place
 
 STREAM = "-"
 # Where the context keeps the command line as it was typed.
@@ -229,8 +228,10 @@ class Selection(NamedTuple):
     def node(self, document: Document) -> Node:
         return document.root().find(self.steps(document))
 
-    def matches(self, document: Document, query: Query) -> list[Place]:
+    def matches(self, document: Document, query: Query) -> "list[Place]":
         """With a note for whatever was skipped, and for a path with wildcards that matches nothing."""
+        from structops.tools.query.matching import Matcher
+
         matcher = Matcher(document)
         places = list(matcher.matches(query, matcher.at(self.steps(document))))
         for message in matcher.notes() if places else [str(matcher.nothing(query))]:

@@ -26,7 +26,7 @@ from structops.cli.common import (
     write_output,
 )
 from structops.cli.folders.running import Run, jobs_option, opened_unless_foreign, say_error
-from structops.cli.info_get import problems_to_json, summarize
+from structops.cli.info import problems_to_json, summarize
 from structops.documents.base import OpenOptions, counted
 from structops.documents.opening import JSON, document_from_json
 from structops.tools.folders import Listed, Listing

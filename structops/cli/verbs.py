@@ -13,9 +13,9 @@ class Verb(NamedTuple):
 JOBS = {
     "Look at a file": {
         "ui": Verb("ui.ui", "Saves"),
-        "info": Verb("info_get.info", "slot.sav"),
+        "info": Verb("info.info", "slot.sav"),
         "show": Verb("show.show", "slot.sav Player --depth 2"),
-        "get": Verb("info_get.get", "slot.sav Player.Gold"),
+        "get": Verb("get.get", "slot.sav Player.Gold"),
         "find": Verb("find.find", "slot.sav gold"),
         "select": Verb("folders.select.select", 'slot.sav "Player.Items[*]" Id Count --csv'),
         "diff": Verb("diff.diff", "old.sav slot.sav -o changes.json"),

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from archives.containers.access import accessing
 from archives.containers.address import split_address
-from archives.containers.container_header import NAME_HASH_VERSION
 from archives.io.files import Source, naming, read_source
 from archives.io.json_text import decode_json
 from structops.documents.base import Document, FileData, OpenOptions
@@ -33,6 +32,7 @@ class Format(NamedTuple):
 
 
 def _may_be_package(data: bytes, name: str) -> bool:
+    from archives.containers.container_header import NAME_HASH_VERSION
     from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
 
     if is_package(data) or name.lower().endswith((*PACKAGE_SUFFIXES, ".ucas")):

@@ -4,6 +4,7 @@ A struct that is registered as native has a layout of its own. Any other is take
 otherwise it is a game's own native struct, and stays opaque.
 """
 
+from collections import UserDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -39,7 +40,35 @@ class Native(NamedTuple):
     since: Change | None = None
 
 
-NATIVES: dict[str, Native] = {}
+class _Natives(UserDict[str, Native]):
+    """Few saves have the structs of assets, so those are registered only when one may be wanted."""
+
+    # A glance at a name, and the function that registers them.
+    _deferred: tuple[Callable[[str], bool], Callable[[], object]] | None = None
+
+    def defer(self, may_have: Callable[[str], bool], register: Callable[[], object]) -> None:
+        self._deferred = may_have, register
+
+    def with_classes(self) -> list[tuple[str, Native]]:
+        """None of the deferred ones has a class."""
+        return [pair for pair in list(self.data.items()) if pair[1].value_class]
+
+    def __contains__(self, name: object) -> bool:
+        if isinstance(name, str) and (deferred := self._deferred) and deferred[0](name):
+            deferred[1]()
+        return name in self.data
+
+    def __getitem__(self, name: str) -> Native:
+        self.__contains__(name)
+        return self.data[name]
+
+    def __iter__(self) -> Iterator[str]:
+        if deferred := self._deferred:
+            deferred[1]()
+        return iter(self.data)
+
+
+NATIVES = _Natives()
 # Structs that are tagged, but that some games store as one of these natives.
 SOMETIMES_NATIVE: dict[str, Sequence[str]] = {}
 # The natives to try for a struct that the tag does not name. Each has a test of whether values look like it.
@@ -77,7 +106,7 @@ class StructKind(TaggedStruct, tag="StructProperty"):
     def infer(cls, value: object, catalog: Catalog) -> TypeName | None:
         if isinstance(value, Bag):
             return shape_of(value).layout.type
-        for name, native in NATIVES.items():
+        for name, native in NATIVES.with_classes():
             if native.value_class and isinstance(value, native.value_class):
                 return struct_type(name)
         return None

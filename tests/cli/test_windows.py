@@ -3,7 +3,7 @@ import copy
 import pytest
 from click.testing import CliRunner
 
-from structops.cli import convert, info_get
+from structops.cli import convert, get
 from structops.cli.windows import expand_file_names
 from tests.samples import hero
 
@@ -30,5 +30,5 @@ def test_file_names_are_expanded(run, given, names):
 
 
 def test_a_verb_for_one_file_refuses_several(run):
-    assert run(info_get.get, "a*", "Player.Gold") == "1250\n"
-    assert "it matches 3 files" in run(info_get.get, "*.sav", "Player.Gold")
+    assert run(get.get, "a*", "Player.Gold") == "1250\n"
+    assert "it matches 3 files" in run(get.get, "*.sav", "Player.Gold")
