@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from archives.errors import DecodeError, quote
 from archives.wrappers import oodle
-from archives.wrappers.deflate import GZIP_MAGIC, inflate, is_zlib
+from archives.wrappers.deflate import GZIP_MAGIC, deflate, inflate, is_zlib
 
 Codec = Literal["none", "oodle", "zlib", "gzip", "lz4"]
 # What a version 2 header has for each. It may also have 0, and then the codec's name.
@@ -49,7 +49,7 @@ def pack_block(codec: Codec, data: bytes, level: int) -> bytes:
         import lz4.block
 
         return bytes(lz4.block.compress(data, store_size=False))
-    return zlib.compress(data, level, wbits=zlib.MAX_WBITS + (16 if codec == "gzip" else 0))
+    return deflate(data, level, zlib.MAX_WBITS + (16 if codec == "gzip" else 0))
 
 
 def _inflate(offset: int, packed: bytes, size: int) -> bytes:

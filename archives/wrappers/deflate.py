@@ -1,8 +1,11 @@
 """zlib and gzip streams, as wrappers and as the codec inside other wrappers."""
 
+import contextlib
 import io
 import struct
 import zlib
+from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Annotated, Any, Self
 
 import msgspec
@@ -15,18 +18,44 @@ Level = Annotated[int, msgspec.Meta(ge=0, le=9)]
 DEFAULT_LEVEL = 6
 # FLEVEL in a zlib header says only roughly how hard the packer tried.
 _LEVELS = (1, 5, DEFAULT_LEVEL, 9)
+# RFC 1950: deflate with a window of at most 32 KiB and no dictionary, as a multiple of 31.
+ZLIB_HEADERS = tuple(number.to_bytes(2) for number in range(0, 0x8000, 31) if number & 0x0F20 == 0x0800)
 GZIP_MAGIC = b"\x1f\x8b\x08"
 _GZIP_FOOTER = struct.Struct("<II")
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 _UNCOUNTED, _PIECE = 64 << 20, 16 << 10
+_LIKELY_RATIO = 32
+_IS_QUICK = ContextVar("is_quick", default=False)
 
 
 def is_zlib(data: bytes) -> bool:
-    return len(data) >= 2 and data[0] & 0x8F == 0x08 and int.from_bytes(data[:2]) % 31 == 0 and not data[1] & 0x20
+    return data.startswith(ZLIB_HEADERS)
 
 
 def level_of(stream: bytes) -> int:
     return _LEVELS[stream[1] >> 6] if is_zlib(stream) else DEFAULT_LEVEL
+
+
+@contextlib.contextmanager
+def packing_quickly(is_wanted: bool) -> Iterator[None]:
+    """Inside it, streams are as sound and as small as zlib's own, but not the same bytes."""
+    token = _IS_QUICK.set(is_wanted)
+    try:
+        yield
+    finally:
+        _IS_QUICK.reset(token)
+
+
+def deflate(data: bytes, level: int, wbits: int = zlib.MAX_WBITS) -> bytes:
+    """Games use zlib, so only zlib makes their streams again. zlib-ng takes less than half the time."""
+    # Its level 1 is much looser than zlib's, and its level 5 is as tight as zlib's 6.
+    if not _IS_QUICK.get() or level < 2 or abs(wbits) < zlib.MAX_WBITS:
+        return zlib.compress(data, level, wbits=wbits)
+    from zlib_ng import zlib_ng
+
+    stream = zlib_ng.compress(data, 5 if level == DEFAULT_LEVEL else level, wbits=wbits)
+    # A game may tell a stream by its first two bytes, which state the level.
+    return zlib.compress(b"", level)[:2] + stream[2:] if wbits == zlib.MAX_WBITS else stream
 
 
 def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes, bytes]:
@@ -56,7 +85,8 @@ def _inflate(stream: memoryview, offset: int, size: int | None = None) -> tuple[
 
 def _unpacked(unpacker: Any, stream: memoryview, offset: int, size: int | None) -> tuple[bytes, int]:
     """Piece by piece into one buffer, which takes half the memory. Also returns how much input it has been given."""
-    gathered, used, is_counted = io.BytesIO(), 0, size is not None
+    # A buffer that grows may be moved, and is then there twice. A stated size is trusted as far as it is likely.
+    gathered, used, is_counted = io.BytesIO(bytes(min(size or 0, _LIKELY_RATIO * len(stream)))), 0, size is not None
     while used < len(stream) and not unpacker.eof and (size is None or gathered.tell() <= size):
         gathered.write(
             unpacker.decompress(stream[used : used + _PIECE], 0 if size is None else size + 1 - gathered.tell())
@@ -66,6 +96,7 @@ def _unpacked(unpacker: Any, stream: memoryview, offset: int, size: int | None) 
         if not is_counted and gathered.tell() > _UNCOUNTED:
             _count_the_rest(unpacker.copy(), stream, used, gathered.tell(), offset)
             is_counted = True
+    gathered.truncate()
     return gathered.getvalue(), used
 
 
@@ -102,7 +133,7 @@ class Zlib(Wrapper, frozen=True, tag="zlib"):
         return cls(level_of(data), footer, (data[0] >> 4) + 8), payload
 
     def wrap(self, payload: bytes) -> bytes:
-        return zlib.compress(payload, self.level, wbits=self.window_bits) + self.footer
+        return deflate(payload, self.level, self.window_bits) + self.footer
 
 
 class Gzip(Wrapper, frozen=True, tag="gzip"):
@@ -127,7 +158,7 @@ class Gzip(Wrapper, frozen=True, tag="gzip"):
 
     def wrap(self, payload: bytes) -> bytes:
         check = _GZIP_FOOTER.pack(zlib.crc32(payload), len(payload) % 2**32)
-        return self.header + zlib.compress(payload, self.level, wbits=-zlib.MAX_WBITS) + check + self.footer
+        return self.header + deflate(payload, self.level, -zlib.MAX_WBITS) + check + self.footer
 
 
 def _gzip_header_size(data: bytes) -> int:

@@ -2,13 +2,12 @@
 
 import struct
 import warnings
-import zlib
 from typing import Literal, Self
 
 from archives.errors import DecodeError, EncodeError
 from archives.wrappers import oodle
 from archives.wrappers.base import RepackWarning, Wrapper
-from archives.wrappers.deflate import DEFAULT_LEVEL, Level, inflate, level_of
+from archives.wrappers.deflate import DEFAULT_LEVEL, Level, deflate, inflate, level_of
 
 Form = Literal["PlZ1", "PlZ2", "PlM1"]
 FORMS: dict[bytes, Form] = {b"PlZ1": "PlZ1", b"PlZ2": "PlZ2", b"PlM1": "PlM1"}
@@ -47,11 +46,11 @@ class Palworld(Wrapper, frozen=True, tag="palworld"):
             form = "PlZ1"
             message = "Oodle (PlM1) cannot be packed here, so writing this save means zlib (PlZ1) instead"
             warnings.warn(message, RepackWarning, stacklevel=2)
-        stream = zlib.compress(payload, self.level)
+        stream = deflate(payload, self.level)
         if len(payload) >> 32:
             raise EncodeError("the sizes do not fit in Palworld's header")
         header = _SIZES.pack(len(payload), len(stream)) + form.encode()
-        return header + (zlib.compress(stream, self.level) if form == "PlZ2" else stream) + self.footer
+        return header + (deflate(stream, self.level) if form == "PlZ2" else stream) + self.footer
 
     def __str__(self) -> str:
         return self.form

@@ -12,12 +12,16 @@ from archives.stock_save_header import is_stock_version, stock_header
 from archives.versions import Versions
 from archives.wrappers import stack
 from archives.wrappers.base import RepackWarning, Wrapper
+from archives.wrappers.deflate import packing_quickly
 from structops.core.bag import Bag
 from structops.profiles.profile import Profile
 from structops.saves.checks import Checks, checks_of, doubts, links_in, with_links_right
 from structops.saves.frame import Frame
 from structops.saves.payload import read_payload
 from structops.saves.unwrapping import choice_of, unwrap
+
+# A smaller payload is packed in a moment by the packer that games use, so undoing an edit gives their bytes again.
+_LARGE = 1 << 20
 
 
 class Original(NamedTuple):
@@ -92,21 +96,27 @@ class Envelope(NamedTuple):
         return original.file if original and (payload, self.wrappers) == (original.payload, original.wrappers) else None
 
     def wrap(self, payload: bytes) -> bytes:
-        return self.unchanged_file(payload) or stack.wrap(self.wrappers, payload)
+        with packing_quickly(self._is_large_edit(payload)):
+            return self.unchanged_file(payload) or stack.wrap(self.wrappers, payload)
+
+    def _is_large_edit(self, payload: bytes) -> bool:
+        """A save from JSON has no original, and may be the game's own file, which has to come out the same."""
+        return len(payload) >= _LARGE and self.original is not None and payload != self.original.payload
 
     def can_repack(self, payload: bytes) -> bool:
         """Whether the wrappers alone give the file that `wrap` does."""
-        unchanged = self.unchanged_file(payload)
+        if not (self.unchanged_file(payload) or self._is_large_edit(payload)):
+            return True
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RepackWarning)
-            return not unchanged or stack.wrap(self.wrappers, payload) == unchanged
+            return stack.wrap(self.wrappers, payload) == self.wrap(payload)
 
     def seal(self, make_payload: Callable[[], bytes]) -> bytes:
         """As `wrap`, having checked that the result opens again. The payload is let go first, as it may be huge."""
         payload = make_payload()
         if unchanged := self.unchanged_file(payload):
             return unchanged
-        data, expected = stack.wrap(self.wrappers, payload), _fingerprint(payload)
+        data, expected = self.wrap(payload), _fingerprint(payload)
         del payload
         try:
             unwrapped = unwrap(data, choice_of(self.profile)).payload
