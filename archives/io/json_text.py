@@ -1,12 +1,12 @@
 """JSON as text: strict on the way out, and tolerant of what editors do to a file on the way in.
 
-The standard library does the parsing, and any encoding that msgspec cannot, because it alone keeps half a surrogate
-pair, which real saves hold.
+The standard library does any parsing and encoding that msgspec cannot. It alone keeps half a surrogate pair, which real
+saves hold, and says where a fault is.
 """
 
 import json
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 # The encoder has escaped the ASCII controls; this finds runs that may hold the other unprintable characters.
 _BEYOND_ASCII = re.compile("[^\x00-\x7e]+")
 _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|NaN|-?Infinity')
-_PIECE = 8192
+_PIECE, _LEVELS_APART = 8192, 3
 
 
 def dump_json(data: object, *, indent: int = 0) -> str:
@@ -52,6 +52,8 @@ def decode_json(source: str | bytes) -> str:
 
 def load_json(source: str | bytes) -> object:
     """Parse UTF-8, UTF-16 or UTF-32 JSON, with or without a byte order mark. A repeated key is refused."""
+    if isinstance(source, bytes) and (parsed := _quickly_parsed(source)) is not None:
+        return parsed
     text = decode_json(source)
     try:
         return json.loads(text, object_pairs_hook=_unique, parse_constant=partial(_refuse_constant, text))
@@ -64,6 +66,26 @@ def load_json(source: str | bytes) -> object:
         raise
     except ValueError:
         raise DecodeError("the JSON holds a number with thousands of digits") from None
+
+
+def _quickly_parsed(source: bytes) -> object:
+    """msgspec would drop a repeated key in silence. Its colon is then missing when the result is encoded again."""
+    try:
+        parsed = msgspec.json.decode(source)
+        colons = sum(part.count(b":") for part in map(msgspec.json.encode, _pieces(parsed, _LEVELS_APART)))
+    except (ValueError, RecursionError):
+        return None
+    return parsed if colons == source.count(b":") and b"\\u003" not in source else None
+
+
+def _pieces(data: object, levels: int) -> Iterator[object]:
+    """With as many colons between them as the whole has, which would be large to encode at once."""
+    if not (levels and isinstance(data, dict)):
+        yield data
+        return
+    yield dict.fromkeys(data)
+    for item in data.values():
+        yield from _pieces(item, levels - 1)
 
 
 def bytes_from_json(data: object) -> bytes:

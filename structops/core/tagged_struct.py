@@ -15,13 +15,14 @@ from structops.core.paths import BLUEPRINT_SUFFIX as BLUEPRINT_SUFFIX, PathError
 from structops.core.port_flags import PortFlags
 from structops.core.shape import Shape
 from structops.core.tags import fast_paths
+from structops.core.tags.from_json import bag_from_json
 from structops.core.tags.reader import read_bag, read_elements
 from structops.core.tags.tag import Tag, tag_step
 from structops.core.tags.to_json import bag_to_json
 from structops.core.tags.writer import write_elements, write_tagged
 from structops.core.text_cursor import Cursor, bracket, field_name
 from structops.core.type_name import TypeName
-from structops.core.type_table import JsonOutput, sized_from_json, sized_to_json, tag_for_key
+from structops.core.type_table import JsonOutput, sized_to_json
 from structops.core.virtual_kind import VirtualKind
 
 
@@ -78,15 +79,7 @@ class TaggedStruct(Kind[Bag]):
     def from_json(self, data: object) -> Bag:
         if not isinstance(data, dict):
             raise self.needs("an object", data)
-        trie, values = self.layout.trie, []
-        for key, item in data.items():
-            try:
-                tag = tag_for_key(self.layout, key)
-                values.append(sized_from_json(tag.kind, item))
-            except Error as error:
-                raise error.within(member_step(key)) from None
-            trie = trie.after(tag)
-        return Bag._of(trie.shape(), values)
+        return bag_from_json(self.layout, data if type(data) is dict else dict(data), 0)
 
     def export_text(self, value: Bag, default: Bag | None, flags: PortFlags) -> str:
         bag = self.own(value)

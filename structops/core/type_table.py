@@ -141,7 +141,7 @@ def sized_to_json(kind: Kind[Any], value: Any, out: JsonOutput) -> object:
 
 
 def sized_from_json(kind: Kind[Any], data: object) -> Any:
-    if isinstance(data, dict) and data.keys() == {"$opaque"} and kind.type.name != "BoolProperty":
+    if isinstance(data, dict) and "$opaque" in data and len(data) == 1 and kind.type.name != "BoolProperty":
         return Opaque(bytes_from_json(data["$opaque"]))
     return kind.from_json(data)
 
