@@ -8,6 +8,9 @@ is a start that all of its layouts share, and the first ending that takes up exa
 # ruff: noqa: SLF001
 
 import io
+import itertools
+import struct
+from collections.abc import Mapping
 from typing import Any
 
 import construct as c
@@ -31,16 +34,78 @@ DOUBLE: Any = c.Float64l
 
 
 class _Fields(c.Struct):
-    """A Struct whose members do not refer to each other. With no context to make, a world reads in half the time."""
+    """A Struct whose members do not refer to each other, so that it needs no context of its own."""
 
     def __init__(self, *members: Any) -> None:
         super().__init__(*members)
-        self._steps = [(one.name, (one.subcon if one.name else one)._parse) for one in members]
+        self._steps = [
+            step
+            for is_fixed, run in itertools.groupby(members, lambda one: bool(_code_of(one)))
+            for step in ([_Run(list(run))] if is_fixed else map(_Member, run))
+        ]
 
     def _parse(self, stream: Any, context: Any, path: str) -> Any:
-        found = {name: parse(stream, context, name or path) for name, parse in self._steps}
-        found.pop(None, None)
+        found: dict[str, Any] = {}
+        for step in self._steps:
+            step.parse(found, stream, context, path)
         return found
+
+    def _build(self, values: Any, stream: Any, context: Any, path: str) -> Any:
+        if not isinstance(values, Mapping):
+            raise c.ValidationError("it needs named fields", path)
+        for step in self._steps:
+            step.build(values, stream, context, path)
+        return values
+
+
+class _Member:
+    def __init__(self, member: Any) -> None:
+        self._name, self._member = member.name, member
+        self._parse = (member.subcon if member.name else member)._parse
+
+    def parse(self, found: dict[str, Any], stream: Any, context: Any, path: str) -> None:
+        value = self._parse(stream, context, self._name or path)
+        if self._name:
+            found[self._name] = value
+
+    def build(self, values: Any, stream: Any, context: Any, path: str) -> None:
+        value = values.get(self._name) if self._member.flagbuildnone else values[self._name]
+        self._member._build(value, stream, context, path)
+
+
+class _Run:
+    """Numbers and GUIDs in a row, which go to and from bytes in one step. Its members have the errors."""
+
+    def __init__(self, members: list[Any]) -> None:
+        self._members = list(map(_Member, members))
+        self._names = [one.name for one in members]
+        self._guids = [one.name for one in members if one.subcon is GUID]
+        self._packing = struct.Struct("<" + "".join(map(_code_of, members)))
+
+    def parse(self, found: dict[str, Any], stream: Any, context: Any, path: str) -> None:
+        data = stream.read(self._packing.size)
+        if len(data) == self._packing.size:
+            found.update(zip(self._names, self._packing.unpack(data), strict=True))
+            for name in self._guids:
+                found[name] = Guid.from_bytes(found[name])
+            return
+        stream.seek(-len(data), io.SEEK_CUR)
+        for member in self._members:
+            member.parse(found, stream, context, path)
+
+    def build(self, values: Any, stream: Any, context: Any, path: str) -> None:
+        try:
+            stored = {name: Guid.__bytes__(values[name]) for name in self._guids}
+            stream.write(self._packing.pack(*[stored.get(name) or values[name] for name in self._names]))
+        except (AttributeError, TypeError, OverflowError, struct.error):
+            for member in self._members:
+                member.build(values, stream, context, path)
+
+
+def _code_of(member: Any) -> str:
+    """Its format in the `struct` module, if it has one."""
+    field = member.subcon if member.name else None
+    return "16s" if field is GUID else field.fmtstr[1:] if field in (BYTE, INT, LONG, FLOAT, DOUBLE) else ""
 
 
 class _Array(c.Subconstruct):  # type: ignore[type-arg]
