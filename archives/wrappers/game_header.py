@@ -14,7 +14,7 @@ from archives.limits import UnpackLimitError
 from archives.save_header import MAGIC, USUAL_END
 from archives.wrappers.base import Wrapper
 from archives.wrappers.chunked import SIGNATURES, Chunked
-from archives.wrappers.deflate import Gzip, Zlib, peek
+from archives.wrappers.deflate import ZLIB_HEADERS, Gzip, Zlib, peek
 from archives.wrappers.length_fields import LengthField, describe_fields, find_lengths, update_lengths
 from archives.wrappers.palworld import HEADER_SIZE, Palworld
 
@@ -33,6 +33,14 @@ _BARE_START = re.compile(rb"(?:\0?[^\0][\0-\3]\0\0[ -~]{1,1023}\0){1,2}[\x0b-\x4
 _SIZES_END_AT = (4, 8, 12, 16)
 STREAM_START = re.compile(rb"\x78[\x01\x5e\x9c\xda]|\x1f\x8b\x08")
 _MOST_STREAMS = 4
+# A pattern for the start of whatever one of PACKINGS, or `after_sizes`, may unpack.
+PACKED_START = b"|".join(
+    [
+        *map(re.escape, (*ZLIB_HEADERS, *SIGNATURES)),
+        rb"(?s:.{8})Pl(?:Z[12]|M1)",
+        *(rb"(?s:.{%d})(?:%b)" % (at, STREAM_START.pattern) for at in (0, *_SIZES_END_AT)),
+    ]
+)
 
 
 class GameHeader(Wrapper, frozen=True, tag="game-header"):

@@ -4,6 +4,7 @@ The array stays the value. What is embedded is decoded each time that it is want
 """
 
 import contextlib
+import re
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -18,7 +19,7 @@ from archives.save_header import MAGIC, SaveHeader
 from archives.versions import Versions
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
-from archives.wrappers.game_header import after_sizes
+from archives.wrappers.game_header import PACKED_START, after_sizes
 from structops.core.bag import Bag
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.hints import ArrayLayout
@@ -36,6 +37,8 @@ _MOST_LEVELS = 8
 _BYTES = "ArrayProperty(ByteProperty)"
 # A tag's type follows its name, and no name is longer than this.
 _TYPE_WITHIN = 2100
+_TYPE_END = b"Property\0"
+_NESTED_START = re.compile(MAGIC + b"|" + PACKED_START)
 
 
 class ProfileLayout:
@@ -56,10 +59,9 @@ def profile_layout(site: PropertySite) -> ProfileLayout | None:
     return layout if isinstance(layout, ProfileLayout) else None
 
 
-def is_plain_record(site: PropertySite, array: bytes | bytearray) -> bool:
-    """Whether a profile's layout reads the array, so that every value in it can be seen in its bytes."""
-    layout = profile_layout(site)
-    return bool(layout and not layout.follows_properties) and not stack.unpack(bytes(array))[0]
+def may_be_nested(array: bytes | bytearray) -> bool:
+    """False only if the bytes are surely not packed, and have no tagged properties in them."""
+    return _TYPE_END in array or _NESTED_START.match(array) is not None
 
 
 def has_users_layout(site: PropertySite) -> bool:
@@ -211,7 +213,7 @@ def _misfit(site: PropertySite, data: bytes, why: object) -> Embedded:
 
 
 def _as_properties(site: PropertySite, data: bytes) -> Embedded | None:
-    if not data.startswith(MAGIC) and data.find(b"Property\0", 0, _TYPE_WITHIN) < 0:
+    if not data.startswith(MAGIC) and data.find(_TYPE_END, 0, _TYPE_WITHIN) < 0:
         return None
     ar = Reader(data)
     try:

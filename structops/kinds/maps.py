@@ -110,6 +110,12 @@ class Map(Keyed, MutableMapping[Any, Any]):
         return suggest(str(wanted), names) or ("entries can be found by position, as in [#0].value" if self else None)
 
 
+def stored_parts(entries: Map) -> tuple[list[Any], list[Any], Sequence[Any]]:
+    """Its keys, its values and its removed keys, without hashing any."""
+    keys, values = entries._as_lists()
+    return keys, values, entries._removed
+
+
 class _RepeatedItems(ItemsView[Any, Any]):
     _mapping: Map
 

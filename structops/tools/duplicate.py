@@ -29,7 +29,7 @@ from structops.packages.linker.sections import (
 from structops.packages.package import PackageFile, share_origin
 from structops.packages.state import PackageState, state_of
 from structops.tools.search.replace_values import ValueReplacer
-from structops.tools.search.replacers import ByteMatch, TextReplacer
+from structops.tools.search.replacers import ByteMatch, Replacer, TextReplacer
 
 # The objects that are named after their package.
 _NAMED_AFTER = ("{}", "{}_C", "Default__{}_C", "SKEL_{}_C", "Default__SKEL_{}_C")
@@ -114,6 +114,8 @@ class _Paths(TextReplacer):
         assets = old.rpartition("/")[2], new.rpartition("/")[2]
         self.names = {form.format(assets[0]).lower(): form.format(assets[1]) for form in _NAMED_AFTER}
         self._pattern = re.compile(_WHOLE_PATH.format(re.escape(old)) + r"(?:\.([\w-]+))?", re.IGNORECASE)
+        # An enum's entry matches too, and its bytes have no path in them.
+        self.needles = Replacer.needles
 
     def renamed(self, name: str) -> str:
         return self._pattern.sub(lambda found: self.new + (f".{self.object(found[1])}" if found[1] else ""), name)

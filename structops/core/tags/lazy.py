@@ -22,12 +22,24 @@ def _decoded(bag: Any) -> Any:
     with DECODING:
         if type(bag) is UnreadBag:
             elements, start, stop = unread_span(bag)
-            read = elements.read(start, stop)
+            take_decoded(bag, elements.read(start, stop))
+    return bag
+
+
+def decoded_copy(bag: Bag) -> Bag:
+    """All that an `UnreadBag` holds. It stays unread."""
+    elements, start, stop = unread_span(bag)
+    with DECODING:
+        return elements.read_whole(start, stop)
+
+
+def take_decoded(bag: Any, decoded: Bag) -> None:
+    with DECODING:
+        if type(bag) is UnreadBag:
             # The class changes last, so that another thread never meets a Bag with no parts.
             for name in ("_shape", "_values"):
-                getattr(BagBase, name).__set__(bag, getattr(read, name))
+                getattr(BagBase, name).__set__(bag, getattr(decoded, name))
             bag.__class__ = Bag  # type: ignore[assignment]
-    return bag
 
 
 class UnreadBag(Bag):
@@ -52,12 +64,15 @@ class UnreadElements:
     def read(self, start: int, stop: int) -> Bag:
         return self._read_bag(self._reader.window(start, stop), self.layout)
 
+    def read_whole(self, start: int, stop: int) -> Bag:
+        ar = self._reader.window(start, stop)
+        ar.defer_over = NEVER
+        return self._read_bag(ar, self.layout)
+
     def load(self) -> None:
         """For the catalog, which wants only to meet their tags."""
         for start in self.starts:
-            ar = self._reader.window(start, self._reader.end)
-            ar.defer_over = NEVER
-            self._read_bag(ar, self.layout)
+            self.read_whole(start, self._reader.end)
 
 
 def unread_span(bag: Bag) -> tuple[UnreadElements, int, int]:

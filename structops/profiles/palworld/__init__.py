@@ -10,10 +10,12 @@ from types import MappingProxyType
 from typing import Any
 
 from archives.guid import Guid
-from structops.classes.byte_layouts import ImportedLayout
 from structops.core.bag import Bag
+from structops.profiles.plain_layout import PlainLayout
 from structops.profiles.profile import Profile
 
+# An angle is stored in two bytes (FRotator::SerializeCompressedShort).
+DEGREES_A_STEP = 360 / 65536
 _RECORDS = {
     "GroupSaveDataMap.value": "characters:GROUP",
     "CharacterContainerSaveData.value.Slots": "characters:SLOT",
@@ -37,7 +39,6 @@ _RECORDS = {
     "MapObjectSaveData.ConcreteModel": "map_objects:CONCRETE_MODEL",
     "MapObjectSaveData.ConcreteModel.ModuleMap.value": "map_objects:MODULE",
     "FoliageGridSaveDataMap.value.ModelMap.value": "foliage:MODEL",
-    "FoliageGridSaveDataMap.value.ModelMap.value.InstanceDataMap.value": "foliage:INSTANCE",
 }
 
 
@@ -47,12 +48,15 @@ class Palworld(Profile):
     save_classes = ("/Script/Pal.*",)
     hints = MappingProxyType(
         {
-            "worldSaveData.**.CustomVersionData": ImportedLayout(f"{__name__}.fields:CUSTOM_VERSIONS"),
-            "worldSaveData.CharacterSaveParameterMap.value.RawData": ImportedLayout(
+            "worldSaveData.**.CustomVersionData": PlainLayout(f"{__name__}.fields:CUSTOM_VERSIONS"),
+            "worldSaveData.CharacterSaveParameterMap.value.RawData": PlainLayout(
                 f"{__name__}.characters:CHARACTER", follows_properties=True
             ),
+            "worldSaveData.FoliageGridSaveDataMap.value.ModelMap.value.InstanceDataMap.value.RawData": PlainLayout(
+                f"{__name__}.foliage:INSTANCE", unit=DEGREES_A_STEP
+            ),
         }
-        | {f"worldSaveData.{path}.RawData": ImportedLayout(f"{__name__}.{name}") for path, name in _RECORDS.items()}
+        | {f"worldSaveData.{path}.RawData": PlainLayout(f"{__name__}.{name}") for path, name in _RECORDS.items()}
     )
 
     def keeps_id(self, properties: Bag, old: Guid) -> Callable[[Mapping[str, Any]], bool] | None:

@@ -5,13 +5,14 @@ from typing import Any
 import construct as c
 
 from structops.classes.constructs import GUID, STRING
+from structops.profiles.palworld import DEGREES_A_STEP
 from structops.profiles.palworld.fields import BYTE, DOUBLE, FLOAT, INT, LONG, Record, fields, old_and_new, record
 
 _TURN = 1 << 16
 
 
 def _short(degrees: float, context: Any) -> dict[str, int]:
-    value = round(degrees * _TURN / 360) % _TURN
+    value = round(degrees / DEGREES_A_STEP) % _TURN
     return {"IsSet": bool(value), "Value": value}
 
 
@@ -23,10 +24,9 @@ def _fits(this: Any) -> bool:
     return not _bits(this) or all(-1 <= this[axis] >> _bits(this) - 1 <= 0 for axis in "XYZ")
 
 
-# FRotator::SerializeCompressedShort.
 _ANGLE: Any = c.ExprAdapter(
     c.Struct("IsSet" / c.Flag, "Value" / c.If(c.this.IsSet, c.Int16ul)),
-    lambda stored, _: (stored.Value or 0) * 360 / _TURN,
+    lambda stored, _: (stored.Value or 0) * DEGREES_A_STEP,
     _short,
 )
 # A packed vector. The low bits of Format give the bits in a component; with none, the next says that they are doubles.

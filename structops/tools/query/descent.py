@@ -1,16 +1,16 @@
 """`**` asks every value in a file for the next step. A Place and an error for each would take most of its time."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from structops.core.bag import Bag
-from structops.core.kind import Kind
-from structops.core.opaque import Opaque
 from structops.core.paths import Step
-from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
+from structops.kinds.embedded import TAIL, Embedded
 from structops.kinds.maps import Map
-from structops.tools.query.places import LEAVES
-from structops.tools.walk import holds_only_numbers
+from structops.tools.query.places import Place
+from structops.tools.search.sieve import ANYWHERE, Sieve, Trail
+from structops.tools.walk import branches
 
 # Nor a bool or a GUID, so it can be only a key that is text.
 _NOT_A_NUMBER = re.compile(r"(?!true|false|[0-9A-Fa-f]{32})[A-Za-z_]\w*")
@@ -30,25 +30,24 @@ def surely_lacks(value: Any, step: Step) -> bool:
     return isinstance(value, Bag) and step not in "\0".join(value)
 
 
-def dead_ends(kind: Kind[Any], value: Any, name: str) -> dict[int, object]:
-    """The outermost values below this one that have the name nowhere in them, by their ids."""
-    found: dict[int, object] = {}
-    budget = UnpackBudget()
+def sieve_for(name: str) -> Sieve:
+    """A record's field also answers to its name in Python, and a Blueprint's to the start of its name."""
+    wanted = _loosely(name)
+    return Sieve(lambda other: wanted in _loosely(other), keys=not _NOT_A_NUMBER.fullmatch(name))
 
-    def is_dead(kind: Kind[Any], value: Any, *, is_top: bool = False) -> bool:
-        if type(value) is bytearray:
-            if not (inside := value and budget.embedded(kind, value, "")):
-                return True
-            kind, value = inside
-        if type(value) is Opaque:
-            return False
-        parts = () if holds_only_numbers(kind, value) else kind.children(value) or ()
-        held = [(part, item) for _, part, item in parts if type(item) not in LEAVES]
-        dead = [item for part, item in held if is_dead(part, item)]
-        if not is_top and len(dead) == len(held) and surely_lacks(value, name):
-            return True
-        found.update((id(item), item) for item in dead)
-        return False
 
-    is_dead(kind, value, is_top=True)
-    return found
+def _loosely(name: str) -> str:
+    return name.casefold().replace("_", "")
+
+
+def on_trail(sieve: Sieve, owner: Place, trail: Trail, members: Iterator[Place]) -> Iterator[tuple[Place, Trail]]:
+    """Those of a place's members that may have the name somewhere in them."""
+    children = () if trail is ANYWHERE else enumerate(branches(owner.kind, owner.value) or ())
+    # Members are not in the order of branches. Two that are one value have the same in them.
+    known = {id(child): trail.get(position) for position, (_, _, child) in children}
+    for place in members:
+        below = (
+            known[id(place.value)] if id(place.value) in known else sieve.below(ANYWHERE, 0, place.kind, place.value)
+        )
+        if below is not None:
+            yield place, below

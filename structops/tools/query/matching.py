@@ -30,10 +30,12 @@ from structops.core.queries import (
 )
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document, counted
-from structops.kinds.embedded import UnpackBudget
+from structops.kinds.containers import REMOVED
+from structops.kinds.embedded import TAIL, UnpackBudget
 from structops.kinds.text_values import Text
-from structops.tools.query.descent import dead_ends, surely_lacks
+from structops.tools.query.descent import on_trail, sieve_for, surely_lacks
 from structops.tools.query.places import KEY, VALUE, Place, root_place
+from structops.tools.search.sieve import ANYWHERE
 from structops.tools.walk import SINGLE, plain
 
 _ORDER: dict[str, Callable[[Any, Any], bool]] = {
@@ -125,14 +127,15 @@ class Matcher:
         """With a step to follow, only those that may have it."""
         # What an edit has decoded may be ahead of the bytes, so only the places know it.
         is_pruned = isinstance(wanted, str) and not any(one.is_deferred for one in self._kept_below(place))
-        dead = dead_ends(place.kind, place.value, str(wanted)) if is_pruned else {}
-        pending = [iter([place])]
+        # `$tail` and `$removed` are there even when they are empty, and then no walk lists them.
+        sieve = sieve_for(str(wanted)) if is_pruned and wanted not in (TAIL, REMOVED) else None
+        pending = [iter([(place, ANYWHERE)])]
         while pending:
-            for place in pending[-1]:
-                if id(place.value) not in dead:
-                    yield place
-                    pending.append(place.members(self.budget, everything=True, with_leaves=wanted is None))
-                    break
+            for place, trail in pending[-1]:
+                yield place
+                members = place.members(self.budget, everything=True, with_leaves=wanted is None)
+                pending.append(on_trail(sieve, place, trail, members) if sieve else ((one, trail) for one in members))
+                break
             else:
                 pending.pop()
 

@@ -2,11 +2,22 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from archives.guid import Guid
 
 _GUID = re.compile(r"[{(]?[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){6}[})]?")
+
+
+class Needles(NamedTuple):
+    """Bytes that hold a match have at least one of these in them."""
+
+    exact: tuple[bytes, ...] = ()
+    # In lower case, for bytes whose ASCII letters have been made so.
+    any_case: tuple[bytes, ...] = ()
+    # For `has_folded`.
+    folded: tuple[str, ...] = ()
 
 
 def as_guid(value: object) -> Guid | None:
@@ -33,6 +44,17 @@ def encodings(text: str) -> dict[str, bytes]:
         with contextlib.suppress(UnicodeEncodeError):
             found[encoding] = text.encode(encoding, "surrogatepass")
     return found
+
+
+def lower_encodings(texts: Iterable[str]) -> tuple[bytes, ...]:
+    return tuple({data.lower(): None for text in texts for data in encodings(text).values()})
+
+
+def has_folded(data: bytes, texts: Iterable[str]) -> bool:
+    """Whether a string anywhere in the bytes may have one of these case-folded texts in it."""
+    wide = (data[start : len(data) - (len(data) - start) % 2].decode("utf-16-le", "surrogatepass") for start in (0, 1))
+    readings = "".join([data.decode("latin-1"), data.decode("utf-8", "surrogateescape"), *wide]).casefold()
+    return any(text in readings for text in texts)
 
 
 def offsets_of(needle: bytes, data: bytes | bytearray) -> Iterator[int]:

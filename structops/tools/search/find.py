@@ -20,7 +20,8 @@ from structops.core.paths import parse_path
 from structops.documents.base import Document
 from structops.documents.opening import document_of
 from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
-from structops.tools.search.byte_patterns import as_guid, encodings, guid_in_text, guid_texts, offsets_of
+from structops.tools.search.byte_patterns import Needles, as_guid, guid_in_text, guid_texts, lower_encodings, offsets_of
+from structops.tools.search.sieve import ANYWHERE, Sieve, Trail
 from structops.tools.walk import (
     RECORD,
     area_step,
@@ -32,6 +33,9 @@ from structops.tools.walk import (
     searched_areas,
     settled,
 )
+
+# The only letters beyond ASCII whose lower case has an ASCII letter in it.
+_WIDE_CAPITALS = {"\N{KELVIN SIGN}": "k", "\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}": "i"}
 
 
 class Match(NamedTuple):
@@ -103,12 +107,24 @@ class Search:
         texts += [text for guid in self._guids for text in guid_texts(guid)]
         if name and not values and ((literal := max(re.split(r"[*?]", name), key=len)) == name or len(literal) > 2):
             texts.append(literal)
-        self._in_any_case = {data.lower() for text in texts for data in encodings(text).values()}
+        self._in_any_case = lower_encodings(texts)
+        self._stored_as: dict[Kind[Any], set[float]] = {}
+        self._sieve = self._new_sieve() if name is not None or values else None
+
+    def _new_sieve(self) -> Sieve:
+        if not self._has_values:
+            return Sieve(self._is_like, needles=Needles(any_case=self._in_any_case))
+        wanted = {str: self._texts or self._guids, Guid: self._guids, bool: self._bools}
+        sorts = [sort for sort, values in (wanted | dict.fromkeys((int, float), self._numbers)).items() if values]
+        capitals = [capital for capital, small in _WIDE_CAPITALS.items() if any(small in text for text in self._texts)]
+        folded = tuple(text.casefold() for text in self._texts if not (text and text.isascii()))
+        needles = Needles(tuple(self._exact), self._in_any_case + lower_encodings(capitals), folded)
+        return Sieve(None, self._is_wanted, sorts, needles, self._bools + self._numbers)
 
     def run(self, node: Node) -> Iterator[Hit]:
-        return self._walk(*node, self._name is None)
+        return self._walk(*node, self._name is None, ANYWHERE)
 
-    def _walk(self, kind: Kind[Any], value: Any, steps: str, is_named: bool) -> Iterator[Hit]:
+    def _walk(self, kind: Kind[Any], value: Any, steps: str, is_named: bool, trail: Trail) -> Iterator[Hit]:
         kind, value = settled(kind, value)
         if isinstance(value, bytes | bytearray) and (embedded := self._budget.embedded(kind, value, steps)):
             yield from self._inside(*embedded, steps, is_named)
@@ -131,12 +147,16 @@ class Search:
         if self._has_values and not self._numbers and holds_only_numbers(kind, value):
             return
         is_empty = True
-        for step, child_kind, child in children:
+        for position, (step, child_kind, child) in enumerate(children):
             is_empty = False
+            if trail is not ANYWHERE and position not in trail:
+                continue
             has_name = self._name is not None and self._has_name(step)
             if has_name and not self._has_values:
                 yield Hit(Node(child_kind, child, steps + step))
-            yield from self._walk(child_kind, child, steps + step, is_named or has_name)
+            below = self._sieve.below(trail, position, child_kind, child) if self._sieve else ANYWHERE
+            if below is not None:
+                yield from self._walk(child_kind, child, steps + step, is_named or has_name, below)
         if lists_all and is_empty and steps and not class_of(kind, value):
             yield Hit(Node(kind, value, steps))
         for area in searched_areas(self._document, kind, value) if looks_here else ():
@@ -148,7 +168,7 @@ class Search:
 
     def _inside(self, kind: Kind[Any], embedded: Embedded, steps: str, is_named: bool) -> Iterator[Hit]:
         shown = 0
-        for hit in self._walk(kind, embedded, steps, is_named):
+        for hit in self._walk(kind, embedded, steps, is_named, ANYWHERE):
             shown += len(hit.offsets) or 1
             yield hit
         # A profile's layout has a field for each GUID, so any other match for one is a coincidence.
@@ -161,21 +181,34 @@ class Search:
         if not step.startswith((".", '["')):
             return False
         if step not in self._named:
-            name, wanted = str(parse_path(step.partition("\0")[0])[0]).lower(), self._name or ""
-            is_wild = "*" in wanted or "?" in wanted
-            is_like = fnmatch.fnmatchcase(name, wanted.replace("[", "[[]")) if is_wild else wanted in name
-            self._named[step] = is_like and (name == wanted or not step.startswith(".$"))
+            name = str(parse_path(step.partition("\0")[0])[0])
+            self._named[step] = self._is_like(name) and (name.lower() == self._name or not step.startswith(".$"))
         return self._named[step]
 
+    def _is_like(self, name: str) -> bool:
+        wanted = self._name or ""
+        if "*" in wanted or "?" in wanted:
+            return fnmatch.fnmatchcase(name.lower(), wanted.replace("[", "[[]"))
+        return wanted in name.lower()
+
     def _is_wanted(self, kind: Kind[Any], value: Any) -> bool:
+        if isinstance(value, Guid):
+            return value in self._guids
         if isinstance(value, str):
-            has_text = any(text in value.lower() if text else not value for text in self._texts)
-            return has_text or any(pattern.search(value) for pattern in self._guid_texts)
+            return self._has_text(value)
         if isinstance(value, bool | OddTrue):
             return bool(value) in self._bools
         if isinstance(value, float):
-            return any(_is_stored_as(kind, number, value) for number in self._numbers)
-        return value in (self._guids if isinstance(value, Guid) else self._numbers)
+            if kind not in self._stored_as:
+                self._stored_as[kind] = set(_as_stored(kind, self._numbers))
+            return value in self._stored_as[kind] if value == value else any(map(math.isnan, self._stored_as[kind]))
+        return value in self._numbers
+
+    def _has_text(self, value: str) -> bool:
+        for text in self._texts:
+            if text in value.lower() if text else not value:
+                return True
+        return bool(self._guids) and any(pattern.search(value) for pattern in self._guid_texts)
 
     def _offsets(self, data: bytes | bytearray) -> tuple[int, ...]:
         lower = data.lower() if self._in_any_case else b""
@@ -187,12 +220,11 @@ def _area_node(holder: Kind[Any], data: bytes, steps: str, area: str) -> Node:
     return Node(kind_of_area(holder, data), data, steps + area_step(area))
 
 
-def _is_stored_as(kind: Kind[Any], number: float, value: float) -> bool:
+def _as_stored(kind: Kind[Any], numbers: Sequence[float]) -> Iterator[float]:
     """0.1 finds the Float that is nearest to it."""
-    try:
-        return bool(kind.check(number) == value) or (math.isnan(value) and math.isnan(number))
-    except (EncodeError, OverflowError):
-        return False
+    for number in numbers:
+        with contextlib.suppress(EncodeError, OverflowError):
+            yield kind.check(number)
 
 
 def _stored_forms(value: Any) -> Iterator[bytes]:

@@ -17,13 +17,14 @@ from structops.core.opaque import Opaque
 from structops.core.paths import parse_path
 from structops.documents.base import Document, IdRules
 from structops.kinds.containers import REMOVED, keep_repeats
-from structops.kinds.embedded import TAIL, Embedded, UnpackBudget, is_plain_record
+from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
 from structops.kinds.keyed_base import Keyed, key_kind_of, kind_of_keyed, replace_entries, stored_entries
 from structops.kinds.maps import Map
 from structops.kinds.variants import Selector
 from structops.tools.patterns import Filters, Pattern
 from structops.tools.search.find import Match
 from structops.tools.search.replacers import ByteMatch, Replacer
+from structops.tools.search.sieve import ANYWHERE, Sieve, Trail
 from structops.tools.walk import (
     RECORD,
     area_step,
@@ -81,10 +82,15 @@ class ValueReplacer:
         self.is_move = rules is not None
         # A filter asks what a value was, and not what it has been replaced with.
         self._filters = Filters(document.copy()) if any(one.pattern.has_filter for one in self._targets) else None
+        sorts = [str] if self._replacer.guid is None else [str, Guid]
+        self._sieve = Sieve(None, self._is_noted, sorts, self._replacer.needles)
         self._visit(*node, node.steps)
         return self
 
-    def _visit(self, kind: Kind[Any], value: Any, steps: str, general: str) -> Any:
+    def _is_noted(self, kind: Kind[Any], value: Any) -> bool:
+        return self._replacer.in_value(kind, value) is not None or self._replacer.is_not_a_name(value)
+
+    def _visit(self, kind: Kind[Any], value: Any, steps: str, general: str, trail: Trail = ANYWHERE) -> Any:
         """The value to store in this one's place, which is itself if it has not changed or has changed in place."""
         if type(value) in _NUMBERS:
             return value
@@ -96,8 +102,6 @@ class ValueReplacer:
             self.reasons += [held.reason] * (len(self.left) > left)
             return value if data is None else Opaque(data, held.reason, held.offset)
         if isinstance(held, bytes | bytearray):
-            if self.is_move and is_plain_record(inner.site, held) and not self._offsets(held):
-                return value
             if embedded := self._budget.embedded(inner, held, steps):
                 self._inside(*embedded, steps, general)
                 data = embedded[1].encode() if len(self.changed) > before else None
@@ -112,11 +116,11 @@ class ValueReplacer:
         if self._keeps and self._is_kept(held, steps, general):
             return value
         if isinstance(held, Keyed):
-            self._keyed(inner, held, steps, general)
+            self._keyed(inner, held, steps, general, trail)
         else:
             if bag is not None:
-                self._properties(bag, steps, general)
-            self._parts(Node(inner, held, steps), list(parts), general)
+                self._properties(bag, steps, general, trail)
+            self._parts(Node(inner, held, steps), list(parts), general, trail)
         for area in searched_areas(self._document, inner, held):
             if area.name in self._explained and not steps:
                 continue
@@ -166,41 +170,47 @@ class ValueReplacer:
         with _at(steps):
             return kind.check(new)
 
-    def _properties(self, bag: Bag, steps: str, general: str) -> None:
+    def _properties(self, bag: Bag, steps: str, general: str, trail: Trail) -> None:
         entries = tagged_values(bag)
         for position, (step, (tag, value)) in enumerate(zip(tag_keys(shape_of(bag)).values(), entries, strict=True)):
-            stored_values(bag)[position] = self._visit(tag.kind, value, steps + step, general + step)
+            if (below := self._sieve.below(trail, position, tag.kind, value)) is not None:
+                stored_values(bag)[position] = self._visit(tag.kind, value, steps + step, general + step, below)
 
-    def _parts(self, holder: Node, parts: list[Child], general: str) -> None:
+    def _parts(self, holder: Node, parts: list[Child], general: str, trail: Trail) -> None:
         is_array = bool(parts) and is_sequence(holder)
-        for step, kind, value in parts:
-            new = self._visit(kind, value, holder.steps + step, general + ("[*]" if is_array else step))
+        for position, (step, kind, value) in enumerate(parts):
+            if (below := self._sieve.below(trail, position, kind, value)) is None:
+                continue
+            new = self._visit(kind, value, holder.steps + step, general + ("[*]" if is_array else step), below)
             if new is not value:
                 with _at(holder.steps + step):
                     *way, last = parse_path(step)
                     owner = holder.find(way)
                     owner.kind.put(owner.value, last, new)
 
-    def _keyed(self, kind: Kind[Any], keyed: Keyed, steps: str, general: str) -> None:
+    def _keyed(self, kind: Kind[Any], keyed: Keyed, steps: str, general: str, trail: Trail) -> None:
         key_kind, side = key_kind_of(keyed), ".key" if isinstance(keyed, Map) else ""
         old_keys, values = list(keyed), list(stored_entries(keyed).values())
         keys, at_start = list(old_keys), len(self.changed)
         for position, key in enumerate(old_keys):
-            before, step = len(self.changed), f"[#{position}].key" if side else f"[{position}]"
-            new = self._visit(key_kind, key_kind.check(key), steps + step, f"{general}[*]{side}")
-            keys[position] = freeze(new) if len(self.changed) > before else key
-            if isinstance(keyed, Map) and type(values[position]) not in _NUMBERS:
-                below = steps + value_step(keyed, key, position)
-                values[position] = self._visit(kind_of_keyed(keyed).value, values[position], below, f"{general}[*]")
+            if self._sieve.below(trail, 2 * position, key_kind, key) is not None:
+                before, step = len(self.changed), f"[#{position}].key" if side else f"[{position}]"
+                new = self._visit(key_kind, key_kind.check(key), steps + step, f"{general}[*]{side}")
+                keys[position] = freeze(new) if len(self.changed) > before else key
+            if isinstance(keyed, Map):
+                item_kind, item = kind_of_keyed(keyed).value, values[position]
+                if (below := self._sieve.below(trail, 2 * position + 1, item_kind, item)) is not None:
+                    step = value_step(keyed, key, position)
+                    values[position] = self._visit(item_kind, item, steps + step, f"{general}[*]", below)
         if len(self.changed) > at_start:
             with _at(steps):
                 refuse_collisions(key_kind, old_keys, keys)
             replace_entries(keyed, keep_repeats(keys, values))
         if keyed.removed:
             removed = [key_kind.check(key) for key in keyed.removed]
-            below = f"{general}.{REMOVED}[*]"
+            each = f"{general}.{REMOVED}[*]"
             keyed.removed = [
-                self._visit(key_kind, key, f"{steps}.{REMOVED}[{at}]", below) for at, key in enumerate(removed)
+                self._visit(key_kind, key, f"{steps}.{REMOVED}[{at}]", each) for at, key in enumerate(removed)
             ]
 
     def _bytes(self, data: bytes | bytearray, steps: str, general: str, *, is_fixed: bool = False) -> bytes | None:

@@ -12,7 +12,14 @@ from archives.numbers import I32
 from structops.core.kind import Kind
 from structops.core.virtual_kind import VirtualKind
 from structops.kinds.strings import NameKind
-from structops.tools.search.byte_patterns import encodings, guid_in_text, guid_texts, offsets_of
+from structops.tools.search.byte_patterns import (
+    Needles,
+    encodings,
+    guid_in_text,
+    guid_texts,
+    lower_encodings,
+    offsets_of,
+)
 
 
 class ByteMatch(NamedTuple):
@@ -26,6 +33,8 @@ class ByteMatch(NamedTuple):
 class Replacer(ABC):
     # What is replaced, if that is a GUID.
     guid: Guid | None = None
+    # What the bytes of any value that matches have in them. Every bytes have the empty ones.
+    needles = Needles((b"",))
 
     @abstractmethod
     def in_value(self, kind: Kind[Any], value: Any) -> Any:
@@ -69,6 +78,7 @@ class GuidReplacer(Replacer):
         self._stored = [
             (text.lower().encode(encoding), encoding) for text in self._texts for encoding in ("ascii", "utf-16-le")
         ]
+        self.needles = Needles((bytes(old),), lower_encodings([str(old)[:8]]))
 
     def in_value(self, kind: Kind[Any], value: Any) -> Any:
         if isinstance(value, str) and self._in_text.search(value):
@@ -110,6 +120,7 @@ class TextReplacer(Replacer):
         # Text that an encoding cannot hold has no bytes, and so never has the right length.
         news = encodings(new)
         self._stored = {data: (name, news.get(name, b"")) for name, data in reversed(encodings(old).items())}
+        self.needles = Needles(any_case=lower_encodings([old]))
 
     def in_value(self, kind: Kind[Any], value: Any) -> Any:
         if not isinstance(value, str) or (self._names and not _may_be_a_name(kind)):
