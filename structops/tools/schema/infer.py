@@ -1,21 +1,26 @@
 """Working out declarations from saves and packages, by merging what each shows of every struct."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from archives.guid import Guid
-from structops.core.bag import Bag, shape_of, tagged_values
-from structops.core.kind import KINDS
+from structops.core.bag import Bag, shape_of, stored_values, tagged_values
+from structops.core.kind import KINDS, Kind
+from structops.core.kind_base import stated_type
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.tagged_struct import TaggedStruct
+from structops.core.tags.guessing import Deferred
+from structops.core.tags.tag import Tag
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.documents.base import Document
-from structops.kinds.embedded import UnpackBudget
+from structops.kinds.embedded import UnpackBudget, has_users_layout, may_be_nested
+from structops.kinds.maps import Map, MapKind, stored_parts
 from structops.kinds.structs import NATIVES, native_for
 from structops.migrations.engine_version import ENGINE_PACKAGES
 from structops.reflection.schema import UNKNOWN_PACKAGE
 from structops.tools.migrate.byte_arrays import class_beside, class_source
+from structops.tools.query.places import LEAVES
 
 # A longer static array is more likely damage than design.
 _LONGEST_STATIC_ARRAY = 65536
@@ -65,14 +70,16 @@ class Inference:
         # The structs to declare even if no object holds them.
         self.wanted: list[SeenClass] = []
         self._budget = UnpackBudget()
+        # The tags that have been merged since anything changed, so that merging them again would change nothing.
+        self._merged: dict[tuple[SeenClass, Tag, bool | None], SeenField] = {}
 
     def add_document(self, document: Document) -> None:
-        self._budget = UnpackBudget()
+        self._budget, self._merged = UnpackBudget(), {}
         for class_path, properties, data in document.objects():
             self._add_object(class_path, properties)
             for tag, value in tagged_values(data) if data else ():
                 self._note_structs(tag.type)
-                self._merge_inside(Node(tag.kind, value))
+                self._merge_inside(tag.kind, value)
                 self.wanted += [self.structs[label] for label in map(struct_label, tag.type.parts()) if label]
 
     def _add_object(self, path: str | None, bag: Bag) -> None:
@@ -80,30 +87,45 @@ class Inference:
         self._merge(self.objects.setdefault(path, SeenClass(label, is_object=True, path=path if label else None)), bag)
 
     def _merge(self, seen: SeenClass, bag: Bag) -> None:
+        values = stored_values(bag)
+        if Deferred in map(type, values):
+            tagged_values(bag)
         previous = None
-        for tag, value in tagged_values(bag):
-            key = tag.name.lower()
-            type_name = None if type(value) is Opaque else tag.type
-            if type_name and tag.kind.holds_nothing(value):
-                type_name = _as_unsettled(type_name)
-            if field := seen.fields.get(key):
-                field.type = _unify(field.type, type_name)
-            else:
-                field = SeenField(tag.name, type_name, tag.fields.guid)
-                # After the property before it, so that the fields come out in the engine's order.
-                entries = list(seen.fields.items())
-                entries.insert(list(seen.fields).index(previous) + 1 if previous else 0, (key, field))
-                seen.fields = dict(entries)
-            field.slots, field.is_ever_bool = max(field.slots, tag.slot + 1), field.is_ever_bool or tag.is_bool
-            previous = key
-            self._note_structs(tag.type)
-            if isinstance(value, bytearray) and value and not field.is_ever_plain:
+        for tag, value in zip(shape_of(bag).tags, values, strict=True):
+            sort = type(value)
+            is_plain = sort is Bag or sort in LEAVES
+            state = None if sort is Opaque else not is_plain and tag.kind.holds_nothing(value)
+            field = self._merged.get((seen, tag, state)) or self._merge_tag(seen, tag, state, previous)
+            previous = tag
+            if sort is Bag:
+                self._merge_struct(value)
+            elif is_plain or state is not False:
+                continue
+            elif not isinstance(value, bytearray):
+                self._merge_inside(tag.kind, value)
+            elif not field.is_ever_plain:
                 self._merge_nested(field, Node(tag.kind, value), bag)
-            elif type_name:
-                self._merge_inside(Node(tag.kind, value))
+
+    def _merge_tag(self, seen: SeenClass, tag: Tag, is_empty: bool | None, previous: Tag | None) -> SeenField:
+        """`is_empty` is None for an opaque value."""
+        type_name = None if is_empty is None else _as_unsettled(tag.type) if is_empty else tag.type
+        if not (field := seen.fields.get(key := tag.name.lower())):
+            field = SeenField(tag.name, type_name, tag.fields.guid)
+            # After the property before it, so that the fields come out in the engine's order.
+            entries = list(seen.fields.items())
+            entries.insert(list(seen.fields).index(previous.name.lower()) + 1 if previous else 0, (key, field))
+            seen.fields = dict(entries)
+        elif (unified := _unify(field.type, type_name)) != field.type:
+            field.type = unified
+            self._merged.clear()
+        field.slots, field.is_ever_bool = max(field.slots, tag.slot + 1), field.is_ever_bool or tag.is_bool
+        self._note_structs(tag.type)
+        self._merged[seen, tag, is_empty] = field
+        return field
 
     def _merge_nested(self, field: SeenField, node: Node, owner: Bag) -> None:
-        found = self._budget.embedded(node.kind, node.value, f".{field.name}")
+        may_hold_tags = may_be_nested(node.value) or has_users_layout(node.kind.site)
+        found = self._budget.embedded(node.kind, node.value, f".{field.name}") if may_hold_tags else None
         if not found or not isinstance((inside := found[1]).kind, TaggedStruct) or not isinstance(inside.value, Bag):
             field.is_ever_plain = True
         elif source := class_source(owner):
@@ -113,13 +135,20 @@ class Inference:
             field.nested = field.nested or SeenClass(inside.site.label)
             self._merge(field.nested, inside.value)
 
-    def _merge_inside(self, node: Node) -> None:
-        if isinstance(node.value, Bag):
-            label = shape_of(node.value).layout.label
-            self._merge(self.structs.setdefault(label, SeenClass(label)), node.value)
-        elif node.kind.holds_tags and node.kind.type.name in CONTAINERS:
-            for child in node.children() or ():
-                self._merge_inside(child)
+    def _merge_struct(self, bag: Bag) -> None:
+        label = shape_of(bag).layout.label
+        self._merge(self.structs.get(label) or self.structs.setdefault(label, SeenClass(label)), bag)
+
+    def _merge_inside(self, kind: Kind[Any], value: Any) -> None:
+        if type(value) is Bag or (type(value) not in LEAVES and isinstance(value, Bag)):
+            self._merge_struct(value)
+        elif type(kind) is MapKind and type(value) is Map:
+            for key, item in zip(*stored_parts(value)[:2], strict=True) if kind.holds_tags else ():
+                self._merge_inside(kind.key, key)
+                self._merge_inside(kind.value, item)
+        elif kind.holds_tags and stated_type(kind).name in CONTAINERS and type(value) is not Opaque:
+            for _, part, item in kind.children(value) or ():
+                self._merge_inside(part, item)
 
     def _note_structs(self, type_name: TypeName) -> None:
         for param in type_name.params if type_name.name in CONTAINERS else ():
@@ -127,7 +156,10 @@ class Inference:
         if label := struct_label(type_name):
             seen, named = self.structs.setdefault(label, SeenClass(label)), type_name.param(0)
             if named.name and (named.params or not seen.path):
-                seen.path = f"{named.param(0).name or ENGINE_PACKAGES.get(named.name, UNKNOWN_PACKAGE)}.{named.name}"
+                path = f"{named.param(0).name or ENGINE_PACKAGES.get(named.name, UNKNOWN_PACKAGE)}.{named.name}"
+                if seen.path not in (None, path):
+                    self._merged.clear()
+                seen.path = path
             if len(type_name.params) > 1 and not seen.guid:
                 seen.guid = _guid(type_name.param(1).name)
 
