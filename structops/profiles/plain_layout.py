@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from structops.classes.byte_layouts import ImportedLayout
+from structops.kinds.embedded import TAIL
 
 
 class PlainLayout(ImportedLayout):
@@ -19,7 +20,7 @@ class PlainLayout(ImportedLayout):
 
     def names(self) -> list[str]:
         """Of every field that a record may have, other than tagged properties."""
-        return [part.name for part in self._parts if part.name]
+        return [TAIL, *(part.name for part in self._parts if part.name)]
 
     def stored_forms(self, number: float) -> Iterator[bytes]:
         """A record that holds this number or bool has one of these in it."""

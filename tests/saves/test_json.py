@@ -96,6 +96,12 @@ def test_only_strict_json_is_read(text, message):
         so.save_from_json(text)
 
 
+@pytest.mark.parametrize("text", ['{"a": {"b": {"c": [{"d": 1, "d": 2}]}}}', '{"a": 1, "a": "\\u003a"}'])
+def test_a_repeated_key_in_bytes(text):
+    with pytest.raises(so.DecodeError, match="appears twice"):
+        so.save_from_json(text.encode())
+
+
 def test_a_rounded_64_bit_integer_is_refused():
     with pytest.raises(so.EncodeError, match=r"Big: .* may have been rounded"):
         so.save_from_json(edited_json(oddities(ue), lambda document: document["properties"].update(Big=1.5e19)))
