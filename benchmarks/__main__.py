@@ -6,13 +6,13 @@ import platform
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import click
 
 import structops as so
 from benchmarks.chart import chart
-from benchmarks.runner import ROOT, Runner
+from benchmarks.jobs import measure_jobs
+from benchmarks.runner import ROOT, Results, Runner
 from benchmarks.world import generated_world
 
 _CORPUS = Path(os.environ.get("STRUCTOPS_CORPUS", ROOT.parent / "shared" / "corpus")).absolute()
@@ -23,7 +23,6 @@ _WORK = {
     "Open, change a deep value, write": "worlds.edit",
     "The same with zlib, file to file": "worlds.edit_file",
 }
-_Results = dict[str, dict[str, Any]]
 
 
 def _row(*cells: object) -> None:
@@ -36,12 +35,12 @@ def _heading(*cells: str) -> None:
     print("|---" * len(cells) + "|")
 
 
-def _timed(run: Runner, label: str, results: _Results, peer: str = "peer") -> dict[str, float]:
+def _timed(run: Runner, label: str, results: Results, peer: str = "peer") -> dict[str, float]:
     ratios = {build: results[peer]["seconds"] / results[build]["seconds"] for build in run.builds}
     ours = (f"{results[build]['seconds'] * 1e3:,.1f} ms, **{ratios[build]:.3g}x**" for build in run.builds)
     floor = [f"{results['floor']['seconds'] * 1e3:,.1f} ms"] if "floor" in results else []
     _row(label, f"{results[peer]['seconds'] * 1e3:,.0f} ms", *ours, *floor)
-    return ratios
+    return {build: ratio for build, ratio in ratios.items() if build != run.against}
 
 
 def _world(run: Runner, file: Path) -> dict[str, dict[str, float]]:
@@ -87,6 +86,16 @@ def _check_json(run: Runner, file: Path) -> None:
         save = so.save_from_json((run.scratch / f"{build}.json").read_bytes())
         if save.to_bytes() != file.read_bytes() or list(save["worldSaveData"]) != list(theirs):
             raise SystemExit("to-json: the sides have not done the same work")
+
+
+def _jobs(run: Runner, world: Path) -> None:
+    _heading(f"Whole commands on {world.name}", *run.builds)
+    for label, results in measure_jobs(run, world):
+        seconds = {side: result["seconds"] for side, result in results.items()}
+        cells = {side: f"{seconds[side]:.2f} s" for side in seconds}
+        if run.against in seconds and "compiled" in seconds:
+            cells["compiled"] += f", **{seconds[run.against] / seconds['compiled']:.3g}x**"
+        _row(label, *(cells.get(build, "") for build in run.builds))
 
 
 def _others(run: Runner, count: int) -> None:
@@ -138,14 +147,15 @@ def _corpora(run: Runner) -> None:
 @click.command()
 @click.option("--runs", default=5, show_default=True, help="Take the best of this many.")
 @click.option("--scale", default=1.0, show_default=True, help="The size of the generated data.")
-@click.option("--only", type=click.Choice(["worlds", "others", "scaling", "corpora"]))
+@click.option("--only", type=click.Choice(["worlds", "jobs", "others", "scaling", "corpora"]))
+@click.option("--against", metavar="COMMIT", help="Also measure this commit, compiled.")
 @click.option("--chart", "chart_file", type=click.Path(path_type=Path), default=ROOT / "docs/reference/speed.svg")
-def main(runs: int, scale: float, only: str | None, chart_file: Path) -> None:
-    """Measure this checkout, pure and compiled. Without the corpus, the worlds are generated."""
+def main(runs: int, scale: float, only: str | None, against: str | None, chart_file: Path) -> None:
+    """Measure this checkout, pure and compiled. Without the corpus, the worlds are generated and the jobs left out."""
     has_corpus = (_CORPUS / "saves").is_dir()
     print(f"Python {platform.python_version()} on {platform.machine()}; CPU time, best of {runs}")
     with tempfile.TemporaryDirectory() as folder:
-        run = Runner(Path(folder), runs)
+        run = Runner(Path(folder), runs, against)
         for real, size in zip(_REAL_WORLDS, (3e6, 16e6), strict=True) if only in (None, "worlds") else ():
             file = run.scratch / (Path(real).name if has_corpus else "generated.sav")
             if has_corpus:
@@ -154,6 +164,8 @@ def main(runs: int, scale: float, only: str | None, chart_file: Path) -> None:
                 file.write_bytes(generated_world(int(size * scale)))
             title = f"Times as fast as palworld-save-tools, on {file.name} (logarithmic)"
             chart_file.write_text(chart(title, _world(run, file)), encoding="utf-8")
+        if only in (None, "jobs") and has_corpus:
+            _jobs(run, _CORPUS / "saves" / "files" / _REAL_WORLDS[1])
         if only in (None, "others"):
             _others(run, int(100_000 * scale))
         if only in (None, "scaling"):

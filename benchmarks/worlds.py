@@ -118,4 +118,4 @@ def edit_file(side: str, file: Path) -> Case:
     def ours() -> None:
         _our_edit(file.read_bytes()).write(output)
 
-    return Case(theirs if side == "peer" else ours, lambda _: _digest(output.read_bytes()))
+    return Case(theirs if side == "peer" else ours, lambda _: _digest(_payload(output)))
