@@ -40,7 +40,7 @@ def _world():
     plain = tagged(ue.str("Secret", "Lamball"), id_("Owner", ID))
     stream = zlib.compress(plain)
     arrays = [
-        *(plain, stream, gzip.compress(plain), zlib.compress(plain, wbits=9), i32(len(plain)) + stream),
+        *(plain, stream, gzip.compress(plain, mtime=0), zlib.compress(plain, wbits=9), i32(len(plain)) + stream),
         *(Palworld("PlZ2").wrap(plain), Chunked(1, "zlib", 64, 0).wrap(plain), fstr("lAmBaLL") + guid(ID)),
     ]
     things = [tagged(raw(data)) for data in arrays] + [
