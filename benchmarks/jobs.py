@@ -1,6 +1,7 @@
 """The jobs that people wait for, as whole commands on the larger Palworld world."""
 
 import hashlib
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -36,7 +37,9 @@ def _file(output: str, written: Path) -> set[str]:
 
 
 def _moved(output: str, written: Path) -> set[str]:
-    return {match.path for match in so.find(written, value=so.Guid(_NEW_HOST)) if _RECORDS not in match.path}
+    """With no indices, since the game's profile keeps the host's id in a few elements."""
+    matches = so.find(written, value=so.Guid(_NEW_HOST))
+    return {re.sub(r"\[.*?\]", "", match.path) for match in matches if _RECORDS not in match.path}
 
 
 class _Job(NamedTuple):

@@ -4,6 +4,7 @@ The array stays the value. What is embedded is decoded each time that it is want
 """
 
 import contextlib
+import functools
 import re
 import warnings
 from collections.abc import Iterator
@@ -38,7 +39,6 @@ _BYTES = "ArrayProperty(ByteProperty)"
 # A tag's type follows its name, and no name is longer than this.
 _TYPE_WITHIN = 2100
 _TYPE_END = b"Property\0"
-_NESTED_START = re.compile(MAGIC + b"|" + PACKED_START)
 
 
 class ProfileLayout:
@@ -61,7 +61,12 @@ def profile_layout(site: PropertySite) -> ProfileLayout | None:
 
 def may_be_nested(array: bytes | bytearray) -> bool:
     """False only if the bytes are surely not packed, and have no tagged properties in them."""
-    return _TYPE_END in array or _NESTED_START.match(array) is not None
+    return _TYPE_END in array or _nested_start().match(array) is not None
+
+
+@functools.cache
+def _nested_start() -> re.Pattern[bytes]:
+    return re.compile(MAGIC + b"|" + PACKED_START)
 
 
 def has_users_layout(site: PropertySite) -> bool:

@@ -6,7 +6,8 @@ from typing import Any
 
 from structops.core.bag import Bag
 from structops.core.paths import Step
-from structops.kinds.embedded import TAIL, Embedded
+from structops.kinds.containers import REMOVED
+from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
 from structops.kinds.maps import Map
 from structops.tools.query.places import Place
 from structops.tools.search.sieve import ANYWHERE, Sieve, Trail
@@ -30,7 +31,22 @@ def surely_lacks(value: Any, step: Step) -> bool:
     return isinstance(value, Bag) and step not in "\0".join(value)
 
 
-def sieve_for(name: str) -> Sieve:
+def descendants(top: Place, budget: UnpackBudget, name: str | None, *, with_leaves: bool) -> Iterator[Place]:
+    """A place and those below it. With a name, only those that may have it somewhere in them."""
+    # These two are there even when they are empty, and then no walk lists them.
+    sieve = None if name is None or name in (TAIL, REMOVED) else _sieve_for(name)
+    pending = [iter([(top, ANYWHERE)])]
+    while pending:
+        for place, trail in pending[-1]:
+            yield place
+            members = place.members(budget, everything=True, with_leaves=with_leaves)
+            pending.append(_on_trail(sieve, place, trail, members) if sieve else ((one, ANYWHERE) for one in members))
+            break
+        else:
+            pending.pop()
+
+
+def _sieve_for(name: str) -> Sieve:
     """A record's field also answers to its name in Python, and a Blueprint's to the start of its name."""
     wanted = _loosely(name)
     return Sieve(lambda other: wanted in _loosely(other), keys=not _NOT_A_NUMBER.fullmatch(name))
@@ -40,8 +56,7 @@ def _loosely(name: str) -> str:
     return name.casefold().replace("_", "")
 
 
-def on_trail(sieve: Sieve, owner: Place, trail: Trail, members: Iterator[Place]) -> Iterator[tuple[Place, Trail]]:
-    """Those of a place's members that may have the name somewhere in them."""
+def _on_trail(sieve: Sieve, owner: Place, trail: Trail, members: Iterator[Place]) -> Iterator[tuple[Place, Trail]]:
     children = () if trail is ANYWHERE else enumerate(branches(owner.kind, owner.value) or ())
     # Members are not in the order of branches. Two that are one value have the same in them.
     known = {id(child): trail.get(position) for position, (_, _, child) in children}

@@ -30,12 +30,9 @@ from structops.core.queries import (
 )
 from structops.core.virtual_kind import VirtualKind
 from structops.documents.base import Document, counted
-from structops.kinds.containers import REMOVED
-from structops.kinds.embedded import TAIL, UnpackBudget
+from structops.kinds.embedded import UnpackBudget
 from structops.kinds.text_values import Text
-from structops.tools.query.descent import on_trail, sieve_for, surely_lacks
 from structops.tools.query.places import KEY, VALUE, Place, root_place
-from structops.tools.search.sieve import ANYWHERE
 from structops.tools.walk import SINGLE, plain
 
 _ORDER: dict[str, Callable[[Any, Any], bool]] = {
@@ -106,6 +103,8 @@ class Matcher:
         step, before = query.steps[at], query.steps[at - 1] if at else None
         started: set[Place] = set()
         if before == DESCENT and isinstance(step, str | int):
+            from structops.tools.query.descent import surely_lacks
+
             places = (
                 place for place in places if not (place.parent and surely_lacks(place.inside(self.budget).value, step))
             )
@@ -125,19 +124,11 @@ class Matcher:
 
     def _descendants(self, place: Place, wanted: QueryStep | None) -> Iterator[Place]:
         """With a step to follow, only those that may have it."""
+        from structops.tools.query.descent import descendants
+
         # What an edit has decoded may be ahead of the bytes, so only the places know it.
         is_pruned = isinstance(wanted, str) and not any(one.is_deferred for one in self._kept_below(place))
-        # `$tail` and `$removed` are there even when they are empty, and then no walk lists them.
-        sieve = sieve_for(str(wanted)) if is_pruned and wanted not in (TAIL, REMOVED) else None
-        pending = [iter([(place, ANYWHERE)])]
-        while pending:
-            for place, trail in pending[-1]:
-                yield place
-                members = place.members(self.budget, everything=True, with_leaves=wanted is None)
-                pending.append(on_trail(sieve, place, trail, members) if sieve else ((one, trail) for one in members))
-                break
-            else:
-                pending.pop()
+        return descendants(place, self.budget, str(wanted) if is_pruned else None, with_leaves=wanted is None)
 
     def _kept_below(self, place: Place) -> Iterator[Place]:
         for kept in place.kept.values():

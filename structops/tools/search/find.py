@@ -196,13 +196,11 @@ class Search:
             return value in self._guids
         if isinstance(value, str):
             return self._has_text(value)
-        if isinstance(value, bool | OddTrue):
-            return bool(value) in self._bools
         if isinstance(value, float):
             if kind not in self._stored_as:
                 self._stored_as[kind] = set(_as_stored(kind, self._numbers))
             return value in self._stored_as[kind] if value == value else any(map(math.isnan, self._stored_as[kind]))
-        return value in self._numbers
+        return bool(value) in self._bools if isinstance(value, (bool, OddTrue)) else value in self._numbers
 
     def _has_text(self, value: str) -> bool:
         for text in self._texts:
