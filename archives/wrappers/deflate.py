@@ -55,7 +55,7 @@ def deflate(data: bytes, level: int, wbits: int = zlib.MAX_WBITS) -> bytes:
 
     stream = zlib_ng.compress(data, 5 if level == DEFAULT_LEVEL else level, wbits=wbits)
     # A game may tell a stream by its first two bytes, which state the level.
-    return zlib.compress(b"", level)[:2] + stream[2:] if wbits == zlib.MAX_WBITS else stream
+    return zlib.compress(b"", level)[:2] + memoryview(stream)[2:] if wbits == zlib.MAX_WBITS else stream
 
 
 def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes, bytes]:
