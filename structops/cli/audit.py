@@ -7,7 +7,7 @@ import click
 
 from archives.errors import printable
 from structops.cli.common import json_option, package_options, say, say_json, settled_options
-from structops.cli.progress import progress_bar
+from structops.cli.terminal.progress import progress_bar
 from structops.documents.base import OpenOptions, counted
 
 if TYPE_CHECKING:

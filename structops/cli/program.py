@@ -45,11 +45,11 @@ class Program(click.Group):
                 command.epilog = f"\b\nExample:\n  {example_of(verb)}"
                 self.add_command(limit_option(container_options(command)))
                 if sys.platform == "win32":
-                    from structops.cli.windows import expand_file_names
+                    from structops.cli.terminal.windows import expand_file_names
 
                     expand_file_names(self.commands[verb])
         if ctx.resilient_parsing:  # A shell is asking for completions.
-            from structops.cli.completion import complete_arguments
+            from structops.cli.terminal.completion import complete_arguments
 
             complete_arguments(self)
         return super().get_command(ctx, name)

@@ -24,7 +24,7 @@ from structops.cli.common import (
     settled_keys,
 )
 from structops.cli.find import at_offsets
-from structops.cli.progress import progress_bar
+from structops.cli.terminal.progress import progress_bar
 from structops.documents.base import OpenOptions, counted
 from structops.tools.search.find import Match
 from structops.tools.search.replace import ReplaceJob, undo_interrupted

@@ -17,7 +17,7 @@ from structops.cli.common import (
     say_json,
     write_document,
 )
-from structops.cli.progress import progress_bar
+from structops.cli.terminal.progress import progress_bar
 from structops.documents.base import counted
 from structops.documents.save import SaveDocument
 from structops.tools.salvage import recover as tool

@@ -34,7 +34,7 @@ from structops.cli.common import (
     write_output,
 )
 from structops.cli.headers import header_options, print_notes, read_headers, refuse_other_than_module
-from structops.cli.progress import progress_bar
+from structops.cli.terminal.progress import progress_bar
 from structops.config.core_redirects import project_ini_files, read_redirects
 from structops.documents.base import OpenOptions, counted
 from structops.documents.opening import JSON, PYTHON

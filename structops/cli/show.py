@@ -18,7 +18,7 @@ from structops.cli.common import (
     selection_options,
     settled_options,
 )
-from structops.cli.progress import progress_bar
+from structops.cli.terminal.progress import progress_bar
 from structops.cli.tree import draw, draw_sizes
 from structops.documents.base import OpenOptions
 from structops.tools.query.known_types import Absent, KnownTypes, shown_type

@@ -52,7 +52,7 @@ JOBS = {
     },
     "Set up": {
         "profiles": Verb("profiles.profiles", ""),
-        "completion": Verb("completion.completion", "bash"),
+        "completion": Verb("terminal.completion.completion", "bash"),
     },
 }
 VERBS = {name: verb for verbs in JOBS.values() for name, verb in verbs.items()}

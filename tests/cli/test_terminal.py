@@ -6,7 +6,8 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from structops.cli import main, progress
+from structops.cli import main
+from structops.cli.terminal import progress
 from tests.samples import CORPORA
 
 

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from structops.cli import convert, get
-from structops.cli.windows import expand_file_names
+from structops.cli.terminal.windows import expand_file_names
 from tests.samples import hero
 
 

@@ -19,7 +19,7 @@ from archives.errors import Error, explain
 from archives.io.file_types import NotASaveError
 from archives.limits import Limits, current_limits, limits
 from structops.cli.common import PackedOptions, display_name, note, opened, worker_pool
-from structops.cli.progress import progress_bar
+from structops.cli.terminal.progress import progress_bar
 from structops.documents.base import Document, OpenOptions, counted
 from structops.tools.folders import Listed, Listing
 

@@ -24,7 +24,7 @@ from structops.cli.common import (
     settled_keys,
     write_output,
 )
-from structops.cli.progress import progress_bar
+from structops.cli.terminal.progress import progress_bar
 from structops.documents.base import OpenOptions, counted
 from structops.tools import containers as tool
 
