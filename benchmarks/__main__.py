@@ -64,13 +64,7 @@ def _world(run: Runner, file: Path) -> dict[str, dict[str, float]]:
     ours = {build: ["-m", "structops", "to-json", str(file), "-o", f"{build}.json"] for build in run.builds}
     ratios["to-json, whole command"] = _timed(run, "`to-json`, whole command", run.commands({"peer": theirs, **ours}))
     _check_json(run, file)
-    hashing = run.compare("worlds.hash_keys", file)
-    _row(
-        "After decoding, the first use of every map",
-        "",
-        *(f"{hashing[build]['seconds'] * 1e3:.1f} ms" for build in run.builds),
-    )
-    _timed(run, "Encode everything after that", run.compare("worlds.encode_used", file, "peer"))
+    _timed(run, "Encode everything after using every map", run.compare("worlds.encode_used", file, "peer"))
     for label, name, figure in (
         ("Memory of the tree", "worlds.decode", "kept"),
         ("Peak of the edit", "worlds.edit_file", "peak"),

@@ -1,6 +1,7 @@
 """Work on a Palworld world, by structops and by palworld-save-tools with its type hints and no custom decoders."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,21 @@ from benchmarks.case import Case
 from structops import Bag, Map, read_save
 
 _NEW_ID = "A_much_longer_id_than_it_had"
+# The properties that are maps or lead to them. To search the whole tree would take as long as to decode it.
+_MAPS: dict[str, Any] = {
+    "worldSaveData": {
+        "BaseCampSaveData": {"ModuleMap": {}},
+        "CharacterContainerSaveData": {},
+        "CharacterSaveParameterMap": {},
+        "EnemyCampSaveData": {"EnemyCampStatusMap": {}},
+        "FoliageGridSaveDataMap": {"ModelMap": {"InstanceDataMap": {}}},
+        "GroupSaveDataMap": {},
+        "ItemContainerSaveData": {},
+        "MapObjectSaveData": {"ConcreteModel": {"ModuleMap": {}}, "Model": {"EffectMap": {}}},
+        "MapObjectSpawnerInStageSaveData": {"SpawnerDataMapByLevelObjectInstanceId": {"ItemMap": {}}},
+        "WorkSaveData": {"WorkAssignMap": {}},
+    }
+}
 
 
 def _payload(file: Path) -> bytes:
@@ -28,11 +44,12 @@ def _theirs(payload: bytes) -> Any:
 
 
 def _our_properties(value: Any) -> int:
-    """Fails on anything that has been put off, which is of another class."""
+    """Fails on anything that has been put off, which is of another class or a map that is still two lists."""
     if isinstance(value, Map):
+        assert value._lists is None
         return sum(_our_properties(part) for side in value._as_lists() for part in side)
     if isinstance(value, Bag):
-        assert type(value).__name__ in ("Bag", "SaveGame")
+        assert type(value).__name__ in ("Bag", "FrozenBag", "SaveGame")
         return len(value._values) + sum(map(_our_properties, value._values))
     assert type(value).__name__ not in ("Deferred", "Opaque")
     return sum(map(_our_properties, value)) if isinstance(value, list) else 0
@@ -65,22 +82,24 @@ def decode(side: str, file: Path) -> Case:
     if side == "floor":
         packed = msgspec.msgpack.encode(read_save(payload)._node().to_json())
         return Case(lambda: msgspec.msgpack.decode(packed), lambda tree: None)
-    return Case(lambda: read_save(payload, lazy=False), _our_properties)
+    return Case(lambda: _with_maps_used(payload), _our_properties)
 
 
-def _maps_in(value: Any, found: list[Map]) -> list[Map]:
-    found += [value] if isinstance(value, Map) else []
-    if isinstance(value, Map | Bag | list):
-        for item in (
-            value._as_lists()[1] if isinstance(value, Map) else value._values if isinstance(value, Bag) else value
-        ):
-            _maps_in(item, found)
-    return found
+def _with_maps_used(payload: bytes) -> Any:
+    """A map may put off indexing its keys until it is first used, and that is part of decoding it."""
+    save = read_save(payload, lazy=False)
+    _use_maps([save], _MAPS)
+    return save
 
 
-def hash_keys(side: str, file: Path) -> Case:
-    maps = _maps_in(read_save(_payload(file), lazy=False), [])
-    return Case(lambda: [len(one.values()) for one in maps], sum)
+def _use_maps(structs: Iterable[Any], places: dict[str, Any]) -> None:
+    for struct in structs:
+        for name, below in places.items():
+            if name in struct:
+                value = struct[name]
+                inside = value.values() if type(value) is Map else value if type(value) is list else [value]
+                if below:
+                    _use_maps(inside, below)
 
 
 def encode(side: str, file: Path) -> Case:
@@ -97,10 +116,7 @@ def encode(side: str, file: Path) -> Case:
 def encode_used(side: str, file: Path) -> Case:
     if side == "peer":
         return encode(side, file)
-    save = read_save(_payload(file), lazy=False)
-    for one in _maps_in(save, []):
-        one.values()
-    return Case(save.payload, _digest)
+    return Case(_with_maps_used(_payload(file)).payload, _digest)
 
 
 def edit(side: str, file: Path) -> Case:
