@@ -1,7 +1,6 @@
 """The layouts that a user can attach to an array of bytes: a declared struct, or a construct."""
 
 import functools
-import pkgutil
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -17,7 +16,6 @@ from structops.core.tagged_struct import kind_of_bag
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.core.virtual_kind import VirtualKind
-from structops.kinds.embedded import ProfileLayout
 from structops.traits.construct_hook import build_with, parse_with
 
 # A construct checks its own ranges when it builds, so each value gets the widest kind of its sort.
@@ -49,27 +47,11 @@ def _fields(value: Any) -> Iterator[tuple[Any, Any]]:
     return ((key, item) for key, item in pairs if key not in _ITS_OWN)
 
 
-class ImportedLayout(ProfileLayout):
-    """A profile's construct, as "module:NAME". Importing construct takes longer than opening most saves does."""
-
-    def __init__(self, name: str, *, follows_properties: bool = False) -> None:
-        self._name, self.follows_properties = name, follows_properties
-
-    @functools.cached_property
-    def _construct(self) -> Any:
-        return pkgutil.resolve_name(self._name)
-
-    def __call__(self, site: PropertySite) -> Kind[Any]:
-        return _ConstructKind(site, self._construct)
-
-
 class Elements(list[Any]):
     """A list that can be added to even when it is empty, since its construct builds elements from their JSON."""
 
 
 def array_layout(given: Any) -> ArrayLayout:
-    if isinstance(given, ProfileLayout):
-        return given
     from structops.classes.base import Struct
     from structops.classes.operations import kind_of
 

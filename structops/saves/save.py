@@ -22,6 +22,7 @@ from structops.core.node import Node
 from structops.core.opaque import Problem
 from structops.core.path_access import PathAccess
 from structops.core.protocols.display import repr_pretty, rich_repr
+from structops.kinds.embedded import ProfileLayout
 from structops.profiles.profile import Profile
 from structops.profiles.table import Choice
 from structops.saves.envelope import Envelope, Original
@@ -213,6 +214,10 @@ def with_profiles(hints: Mapping[str, Any], profile: Profile | None) -> Hints | 
 
 
 def parse_hints(hints: Mapping[str, Any], weak: Container[str] = ()) -> Hints:
-    from structops.classes.byte_layouts import array_layout
+    if not all(isinstance(one, str | ProfileLayout) for one in hints.values()):
+        from structops.classes.byte_layouts import array_layout
 
-    return Hints.of({path: one if isinstance(one, str) else array_layout(one) for path, one in hints.items()}, weak)
+        hints = {
+            path: one if isinstance(one, str | ProfileLayout) else array_layout(one) for path, one in hints.items()
+        }
+    return Hints.of(hints, weak)

@@ -5,13 +5,18 @@ the game's files, and from palworld-save-tools and its forks (MIT). The built-in
 and the twelve bytes that an Xbox puts before it.
 """
 
+import functools
+import pkgutil
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any
 
 from archives.guid import Guid
-from structops.classes.byte_layouts import ImportedLayout
 from structops.core.bag import Bag
+from structops.core.catalog import PropertySite
+from structops.core.hints import ArrayLayout
+from structops.core.kind import Kind
+from structops.kinds.embedded import ProfileLayout
 from structops.profiles.profile import Profile
 
 _RECORDS = {
@@ -39,6 +44,22 @@ _RECORDS = {
     "FoliageGridSaveDataMap.value.ModelMap.value": "foliage:MODEL",
     "FoliageGridSaveDataMap.value.ModelMap.value.InstanceDataMap.value": "foliage:INSTANCE",
 }
+
+
+class ImportedLayout(ProfileLayout):
+    """A construct, as "module:NAME". Importing it and what reads it takes longer than opening most saves does."""
+
+    def __init__(self, name: str, *, follows_properties: bool = False) -> None:
+        self._name, self.follows_properties = name, follows_properties
+
+    @functools.cached_property
+    def _layout(self) -> ArrayLayout:
+        from structops.classes.byte_layouts import array_layout
+
+        return array_layout(pkgutil.resolve_name(self._name))
+
+    def __call__(self, site: PropertySite) -> Kind[Any]:
+        return self._layout(site)
 
 
 class Palworld(Profile):
