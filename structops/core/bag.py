@@ -17,7 +17,7 @@ from archives.versions import Versions
 from structops.core.bag_base import BagBase
 from structops.core.catalog import ROOT, Catalog, StructInfo
 from structops.core.editing.rounding import warn_if_rounded
-from structops.core.frozen import freeze, frozen_error, salted_hash
+from structops.core.frozen import UNCHANGING, freeze_each, frozen_error, hash_bag
 from structops.core.kind import Kind, Maker
 from structops.core.opaque import Opaque
 from structops.core.paths import PathError
@@ -59,6 +59,9 @@ class Bag(BagBase, MutableMapping[str, Any]):
         return bag
 
     def __getitem__(self, name: str) -> Any:
+        position = self._shape.positions.get(name)
+        if type(position) is int and type(value := self._values[position]) is not Deferred:
+            return value
         position = self._position(name)
         return self._value_at(position) if isinstance(position, int) else self._view(name)
 
@@ -136,9 +139,13 @@ class Bag(BagBase, MutableMapping[str, Any]):
         return reduce(kind_of_bag(self), self)
 
     def __frozen__(self) -> FrozenBag:
-        if Deferred in map(type, self._values):
-            self._load_all()
-        return FrozenBag._of(self._shape, list(map(freeze, self._values)))
+        for value in self._values:
+            if type(value) is Deferred:
+                self._load_all()
+                break
+        frozen = FrozenBag.__new__(FrozenBag)
+        frozen._shape, frozen._values, frozen._hash = self._shape, freeze_each(self._values), None
+        return frozen
 
     __rich_repr__, _repr_pretty_ = rich_repr, repr_pretty
 
@@ -272,19 +279,18 @@ class FrozenBag(Bag):
 
     __slots__ = ("_hash",)
     __is_frozen__ = True
-    _hash: int
+    _hash: int | None
 
-    def __hash__(self) -> int:
-        if not hasattr(self, "_hash"):
-            members = dict(zip(self._shape.names_and_slots, map(salted_hash, self._values), strict=True))
-            self._hash = hash(frozenset(members.items()))
-        return self._hash
+    __hash__ = hash_bag
 
     def __frozen__(self) -> FrozenBag:
         return self
 
     def _before_change(self) -> None:
         raise frozen_error()
+
+
+UNCHANGING.add(FrozenBag)
 
 
 class StaticArray(MutableMapping[int, Any]):

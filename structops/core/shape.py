@@ -29,8 +29,10 @@ class Shape:
         return {name: found[0] if found.keys() == {0} else found for name, found in slots.items()}
 
     @cached_property
-    def names_and_slots(self) -> list[tuple[str, int]]:
-        return [(tag.name, tag.slot) for tag in self.tags]
+    def sorted_members(self) -> tuple[int, tuple[int, ...]]:
+        """For hashing, to which the tags' order is nothing: a hash of the names and slots, and the position of each."""
+        members = sorted({(tag.name, tag.slot): position for position, tag in enumerate(self.tags)}.items())
+        return hash(repr([member for member, _ in members])), tuple(position for _, position in members)
 
     @cached_property
     def static_arrays(self) -> frozenset[str]:

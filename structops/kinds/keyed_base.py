@@ -2,11 +2,11 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, MutableMapping, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
+from collections.abc import Iterator, MutableMapping
+from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 from archives.errors import EncodeError, quote
-from structops.core.frozen import freeze, frozen_error, is_frozen, salted_hash
+from structops.core.frozen import freeze, freeze_each, frozen_error, is_frozen, salted_hash
 from structops.core.kind import Kind
 from structops.core.port_flags import PortFlags
 from structops.core.protocols.pickling import reduce
@@ -14,7 +14,6 @@ from structops.core.tags.guessing import DECODING
 from structops.kinds.containers import DuplicateKey, keep_repeats
 from structops.kinds.strings import fold_case
 
-K = TypeVar("K", bound="Keyed")
 MISSING: Any = object()
 
 
@@ -105,7 +104,7 @@ class Keyed:
             with DECODING:
                 if name in ("_entries", "_has_repeats") and self._lists is not None:
                     keys, values = self._lists
-                    entries = keep_repeats(list(map(freeze, keys)), values) if keys else {}
+                    entries = keep_repeats(freeze_each(keys), values)
                     self._has_repeats, self._lists, self._entries = DuplicateKey in map(type, entries), None, entries
             return object.__getattribute__(self, name)
 
@@ -215,15 +214,6 @@ def entries_to_change(keyed: Keyed) -> dict[Any, Any]:
 
 def replace_entries(keyed: Keyed, entries: dict[Any, Any]) -> None:
     keyed._entries, keyed._has_repeats, keyed._lists = entries, DuplicateKey in map(type, entries), None
-
-
-def of_lists(cls: type[K], kind: Any, lists: tuple[list[Any], list[Any]], removed: Sequence[Any]) -> K:
-    keyed = cls.__new__(cls)
-    keyed._kind = kind
-    keyed._key_kind = kind.key
-    keyed._lists = lists
-    keyed._removed = removed
-    return keyed
 
 
 @functools.cache

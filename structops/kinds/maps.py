@@ -5,7 +5,6 @@ In JSON a map with text keys is an object. Any other is an array of `{"key": ...
 
 import re
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, MutableMapping, Sequence, ValuesView
-from functools import partial
 from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error, quote, suggest
@@ -24,7 +23,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.protocols.display import repr_pretty, rich_repr
 from structops.core.tags import fast_paths
 from structops.core.tags.guessing import skimmer
-from structops.core.tags.reader import read_elements
+from structops.core.tags.reader import map_of, read_elements
 from structops.core.tags.writer import write_elements
 from structops.core.text_cursor import Cursor, bracket
 from structops.core.type_name import TypeName
@@ -41,7 +40,7 @@ from structops.kinds.containers import (
     keep_repeats,
     split_removed,
 )
-from structops.kinds.keyed_base import Keyed, of_lists
+from structops.kinds.keyed_base import Keyed
 
 # JavaScript moves keys that look like indices to the front of an object, and `$` starts our own keys.
 _UNSAFE_KEY = re.compile(r"\$|(0|[1-9][0-9]{0,9})\Z")
@@ -157,7 +156,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         return into.make_map(zip(keys, items, strict=True), into.key.own, into.value.own, removed)
 
     def for_fast_path(self) -> tuple[Any, Any]:
-        return Map, (self.key, self.value, partial(of_lists, Map, self))
+        return Map, (self.key, self.value, Map)
 
     def read(self, ar: Reader) -> Map:
         removed = in_removed(lambda: self.key_list.read(ar))
@@ -170,7 +169,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
             position = len(values)
             step = value_step(keys[position], position) if len(keys) > position else f"[#{position}].key"
             raise error.within(step) from None
-        return of_lists(Map, self, (keys, values), removed or ())
+        return map_of(Map, self, keys, values, removed or ())
 
     def _read_entries(self, ar: Reader, count: int, keys: list[Any], values: list[Any]) -> None:
         read_elements(ar, count, self.key, self.value, keys, values)
@@ -208,7 +207,7 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
         keys: list[Any] = []
         values: list[Any] = []
         read_elements(ar, _SAMPLED, self.key, self.value, keys, values)
-        return of_lists(Map, self, (keys, values), ())
+        return map_of(Map, self, keys, values, ())
 
     def evidence(self, values: Sequence[Map]) -> float:
         lists = [value._as_lists() for value in values]

@@ -6,7 +6,7 @@ from typing import Any
 from archives.memory import Reader, Writer
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.editing.rounding import warn_if_rounded
-from structops.core.frozen import freeze
+from structops.core.frozen import freeze, freeze_each
 from structops.core.json_schema import Definitions, JsonSchema, array_of
 from structops.core.kind import Child, Kind, Maker, PartMapper
 from structops.core.paths import Step, position_of
@@ -150,4 +150,4 @@ class SetKind(ContainerKind[Set], tag="SetProperty"):
         del value._entries[value._entry_at(position_of(step, len(value)))[0]]
 
     def make_set(self, elements: list[Any], removed: list[Any]) -> Set:
-        return Set(self, self.element, keep_repeats(list(map(freeze, elements)), [None] * len(elements)), removed)
+        return Set(self, self.element, keep_repeats(freeze_each(elements), [None] * len(elements)), removed)

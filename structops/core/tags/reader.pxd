@@ -6,8 +6,9 @@ from structops.core.tags.tag cimport Tag
 from structops.core.tags.prediction cimport PredictedTag, TagTrie
 from structops.core.tags.guessing cimport read_property
 
-cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _MAP, _STRUCTS, _BOOL, _END, _KEY_SIZE
+cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _MAP, _STRUCTS, _BOOL, _END, _KEY_SIZE, _LARGE, _FEW_KEYS
 cdef object _new, _pack_size, _unpack_size, _unpack_counts
+cdef list _NO_ENTRIES
 cdef bytes _ZEROS, _EMPTY_MAP
 
 @cython.locals(loop=_Loop)
@@ -16,11 +17,14 @@ cpdef read_bag(ar, layout)
 @cython.locals(loop=_Loop)
 cpdef read_elements(ar, Py_ssize_t count, key, value, list keys, list values)
 
+@cython.locals(entries=dict, position=Py_ssize_t)
+cpdef map_of(cls, kind, list keys, list values, removed)
+
 @cython.final
 cdef class _Loop:
     cdef object ar
     cdef bytes data
-    cdef Py_ssize_t end, depth, deepest, defer_over
+    cdef Py_ssize_t end, depth, deepest, defer_over, threshold
     cdef bint has_plain_text
 
     cdef leave(self)
@@ -63,5 +67,7 @@ cdef class _Loop:
 
 cdef PredictedTag _parse_tag(ar, TagTrie trie)
 cdef _runs_past(PredictedTag predicted, start, end)
+@cython.locals(frozen=BagBase)
+cdef _as_key(BagBase bag)
 @cython.locals(guid=Guid)
 cdef _guid(bytes stored)

@@ -11,25 +11,30 @@
 """
 
 import struct
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 from archives.archive import as_string
 from archives.errors import DecodeError
 from archives.guid import ZERO_GUID, Guid
 from archives.memory import Reader
 from archives.numbers import I32
-from structops.core.bag import Bag
+from structops.core.bag import Bag, FrozenBag
 from structops.core.bag_base import BagBase
 from structops.core.catalog import StructInfo
+from structops.core.frozen import UNCHANGING
 from structops.core.kind import Kind
 from structops.core.odd_true import OddTrue
 from structops.core.shape import Shape
 from structops.core.tags import fast_paths
+from structops.core.tags.collector import hold_collector, release_collector
 from structops.core.tags.format import read_tag
 from structops.core.tags.guessing import SKIM, Deferred, check_end, read_property, try_alternatives
 from structops.core.tags.lazy import UnreadBag, UnreadElements
 from structops.core.tags.prediction import PredictedTag, TagTrie
 from structops.core.tags.tag import Tag, tag_step
+
+M = TypeVar("M")
 
 _STRUCT, _GUID, _BYTES = fast_paths.STRUCT, fast_paths.GUID, fast_paths.BYTES
 _NUMBER, _TEXT, _RECORD = fast_paths.NUMBER, fast_paths.TEXT, fast_paths.RECORD
@@ -40,9 +45,12 @@ _unpack_size = I32.layout.unpack_from
 _pack_size, _unpack_counts = I32.layout.pack, struct.Struct("<ii").unpack_from
 _ZEROS = bytes(ZERO_GUID)
 _EMPTY_MAP = bytes(8)
-_NO_ENTRIES: tuple[list[Any], list[Any]] = ([], [])
+_NO_ENTRIES: list[Any] = []
+_FEW_KEYS = 8
 # Tags are filed under their first bytes. Every tag has at least this many.
 _KEY_SIZE, _MOST_ALIKE = 16, 8
+# Fewer bytes than this make too few objects for the garbage collector to matter.
+_LARGE = 1 << 18
 
 
 def read_tagged(ar: Reader, layout: StructInfo) -> tuple[Shape, list[Any]]:
@@ -70,10 +78,26 @@ def read_elements(
         loop.leave()
 
 
+def map_of(cls: type[M], kind: Any, keys: list[Any], values: list[Any], removed: Sequence[Any]) -> M:
+    """Its keys are indexed when it is first used, unless they are so few and plain that to put it off costs more."""
+    made: Any = cls.__new__(cls)
+    made._kind, made._key_kind, made._removed = kind, kind.key, removed
+    entries = {}
+    if len(keys) <= _FEW_KEYS:
+        for position, key in enumerate(keys):
+            if type(key) in UNCHANGING:
+                entries[key] = values[position]
+    if len(entries) == len(keys):
+        made._entries, made._has_repeats, made._lists = entries, False, None
+    else:
+        made._lists = keys, values
+    return made  # type: ignore[no-any-return]
+
+
 class _Loop:
     """Keeps the position and the depth to itself, and gives them to the reader only when a kind is to use it."""
 
-    __slots__ = ("ar", "data", "deepest", "defer_over", "depth", "end", "has_plain_text")
+    __slots__ = ("ar", "data", "deepest", "defer_over", "depth", "end", "has_plain_text", "threshold")
 
     def __init__(self, ar: Reader) -> None:
         self.ar = ar
@@ -83,10 +107,13 @@ class _Loop:
         self.deepest = ar.limits.depth
         self.defer_over = ar.defer_over
         self.has_plain_text = ar.names is as_string and ar.objects is as_string and ar.context is None
+        self.threshold = hold_collector() if self.end - ar.pos > _LARGE and self.defer_over != SKIM else 0
 
     def leave(self) -> None:
         self.ar.end = self.end
         self.ar.depth = self.depth
+        if self.threshold:
+            release_collector(self.threshold)
 
     def members(self, bag: Any, trie: TagTrie, pos: int, end: int, depth: int) -> int:
         """Fill a new bag from the tags at `pos`, and return where they end."""
@@ -178,6 +205,7 @@ class _Loop:
         for _ in range(count):
             if key_trie is not None:
                 pos = self._struct(keys, key, key_trie, None, pos, end, depth)
+                keys[-1] = _as_key(keys[-1])
             elif key is not None:
                 pos = self._untagged(keys, key, pos, end, depth)
             if value_trie is not None:
@@ -228,7 +256,7 @@ class _Loop:
     def _through_kind(self, values: list[Any], tag: Tag, start: int, stop: int, depth: int) -> Tag:
         """Append the value, and return its tag as the value has turned out."""
         if tag.fast_path == _MAP and stop - start == 8 and self.data.startswith(_EMPTY_MAP, start):
-            values.append(tag.helper[2](_NO_ENTRIES, ()))
+            values.append(map_of(tag.helper[2], tag.kind, _NO_ENTRIES, _NO_ENTRIES, ()))
             return tag
         found = tag.last_read_as
         if found is not None and stop - start > 8:
@@ -268,7 +296,7 @@ class _Loop:
         values = keys if key is None else []
         if self.elements(count, key, element, keys, values, start, stop, depth) != stop:
             return None
-        return values if key is None else last((keys, values), ())
+        return values if key is None else map_of(last, tag.kind, keys, values, ())
 
     def _trie_of(self, kind: Any) -> TagTrie | None:
         return kind.layout.trie if kind.fast_path == _STRUCT and not self.ar.untagged else None
@@ -338,6 +366,16 @@ def _parse_tag(ar: Reader, trie: TagTrie) -> PredictedTag:
 def _runs_past(predicted: PredictedTag, start: int, end: int) -> DecodeError:
     cause = f"the tag gives {predicted.size} bytes, {end - start} are left"
     return DecodeError(cause, offset=start).within(tag_step(predicted.tag))
+
+
+def _as_key(bag: Any) -> Any:
+    """Frozen now, if that needs no copy of its values."""
+    for value in bag._values:
+        if type(value) not in UNCHANGING:
+            return bag
+    frozen = _new(FrozenBag)
+    frozen._shape, frozen._values, frozen._hash = bag._shape, bag._values, None
+    return frozen
 
 
 def _guid(stored: bytes) -> Any:

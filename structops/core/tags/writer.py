@@ -137,7 +137,11 @@ class _Loop:
         elif value._removed or value._kind is not tag.kind:
             return False
         else:
-            keys, values = value._lists or value._as_lists()
+            if (lists := value._lists) is None and not value._has_repeats:
+                entries = value._entries
+                keys, values = list(entries), list(entries.values())
+            else:
+                keys, values = lists or value._as_lists()
             inner, counts = None, _pack_counts(0, len(keys))
         buffer = self.buffer
         buffer += tag.blank
