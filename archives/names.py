@@ -10,7 +10,7 @@ _NUMBERED = re.compile(r"(.+)_(0|[1-9][0-9]{0,9})", re.DOTALL)
 
 
 def split_name(name: str) -> tuple[str, int]:
-    found = _NUMBERED.fullmatch(name)
+    found = name[-1:].isdigit() and _NUMBERED.fullmatch(name)
     return (found[1], int(found[2]) + 1) if found and int(found[2]) < I32.highest else (name, 0)
 
 
@@ -20,4 +20,5 @@ def join_name(text: str, number: int) -> str:
 
 def join_object_path(names: Sequence[str]) -> str:
     """`/Package.Object:Subobject.Inner`, from the package's name down."""
-    return names[0] + "".join((":" if depth == 1 else ".") + name for depth, name in enumerate(names[1:]))
+    top = ".".join(names[:2])
+    return f"{top}:{'.'.join(names[2:])}" if len(names) > 2 else top

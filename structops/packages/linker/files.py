@@ -28,8 +28,9 @@ _PACKAGE_NAME = re.compile(r"(.*)(\.uasset|\.umap)((?:\..*)?)", re.IGNORECASE | 
 
 def uexp_beside(path: FilePath) -> Path:
     """The .uexp to read with a file."""
-    own, usual = _beside(Path(path), ".uexp"), Path(path).with_suffix(".uexp")
-    return usual if not own.is_file() and usual.is_file() else own
+    path = Path(path)
+    own, usual = _beside(path, ".uexp"), path.with_suffix(".uexp")
+    return usual if own != usual and not own.is_file() and usual.is_file() else own
 
 
 def _beside(path: Path, suffix: str) -> Path:
@@ -68,9 +69,10 @@ def bulk_files(source: FilePath, target: FilePath) -> dict[Path, bytes]:
 
 def read_pair(path: FilePath, uasset: bytes, *, may_finish: bool = True) -> Files:
     """The pair whose first file has been read."""
-    if not uexp_beside(path).is_file() or uexp_beside(path) == Path(path):
+    uexp = uexp_beside(path)
+    if not uexp.is_file() or uexp == Path(path):
         return Files(uasset)
-    files, pending = Files(uasset, read_source(uexp_beside(path))[0]), Path(f"{path}{PENDING}")
+    files, pending = Files(uasset, read_source(uexp)[0]), Path(f"{path}{PENDING}")
     note = pending.read_bytes() if pending.is_file() else b""
     if not note or note[:_DIGEST_SIZE] != _digest(files):
         return files

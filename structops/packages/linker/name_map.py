@@ -1,6 +1,7 @@
 """A package's name map. Names are only ever appended, so that every index in undecoded bytes stays right."""
 
 import functools
+import struct
 import zlib
 from collections.abc import Iterable
 from typing import Any
@@ -9,11 +10,14 @@ from archives.archive import Archive
 from archives.errors import DecodeError, EncodeError, describe, quote
 from archives.memory import Reader, Writer
 from archives.names import join_name, split_name
-from archives.strings import encode_string
+from archives.numbers import U32
+from archives.strings import decode_string, encode_string
 
 _FIRST_WITH_HASHES = 504
 _LONGEST_NAME = 1023
 _MOST_FORMS = 16
+# An index into the map, and a number.
+STORED_NAME = struct.Struct("<ii")
 
 
 class NameMap:
@@ -21,7 +25,7 @@ class NameMap:
         self.texts = list(texts)
         # The two 16-bit hashes that a file gave for an entry, as one number.
         self.hashes = hashes or {}
-        self._indices = {str(text): index for index, text in reversed(list(enumerate(self.texts)))}
+        self._indices = dict(zip(map(str, reversed(self.texts)), range(len(self.texts) - 1, -1, -1), strict=True))
         # A map may spell a name in two ways: `x_0` whole and `x` with a number, or one text twice. The engine tells
         # them apart, so each that a value uses is settled here: the first as the name, and the next with `#2` after it.
         self.forms: dict[str, tuple[int, int]] = {}
@@ -29,13 +33,19 @@ class NameMap:
     @classmethod
     def read(cls, ar: Reader, count: int) -> "NameMap":
         texts, hashes, has_hashes = [], {}, ar.versions.ue4 >= _FIRST_WITH_HASHES
+        data, pos, end, unpack_hashes = ar.data, ar.pos, ar.end, U32.layout.unpack_from
         for index in range(count):
-            start = ar.pos
-            texts.append(ar.string())
-            if len(texts[-1]) > _LONGEST_NAME + 1:
-                raise DecodeError(f"a name cannot have {len(texts[-1])} characters", offset=start)
+            text, after = decode_string(data, pos, end)
+            if len(text) > _LONGEST_NAME + 1:
+                raise DecodeError(f"a name cannot have {len(text)} characters", offset=pos)
+            texts.append(text)
+            pos = after
             if has_hashes:
-                hashes[index] = ar.u32()
+                if pos + 4 > end:
+                    ar.window(pos, end).u32()
+                hashes[index] = unpack_hashes(data, pos)[0]
+                pos += 4
+        ar.pos = pos
         return cls(texts, hashes)
 
     def write(self, ar: Writer) -> None:
@@ -68,6 +78,8 @@ class NameMap:
             raise DecodeError("a name cannot be empty", offset=offset)
         if text in self.shadowed:
             self.forms.setdefault(text, (index, number))
+        elif not number and self._indices.get(text) == index and text not in self.forms:
+            return text
         for count in range(2, _MOST_FORMS):
             if (found := self.form_of(name)) is None:
                 found = self.forms[name] = index, number
@@ -106,17 +118,20 @@ class NameMap:
     def text_at(self, index: int, number: int, offset: int | None = None) -> str:
         if not 0 <= index < len(self.texts) or number < 0:
             raise DecodeError(f"there is no name {index} with the number {number}", offset=offset)
-        return join_name(str(self.texts[index]), number)
+        return join_name(str(self.texts[index]), number) if number else str(self.texts[index])
 
     def in_table(self, ar: Archive, value: Any) -> Any:
         """A name in a table's entry: its text, or its index and number if the text would be stored otherwise."""
         if ar.loading:
-            index, number = ar.i32(), ar.i32()
-            text = self.text_at(index, number, ar.tell() - 8)
-            return text if self.find(text) == (index, number) else [index, number]
+            return self.in_entry(ar.i32(), ar.i32(), ar.tell() - 8)
         for word in self.stored(value):
             ar.i32(word)
         return value
+
+    def in_entry(self, index: int, number: int, offset: int | None = None) -> str | list[int]:
+        text = self.text_at(index, number, offset)
+        is_usual = (not number and self._indices.get(text) == index) or self.find(text) == (index, number)
+        return text if is_usual else [index, number]
 
     def stored(self, value: Any) -> tuple[int, int]:
         match value:

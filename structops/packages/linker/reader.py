@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Self
 
@@ -13,6 +13,7 @@ from archives.guid import Guid
 from archives.memory import Reader
 from archives.strings import string_from_json
 from archives.versions import ENGINES, EngineVersion, Versions, span_of
+from structops.packages.linker.entries import export_layout, import_layout, read_entries
 from structops.packages.linker.name_map import NameMap
 from structops.packages.linker.summary import (
     COOKED,
@@ -22,8 +23,6 @@ from structops.packages.linker.summary import (
     SECTIONS,
     UNVERSIONED_PROPERTIES,
     Entry,
-    export_entry,
-    import_entry,
     rest_of_summary,
     soft_path_entry,
     stated_versions,
@@ -138,10 +137,6 @@ def _read(uasset: bytes, uexp: bytes | None, engine: str | None, *, with_bodies:
         if name in spans:
             spans[name] = range(ar.pos, span.stop)
 
-    def read_entry(layout: Callable[..., None], **options: bool) -> Entry:
-        layout(ar, entry := Entry(), name, **options)
-        return entry
-
     with table("name") as count:
         names = NameMap.read(ar, len(count))
     name = partial(names.in_table, ar)
@@ -149,10 +144,10 @@ def _read(uasset: bytes, uexp: bytes | None, engine: str | None, *, with_bodies:
         soft_paths = [soft_path_entry(ar, None, name, ar.versions) for _ in count]
     with table("import") as count:
         has_package_names = _imports_have_package_names(summary, ar)
-        imports = [read_entry(import_entry, has_package_name=has_package_names) for _ in count]
+        imports = read_entries(ar, len(count), import_layout(ar.versions, has_package_name=has_package_names), names)
     with table("export") as count:
         is_tagged = not summary["package_flags"] & UNVERSIONED_PROPERTIES
-        exports = [read_entry(export_entry, is_tagged=is_tagged) for _ in count]
+        exports = read_entries(ar, len(count), export_layout(ar.versions, is_tagged=is_tagged), names)
     spans["summary"] = range(0)
     tables = Tables(names, imports, exports, soft_paths, string_from_json(summary["package_name"], "the name"))
     end = _end_of_bodies(summary, tables, spans, uasset)

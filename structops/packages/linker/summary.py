@@ -1,4 +1,4 @@
-"""The layouts of the summary (FPackageFileSummary), an import and an export, each for both directions.
+"""The layouts of the summary (FPackageFileSummary) and of a soft path, each for both directions.
 
 An entry is a dict of values that JSON can hold, with only the fields that its version has.
 """
@@ -180,35 +180,6 @@ def rest_of_summary(ar: Archive, summary: Entry, ue4: int, ue5: int) -> None:
     move("names_used_by_exports", ar.i32, ue5 >= 1001)
     move("trailer_offset", ar.i64, ue5 >= 1002)
     move("data_resource_offset", ar.i32, ue5 >= 1009)
-
-
-def import_entry(ar: Archive, entry: Entry, name: Callable[[Any], Any], *, has_package_name: bool) -> None:
-    move = Fields(ar, entry).move
-    move("class_package class", name)
-    move("outer", ar.i32)
-    move("name", name)
-    move("package", name, has_package_name)
-    move("optional", ar.i32, ar.versions.ue5 >= 1003)
-
-
-def export_entry(ar: Archive, entry: Entry, name: Callable[[Any], Any], *, is_tagged: bool) -> None:
-    fields, versions = Fields(ar, entry), ar.versions
-    move, ue4, ue5 = fields.move, versions.ue4, versions.ue5
-    move("class super", ar.i32)
-    move("template", ar.i32, ue4 >= 508)
-    move("outer", ar.i32)
-    move("name", name)
-    move("flags", ar.u32)
-    move("size offset", ar.i64 if ue4 >= 511 else ar.i32)
-    move("forced not_for_client not_for_server", ar.i32)
-    move("package_guid", fields.guid, ue5 < 1005)
-    move("inherited_instance", ar.i32, ue5 >= 1006)
-    move("package_flags", ar.u32)
-    move("not_always_loaded", ar.u32, ue4 >= 365)
-    move("is_asset", ar.i32, ue4 >= 485)
-    move("public_hash", ar.i32, ue5 >= 1003)
-    move(" ".join(("first_dependency", *DEPENDENCY_LISTS)), ar.i32, ue4 >= 507)
-    move("script_start script_end", ar.i64, ue5 >= 1010 and is_tagged)
 
 
 def soft_path_entry(ar: Archive, parts: Any, name: Callable[[Any], Any], versions: Versions) -> list[Any]:

@@ -57,17 +57,20 @@ class Tables:
         return self.names.text_of(self.entry(index).get("name")) if index else "None"
 
     def check_references(self) -> None:
+        lowest, highest = -len(self.imports), len(self.exports)
         for export in self.exports:
             for field in ("class", "super", "template"):
-                self.name_of(export.get(field, 0))
-        self.find_object("")  # Working out the paths follows every outer.
+                if type(index := export.get(field, 0)) is not int or not lowest <= index <= highest:
+                    self.name_of(index)
+        len(self.paths)  # Working out the paths follows every outer.
 
     def outer_names(self, index: int) -> list[str]:
         """From the package down to the object itself."""
         names: list[str] = []
         while len(names) < _DEEPEST_OUTER:
-            names.append(self.name_of(index))
-            if not (outer := self.entry(index).get("outer")):
+            entry = self.entry(index)
+            names.append(self.names.text_of(entry.get("name")))
+            if not (outer := entry.get("outer")):
                 return [self.package_name, *reversed(names)] if index > 0 else names[::-1]
             index = outer
         raise DecodeError(f"{quote(names[0])} is inside itself")
@@ -76,10 +79,15 @@ class Tables:
     def paths(self) -> dict[int, str]:
         """The second object with a path has `#2` after it, and so on."""
         paths, seen = {0: "None"}, {"None": 1}
-        for index in (*range(1, len(self.exports) + 1), *range(-1, -len(self.imports) - 1, -1)):
-            path = join_object_path(self.outer_names(index)).removeprefix(".")
-            seen[path] = seen.get(path, 0) + 1
-            paths[index] = path if seen[path] == 1 else f"{path}#{seen[path]}"
+        for entries, sign in ((self.exports, 1), (self.imports, -1)):
+            prefixes: dict[int, str] = {}
+            for number, entry in enumerate(entries, 1):
+                index, outer = sign * number, entry.get("outer")
+                if type(outer) is not int or (prefix := prefixes.get(outer)) is None:
+                    prefix = prefixes[outer or 0] = join_object_path([*self.outer_names(index)[:-1], ""])
+                path = (prefix + self.names.text_of(entry.get("name"))).removeprefix(".")
+                count = seen[path] = seen.get(path, 0) + 1
+                paths[index] = path if count == 1 else f"{path}#{count}"
         return paths
 
     @cached_property

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from archives.errors import DecodeError, EncodeError, within
 from archives.memory import Reader, Writer
+from structops.packages.linker.entries import export_layout, import_layout, move_entry
 from structops.packages.linker.reader import Linker, is_unwritten, versions_of
 from structops.packages.linker.relocation import PointerFinder, inline_resources
 from structops.packages.linker.sections import asset_registry, has_registry_flags, preload_dependencies
 from structops.packages.linker.summary import (
     SECTIONS,
     Entry,
-    export_entry,
-    import_entry,
     rest_of_summary,
     soft_path_entry,
     stated_versions,
@@ -136,11 +135,12 @@ def _table_encoders(linker: Linker, tables: Tables) -> dict[str, Callable[[], by
         tables.names.write(ar := Writer(versions))
         return bytes(ar)
 
-    imports = partial(import_entry, has_package_name=linker.imports_have_package_names)
+    imports = import_layout(versions, has_package_name=linker.imports_have_package_names)
+    exports = export_layout(versions, is_tagged=linker.is_tagged)
     return {
         "soft_path": encoder("soft_paths", tables.soft_paths, partial(soft_path_entry, versions=versions)),
-        "import": encoder("imports", tables.imports, imports),
-        "export": encoder("exports", tables.exports, partial(export_entry, is_tagged=linker.is_tagged)),
+        "import": encoder("imports", tables.imports, partial(move_entry, layout=imports)),
+        "export": encoder("exports", tables.exports, partial(move_entry, layout=exports)),
         "name": names,
     }
 
