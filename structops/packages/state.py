@@ -73,7 +73,7 @@ class PackageState:
             # Tags are only ever in memory here, so they may as well state all that the mappings do.
             versions.complete_type_names, versions.array_inner_tag = True, False
             # A copy, since the package's own Blueprint types are added to it.
-            self.catalog = MappedCatalog(versions, types_of(mappings | Mappings({}, {}))) if mappings else self.catalog
+            self.catalog = MappedCatalog(versions, types_of(mappings).copy()) if mappings else self.catalog
         view, entries = memoryview(data), self.tables.exports
         self.exports = [
             ExportState(self, at, view[one["offset"] : one["offset"] + one["size"]]) for at, one in enumerate(entries)

@@ -43,9 +43,18 @@ class MappedTypes:
 
     def __init__(self, structs: dict[str, MappedStruct], enums: dict[str, dict[int, str]]) -> None:
         self.structs, self.enums = structs, enums
+        self._original: MappedTypes | None = None
+
+    def copy(self) -> "MappedTypes":
+        """One that structs can be added to."""
+        copied = MappedTypes(dict(self.structs), self.enums)
+        copied._original = self
+        return copied
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
+        if self._original:
+            return self._original._spellings
         return {name.lower(): name for name in (*self.enums, *self.structs)}
 
     def _spelled(self, name: str) -> str:

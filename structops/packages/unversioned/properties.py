@@ -4,9 +4,11 @@ They are read into the same bags as tagged ones, with tags made from the mapping
 flags whether a zero goes in the mask. We go by its type, and flag the tag of a value that a file stores the other way.
 """
 
+import operator
 import struct
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Container, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from archives.errors import DecodeError, EncodeError, Error, quote, steps_of, suggest
 from archives.memory import Reader, Writer
@@ -20,14 +22,18 @@ from structops.core.port_flags import STRICT
 from structops.core.record import RecordKind
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
+from structops.core.tags import fast_paths
 from structops.core.tags.format import TagFields
 from structops.core.tags.tag import Tag, tag_step
-from structops.kinds.numbers import IntegerKind
+from structops.kinds.numbers import BoolKind, IntegerKind, NumberKind
+from structops.kinds.strings import NullableKind, TextualKind
 from structops.packages.struct_fields import StructHead
 from structops.packages.unversioned.mappings import MappedStruct, MappedTypes, bare
 
 OTHER_WAY = 0x80
 _MOST = 127
+# How many sizes of header are remembered for a struct, and how many headers of each.
+_MOST_SIZES, _MOST_PLANS = 8, 256
 _MOST_UNSTORED, _UNSTORED_A_BYTE = 1 << 16, 256
 _HAS_ZEROS, _IS_LAST = 0x80, 0x100
 _NEVER_MASKED = {"TextProperty", "MapProperty", "SetProperty", "SoftObjectProperty"}
@@ -35,6 +41,38 @@ _NEVER_MASKED = {"TextProperty", "MapProperty", "SetProperty", "SoftObjectProper
 _UNKNOWN_NATIVES = {"ControlRigOverrideContainer", "InstancedOverridablePropertyBag", "MidiEvent", "TypedParameter"}
 # Their serializers write nothing into a package.
 _NEVER_STORED = {"KeyHandleMap", "MovieSceneKeyHandleMap"}
+
+
+class _Step(NamedTuple):
+    """How one value is read."""
+
+    tag: Tag
+    # The value, if it is masked and cannot change.
+    zero: Any
+    read: Callable[[Reader], Any]
+    # If a zero would have been masked, the test for one.
+    is_zero: Callable[[Any], bool] | None
+
+
+class _Plan:
+    """All that follows from one header."""
+
+    def __init__(self, layout: StructInfo, steps: list[_Step], fault: str) -> None:
+        self._layout, self.steps = layout, steps
+        # What is wrong with the slot after the last step.
+        self.fault = fault
+        self.shape = self.shape_with(())
+
+    def shape_with(self, other_way: Container[int]) -> Shape:
+        """With zeros that were stored at these positions."""
+        trie = self._layout.trie
+        for position, step in enumerate(self.steps):
+            trie = trie.after(_other_way(self._layout, step.tag) if position in other_way else step.tag)
+        return trie.shape()
+
+
+def _other_way(layout: StructInfo, tag: Tag) -> Tag:
+    return layout.tag(tag.fields._replace(flags=OTHER_WAY))
 
 
 class MappedCatalog(Catalog):
@@ -45,6 +83,10 @@ class MappedCatalog(Catalog):
         self.mappings, self.untagged = mappings, self
         self._slots: dict[StructInfo, Sequence[Tag | None] | DecodeError] = {}
         self._positions: dict[StructInfo, dict[tuple[str, int], int]] = {}
+        # By the size of a header, and then by its bytes.
+        self._plans: dict[StructInfo, dict[int, dict[bytes, _Plan]]] = {}
+        self._steps: dict[tuple[Tag, bool], _Step] = {}
+        self._entries: dict[tuple[str, int], str] = {}
         self._untaught: list[StructInfo] = []
         # Where the outermost struct that is being read starts, and how many values in it have taken no bytes.
         self._start = self._unstored = 0
@@ -71,6 +113,7 @@ class MappedCatalog(Catalog):
 
     def _teach(self, layout: StructInfo) -> None:
         slots: list[Tag | None] = []
+        self._plans[layout] = {}
         try:
             if layout.label in _UNKNOWN_NATIVES:
                 raise DecodeError(f"{layout.label} has a layout of its own, which is not known")
@@ -83,11 +126,12 @@ class MappedCatalog(Catalog):
         except Error as error:
             self._slots[layout] = DecodeError(error.cause)
             return
-        self._slots[layout], self._positions[layout] = slots, {}
+        self._slots[layout] = slots
+        positions = self._positions[layout] = {}
         for position, tag in enumerate(slots):
             if tag:
                 layout.known.setdefault(tag.name, tag)
-                self._positions[layout].setdefault((tag.name.lower(), tag.slot), position)
+                positions.setdefault((tag.name.lower(), tag.slot), position)
 
     def read_struct(self, ar: Reader, layout: StructInfo) -> tuple[Shape, list[Any]]:
         if not ar.depth:
@@ -95,29 +139,79 @@ class MappedCatalog(Catalog):
         if layout.label in _NEVER_STORED:
             self._count_unstored(1, ar)
             return Shape(layout, ()), []
-        start, slots = ar.pos, self._slots_of(layout, ar.pos)
-        present = _read_header(ar)
-        if ar.data[start : ar.pos] != _header(present, len(slots)):
-            raise DecodeError(f"the bytes do not fit what the mappings give for {layout.label}", offset=start)
-        trie, values = layout.trie, []
-        with ar.nested():
-            for position, is_masked in present:
-                tag = slots[position] if position < len(slots) else None
-                if tag is None or self._positions[layout][tag.name.lower(), tag.slot] != position:
-                    raise DecodeError(
-                        f"the mappings give {layout.label} no property of its own at slot {position}", offset=start
-                    )
-                try:
-                    value = self._zero(tag.kind, ar) if is_masked else self._read_value(ar, tag.kind)
-                except Error as error:
-                    raise DecodeError(error.cause, offset=error.offset or ar.pos).within(
-                        tag_step(tag) + steps_of(error)
-                    ) from None
-                if is_masked != _is_usually_masked(tag.kind) and (is_masked or self._is_zero(tag.kind, value)):
-                    tag = layout.tag(tag.fields._replace(flags=OTHER_WAY))
+        start, plan = ar.pos, self._plan_at(ar, layout)
+        values: list[Any] = []
+        other_way: set[int] = set()
+        ar.descend()
+        try:
+            for _, zero, read, is_zero in plan.steps:
+                if zero is not None:
+                    values.append(zero)
+                    continue
+                value = read(ar)
+                if is_zero is not None and is_zero(value):
+                    other_way.add(len(values))
                 values.append(value)
-                trie = trie.after(tag)
-        return trie.shape(), values
+        except Error as error:
+            raise DecodeError(error.cause, offset=error.offset or ar.pos).within(
+                tag_step(plan.steps[len(values)].tag) + steps_of(error)
+            ) from None
+        finally:
+            ar.depth -= 1
+        if plan.fault:
+            raise DecodeError(plan.fault, offset=start)
+        return plan.shape_with(other_way) if other_way else plan.shape, values
+
+    def _plan_at(self, ar: Reader, layout: StructInfo) -> _Plan:
+        """Step over a header. Structs of one type have few different ones, and each is worked out once."""
+        start, plans = ar.pos, self._plans[layout]
+        for size, known in plans.items():
+            if (plan := known.get(ar.data[start : start + size])) and start + size <= ar.end:
+                ar.pos += size
+                return plan
+        slots = self._slots_of(layout, start)
+        present = _read_header(ar)
+        if (header := ar.data[start : ar.pos]) != _header(present, len(slots)):
+            raise DecodeError(f"the bytes do not fit what the mappings give for {layout.label}", offset=start)
+        steps, fault = [], ""
+        for position, is_masked in present:
+            tag = slots[position] if position < len(slots) else None
+            if tag is None or self._positions[layout][tag.name.lower(), tag.slot] != position:
+                fault = f"the mappings give {layout.label} no property of its own at slot {position}"
+                break
+            if (tag, is_masked) not in self._steps:
+                self._steps[tag, is_masked] = self._step(layout, tag, is_masked)
+            steps.append(self._steps[tag, is_masked])
+        plan = _Plan(layout, steps, fault)
+        if len(plans) < _MOST_SIZES and len(known := plans.setdefault(len(header), {})) < _MOST_PLANS:
+            known[header] = plan
+        return plan
+
+    def _step(self, layout: StructInfo, tag: Tag, is_masked: bool) -> _Step:
+        kind, is_usually_masked = tag.kind, _is_usually_masked(tag.kind)
+        is_enum = kind.type.name == "EnumProperty"
+        if not is_masked:
+            read = partial(self._read_enum, kind) if is_enum else kind.read
+            return _Step(tag, None, read, self._test_for_zero(kind) if is_usually_masked else None)
+        tag = tag if is_usually_masked else _other_way(layout, tag)
+        if is_enum or isinstance(kind, TaggedStruct):
+            return _Step(tag, self._entry_named(kind, 0) if is_enum else None, partial(self._zero, kind), None)
+        zero = kind.zero() if isinstance(kind, NumberKind | TextualKind | BoolKind) else None
+        return _Step(tag, zero, lambda ar: kind.zero(), None)
+
+    def _test_for_zero(self, kind: Kind[Any]) -> Callable[[Any], bool]:
+        """As `_is_zero`, for a value that has just been read. Nearly none is zero, and most show it at a glance."""
+        if kind.type.name == "EnumProperty":
+            return self._entry_named(kind, 0).__eq__
+        if isinstance(kind, IntegerKind | BoolKind) or kind.type.name in ("ArrayProperty", "StrProperty"):
+            return operator.not_
+        if isinstance(kind, NumberKind):
+            return lambda number: not number and self._is_zero(kind, number)
+        if isinstance(kind, NullableKind):
+            return lambda text: len(text) <= len("None") and self._is_zero(kind, text)
+        if kind.fast_path == fast_paths.RECORD:
+            return lambda numbers: not any(numbers) and self._is_zero(kind, numbers)
+        return partial(self._is_zero, kind)
 
     def write_struct(self, ar: Writer, bag: Bag) -> None:
         layout, entries = shape_of(bag).layout, {}
@@ -153,10 +247,8 @@ class MappedCatalog(Catalog):
             raise EncodeError(slots.cause) if offset is None else DecodeError(slots.cause, offset=offset)
         return slots
 
-    def _read_value(self, ar: Reader, kind: Kind[Any]) -> Any:
+    def _read_enum(self, kind: Kind[Any], ar: Reader) -> str:
         """An enum is its number here, though in a container it is a name."""
-        if kind.type.name != "EnumProperty":
-            return kind.read(ar)
         return self._entry_named(kind, _underlying(kind).read(ar))
 
     def _write_value(self, ar: Writer, kind: Kind[Any], value: Any) -> None:
@@ -166,8 +258,10 @@ class MappedCatalog(Catalog):
 
     def _entry_named(self, kind: Kind[Any], number: int) -> str:
         enum = kind.type.param(0).name
-        name = f"{enum}::{self.mappings.entries_of(enum).get(number, number)}"
-        return name if self._number_of(kind, name) == number else f"{enum}::{number}"
+        if (name := self._entries.get((enum, number))) is None:
+            name = f"{enum}::{self.mappings.entries_of(enum).get(number, number)}"
+            name = self._entries[enum, number] = name if self._number_of(kind, name) == number else f"{enum}::{number}"
+        return name
 
     def _number_of(self, kind: Kind[Any], name: str) -> int:
         enum, entry = kind.type.param(0).name, name.rpartition("::")[2]
