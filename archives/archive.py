@@ -127,6 +127,9 @@ class Policies(Protocol):
 
     def objects(self, ar: "Archive", value: str, /) -> str: ...
 
+    def encoded_name(self, name: str, /) -> bytes:
+        """What `names` writes."""
+
 
 def as_string(ar: "Archive", value: str, /) -> str:
     """The policy of save games (FObjectAndNameAsStringProxyArchive): the text itself."""

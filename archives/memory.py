@@ -11,12 +11,12 @@ from contextlib import AbstractContextManager, nullcontext
 from archives.archive import Archive, Policy, Retag, as_string
 from archives.errors import DecodeError, EncodeError
 from archives.limits import how_to_raise
-from archives.numbers import I32, N, Number
+from archives.numbers import I32, U8, N, Number
 from archives.strings import decode_string, encode_string
 from archives.versions import NEWEST, Versions
 
 NEVER = sys.maxsize
-_unpack_count = I32.layout.unpack_from
+_unpack_i32 = I32.layout.unpack_from
 
 
 class Reader(Archive):
@@ -77,6 +77,22 @@ class Reader(Archive):
         self.pos = start + number.size
         return number.unpack(self.data, start)
 
+    # Tags and references are made of these two, which as `number` take three calls each.
+    def i32(self, value: int = 0) -> int:
+        start = self.pos
+        if start + 4 > self.end:
+            self.advance(4, I32.name)
+        self.pos = start + 4
+        number: int = _unpack_i32(self.data, start)[0]
+        return number
+
+    def u8(self, value: int = 0) -> int:
+        start = self.pos
+        if start >= self.end:
+            self.advance(1, U8.name)
+        self.pos = start + 1
+        return self.data[start]
+
     def count(self, value: int = 0) -> int:
         count = self._fitting_count()
         if count > self.limits.elements:
@@ -91,7 +107,7 @@ class Reader(Archive):
         start = self.pos
         if start + 4 > self.end:
             self.advance(4, "a count")
-        count: int = _unpack_count(self.data, start)[0]
+        count: int = _unpack_i32(self.data, start)[0]
         self.pos = start + 4
         if not 0 <= count <= self.end - start - 4:
             raise DecodeError(f"a count of {count} does not fit the {self.remaining} bytes left", offset=start)

@@ -49,18 +49,26 @@ class Catalog:
         # What goes when the file does: each declared class's members in a package, and a profile's made-up tags.
         self.bindings: dict[Any, Any] = {}
         self.layouts: dict[tuple[str, Hints | None], StructInfo] = {}
+        # The bytes that follow a tag's name, by the fields that decide them. Properties are many and their types few.
+        self.encoded_types: dict[tuple[Any, ...], tuple[bytes, bytes, bytes]] = {}
+        # A tag for each type that has been read lately, by the first bytes after its name.
+        self.typed_alike: dict[bytes, tuple[Tag, ...]] = {}
         # How many arrays of bytes this catalog's values are nested in.
         self.level = 0
         # How many bytes guessing has decoded in full under a reading that then failed.
         self.wasted = 0
         self._inside: Catalog | None = None
         self.unhinted = PropertySite(self, "", "")
-        writer = self.writer()
-        writer.name(END_OF_TAGS)
-        self.end_of_tags = bytes(writer)
+        self.end_of_tags = self.encoded_name(END_OF_TAGS)
 
     def writer(self) -> Writer:
         return Writer(self.versions, names=self.names, objects=self.objects)
+
+    def encoded_name(self, name: str) -> bytes:
+        if policies := self.versions.policies:
+            return policies.encoded_name(name)
+        (writer := self.writer()).name(name)
+        return bytes(writer)
 
     def inside(self) -> Catalog:
         """The catalog for what arrays of bytes hold. A game writes that with names as text, even in a package."""
@@ -139,10 +147,11 @@ class StructInfo:
         return len(self._tags)
 
     def site(self, name: str) -> PropertySite:
-        if name not in self._sites:
+        if (site := self._sites.get(name)) is None:
             label = name if self.label == ROOT else f"{self.label}.{name}"
-            self._sites[name] = PropertySite(self.catalog, name, label, self.hints.child(name) if self.hints else None)
-        return self._sites[name]
+            hints = self.hints.child(name) if self.hints else None
+            site = self._sites[name] = PropertySite(self.catalog, name, label, hints)
+        return site
 
     def tag(self, fields: TagFields) -> Tag:
         tag = self._tags.get(fields)
@@ -159,7 +168,7 @@ class StructInfo:
     def learn(self, tag: Tag) -> None:
         """Note a tag that a value was read with, if it says more than the one that is known."""
         known = self.known.get(tag.name)
-        if known is None or (known.type.is_open and not tag.type.is_open and not self.is_given):
+        if known is None or (known is not tag and known.type.is_open and not tag.type.is_open and not self.is_given):
             self.known[tag.name] = tag
 
     def known_tag(self, name: str, slot: int = 0) -> Tag | None:
@@ -197,8 +206,9 @@ class PropertySite:
     def kind(self, type_name: TypeName) -> Kind[Any]:
         kind = self._kinds.get(type_name)
         if kind is None:
-            if type_name.param(0).params and type_name.name in ("StructProperty", "EnumProperty", "ByteProperty"):
-                named = type_name.params if type_name.name == "StructProperty" else type_name.params[:1]
+            params = type_name.params
+            if params and params[0].params and type_name.name in ("StructProperty", "EnumProperty", "ByteProperty"):
+                named = params if type_name.name == "StructProperty" else params[:1]
                 self.catalog.full_names.setdefault(named[0].name, named)
             kind = self._kinds[type_name] = KINDS.get(type_name.name, UnknownKind).from_type(type_name, self)
         return kind

@@ -54,7 +54,7 @@ class NumberKind(Kind[Any]):
         return value
 
     def for_fast_path(self) -> tuple[Any, Any]:
-        return type(self.zero()), self.packing.pack
+        return float if self.code in "fd" else int, self.packing.pack
 
     def read(self, ar: Reader) -> Any:
         number = self.number

@@ -184,11 +184,23 @@ class TextKind(VariantKind[Text], tag="TextProperty"):
         head = {"flags": self.site.plain("UInt32Property"), "history": selector}
         if self.only:
             return dict.fromkeys(("source", "namespace", "key"), self.site.plain("StrProperty")) | head
-        return head | self._histories[name]
+        return head | (self._plain_histories[name] if name in self._plain_histories else self._histories[name])
 
     def variant(self, name: str, selector: Selector) -> RecordKind[Text]:
         kind = {"Base": _BaseKind, "TextGenerator": _GeneratorKind}.get(name, RecordKind)
         return kind(self.type, self.site, Text, self.fields(name, selector))
+
+    @cached_property
+    def _plain_histories(self) -> dict[str, dict[str, Kind[Any]]]:
+        """Nearly every text has one of these, which need none of the others' kinds."""
+        site, versions = self.site, self.site.catalog.versions
+        string = site.plain("StrProperty")
+        notes = {"notes": _NotesKind(string)} if has_text_notes(versions) else {}
+        return {
+            "None": {"source": site.plain("OptionalProperty(StrProperty)")} if versions.text_invariant_string else {},
+            "Base": {"namespace": string, "key": string, "source": string, **notes},
+            "StringTableEntry": {"table": site.plain("NameProperty"), "key": string},
+        }
 
     @cached_property
     def _histories(self) -> dict[str, dict[str, Kind[Any]]]:
@@ -197,7 +209,6 @@ class TextKind(VariantKind[Text], tag="TextProperty"):
         argument_int = "Int64Property" if versions.text_int64_arguments else "IntProperty"
         argument = _ArgumentKind(site, string if versions.text_plain_argument_names else self, argument_int)
         argument.only = None if versions.text_typed_arguments else "Text"
-        notes = {"notes": _NotesKind(string)} if has_text_notes(versions) else {}
 
         def formatted(argument: _ArgumentKind) -> dict[str, Kind[Any]]:
             return {"format": self, "arguments": ListKind(TypeName("ArrayProperty"), site, argument)}
@@ -208,8 +219,6 @@ class TextKind(VariantKind[Text], tag="TextProperty"):
 
         number = {"value": _ArgumentKind(site), "options": self._options(), "culture": string}
         return {
-            "None": {"source": site.plain("OptionalProperty(StrProperty)")} if versions.text_invariant_string else {},
-            "Base": {"namespace": string, "key": string, "source": string, **notes},
             "NamedFormat": formatted(_ArgumentKind(site, string)),
             "OrderedFormat": formatted(_ArgumentKind(site)),
             "ArgumentFormat": formatted(argument),
@@ -220,7 +229,6 @@ class TextKind(VariantKind[Text], tag="TextProperty"):
             "AsTime": dated("time_style"),
             "AsDateTime": dated("date_style", "time_style"),
             "Transform": {"format": self, "transform": site.plain("ByteProperty")},
-            "StringTableEntry": {"table": name, "key": string},
             "TextGenerator": {"generator": name, "contents": site.plain("ArrayProperty(ByteProperty)")},
         }
 

@@ -72,16 +72,22 @@ class VariantKind(ForwardingKind[R], Generic[R]):
         """Step over the fields before the selector."""
 
     @cached_property
-    def _variants(self) -> dict[str, RecordKind[R]]:
-        if self.only:
-            return {self.only: self.variant(self.only, _UnstoredSelector(self.site, self.only, 0))}
-        return {name: self.variant(name, Selector(self.site, name, byte)) for byte, name in self.names.items()}
+    def _variants(self) -> dict[str, RecordKind[R] | None]:
+        """Each is made when it is first wanted, since a file seldom has more than two."""
+        return dict.fromkeys([self.only] if self.only else self.names.values())
+
+    def _variant(self, name: str) -> RecordKind[R]:
+        if (kind := self._variants[name]) is None:
+            byte = next(byte for byte, known in self.names.items() if known == name)
+            selector = (_UnstoredSelector if self.only else Selector)(self.site, name, byte)
+            kind = self._variants[name] = self.variant(name, selector)
+        return kind
 
     def variant(self, name: str, selector: Selector) -> RecordKind[R]:
         return RecordKind(self.type, self.site, self.record, self.fields(name, selector))
 
     def zero(self) -> R:
-        return next(iter(self._variants.values())).zero()
+        return self._variant(next(iter(self._variants))).zero()
 
     def check(self, value: Any) -> R:
         return self.kind_for(value).check(value)
@@ -95,13 +101,16 @@ class VariantKind(ForwardingKind[R], Generic[R]):
 
     def strategy(self, st: Strategies, depth: int) -> Any:
         """Only the first variant once deep, since the others may hold this kind again."""
-        variants = list(self._variants.values())[: None if depth < 3 else 1]
+        variants = list(map(self._variant, self._variants))[: None if depth < 3 else 1]
         return st.sampled_from(variants).flatmap(lambda variant: variant.strategy(st, depth))
 
     def read(self, ar: Reader) -> R:
         name = self.only or self._selected(ar)
-        with ar.nested():
-            return self._variants[name].read(ar)
+        ar.descend()
+        try:
+            return self._variant(name).read(ar)
+        finally:
+            ar.depth -= 1
 
     def _selected(self, ar: Reader) -> str:
         start = ar.pos
@@ -138,4 +147,4 @@ class VariantKind(ForwardingKind[R], Generic[R]):
         if not isinstance(name, str) or name not in self._variants:
             cause = f"expected the name of a {self.selector}, got {describe(name)}"
             raise EncodeError(cause, hint=suggest(str(name), self._variants)).within(f".{key}")
-        return self._variants[name]
+        return self._variant(name)

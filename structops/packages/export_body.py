@@ -105,7 +105,7 @@ def soft_paths_in(body: object) -> set[str]:
 
 
 def empty_bag(catalog: Catalog, label: str) -> Bag:
-    return make_bag(Shape(catalog.layout(label), ()), [])
+    return make_bag(catalog.layout(label).trie.shape(), [])
 
 
 def struct_named(path: str) -> TypeName:
@@ -115,9 +115,11 @@ def struct_named(path: str) -> TypeName:
 
 def data_bag(catalog: Catalog, name: str = "", type_name: TypeName | None = None) -> Bag:
     """With a zero of that type under `name`, or with nothing."""
+    if not type_name:
+        return empty_bag(catalog, DATA)
     layout = catalog.layout(DATA)
-    tags = (layout.tag(TagFields(name, type_name)),) if type_name else ()
-    return make_bag(Shape(layout, tags), [tag.kind.zero() for tag in tags])
+    tag = layout.tag(TagFields(name, type_name))
+    return make_bag(Shape(layout, (tag,)), [tag.kind.zero()])
 
 
 def rows_type(row_struct: str) -> TypeName:
@@ -187,7 +189,10 @@ class BodyReader:
             ar.u8()
 
     def _read_data(self, body: ExportBody, class_name: str, own_path: str) -> None:
-        ar, end, row_struct = self._ar, self._ar.pos, body.properties.get("RowStruct")
+        ar, end, properties = self._ar, self._ar.pos, body.properties
+        # Few exports have one, and a look-up would index the names of each.
+        has_row_struct = "RowStruct" in [tag.name for tag in shape_of(properties).tags]
+        row_struct = properties.get("RowStruct") if has_row_struct else None
         is_table = isinstance(row_struct, str) and row_struct != "None"
         if self._is_default or not (is_table or class_name in ("StringTable", "UserDefinedEnum", "UserDefinedStruct")):
             return

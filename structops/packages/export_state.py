@@ -109,7 +109,8 @@ class ExportState(ListedExport):
 
     def read_body(self, ar: Reader | None = None, script_end: int = 0) -> ExportBody:
         """From the file, unless other bytes are given."""
-        start, end = self.entry.get("script_start", 0), self.entry.get("script_end", 0)
+        entry = self.entry
+        start, end = entry.get("script_start", 0), entry.get("script_end", 0)
         return self._body_reader(ar).read(self.class_name, self.path, start, end and (script_end or end))
 
     @cached_property

@@ -65,13 +65,22 @@ def read_tag(ar: Reader) -> tuple[TagFields, int, int] | None:
     return fields._replace(spelling=stored_name.spelling) if isinstance(stored_name, Spelled) else fields, size, truth
 
 
-def write_tag(ar: Writer, fields: TagFields, truth: int = 0) -> int:
-    """Write a tag with a size of zero, and return the offset of that size."""
+def is_usual_name(name: str) -> bool:
+    """Whether `read_tag` would take it for a property's name, with no spelling of its own."""
+    return type(name) is str and 0 < len(name) <= LONGEST_NAME and name != END_OF_TAGS
+
+
+def tag_name(fields: TagFields) -> str:
+    """The name that a tag starts with, as it is to be written."""
     if fields.name in ("", END_OF_TAGS):
         raise EncodeError(f"a property cannot be called {quote(fields.name)}")
     if len(fields.name) > LONGEST_NAME:
         raise EncodeError(f"a property's name has at most {LONGEST_NAME} characters")
-    ar.name(Spelled.of(fields.name, fields.spelling) if fields.spelling else fields.name)
+    return Spelled.of(fields.name, fields.spelling) if fields.spelling else fields.name
+
+
+def write_tag_type(ar: Writer, fields: TagFields, truth: int) -> int:
+    """Write all of a tag that follows its name, with a size of zero, and return the offset of that size."""
     ar.name(fields.type.name)
     return (_write_complete if ar.versions.complete_type_names else _write_classic)(ar, fields, truth)
 
@@ -90,7 +99,7 @@ def _read_complete(ar: Reader, name: str, type_name: str) -> tuple[TagFields, in
     guid = ar.guid() if flags & HAS_GUID else None
     extension = _read_extension(ar) if flags & HAS_EXTENSIONS else b""
     truth = int(type_name == "BoolProperty" and flags & BOOL_TRUE != 0)
-    implied = _implied_flags(TagFields(name, type_tree, slot, guid, 0, extension), truth)
+    implied = _implied_flags(slot, guid, extension, truth)
     return TagFields(name, type_tree, slot, guid, flags & ~implied, extension), size, truth
 
 
@@ -100,7 +109,7 @@ def _write_complete(ar: Writer, fields: TagFields, truth: int) -> int:
     ar.i32(0)
     if fields.flags & (HAS_GUID | HAS_EXTENSIONS | (BOOL_TRUE if fields.type.name == "BoolProperty" else 0)):
         raise EncodeError(f"the flags {fields.flags} promise something that the tag does not hold")
-    flags = ar.u8(fields.flags | _implied_flags(fields, truth))
+    flags = ar.u8(fields.flags | _implied_flags(fields.slot, fields.guid, fields.extension, truth))
     if flags & HAS_INDEX:
         ar.i32(fields.slot)
     if fields.guid is not None:
@@ -110,18 +119,19 @@ def _write_complete(ar: Writer, fields: TagFields, truth: int) -> int:
     return size_offset
 
 
-def _implied_flags(fields: TagFields, truth: int) -> int:
+def _implied_flags(slot: int, guid: Guid | None, extension: bytes, truth: int) -> int:
     return (
-        (HAS_INDEX if fields.slot else 0)
-        | (HAS_GUID if fields.guid is not None else 0)
-        | (HAS_EXTENSIONS if fields.extension else 0)
+        (HAS_INDEX if slot else 0)
+        | (HAS_GUID if guid is not None else 0)
+        | (HAS_EXTENSIONS if extension else 0)
         | (BOOL_TRUE if truth else 0)
     )
 
 
 def _read_params(ar: Reader, depth: int) -> tuple[TypeName, ...]:
-    count = ar.count()
-    if count and depth > MAX_TYPE_DEPTH:
+    if not (count := ar.count()):
+        return ()
+    if depth > MAX_TYPE_DEPTH:
         raise DecodeError(f"a type is nested more than {MAX_TYPE_DEPTH} deep", offset=ar.pos)
     return tuple([TypeName(str(_read_name(ar)), _read_params(ar, depth + 1)) for _ in range(count)])
 

@@ -95,7 +95,7 @@ class PredictedTag:
         elif fast_path == fast_paths.STRUCT:
             self.inner = kind.layout.trie
         elif fast_path in (fast_paths.BYTES, fast_paths.TEXT):
-            self.value = I32.pack(size - 4)
+            self.value = I32.layout.pack(size - 4)
             if size < (4 if fast_path == fast_paths.BYTES else _SHORTEST_TEXT):
                 self.fast_path = fast_paths.NONE
         elif fast_path in (fast_paths.MAP, fast_paths.STRUCTS):

@@ -6,8 +6,8 @@ from structops.core.tags.tag cimport Tag
 from structops.core.tags.prediction cimport PredictedTag, TagTrie
 from structops.core.tags.guessing cimport read_property
 
-cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _MAP, _STRUCTS, _BOOL, _END, _KEY_SIZE, _LARGE, _FEW_KEYS
-cdef object _new, _pack_size, _unpack_size, _unpack_counts
+cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _MAP, _STRUCTS, _BOOL, _END, _KEY_SIZE, _LARGE, _FEW_KEYS, _TYPE_KEY_SIZE
+cdef object _new, _new_tuple, _pack_size, _unpack_size, _unpack_counts
 cdef list _NO_ENTRIES
 cdef bytes _ZEROS, _EMPTY_MAP
 
@@ -62,8 +62,14 @@ cdef class _Loop:
     cdef _put_off(self, TagTrie trie, PredictedTag predicted, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
     cdef TagTrie _after_failure(self, list values, TagTrie trie, tag, error, start, stop, depth)
 
-    @cython.locals(data=bytes, predicted=PredictedTag, tag=Tag, size=Py_ssize_t, end_of_tags=bytes)
+    @cython.locals(data=bytes, predicted=PredictedTag, tag=Tag, end_of_tags=bytes)
     cdef PredictedTag _recognise(self, TagTrie trie, Py_ssize_t pos, Py_ssize_t end)
+
+    @cython.locals(data=bytes, size=Py_ssize_t)
+    cdef PredictedTag _if_here(self, TagTrie trie, Tag tag, Py_ssize_t pos, Py_ssize_t end)
+
+    @cython.locals(data=bytes, predicted=PredictedTag, other=Tag, start=Py_ssize_t, size_at=Py_ssize_t)
+    cdef PredictedTag _first_sight(self, TagTrie trie, Py_ssize_t pos, Py_ssize_t end)
 
 cdef PredictedTag _parse_tag(ar, TagTrie trie)
 cdef _runs_past(PredictedTag predicted, start, end)

@@ -28,7 +28,7 @@ from structops.core.odd_true import OddTrue
 from structops.core.shape import Shape
 from structops.core.tags import fast_paths
 from structops.core.tags.collector import hold_collector, release_collector
-from structops.core.tags.format import read_tag
+from structops.core.tags.format import TagFields, is_usual_name, read_tag
 from structops.core.tags.guessing import SKIM, Deferred, check_end, read_property, try_alternatives
 from structops.core.tags.lazy import UnreadBag, UnreadElements
 from structops.core.tags.prediction import PredictedTag, TagTrie
@@ -41,6 +41,7 @@ _NUMBER, _TEXT, _RECORD = fast_paths.NUMBER, fast_paths.TEXT, fast_paths.RECORD
 _MAP, _STRUCTS = fast_paths.MAP, fast_paths.STRUCTS
 _BOOL, _END = fast_paths.BOOL, fast_paths.END
 _new: Any = BagBase.__new__
+_new_tuple = tuple.__new__
 _unpack_size = I32.layout.unpack_from
 _pack_size, _unpack_counts = I32.layout.pack, struct.Struct("<ii").unpack_from
 _ZEROS = bytes(ZERO_GUID)
@@ -49,6 +50,7 @@ _NO_ENTRIES: list[Any] = []
 _FEW_KEYS = 8
 # Tags are filed under their first bytes. Every tag has at least this many.
 _KEY_SIZE, _MOST_ALIKE = 16, 8
+_TYPE_KEY_SIZE, _MOST_TYPES_ALIKE = 8, 16
 # Fewer bytes than this make too few objects for the garbage collector to matter.
 _LARGE = 1 << 18
 
@@ -336,17 +338,43 @@ class _Loop:
         alike = trie.layout.alike
         key = data[pos : pos + _KEY_SIZE]
         for tag in alike.get(key, ()):
-            if tag.is_bool:
-                if data.startswith(tag.true, pos, end):
-                    return trie.expect(tag.true, tag, 0, True)
-                if data.startswith(tag.blank, pos, end):
-                    return trie.expect(tag.blank, tag, 0, False)
-            elif data.startswith(tag.head, pos, end) and data.startswith(tag.tail, pos + len(tag.head) + 4, end):
-                size = _unpack_size(data, pos + len(tag.head))[0]
-                if size >= 0:
-                    return trie.expect(data[pos : pos + len(tag.blank)], tag, size, None)
-        predicted = _parse_tag(self._reader_at(pos, end, self.depth), trie)
+            if (predicted := self._if_here(trie, tag, pos, end)) is not None:
+                return predicted
+        predicted = self._first_sight(trie, pos, end)
         alike[key] = (predicted.tag, *alike.get(key, ())[: _MOST_ALIKE - 1])
+        return predicted
+
+    def _if_here(self, trie: TagTrie, tag: Tag, pos: int, end: int) -> PredictedTag | None:
+        data = self.data
+        if tag.is_bool:
+            if data.startswith(tag.true, pos, end):
+                return trie.expect(tag.true, tag, 0, True)
+            if data.startswith(tag.blank, pos, end):
+                return trie.expect(tag.blank, tag, 0, False)
+        elif data.startswith(tag.head, pos, end) and data.startswith(tag.tail, pos + len(tag.head) + 4, end):
+            size = _unpack_size(data, pos + len(tag.head))[0]
+            if size >= 0:
+                return trie.expect(data[pos : pos + len(tag.blank)], tag, size, None)
+        return None
+
+    def _first_sight(self, trie: TagTrie, pos: int, end: int) -> PredictedTag:
+        """A property that is new to the struct. If one before it had the same type, only its name is parsed."""
+        data, ar, layout = self.data, self._reader_at(pos, end, self.depth), trie.layout
+        name = ar.name()
+        start = ar.pos
+        alike, key = layout.catalog.typed_alike, data[start : start + _TYPE_KEY_SIZE]
+        for other in alike.get(key, ()) if is_usual_name(name) else ():
+            size_at = start + len(other.head) - other.name_size
+            if data.startswith(other.head[other.name_size :], start, end) and (
+                data.startswith(other.tail, size_at + 4, end)
+                or (other.is_bool and data.startswith(other.true[other.name_size :], start, end))
+            ):
+                tag = layout.tag(_new_tuple(TagFields, (name, *other.fields[1:-1], None)))
+                if (predicted := self._if_here(trie, tag, pos, end)) is not None:
+                    return predicted
+        ar.pos = pos
+        predicted = _parse_tag(ar, trie)
+        alike[key] = (predicted.tag, *alike.get(key, ())[: _MOST_TYPES_ALIKE - 1])
         return predicted
 
 

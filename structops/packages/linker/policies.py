@@ -4,15 +4,14 @@ Much is encoded that never reaches the file: tags to compare with, and a struct 
 memory, whatever the tables lack gets a provisional index, and only `LastingPolicies` append to them.
 """
 
-import struct
 from typing import Any
 
 from archives.archive import Archive, Policy
 from archives.errors import DecodeError, EncodeError, describe
 from archives.memory import Reader
+from structops.packages.linker.name_map import STORED_NAME
 from structops.packages.linker.tables import Tables
 
-_NAME = struct.Struct("<ii")
 _PROVISIONAL = 0x7E5A0000
 
 
@@ -27,21 +26,31 @@ class PackagePolicies:
         self.declared_classes: dict[str, str] = {}
         self._texts: list[str] = []
         self._provisional: dict[str, int] = {}
+        # The names that have been read, both ways.
         self._names: dict[bytes, str] = {}
+        self._encoded: dict[str, bytes] = {}
 
     def names(self, ar: Archive, value: str, /) -> str:
-        if not isinstance(ar, Reader):
-            ar.raw(8, _NAME.pack(*self._name_index(_text(value, "a name") or "None")))
+        if not (ar.loading and isinstance(ar, Reader)):
+            ar.raw(8, self.encoded_name(value))
             return value
         start = ar.advance(8, "a name")
         stored = ar.data[start : ar.pos]
         if (name := self._names.get(stored)) is None:
-            index, number = _NAME.unpack(stored)
-            name = self._names[stored] = self._name_at(index, number, start)
+            index, number = STORED_NAME.unpack(stored)
+            if number or index < _PROVISIONAL or (name := self._provisional_text(index)) is None:
+                name = self.tables.names.value_at(index, number, start)
+            self._names[stored] = name
+            if name not in self._provisional:
+                self._encoded[name] = stored
         return name
 
+    def encoded_name(self, name: str, /) -> bytes:
+        name = name if type(name) is str else _text(name, "a name")
+        return self._encoded.get(name) or STORED_NAME.pack(*self._name_index(name or "None"))
+
     def objects(self, ar: Archive, value: str, /) -> str:
-        if ar.saving:
+        if not ar.loading:
             ar.i32(self._object_index(_text(value, "a reference")))
             return value
         index = ar.i32()
@@ -61,11 +70,6 @@ class PackagePolicies:
         if (text := self._provisional_text(index)) is None:
             raise DecodeError(f"soft path {index} is not in the list, or repeats an earlier one", offset=ar.tell() - 4)
         return text
-
-    def _name_at(self, index: int, number: int, offset: int) -> str:
-        if not number and (text := self._provisional_text(index)) is not None:
-            return text
-        return self.tables.names.value_at(index, number, offset)
 
     def _name_index(self, name: str) -> tuple[int, int]:
         # Once provisional, always so: tags that were encoded at different times have to agree.
@@ -96,6 +100,9 @@ class LastingPolicies(PackagePolicies):
     def __init__(self, tables: Tables) -> None:
         super().__init__(tables)
         self.names_used = 0
+
+    def encoded_name(self, name: str, /) -> bytes:
+        return STORED_NAME.pack(*self._name_index(_text(name, "a name") or "None"))
 
     def _name_index(self, name: str) -> tuple[int, int]:
         found = self.tables.names.form_of(name) or self.tables.names.add(name)

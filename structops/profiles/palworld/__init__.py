@@ -59,7 +59,8 @@ class ImportedLayout(ProfileLayout):
         return array_layout(pkgutil.resolve_name(self._name))
 
     def __call__(self, site: PropertySite) -> Kind[Any]:
-        return self._layout(site)
+        kind: Kind[Any] = self._layout(site)
+        return kind
 
 
 class Palworld(Profile):
