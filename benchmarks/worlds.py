@@ -1,7 +1,6 @@
 """Work on a Palworld world, by structops and by palworld-save-tools with its type hints and no custom decoders."""
 
 import hashlib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -92,14 +91,12 @@ def _with_maps_used(payload: bytes) -> Any:
     return save
 
 
-def _use_maps(structs: Iterable[Any], places: dict[str, Any]) -> None:
-    for struct in structs:
-        for name, below in places.items():
-            if name in struct:
-                value = struct[name]
-                inside = value.values() if type(value) is Map else value if type(value) is list else [value]
-                if below:
-                    _use_maps(inside, below)
+def _use_maps(structs: list[Any], places: dict[str, Any]) -> None:
+    for name, below in places.items():
+        inside: list[Any] = []
+        for value in [struct[name] for struct in structs if name in struct]:
+            inside += value.values() if type(value) is Map else value if type(value) is list else [value]
+        _use_maps(inside, below)
 
 
 def encode(side: str, file: Path) -> Case:

@@ -85,7 +85,7 @@ class Keyed:
         self._has_repeats = DuplicateKey in map(type, entries)
         self._removed: Any = removed
         # The keys and the values as they were read, until a use of the entries has frozen and hashed the keys.
-        self._lists: tuple[list[Any], list[Any]] | None = None
+        self._lists: list[list[Any]] | None = None
 
     @property
     def removed(self) -> list[Any]:

@@ -23,7 +23,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.protocols.display import repr_pretty, rich_repr
 from structops.core.tags import fast_paths
 from structops.core.tags.guessing import skimmer
-from structops.core.tags.reader import map_of, read_elements
+from structops.core.tags.reader import index_if_few, new_map, read_elements
 from structops.core.tags.writer import write_elements
 from structops.core.text_cursor import Cursor, bracket
 from structops.core.type_name import TypeName
@@ -95,7 +95,9 @@ class Map(Keyed, MutableMapping[Any, Any]):
         return f"Map({{{entries}}}{f', removed={self.removed!r}' if self.removed else ''})"
 
     def _as_lists(self) -> tuple[list[Any], list[Any]]:
-        return self._lists or (list(self if self._has_repeats else self._entries), list(self._entries.values()))
+        if lists := self._lists:
+            return lists[0], lists[1]
+        return list(self if self._has_repeats else self._entries), list(self._entries.values())
 
     def _existing(self, key: Any) -> Any:
         stored = self._stored_key(key)
@@ -161,15 +163,16 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
     def read(self, ar: Reader) -> Map:
         removed = in_removed(lambda: self.key_list.read(ar))
         count = ar.count()
-        keys: list[Any] = []
-        values: list[Any] = []
+        made: Map = new_map(Map, self, removed or ())
+        keys, values = made._as_lists()
         try:
             self._read_entries(ar, count, keys, values)
         except Error as error:
             position = len(values)
             step = value_step(keys[position], position) if len(keys) > position else f"[#{position}].key"
             raise error.within(step) from None
-        return map_of(Map, self, keys, values, removed or ())
+        index_if_few(made)
+        return made
 
     def _read_entries(self, ar: Reader, count: int, keys: list[Any], values: list[Any]) -> None:
         read_elements(ar, count, self.key, self.value, keys, values)
@@ -204,10 +207,9 @@ class MapKind(ContainerKind[Map], tag="MapProperty"):
     def sample(self, ar: Reader) -> Map | None:
         if ar.i32() or ar.count() <= _SAMPLED:
             return None
-        keys: list[Any] = []
-        values: list[Any] = []
-        read_elements(ar, _SAMPLED, self.key, self.value, keys, values)
-        return map_of(Map, self, keys, values, ())
+        made: Map = new_map(Map, self, ())
+        read_elements(ar, _SAMPLED, self.key, self.value, *made._as_lists())
+        return made
 
     def evidence(self, values: Sequence[Map]) -> float:
         lists = [value._as_lists() for value in values]

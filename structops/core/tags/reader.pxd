@@ -8,8 +8,7 @@ from structops.core.tags.guessing cimport read_property
 
 cdef int _STRUCT, _GUID, _BYTES, _NUMBER, _TEXT, _RECORD, _MAP, _STRUCTS, _BOOL, _END, _KEY_SIZE, _LARGE, _FEW_KEYS, _TYPE_KEY_SIZE
 cdef object _new, _new_tuple, _pack_size, _unpack_size, _unpack_counts
-cdef list _NO_ENTRIES
-cdef bytes _ZEROS, _EMPTY_MAP
+cdef bytes _ZEROS, _EMPTY_MAP, _NO_TEXT
 
 @cython.locals(loop=_Loop)
 cpdef read_bag(ar, layout)
@@ -17,12 +16,15 @@ cpdef read_bag(ar, layout)
 @cython.locals(loop=_Loop)
 cpdef read_elements(ar, Py_ssize_t count, key, value, list keys, list values)
 
-@cython.locals(entries=dict, position=Py_ssize_t)
-cpdef map_of(cls, kind, list keys, list values, removed)
+@cython.locals(lists=list)
+cpdef new_map(cls, kind, removed)
+
+@cython.locals(keys=list, values=list, entries=dict, position=Py_ssize_t)
+cpdef index_if_few(made)
 
 @cython.final
 cdef class _Loop:
-    cdef object ar
+    cdef object ar, most
     cdef bytes data
     cdef Py_ssize_t end, depth, deepest, defer_over, threshold
     cdef bint has_plain_text
@@ -51,10 +53,13 @@ cdef class _Loop:
         self, list into, kind, TagTrie trie, unread, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth
     ) except -1
 
+    @cython.locals(bag=BagBase, stop=Py_ssize_t)
+    cdef Py_ssize_t _key(self, list into, kind, TagTrie trie, Py_ssize_t pos, Py_ssize_t end, Py_ssize_t depth) except -1
+
     @cython.locals(found=Tag)
     cdef Tag _through_kind(self, list values, Tag tag, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
 
-    @cython.locals(data=bytes, keys=list, values=list, count=Py_ssize_t, inner=bytes)
+    @cython.locals(data=bytes, keys=list, values=list, count=Py_ssize_t, inner=Tag, inner_at=Py_ssize_t)
     cdef _container(self, Tag tag, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t depth)
 
     cdef TagTrie _trie_of(self, kind)
@@ -73,7 +78,5 @@ cdef class _Loop:
 
 cdef PredictedTag _parse_tag(ar, TagTrie trie)
 cdef _runs_past(PredictedTag predicted, start, end)
-@cython.locals(frozen=BagBase)
-cdef _as_key(BagBase bag)
 @cython.locals(guid=Guid)
-cdef _guid(bytes stored)
+cdef _guid(bytes data, Py_ssize_t start)

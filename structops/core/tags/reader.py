@@ -7,12 +7,13 @@
 - A fault in a tag fails the whole struct. A tag that would not be written back as the same bytes is such a fault.
 - A lazy read decodes a large value only when it is first used.
 
-`prediction.py` and `fast_paths.py` only make this quicker. This module may be compiled; reader.pxd has its C types.
+`prediction.py`, `fast_paths.py` and `collector.py` only make this quicker. This module may be compiled; reader.pxd has
+its C types.
 """
 
 import struct
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from archives.archive import as_string
 from archives.errors import DecodeError
@@ -34,8 +35,6 @@ from structops.core.tags.lazy import UnreadBag, UnreadElements
 from structops.core.tags.prediction import PredictedTag, TagTrie
 from structops.core.tags.tag import Tag, tag_step
 
-M = TypeVar("M")
-
 _STRUCT, _GUID, _BYTES = fast_paths.STRUCT, fast_paths.GUID, fast_paths.BYTES
 _NUMBER, _TEXT, _RECORD = fast_paths.NUMBER, fast_paths.TEXT, fast_paths.RECORD
 _MAP, _STRUCTS = fast_paths.MAP, fast_paths.STRUCTS
@@ -45,12 +44,12 @@ _new_tuple = tuple.__new__
 _unpack_size = I32.layout.unpack_from
 _pack_size, _unpack_counts = I32.layout.pack, struct.Struct("<ii").unpack_from
 _ZEROS = bytes(ZERO_GUID)
-_EMPTY_MAP = bytes(8)
-_NO_ENTRIES: list[Any] = []
+_EMPTY_MAP, _NO_TEXT = bytes(8), bytes(4)
 _FEW_KEYS = 8
 # Tags are filed under their first bytes. Every tag has at least this many.
 _KEY_SIZE, _MOST_ALIKE = 16, 8
-_TYPE_KEY_SIZE, _MOST_TYPES_ALIKE = 8, 16
+# And under the first bytes after their names. Declared classes keep one catalog for all files, so the keys are limited.
+_TYPE_KEY_SIZE, _MOST_TYPE_KEYS, _MOST_TYPES_ALIKE = 8, 64, 16
 # Fewer bytes than this make too few objects for the garbage collector to matter.
 _LARGE = 1 << 18
 
@@ -80,26 +79,33 @@ def read_elements(
         loop.leave()
 
 
-def map_of(cls: type[M], kind: Any, keys: list[Any], values: list[Any], removed: Sequence[Any]) -> M:
-    """Its keys are indexed when it is first used, unless they are so few and plain that to put it off costs more."""
-    made: Any = cls.__new__(cls)
+def new_map(cls: Any, kind: Any, removed: Sequence[Any]) -> Any:
+    """A map whose two `_lists` are to be filled with keys and values. It indexes them when it is first used."""
+    made = cls.__new__(cls)
     made._kind, made._key_kind, made._removed = kind, kind.key, removed
-    entries = {}
+    # The garbage collector is a third quicker over a tree in which each owner is older than what it holds.
+    lists = made._lists = []
+    lists += [], []
+    return made
+
+
+def index_if_few(made: Any) -> Any:
+    """To put off the index costs more than to make it, if the keys are few and need no freezing."""
+    keys, values = made._lists
     if len(keys) <= _FEW_KEYS:
+        entries = {}
         for position, key in enumerate(keys):
             if type(key) in UNCHANGING:
                 entries[key] = values[position]
-    if len(entries) == len(keys):
-        made._entries, made._has_repeats, made._lists = entries, False, None
-    else:
-        made._lists = keys, values
-    return made  # type: ignore[no-any-return]
+        if len(entries) == len(keys):
+            made._entries, made._has_repeats, made._lists = entries, False, None
+    return made
 
 
 class _Loop:
     """Keeps the position and the depth to itself, and gives them to the reader only when a kind is to use it."""
 
-    __slots__ = ("ar", "data", "deepest", "defer_over", "depth", "end", "has_plain_text", "threshold")
+    __slots__ = ("ar", "data", "deepest", "defer_over", "depth", "end", "has_plain_text", "most", "threshold")
 
     def __init__(self, ar: Reader) -> None:
         self.ar = ar
@@ -107,6 +113,7 @@ class _Loop:
         self.end = ar.end
         self.depth = ar.depth
         self.deepest = ar.limits.depth
+        self.most = ar.limits.elements
         self.defer_over = ar.defer_over
         self.has_plain_text = ar.names is as_string and ar.objects is as_string and ar.context is None
         self.threshold = hold_collector() if self.end - ar.pos > _LARGE and self.defer_over != SKIM else 0
@@ -152,7 +159,7 @@ class _Loop:
                     trie = self._after_failure(values, trie, predicted.tag, error, start, pos, depth + 1)
                     continue
             elif fast_path == _GUID:
-                value = _guid(data[start:pos])
+                value = _guid(data, start)
             elif fast_path == _BYTES and data.startswith(predicted.value, start):
                 value = bytearray(data[start + 4 : pos])
             elif fast_path == _BOOL:
@@ -206,8 +213,7 @@ class _Loop:
             unread = UnreadElements(self._reader_at(pos, end, depth), value.layout, read_bag)
         for _ in range(count):
             if key_trie is not None:
-                pos = self._struct(keys, key, key_trie, None, pos, end, depth)
-                keys[-1] = _as_key(keys[-1])
+                pos = self._key(keys, key, key_trie, pos, end, depth)
             elif key is not None:
                 pos = self._untagged(keys, key, pos, end, depth)
             if value_trie is not None:
@@ -222,7 +228,7 @@ class _Loop:
         data = self.data
         fast_path = kind.fast_path
         if fast_path == _GUID and pos + 16 <= end:
-            into.append(_guid(data[pos : pos + 16]))
+            into.append(_guid(data, pos))
             return pos + 16
         if fast_path == _TEXT and self.has_plain_text and pos + 4 <= end:
             stop: int = pos + 4 + _unpack_size(data, pos)[0]
@@ -255,10 +261,33 @@ class _Loop:
         into.append(bag)
         return stop
 
+    def _key(self, into: list[Any], kind: Any, trie: TagTrie, pos: int, end: int, depth: int) -> int:
+        """A struct that is a key is frozen from the start, unless its values would have to be copied."""
+        bag = _new(FrozenBag)
+        try:
+            stop = self.members(bag, trie, pos, end, depth)
+        except DecodeError as error:
+            raise kind.explain(error, self._reader_at(pos, end, depth)) from None
+        bag._hash = None
+        for value in bag._values:
+            if type(value) not in UNCHANGING:
+                bag = Bag._of(bag._shape, bag._values)
+                break
+        into.append(bag)
+        return stop
+
     def _through_kind(self, values: list[Any], tag: Tag, start: int, stop: int, depth: int) -> Tag:
         """Append the value, and return its tag as the value has turned out."""
         if tag.fast_path == _MAP and stop - start == 8 and self.data.startswith(_EMPTY_MAP, start):
-            values.append(map_of(tag.helper[2], tag.kind, _NO_ENTRIES, _NO_ENTRIES, ()))
+            values.append(index_if_few(new_map(tag.helper[2], tag.kind, ())))
+            return tag
+        if (
+            tag.fast_path == _TEXT
+            and stop - start == 4
+            and self.has_plain_text
+            and self.data.startswith(_NO_TEXT, start)
+        ):
+            values.append("")
             return tag
         found = tag.last_read_as
         if found is not None and stop - start > 8:
@@ -281,24 +310,24 @@ class _Loop:
     def _container(self, tag: Tag, start: int, stop: int, depth: int) -> Any:
         """None if it is not as usual."""
         data = self.data
-        keys: list[Any] = []
         key, element, last = tag.helper
         count, second = _unpack_counts(data, start)
         if tag.fast_path == _MAP:
             count, start = -1 if count else second, start + 8
         elif last is None:
             start += 4
-        elif start + 4 + len(last.blank) <= stop:
-            inner = last.head + _pack_size(stop - start - 4 - len(last.blank)) + last.tail
-            count, start = count if data.startswith(inner, start + 4) else -1, start + 4 + len(inner)
         else:
+            inner, inner_at = last, start + 4
+            start = inner_at + len(inner.blank)
+            if start > stop or not data.startswith(inner.head + _pack_size(stop - start) + inner.tail, inner_at):
+                return None
+        if not 0 <= count <= stop - start or count > self.most:
             return None
-        if not 0 <= count <= stop - start or count > self.ar.limits.elements:
-            return None
-        values = keys if key is None else []
+        made: Any = [] if key is None else new_map(last, tag.kind, ())
+        keys, values = (made, made) if key is None else made._lists
         if self.elements(count, key, element, keys, values, start, stop, depth) != stop:
             return None
-        return values if key is None else map_of(last, tag.kind, keys, values, ())
+        return made if key is None else index_if_few(made)
 
     def _trie_of(self, kind: Any) -> TagTrie | None:
         return kind.layout.trie if kind.fast_path == _STRUCT and not self.ar.untagged else None
@@ -374,7 +403,8 @@ class _Loop:
                     return predicted
         ar.pos = pos
         predicted = _parse_tag(ar, trie)
-        alike[key] = (predicted.tag, *alike.get(key, ())[: _MOST_TYPES_ALIKE - 1])
+        if key in alike or len(alike) < _MOST_TYPE_KEYS:
+            alike[key] = (predicted.tag, *alike.get(key, ())[: _MOST_TYPES_ALIKE - 1])
         return predicted
 
 
@@ -396,19 +426,9 @@ def _runs_past(predicted: PredictedTag, start: int, end: int) -> DecodeError:
     return DecodeError(cause, offset=start).within(tag_step(predicted.tag))
 
 
-def _as_key(bag: Any) -> Any:
-    """Frozen now, if that needs no copy of its values."""
-    for value in bag._values:
-        if type(value) not in UNCHANGING:
-            return bag
-    frozen = _new(FrozenBag)
-    frozen._shape, frozen._values, frozen._hash = bag._shape, bag._values, None
-    return frozen
-
-
-def _guid(stored: bytes) -> Any:
-    if stored == _ZEROS:
+def _guid(data: bytes, start: int) -> Any:
+    if data.startswith(_ZEROS, start):
         return ZERO_GUID
     guid = Guid.__new__(Guid)
-    guid._stored = stored
+    guid._stored = data[start : start + 16]
     return guid

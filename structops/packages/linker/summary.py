@@ -9,7 +9,7 @@ from typing import Any
 
 from archives.archive import Archive
 from archives.errors import DecodeError, EncodeError, Error, describe, member_step
-from archives.guid import Guid
+from archives.guid import ZERO_GUID, Guid
 from archives.io.json_text import bytes_from_json
 from archives.strings import string_from_json, string_to_json
 from archives.versions import Versions
@@ -88,7 +88,7 @@ class Fields:
         return lambda value: self._ar.raw(size, b"" if self._ar.loading else bytes_from_json(value)).hex()
 
     def guid(self, value: Any) -> str:
-        return str(self._ar.guid(Guid() if self._ar.loading else Guid(str(value))))
+        return str(self._ar.guid(ZERO_GUID if self._ar.loading else Guid(str(value))))
 
     def numbered_guid(self, value: Any) -> str:
         """The oldest packages number their custom versions. The engine makes that number the last part of a GUID."""
