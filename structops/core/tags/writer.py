@@ -14,6 +14,7 @@ from archives.errors import Error
 from archives.guid import Guid
 from archives.memory import Writer
 from archives.numbers import I32
+from archives.strings import encode_string
 from structops.core.bag import Bag, FrozenBag
 from structops.core.kind import Kind
 from structops.core.opaque import Opaque
@@ -31,6 +32,8 @@ _MAP, _STRUCTS = fast_paths.MAP, fast_paths.STRUCTS
 _pack_size, _pack_counts = I32.layout.pack, struct.Struct("<ii").pack
 _pack_size_into = I32.layout.pack_into
 _LARGEST = I32.highest
+_EMPTY_MAP = bytes(8)
+_EMPTY_MAP_SIZE = _pack_size(len(_EMPTY_MAP))
 # Past any limit on depth. Compiled code does not count its own calls, and a value may contain itself.
 _ENDLESS = 1100
 
@@ -84,7 +87,11 @@ class _Loop:
                         start = len(buffer)
                         try:
                             self.members(shape.tags, bag._values, depth + 1)
-                            self._put_size(start - tag.after_head, start)
+                            size = len(buffer) - start
+                            if size > _LARGEST or self.borrowed:
+                                self._put_size(start - tag.after_head, start)
+                            else:
+                                _pack_size_into(buffer, start - tag.after_head, size)
                         except Error as error:
                             raise error.within(tag_step(tag)) from None
                         continue
@@ -94,16 +101,17 @@ class _Loop:
                     buffer += guid._stored
                     continue
                 elif fast_path == _BYTES:
-                    if len(value) < _LARGEST - 4:
-                        buffer += tag.counted.get(len(value)) or tag.count(len(value))
+                    if (size := len(value)) < _LARGEST - 4:
+                        buffer += tag.counted.get(size) or tag.count(size)
                         buffer += value
                         continue
                 elif fast_path == _BOOL:
                     buffer += tag.true if value is True else tag.blank
                     continue
                 elif fast_path == _TEXT:
-                    if self.has_plain_text and 0 < len(value) < _LARGEST - 5 and value.isascii():
-                        buffer += tag.counted.get(len(value) + 1) or tag.count(len(value) + 1)
+                    size = len(value) + 1
+                    if self.has_plain_text and 1 < size < _LARGEST - 4 and value.isascii():
+                        buffer += tag.counted.get(size) or tag.count(size)
                         buffer += value.encode("ascii")
                         buffer.append(0)
                         continue
@@ -119,12 +127,20 @@ class _Loop:
             self.ar.name(END_OF_TAGS)
 
     def elements(self, key: Any, kind: Any, keys: list[Any], values: list[Any], depth: int) -> None:
-        key_layout, layout = self._layout_of(key), self._layout_of(kind)
+        is_tagged = not self.ar.untagged
+        key_layout = key.layout if is_tagged and key is not None and key.fast_path == _STRUCT else None
+        layout = kind.layout if is_tagged and kind.fast_path == _STRUCT else None
         position = 0
         try:
             for value in values:
                 if key is not None:
                     self._element(key, key_layout, keys[position], depth)
+                if type(value) is Bag:
+                    bag = value
+                    if (shape := bag._shape).layout is layout:
+                        self.members(shape.tags, bag._values, depth)
+                        position += 1
+                        continue
                 self._element(kind, layout, value, depth)
                 position += 1
         except Error as error:
@@ -138,8 +154,10 @@ class _Loop:
             return False
         else:
             if (lists := value._lists) is None and not value._has_repeats:
-                entries = value._entries
-                keys, values = list(entries), list(entries.values())
+                if not (entries := value._entries):
+                    self.buffer += tag.head + _EMPTY_MAP_SIZE + tag.tail + _EMPTY_MAP
+                    return True
+                keys, values = [*entries], [*entries.values()]
             else:
                 keys, values = lists or value._as_lists()
             inner, counts = None, _pack_counts(0, len(keys))
@@ -161,9 +179,6 @@ class _Loop:
             raise error.within(tag_step(tag)) from None
         return True
 
-    def _layout_of(self, kind: Any) -> Any:
-        return kind.layout if kind is not None and kind.fast_path == _STRUCT and not self.ar.untagged else None
-
     def _element(self, kind: Any, layout: Any, value: Any, depth: int) -> None:
         if type(value) is Bag or type(value) is FrozenBag:
             bag = value
@@ -178,6 +193,9 @@ class _Loop:
                 return
         elif type(value) is Guid and kind.fast_path == _GUID:
             self.buffer += value._stored
+            return
+        elif type(value) is str and kind.fast_path == _TEXT and self.has_plain_text:
+            self.buffer += encode_string(value)
             return
         self.ar.depth = depth
         kind.write(self.ar, value)
