@@ -3,20 +3,35 @@
 import contextlib
 import functools
 import math
+import pkgutil
 import struct
 from collections.abc import Iterator
 from typing import Any
 
-from structops.classes.byte_layouts import ImportedLayout
-from structops.kinds.embedded import TAIL
+from structops.core.catalog import PropertySite
+from structops.core.hints import ArrayLayout
+from structops.core.kind import Kind
+from structops.kinds.embedded import TAIL, ProfileLayout
 
 
-class PlainLayout(ImportedLayout):
-    """Each of its values stands in the bytes as the engine stores it. A number may also be a count of `unit`s."""
+class PlainLayout(ProfileLayout):
+    """A construct, as "module:NAME", since importing it takes longer than opening most saves does.
+
+    Each of its values stands in the bytes as the engine stores it. A number may also be a count of `unit`s.
+    """
 
     def __init__(self, name: str, *, follows_properties: bool = False, unit: float = 1) -> None:
-        super().__init__(name, follows_properties=follows_properties)
-        self._unit = unit
+        self._name, self.follows_properties, self._unit = name, follows_properties, unit
+
+    @functools.cached_property
+    def _layout(self) -> ArrayLayout:
+        from structops.classes.byte_layouts import array_layout
+
+        return array_layout(pkgutil.resolve_name(self._name))
+
+    def __call__(self, site: PropertySite) -> Kind[Any]:
+        kind: Kind[Any] = self._layout(site)
+        return kind
 
     def names(self) -> list[str]:
         """Of every field that a record may have, other than tagged properties."""
@@ -45,7 +60,7 @@ class PlainLayout(ImportedLayout):
     def _parts(self) -> set[Any]:
         from construct import Construct
 
-        parts, pending = set(), [self._construct]
+        parts, pending = set(), [pkgutil.resolve_name(self._name)]
         while pending:
             part = pending.pop()
             if isinstance(part, list | tuple | dict):

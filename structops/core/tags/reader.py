@@ -7,10 +7,12 @@
 - A fault in a tag fails the whole struct. A tag that would not be written back as the same bytes is such a fault.
 - A lazy read decodes a large value only when it is first used.
 
-`prediction.py` and `fast_paths.py` only make this quicker. This module may be compiled; reader.pxd has its C types.
+`prediction.py`, `fast_paths.py` and `collector.py` only make this quicker. This module may be compiled; reader.pxd has
+its C types.
 """
 
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 from archives.archive import as_string
@@ -18,14 +20,16 @@ from archives.errors import DecodeError
 from archives.guid import ZERO_GUID, Guid
 from archives.memory import Reader
 from archives.numbers import I32
-from structops.core.bag import Bag
+from structops.core.bag import Bag, FrozenBag
 from structops.core.bag_base import BagBase
 from structops.core.catalog import StructInfo
+from structops.core.frozen import UNCHANGING
 from structops.core.kind import Kind
 from structops.core.odd_true import OddTrue
 from structops.core.shape import Shape
 from structops.core.tags import fast_paths
-from structops.core.tags.format import read_tag
+from structops.core.tags.collector import hold_collector, release_collector
+from structops.core.tags.format import TagFields, is_usual_name, read_tag
 from structops.core.tags.guessing import SKIM, Deferred, check_end, read_property, try_alternatives
 from structops.core.tags.lazy import UnreadBag, UnreadElements
 from structops.core.tags.prediction import PredictedTag, TagTrie
@@ -36,13 +40,18 @@ _NUMBER, _TEXT, _RECORD = fast_paths.NUMBER, fast_paths.TEXT, fast_paths.RECORD
 _MAP, _STRUCTS = fast_paths.MAP, fast_paths.STRUCTS
 _BOOL, _END = fast_paths.BOOL, fast_paths.END
 _new: Any = BagBase.__new__
+_new_tuple = tuple.__new__
 _unpack_size = I32.layout.unpack_from
 _pack_size, _unpack_counts = I32.layout.pack, struct.Struct("<ii").unpack_from
 _ZEROS = bytes(ZERO_GUID)
-_EMPTY_MAP = bytes(8)
-_NO_ENTRIES: tuple[list[Any], list[Any]] = ([], [])
+_EMPTY_MAP, _NO_TEXT = bytes(8), bytes(4)
+_FEW_KEYS = 8
 # Tags are filed under their first bytes. Every tag has at least this many.
 _KEY_SIZE, _MOST_ALIKE = 16, 8
+# And under the first bytes after their names. Declared classes keep one catalog for all files, so the keys are limited.
+_TYPE_KEY_SIZE, _MOST_TYPE_KEYS, _MOST_TYPES_ALIKE = 8, 64, 16
+# Fewer bytes than this make too few objects for the garbage collector to matter.
+_LARGE = 1 << 18
 
 
 def read_tagged(ar: Reader, layout: StructInfo) -> tuple[Shape, list[Any]]:
@@ -70,10 +79,33 @@ def read_elements(
         loop.leave()
 
 
+def new_map(cls: Any, kind: Any, removed: Sequence[Any]) -> Any:
+    """A map whose two `_lists` are to be filled with keys and values. It indexes them when it is first used."""
+    made = cls.__new__(cls)
+    made._kind, made._key_kind, made._removed = kind, kind.key, removed
+    # The garbage collector is a third quicker over a tree in which each owner is older than what it holds.
+    lists = made._lists = []
+    lists += [], []
+    return made
+
+
+def index_if_few(made: Any) -> Any:
+    """To put off the index costs more than to make it, if the keys are few and need no freezing."""
+    keys, values = made._lists
+    if len(keys) <= _FEW_KEYS:
+        entries = {}
+        for position, key in enumerate(keys):
+            if type(key) in UNCHANGING:
+                entries[key] = values[position]
+        if len(entries) == len(keys):
+            made._entries, made._has_repeats, made._lists = entries, False, None
+    return made
+
+
 class _Loop:
     """Keeps the position and the depth to itself, and gives them to the reader only when a kind is to use it."""
 
-    __slots__ = ("ar", "data", "deepest", "defer_over", "depth", "end", "has_plain_text")
+    __slots__ = ("ar", "data", "deepest", "defer_over", "depth", "end", "has_plain_text", "most", "threshold")
 
     def __init__(self, ar: Reader) -> None:
         self.ar = ar
@@ -81,12 +113,16 @@ class _Loop:
         self.end = ar.end
         self.depth = ar.depth
         self.deepest = ar.limits.depth
+        self.most = ar.limits.elements
         self.defer_over = ar.defer_over
         self.has_plain_text = ar.names is as_string and ar.objects is as_string and ar.context is None
+        self.threshold = hold_collector() if self.end - ar.pos > _LARGE and self.defer_over != SKIM else 0
 
     def leave(self) -> None:
         self.ar.end = self.end
         self.ar.depth = self.depth
+        if self.threshold:
+            release_collector(self.threshold)
 
     def members(self, bag: Any, trie: TagTrie, pos: int, end: int, depth: int) -> int:
         """Fill a new bag from the tags at `pos`, and return where they end."""
@@ -123,7 +159,7 @@ class _Loop:
                     trie = self._after_failure(values, trie, predicted.tag, error, start, pos, depth + 1)
                     continue
             elif fast_path == _GUID:
-                value = _guid(data[start:pos])
+                value = _guid(data, start)
             elif fast_path == _BYTES and data.startswith(predicted.value, start):
                 value = bytearray(data[start + 4 : pos])
             elif fast_path == _BOOL:
@@ -177,7 +213,7 @@ class _Loop:
             unread = UnreadElements(self._reader_at(pos, end, depth), value.layout, read_bag)
         for _ in range(count):
             if key_trie is not None:
-                pos = self._struct(keys, key, key_trie, None, pos, end, depth)
+                pos = self._key(keys, key, key_trie, pos, end, depth)
             elif key is not None:
                 pos = self._untagged(keys, key, pos, end, depth)
             if value_trie is not None:
@@ -192,7 +228,7 @@ class _Loop:
         data = self.data
         fast_path = kind.fast_path
         if fast_path == _GUID and pos + 16 <= end:
-            into.append(_guid(data[pos : pos + 16]))
+            into.append(_guid(data, pos))
             return pos + 16
         if fast_path == _TEXT and self.has_plain_text and pos + 4 <= end:
             stop: int = pos + 4 + _unpack_size(data, pos)[0]
@@ -225,10 +261,33 @@ class _Loop:
         into.append(bag)
         return stop
 
+    def _key(self, into: list[Any], kind: Any, trie: TagTrie, pos: int, end: int, depth: int) -> int:
+        """A struct that is a key is frozen from the start, unless its values would have to be copied."""
+        bag = _new(FrozenBag)
+        try:
+            stop = self.members(bag, trie, pos, end, depth)
+        except DecodeError as error:
+            raise kind.explain(error, self._reader_at(pos, end, depth)) from None
+        bag._hash = None
+        for value in bag._values:
+            if type(value) not in UNCHANGING:
+                bag = Bag._of(bag._shape, bag._values)
+                break
+        into.append(bag)
+        return stop
+
     def _through_kind(self, values: list[Any], tag: Tag, start: int, stop: int, depth: int) -> Tag:
         """Append the value, and return its tag as the value has turned out."""
         if tag.fast_path == _MAP and stop - start == 8 and self.data.startswith(_EMPTY_MAP, start):
-            values.append(tag.helper[2](_NO_ENTRIES, ()))
+            values.append(index_if_few(new_map(tag.helper[2], tag.kind, ())))
+            return tag
+        if (
+            tag.fast_path == _TEXT
+            and stop - start == 4
+            and self.has_plain_text
+            and self.data.startswith(_NO_TEXT, start)
+        ):
+            values.append("")
             return tag
         found = tag.last_read_as
         if found is not None and stop - start > 8:
@@ -251,24 +310,24 @@ class _Loop:
     def _container(self, tag: Tag, start: int, stop: int, depth: int) -> Any:
         """None if it is not as usual."""
         data = self.data
-        keys: list[Any] = []
         key, element, last = tag.helper
         count, second = _unpack_counts(data, start)
         if tag.fast_path == _MAP:
             count, start = -1 if count else second, start + 8
         elif last is None:
             start += 4
-        elif start + 4 + len(last.blank) <= stop:
-            inner = last.head + _pack_size(stop - start - 4 - len(last.blank)) + last.tail
-            count, start = count if data.startswith(inner, start + 4) else -1, start + 4 + len(inner)
         else:
+            inner, inner_at = last, start + 4
+            start = inner_at + len(inner.blank)
+            if start > stop or not data.startswith(inner.head + _pack_size(stop - start) + inner.tail, inner_at):
+                return None
+        if not 0 <= count <= stop - start or count > self.most:
             return None
-        if not 0 <= count <= stop - start or count > self.ar.limits.elements:
-            return None
-        values = keys if key is None else []
+        made: Any = [] if key is None else new_map(last, tag.kind, ())
+        keys, values = (made, made) if key is None else made._lists
         if self.elements(count, key, element, keys, values, start, stop, depth) != stop:
             return None
-        return values if key is None else last((keys, values), ())
+        return made if key is None else index_if_few(made)
 
     def _trie_of(self, kind: Any) -> TagTrie | None:
         return kind.layout.trie if kind.fast_path == _STRUCT and not self.ar.untagged else None
@@ -308,17 +367,44 @@ class _Loop:
         alike = trie.layout.alike
         key = data[pos : pos + _KEY_SIZE]
         for tag in alike.get(key, ()):
-            if tag.is_bool:
-                if data.startswith(tag.true, pos, end):
-                    return trie.expect(tag.true, tag, 0, True)
-                if data.startswith(tag.blank, pos, end):
-                    return trie.expect(tag.blank, tag, 0, False)
-            elif data.startswith(tag.head, pos, end) and data.startswith(tag.tail, pos + len(tag.head) + 4, end):
-                size = _unpack_size(data, pos + len(tag.head))[0]
-                if size >= 0:
-                    return trie.expect(data[pos : pos + len(tag.blank)], tag, size, None)
-        predicted = _parse_tag(self._reader_at(pos, end, self.depth), trie)
+            if (predicted := self._if_here(trie, tag, pos, end)) is not None:
+                return predicted
+        predicted = self._first_sight(trie, pos, end)
         alike[key] = (predicted.tag, *alike.get(key, ())[: _MOST_ALIKE - 1])
+        return predicted
+
+    def _if_here(self, trie: TagTrie, tag: Tag, pos: int, end: int) -> PredictedTag | None:
+        data = self.data
+        if tag.is_bool:
+            if data.startswith(tag.true, pos, end):
+                return trie.expect(tag.true, tag, 0, True)
+            if data.startswith(tag.blank, pos, end):
+                return trie.expect(tag.blank, tag, 0, False)
+        elif data.startswith(tag.head, pos, end) and data.startswith(tag.tail, pos + len(tag.head) + 4, end):
+            size = _unpack_size(data, pos + len(tag.head))[0]
+            if size >= 0:
+                return trie.expect(data[pos : pos + len(tag.blank)], tag, size, None)
+        return None
+
+    def _first_sight(self, trie: TagTrie, pos: int, end: int) -> PredictedTag:
+        """A property that is new to the struct. If one before it had the same type, only its name is parsed."""
+        data, ar, layout = self.data, self._reader_at(pos, end, self.depth), trie.layout
+        name = ar.name()
+        start = ar.pos
+        alike, key = layout.catalog.typed_alike, data[start : start + _TYPE_KEY_SIZE]
+        for other in alike.get(key, ()) if is_usual_name(name) else ():
+            size_at = start + len(other.head) - other.name_size
+            if data.startswith(other.head[other.name_size :], start, end) and (
+                data.startswith(other.tail, size_at + 4, end)
+                or (other.is_bool and data.startswith(other.true[other.name_size :], start, end))
+            ):
+                tag = layout.tag(_new_tuple(TagFields, (name, *other.fields[1:-1], None)))
+                if (predicted := self._if_here(trie, tag, pos, end)) is not None:
+                    return predicted
+        ar.pos = pos
+        predicted = _parse_tag(ar, trie)
+        if key in alike or len(alike) < _MOST_TYPE_KEYS:
+            alike[key] = (predicted.tag, *alike.get(key, ())[: _MOST_TYPES_ALIKE - 1])
         return predicted
 
 
@@ -340,9 +426,9 @@ def _runs_past(predicted: PredictedTag, start: int, end: int) -> DecodeError:
     return DecodeError(cause, offset=start).within(tag_step(predicted.tag))
 
 
-def _guid(stored: bytes) -> Any:
-    if stored == _ZEROS:
+def _guid(data: bytes, start: int) -> Any:
+    if data.startswith(_ZEROS, start):
         return ZERO_GUID
     guid = Guid.__new__(Guid)
-    guid._stored = stored
+    guid._stored = data[start : start + 16]
     return guid
