@@ -207,11 +207,6 @@ def stored_entries(keyed: Keyed) -> dict[Any, Any]:
     return keyed._entries  # type: ignore[no-any-return]
 
 
-def keys_and_values(keyed: Keyed) -> tuple[list[Any], list[Any]]:
-    """Only to be read. Unlike any other use, this does not hash the keys."""
-    return keyed._lists or (list(keyed), list(keyed._entries.values()))
-
-
 def entries_to_change(keyed: Keyed) -> dict[Any, Any]:
     """As `stored_entries`, but refused if it is frozen."""
     return keyed._changing()

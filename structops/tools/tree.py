@@ -15,8 +15,8 @@ from structops.documents.base import Document
 from structops.documents.wrapper_areas import WRAPPER
 from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import UnpackBudget
-from structops.kinds.keyed_base import Keyed, key_kind_of, keys_and_values, kind_of_keyed
-from structops.kinds.maps import Map
+from structops.kinds.keyed_base import Keyed, key_kind_of, kind_of_keyed
+from structops.kinds.maps import Map, stored_parts
 from structops.tools.walk import (
     OVERRIDDEN,
     SINGLE,
@@ -161,7 +161,7 @@ def _is_indexed(node: Node) -> bool:
 
 def _entries(holder: Node, positions: range) -> list[Member]:
     keyed, members = holder.value, []
-    keys, values = keys_and_values(keyed)
+    keys, values = stored_parts(keyed)[:2] if isinstance(keyed, Map) else (list(keyed), [])
     for at in positions:
         if at == len(keys):
             members.append(Member(holder.find([REMOVED]), at))
@@ -184,4 +184,4 @@ def _position(holder: Node, step: Step) -> int:
         return position_of(step.position, len(value))
     holder.kind.child(value, step)  # For its error.
     key = freeze(key_kind_of(value).check(kind_of_keyed(value).key_from_text(str(step))))
-    return keys_and_values(value)[0].index(key)
+    return stored_parts(value)[0].index(key)

@@ -5,18 +5,12 @@ the game's files, and from palworld-save-tools and its forks (MIT). The built-in
 and the twelve bytes that an Xbox puts before it.
 """
 
-import functools
-import pkgutil
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any
 
 from archives.guid import Guid
 from structops.core.bag import Bag
-from structops.core.catalog import PropertySite
-from structops.core.hints import ArrayLayout
-from structops.core.kind import Kind
-from structops.kinds.embedded import ProfileLayout
 from structops.profiles.plain_layout import PlainLayout
 from structops.profiles.profile import Profile
 
