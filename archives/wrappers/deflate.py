@@ -68,11 +68,13 @@ def inflate(stream: bytes, offset: int, size: int | None = None) -> tuple[bytes,
 
 
 def _inflate(stream: memoryview, offset: int, size: int | None = None) -> tuple[bytes, int]:
-    unpacker = zlib.decompressobj(_ZLIB_OR_GZIP)
+    from zlib_ng import zlib_ng  # It unpacks three times as fast as zlib.
+
+    unpacker = zlib_ng.decompressobj(_ZLIB_OR_GZIP)
     try:
         check_unpacked_size(size or 0, offset)
         data, used = _unpacked(unpacker, stream, offset, size)
-    except zlib.error as error:
+    except zlib_ng.error as error:
         reason = str(error).rpartition(": ")[2]
         raise DecodeError(f"the compressed data that starts here is damaged: {reason}", offset=offset) from None
     if not unpacker.eof and (size is None or len(data) <= size):
