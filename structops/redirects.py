@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from archives.errors import SchemaError, quote, suggest
 
@@ -62,6 +62,8 @@ class Redirects:
         self._rules: list[_Rule] = []
         self._resolved: dict[tuple[What, FullName], list[FullName]] = {}
         self._properties: dict[tuple[FullName, bool], list[str]] = {}
+        # Whatever else has been worked out from the rules.
+        self._derived: dict[object, Any] = {}
 
     def add(
         self,
@@ -84,6 +86,7 @@ class Redirects:
         self._rules.append(_Rule(what, old, new if match_substring else new or old, match_substring, changes))
         self._resolved.clear()
         self._properties.clear()
+        self._derived.clear()
         try:
             self.resolve(what, FullName.parse(old))
             for entry in changes if what == "enum" else ():
@@ -91,6 +94,8 @@ class Redirects:
         except SchemaError:
             self._rules.pop()
             raise
+        finally:
+            self._derived.clear()
         return self
 
     def __or__(self, other: "Redirects") -> "Redirects":
@@ -117,12 +122,14 @@ class Redirects:
 
     def entry(self, enum: FullName, entry: str) -> str:
         """What an entry of the enum that is now called `enum` is now called."""
-        changes: dict[str, str] = {}
-        for rule in self._rules:
-            if rule.value_changes and rule.what == "enum":
-                now = self.resolve("enum", FullName.parse(rule.old))
-                changes |= rule.value_changes if now.name.lower() == enum.name.lower() else {}
-        chain = [entry]
+        if "entries" not in self._derived:
+            by_enum: dict[str, dict[str, str]] = {}
+            for rule in self._rules:
+                if rule.value_changes and rule.what == "enum":
+                    now = self.resolve("enum", FullName.parse(rule.old))
+                    by_enum.setdefault(now.name.lower(), {}).update(rule.value_changes)
+            self._derived["entries"] = by_enum
+        changes, chain = self._derived["entries"].get(enum.name.lower(), {}), [entry]
         while (following := changes.get(chain[-1].lower(), chain[-1])).lower() != chain[-1].lower():
             _refuse_cycle(chain, following)
             chain.append(following)
@@ -157,6 +164,24 @@ class Redirects:
                 rules.remove(rule)
 
 
+def fingerprint(redirects: Redirects) -> str:
+    """The same for the same rules, as the key of what has been decided under them."""
+    found: str | None = redirects._derived.get("fingerprint")
+    if found is None:
+        found = redirects._derived["fingerprint"] = repr(redirects._rules)
+    return found
+
+
+def joined(one: Redirects | None, other: Redirects | None) -> Redirects | None:
+    """As `|`, but with the same result as last time if it can, since that remembers what it has resolved."""
+    if not (one and other):
+        return one or other
+    key, both = one._derived.get("joined", ("", None))
+    if key != fingerprint(other):
+        one._derived["joined"] = fingerprint(other), (both := one | other)
+    return both  # type: ignore[no-any-return]
+
+
 def _entry(name: str) -> str:
     return name.rpartition("::")[2]
 
@@ -183,6 +208,13 @@ def property_chain(redirects: Redirects, name: FullName, of_object: bool) -> lis
 
 def old_names_in(redirects: Redirects, data: bytes) -> str:
     """The first old name, path or enum entry that these bytes spell out, or nothing."""
+    if "old names" not in redirects._derived:
+        redirects._derived["old names"] = _old_names(redirects)
+    found = (pattern := redirects._derived["old names"]) and pattern.search(data)
+    return found[0].decode(errors="replace") if found else ""
+
+
+def _old_names(redirects: Redirects) -> re.Pattern[bytes] | None:
     patterns = []
     for rule in redirects._rules:
         wholes = [*rule.value_changes]
@@ -193,8 +225,7 @@ def old_names_in(redirects: Redirects, data: bytes) -> str:
             wholes.append(old.name if old.name and old.name != new.name else rule.old)
         # What stands before a whole string is the top byte of its length.
         patterns += [f"(?<=[\\0.:]){re.escape(whole)}(?=[\\0.:])" for whole in wholes if len(whole) > 2]
-    found = re.search("|".join(patterns).encode(), data, re.IGNORECASE) if patterns else None
-    return found[0].decode(errors="replace") if found else ""
+    return re.compile("|".join(patterns).encode(), re.IGNORECASE) if patterns else None
 
 
 def renaming_owners(redirects: Redirects, name: str) -> list[str]:

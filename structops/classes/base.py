@@ -196,10 +196,12 @@ def _hash_fields(struct: Any) -> int:
     if "identical" in struct.__schema__.hooks or "__eq__" in struct.__schema__.hooks:
         return 0
     members = struct.__schema__.members
-    return hash(tuple(_hash_value(kind, getattr(struct, field.attribute)) for field, kind, _ in members))
+    return hash(tuple([_hash_value(kind, getattr(struct, field.attribute)) for field, kind, _ in members]))
 
 
 def _hash_value(kind: Any, value: Any) -> int:
+    if type(value) is Guid:
+        return hash(value)
     if value is None or isinstance(value, Object):
         return id(value)
     if kind.type.name == "OptionalProperty":

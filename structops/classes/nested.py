@@ -33,7 +33,7 @@ from structops.core.tags.reader import read_tagged
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.delta.loaded_tags import LoadedTags
-from structops.redirects import FullName
+from structops.redirects import FullName, joined
 from structops.reflection.schema import UNKNOWN_PACKAGE, Schema, schemas
 from structops.reflection.session import Session, session_of
 from structops.reflection.spec import DeclaredSite, catalog_for
@@ -200,7 +200,7 @@ class NestedKind(Kind[Any]):
         own, outer = schema.redirects, session.redirects
         return session._replace(
             save_game_only=session.save_game_only or self._save_game_only,
-            redirects=own | outer if own and outer and own is not outer else own or outer,
+            redirects=joined(own, outer) if own is not outer else own,
             link=None,
             resolve=None,
             holder=None,

@@ -25,7 +25,7 @@ from structops.core.port_flags import STRICT, PortFlags
 from structops.core.text_cursor import Cursor, bracket, field_name
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
-from structops.delta.codegen.dispatch import generated_for
+from structops.delta.codegen.dispatch import Generated, generated_for
 from structops.delta.tagged import load_tagged, save_tagged
 from structops.migrations.steps import due_steps
 from structops.reflection.fields import NOT_EXPORTED, NOT_LOADED, NOT_SAVED, PropFlag
@@ -72,6 +72,10 @@ class DeclaredStructKind(ReportingKind):
     @cached_property
     def binding(self) -> BoundSchema:
         return self.schema.binding(self.site.catalog)
+
+    @cached_property
+    def _generated(self) -> Generated:
+        return generated_for(self.binding)
 
     def zero(self) -> Any:
         return self.schema.zeroed()
@@ -123,8 +127,16 @@ class DeclaredStructKind(ReportingKind):
 
     def read(self, ar: Reader) -> Any:
         found: list[Any] = []
-        self._read_generated(ar, 1, found)
-        return found[0] if found else self.load(ar, self.schema.starting_from(self.schema.cdo), self._merges_alone)
+        cdo = self.schema.cdo
+        self._read_generated(ar, 1, found, cdo, self._merges_elements)
+        return found[0] if found else self.load(ar, self.schema.starting_from(cdo), self._merges_alone)
+
+    def load_copy(self, ar: Reader, default: Any, merge: bool) -> Any:
+        """As `load`, onto a copy of `default`."""
+        found: list[Any] = []
+        if type(default) is self.schema.cls and len(default.__dict__) == len(self.schema.fields):
+            self._read_generated(ar, 1, found, default, merge and not self._is_atomic)
+        return found[0] if found else self.load(ar, self.copy(default), merge)
 
     def read_many(self, ar: Reader, count: int) -> list[Any]:
         if session_of(ar).report is not None:
@@ -132,7 +144,7 @@ class DeclaredStructKind(ReportingKind):
         found: list[Any] = []
         try:
             while len(found) < count:
-                self._read_generated(ar, count, found)
+                self._read_generated(ar, count - len(found), found, self.schema.cdo, self._merges_elements)
                 if len(found) < count:
                     found.append(self.load(ar, self.schema.starting_from(self.schema.cdo), self._merges_alone))
         except Error as error:
@@ -144,18 +156,18 @@ class DeclaredStructKind(ReportingKind):
             return super().write_many(ar, values)
         for line in self.schema.version_lines:
             ar.custom_version(line)
-        rest, generated = iter(values), generated_for(self.binding)
+        rest = iter(values)
         try:
             while left := length_hint(rest):
-                for instance in generated.save(ar, rest, left, self.schema.cdo, self._merges_elements) or ():
+                for instance in self._generated.save(ar, rest, left, self.schema.cdo, self._merges_elements) or ():
                     self.write(ar, instance)
         except Error as error:
             raise error.within(f"[{len(values) - length_hint(rest) - 1}]") from None
         return None
 
-    def _read_generated(self, ar: Reader, count: int, into: list[Any]) -> None:
+    def _read_generated(self, ar: Reader, count: int, into: list[Any], defaults: Any, merge: bool) -> None:
         if self._is_only_tagged and self.schema.is_plain and not due_steps(self.schema, ar.versions):
-            generated_for(self.binding).load_new(ar, count, into, self._merges_elements)
+            self._generated.load_new(ar, count, into, defaults, merge)
 
     def write(self, ar: Writer, value: Any) -> None:
         self.save(ar, value, self.schema.cdo, self._merges_alone)
@@ -176,6 +188,9 @@ class DeclaredStructKind(ReportingKind):
     def save(self, ar: Writer, value: Any, start: Any, merge: bool) -> None:
         for line in self.schema.version_lines:
             ar.custom_version(line)
+        if self._is_only_tagged and type(value) is self.schema.cls:
+            save_tagged(ar, self.binding, value, start, merge and not self._is_atomic)
+            return
         if not self._run_serializer(ar, self.own(value)):
             if self._is_immutable:
                 for member, item in self._each(value, NOT_SAVED):

@@ -1,5 +1,9 @@
-"""One field as one tag: loading it, through a conversion if need be, and choosing whether and how to write it."""
+"""One field as one tag: loading it, through a conversion if need be, and choosing whether and how to write it.
 
+What follows from the tag and the declaration alone is decided once, and serves every value with that tag.
+"""
+
+from functools import cached_property
 from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error
@@ -9,130 +13,171 @@ from structops.core.port_flags import PortFlags
 from structops.core.tags.format import NATIVE, TagFields
 from structops.core.tags.tag import Tag, tag_step
 from structops.core.type_name import NO_TYPE, TypeName
-from structops.delta.loaded_tags import LoadedTag, LoadedTags
-from structops.migrations.conversion import changed_leaves, convert, has_moved, is_other_enum_form, stored_type
+from structops.delta.loaded_tags import LoadedTag
+from structops.reflection.memo import Memo
+from structops.migrations.conversion import (
+    Conversion,
+    changed_leaves,
+    conversion_from,
+    has_moved,
+    is_other_enum_form,
+    stored_type,
+    type_stated_by,
+)
+from structops.redirects import fingerprint
 from structops.reflection.fields import PropFlag
 from structops.reflection.schema import BoundField, BoundSchema
-from structops.reflection.session import Session, session_of
+from structops.reflection.session import Action, Session
 from structops.reflection.spec import ANY_TYPE, DeclaredSite
 
+_DELTA = PortFlags.DELTA_COMPARISON
 
-def load_field(ar: Reader, tag: Tag, span: Any, member: BoundField, values: dict[str, Any], merge: bool) -> LoadedTag:
-    field, site, session = member.field, member.site, session_of(ar)
-    holder, key = field.place(values, tag.slot)
-    window = ar.window(ar.pos, ar.pos) if tag.is_bool else ar.window(span.start, span.stop)
-    start, is_renamed = window.pos, tag.name.lower() != field.name.lower()
-    if is_renamed:
-        session.note("renamed", f"it was {tag.name}")
-    try:
-        old, bound_as = tag.fields.type if site.spec.type == ANY_TYPE else stored_type(tag, window), NO_TYPE
-        if site.accepts(old):
-            kind = site.kind(tag.fields.type).refine(window)
-            holder[key] = kind.check(span) if tag.is_bool else kind.load(window, holder[key], merge)
-            bound_as = kind.type.read_as("") if is_renamed else kind.type
-            if session.redirects and has_moved(old, session.redirects):
-                bound_as = NO_TYPE
-                session.note("renamed", f"{old} to {site.spec.type}")
-            elif session.restates_enums and is_other_enum_form(old, site.spec.type):
-                bound_as = NO_TYPE
-                session.note("converted", f"{old.read_as('')} to {site.spec.type}")
+
+class _Route:
+    """How a value of the `old` type gets into its field, and what the report is told of that."""
+
+    def __init__(self, tag: Tag, member: BoundField, old: TypeName, window: Reader, session: Session) -> None:
+        site, name, redirects = member.site, member.field.name, session.redirects
+        spec, is_renamed, bound_as = site.spec, tag.name.lower() != name.lower(), NO_TYPE
+        self.old = old
+        self.kind: Any = None
+        self.conversion: Conversion | None = None
+        self.note: tuple[Action, str] | None = None
+        if not site.accepts(old):
+            self.conversion = conversion_from(old, DeclaredSite(site.catalog, tag.name, spec))
+            is_retyped = any(changed_leaves(old, spec, redirects)) or old.name != spec.type.name
+            self.note = "converted" if is_retyped else "renamed", f"{old.read_as('')} to {spec.type}"
         else:
-            mark = session.mark
-            holder[key] = convert(
-                window,
-                old,
-                DeclaredSite(site.catalog, tag.name, site.spec),
-                holder[key],
-                merge,
-                bool(span) if tag.is_bool else None,
-            )
-            if not any(change[:2] == ("dropped", "") for change in (session.report or ())[mark:]):
-                is_retyped = any(changed_leaves(old, site.spec, session.redirects)) or old.name != site.spec.type.name
-                session.note("converted" if is_retyped else "renamed", f"{old.read_as('')} to {site.spec.type}")
-        if window.remaining:
-            raise DecodeError(f"{old} takes {window.pos - start} bytes, the tag gives {len(span)}", offset=start)
-    except Error as error:
+            self.kind = site.kind(tag.fields.type).refine(window)
+            if redirects and has_moved(old, redirects):
+                self.note = "renamed", f"{old} to {spec.type}"
+            elif session.restates_enums and is_other_enum_form(old, spec.type):
+                self.note = "converted", f"{old.read_as('')} to {spec.type}"
+            else:
+                bound_as = self.kind.type.read_as("") if is_renamed else self.kind.type
+        self.loaded = LoadedTag(tag.fields._replace(name=name) if is_renamed else tag.fields, bound_as)
+
+
+class FieldLoader:
+    """Loads the values of one tag into one field."""
+
+    def __init__(self, tag: Tag, member: BoundField) -> None:
+        self.tag, self.member = tag, member
+        field = member.field
+        self._step = member.step + (f"[{tag.slot}]" if field.dim else "")
+        self._is_renamed = tag.name.lower() != field.name.lower()
+        self._is_deprecated = PropFlag.DEPRECATED in field.flags
+        self._stated = tag.fields.type if member.site.spec.type == ANY_TYPE else type_stated_by(tag)
+        self._routes: Memo[object, _Route] = Memo(16)
+
+    def load(
+        self, ar: Reader, span: Any, values: dict[str, Any], merge: bool, session: Session, is_shared: bool = False
+    ) -> LoadedTag:
+        """`span` is the range of the value's bytes, or a bool's value.
+
+        `is_shared` says that the field, which is a struct as declared, still holds the default itself and not a copy.
+        """
+        tag, field, report = self.tag, self.member.field, session.report
+        holder, key = field.place(values, tag.slot) if field.dim else (values, field.attribute)
+        window = ar.window(ar.pos, ar.pos) if tag.is_bool else ar.window(span.start, span.stop)
+        start, mark = window.pos, len(report) if report else 0
+        if self._is_renamed:
+            session.note("renamed", f"it was {tag.name}")
+        try:
+            route = self._route(window, session)
+            note = route.note
+            if route.conversion:
+                holder[key] = route.conversion(window, holder[key], merge, bool(span) if tag.is_bool else None)
+                if report and len(report) > mark and any(change[:2] == ("dropped", "") for change in report[mark:]):
+                    note = None
+            elif is_shared:
+                holder[key] = route.kind.load_copy(window, holder[key], merge)
+            else:
+                holder[key] = route.kind.check(span) if tag.is_bool else route.kind.load(window, holder[key], merge)
+            if note:
+                session.note(*note)
+            if window.pos != window.end:
+                cause = f"{route.old} takes {window.pos - start} bytes, the tag gives {len(span)}"
+                raise DecodeError(cause, offset=start)
+        except Error as error:
+            raise self._located(error, start) from None
+        if self._is_deprecated:
+            session.note("dropped", "it is deprecated, so it is loaded but will not be saved")
+        if report and len(report) > mark:
+            session.prefix(mark, self._step)
+        return route.loaded
+
+    def _route(self, window: Reader, session: Session) -> _Route:
+        shown = None if self._stated else stored_type(self.tag, window)
+        key = shown, session.restates_enums, session.redirects is not None and fingerprint(session.redirects)
+        return self._routes.get(key) or self._routes.keep(
+            key, _Route(self.tag, self.member, shown or self._stated or NO_TYPE, window, session)
+        )
+
+    def _located(self, error: Error, start: int) -> Error:
+        tag = self.tag
         is_assumed = (
             tag.type.name in ("MapProperty", "SetProperty") and TypeName("StructProperty") in tag.fields.type.params
         )
         if is_assumed and not error.hint:
             error.hint = "a classic tag does not name the struct here; if its type has changed, convert it in a step"
         error.offset = start if error.offset is None else error.offset
-        raise error.within(tag_step(tag)) from None
-    if PropFlag.DEPRECATED in field.flags:
-        session.note("dropped", "it is deprecated, so it is loaded but will not be saved")
-    return LoadedTag(tag.fields._replace(name=field.name) if is_renamed else tag.fields, bound_as)
+        return error.within(tag_step(tag))
 
 
-def wanted_tag(
-    session: Session,
-    binding: BoundSchema,
-    member: BoundField,
-    slot: int,
-    remembered: LoadedTag | None,
-    loaded: LoadedTags | None,
-    instance: Any,
-    start: Any,
-    everything: bool,
-) -> tuple[Tag, Any, Any] | None:
-    """The tag, the value and its default; or None if the field is to be left out."""
-    try:
-        kind = member.site.declared
-        value, default = _value(instance, member, slot), _value(start, member, slot)
-        is_blank = kind.type == ANY_TYPE and not remembered and not value.data
-        wanted = remembered or everything or _was_loaded(value, session)
-        if is_blank or not (wanted or not kind.identical(value, default, PortFlags.DELTA_COMPARISON)):
-            return None
-        return _tag_for(binding, member, slot, remembered, loaded), value, default
-    except Error as error:
-        raise error.within(member.step + (f"[{slot}]" if slot else "")) from None
+class FieldSaver:
+    """Saves one slot of one field. `remembered` is the tag that it was loaded from, if there was one."""
 
+    def __init__(
+        self, binding: BoundSchema, member: BoundField, slot: int, remembered: LoadedTag | None, same_engine: bool
+    ) -> None:
+        self.member, self.remembered = member, remembered
+        self._binding, self._slot, self._same_engine = binding, slot, same_engine
+        self._kind = member.site.declared
+        self._may_be_blank = self._kind.type == ANY_TYPE and not remembered
 
-def save_field(
-    ar: Writer,
-    binding: BoundSchema,
-    member: BoundField,
-    remembered: LoadedTag | None,
-    loaded: LoadedTags | None,
-    instance: Any,
-    start: Any,
-    everything: bool,
-    merge: bool,
-) -> None:
-    """For generated code: write a field that has a size, if it is wanted."""
-    if found := wanted_tag(session_of(ar), binding, member, 0, remembered, loaded, instance, start, everything):
-        tag, value, default = found
-        ar.buffer += tag.blank
-        first = len(ar.buffer)
-        ar.depth += 1
+    def wanted(self, instance: Any, start: Any, everything: bool, session: Session) -> tuple[Tag, Any, Any] | None:
+        """The tag, the value and its default; or None if the field is to be left out."""
+        member, kind, slot = self.member, self._kind, self._slot
         try:
-            tag.kind.save(ar, value, default, merge)
-            ar.patch_size(first - tag.after_head, first)
+            value, default = getattr(instance, member.field.attribute), getattr(start, member.field.attribute)
+            if member.field.dim:
+                value, default = member.kind.own(value)[slot], member.kind.own(default)[slot]
+            value, default = kind.own(value), kind.own(default)
+            is_wanted = self.remembered or everything or _was_loaded(value, session)
+            if (self._may_be_blank and not value.data) or (not is_wanted and kind.identical(value, default, _DELTA)):
+                return None
+            return self._tag, value, default
         except Error as error:
-            raise error.within(tag_step(tag)) from None
-        finally:
-            ar.depth -= 1
+            raise error.within(member.step + (f"[{slot}]" if slot else "")) from None
 
+    def save(self, ar: Writer, instance: Any, start: Any, everything: bool, merge: bool, session: Session) -> None:
+        """For generated code: write a field that has a size, if it is wanted."""
+        if found := self.wanted(instance, start, everything, session):
+            tag, value, default = found
+            ar.buffer += tag.blank
+            first = len(ar.buffer)
+            ar.depth += 1
+            try:
+                tag.kind.save(ar, value, default, merge)
+                ar.patch_size(first - tag.after_head, first)
+            except Error as error:
+                raise error.within(tag_step(tag)) from None
+            finally:
+                ar.depth -= 1
 
-def _value(owner: Any, member: BoundField, slot: int) -> Any:
-    value = getattr(owner, member.field.attribute)
-    return member.site.declared.own(member.kind.own(value)[slot] if member.field.dim else value)
+    @cached_property
+    def _tag(self) -> Tag:
+        binding, member, remembered = self._binding, self.member, self.remembered
+        if self._same_engine and remembered and remembered.bound_as and remembered.bound_as != NO_TYPE:
+            return binding.layout.tag(remembered.fields).read_as(member.site.kind(remembered.bound_as))
+        return declared_tag(binding, member, self._slot, remembered.fields.guid if remembered else member.field.guid)
 
 
 def _was_loaded(value: Any, session: Session) -> bool:
     """Whether this is a struct with properties of its own to write back, which no comparison would see."""
     loaded = getattr(value, "__loaded__", None)
     return bool(loaded and loaded.tags) and not session.canonical and not value.__schema__.is_object
-
-
-def _tag_for(
-    binding: BoundSchema, member: BoundField, slot: int, remembered: LoadedTag | None, loaded: LoadedTags | None
-) -> Tag:
-    layout = binding.layout
-    same_engine = loaded and loaded.versions.layout == layout.catalog.versions.layout
-    if same_engine and remembered and remembered.bound_as and remembered.bound_as != NO_TYPE:
-        return layout.tag(remembered.fields).read_as(member.site.kind(remembered.bound_as))
-    return declared_tag(binding, member, slot, remembered.fields.guid if remembered else member.field.guid)
 
 
 def declared_tag(binding: BoundSchema, member: BoundField, slot: int, guid: Guid | None) -> Tag:

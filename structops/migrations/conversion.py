@@ -8,7 +8,8 @@
 6. The value is lost. The engine keeps the default; here that is an error, unless the load is lenient.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from archives.errors import DecodeError
@@ -21,11 +22,15 @@ from structops.core.tags.guessing import read_property, skimmer
 from structops.core.tags.tag import Tag
 from structops.core.type_name import CONTAINERS, TypeName
 from structops.kinds.arrays import ByteArrayKind
-from structops.migrations.scalar_conversions import converter
+from structops.migrations.scalar_conversions import Converter, converter
 from structops.redirects import FullName, Redirects
 from structops.reflection.session import ReportingKind, session_of
 from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
 from structops.traits.hooks import has_hook
+
+# Takes the value's bytes, the value that the field starts with, whether to merge with that, and a bool's value.
+Conversion = Callable[[Reader, Any, bool, bool | None], Any]
+_MOST_TAGS = 1000
 
 
 class MismatchedTag(NamedTuple):
@@ -49,15 +54,25 @@ class MismatchedTag(NamedTuple):
         return self.struct_name.lower() == name.lower()
 
 
-def stored_type(tag: Tag, window: Reader) -> TypeName:
-    """A tag's type, with what the value shows and the tag does not: an array's struct, and whether bytes are names."""
+def type_stated_by(tag: Tag) -> TypeName | None:
+    """A tag's type, unless its value has something to add."""
     stated = tag.fields.type
-    if window.versions.complete_type_names or stated.name not in CONTAINERS:
-        return _settle_bytes(stated)
+    if not tag.kind.site.catalog.versions.complete_type_names and stated.name in CONTAINERS:
+        if stated.name == "ArrayProperty" or any(param.name == "ByteProperty" for param in stated.params):
+            return None
+        return stated
+    return _settle_bytes(stated)
+
+
+def stored_type(tag: Tag, window: Reader) -> TypeName:
+    """A classic tag's type, with what only the value shows: an array's struct, and whether bytes are names."""
+    stated = tag.fields.type
     if not any(param.name == "ByteProperty" for param in stated.params):
-        return tag.kind.refine(window).type if stated.name == "ArrayProperty" else stated
+        return tag.kind.refine(window).type
     if stated.name == "ArrayProperty" and _is_a_count_of_bytes(window):
         return _settle_bytes(stated)
+    if window.remaining <= 8 and not any(window.data[window.pos : window.end]):
+        return stated
     found, value = read_property(Catalog(window.versions).layout(ROOT).tag(tag.fields), skimmer(window, window.pos))
     if type(value) is Opaque or found.kind.holds_nothing(value):
         return stated
@@ -121,20 +136,21 @@ def takes_mismatched_tags(kind: Kind[Any]) -> bool:
     return has_hook(kind, "serialize_from_mismatched_tag")
 
 
-def convert(window: Reader, old: TypeName, site: DeclaredSite, start: Any, merge: bool, truth: bool | None) -> Any:
-    """The value of a tag of the `old` type, as the declared one. `truth` is a bool's value."""
+def conversion_from(old: TypeName, site: DeclaredSite) -> Conversion:
+    """What loads the value of a tag of the `old` type as the declared one."""
     spec = site.spec
     if spec.type.name == "OptionalProperty" != old.name:
         inner = DeclaredSite(site.catalog, site.name, spec.parts[0])
-        return convert(window, old, inner, inner.declared.default(), False, truth)
+        convert = conversion_from(old, inner)
+        return lambda window, start, merge, truth: convert(window, inner.declared.default(), False, truth)
     if spec.parts and old.name == spec.type.name and not spec.accepts(old):
-        return _convert_elements(window, old, site, start, merge)
+        return _of_elements(old, site)
     if spec.accepts(old):
-        return truth if truth is not None else site.kind(old).load(window, start, merge)
-    return _Converting(old, site, spec).whole(window, start, merge, truth)
+        return lambda window, start, merge, truth: site.kind(old).load(window, start, merge) if truth is None else truth
+    return _Converting(old, site, spec).whole
 
 
-def _convert_elements(window: Reader, old: TypeName, site: DeclaredSite, start: Any, merge: bool) -> Any:
+def _of_elements(old: TypeName, site: DeclaredSite) -> Conversion:
     def element(index: int, part: DeclaredType) -> DeclaredType:
         stored = old.param(index)
         if part.accepts(stored) or not stored.name:
@@ -145,8 +161,10 @@ def _convert_elements(window: Reader, old: TypeName, site: DeclaredSite, start: 
     parts = tuple(element(index, part) for index, part in enumerate(spec.parts))
     is_array = old.name == "ArrayProperty"
     reading = DeclaredType(old, None if is_array else spec.build, parts)
-    value = DeclaredSite(site.catalog, site.name, reading).declared.load(window, start, merge)
-    return site.declared.check(value) if isinstance(site.declared, ByteArrayKind) else value
+    kind = DeclaredSite(site.catalog, site.name, reading).declared
+    if isinstance(site.declared, ByteArrayKind):
+        return lambda window, start, merge, truth: site.declared.check(kind.load(window, start, merge))
+    return lambda window, start, merge, truth: kind.load(window, start, merge)
 
 
 class _Converting(ReportingKind):
@@ -157,6 +175,10 @@ class _Converting(ReportingKind):
         self._spec = spec
         self._old = Catalog(site.catalog.versions).unhinted.kind(old)
         self._new: Any = DeclaredSite(site.catalog, site.name, spec).declared
+
+    @cached_property
+    def _change(self) -> Converter | None:
+        return converter(self._old, self._new)
 
     def zero(self) -> Any:
         return self._new.zero()
@@ -175,7 +197,7 @@ class _Converting(ReportingKind):
         session = session_of(ar)
         if is_same_struct(self.type, self._spec, session.redirects):
             return self._new.load(ar, start, merge)
-        if change := converter(self._old, self._new):
+        if change := self._change:
             return self._changed(ar, change) if truth is None else change(truth, session)
         value = self._by_hook(ar.window(ar.pos, ar.end), start, truth, to_the_end=True)
         ar.pos = ar.end
@@ -185,8 +207,12 @@ class _Converting(ReportingKind):
         """An element, whose end only the old type can show."""
         if is_same_struct(self.type, self._spec, session_of(ar).redirects):
             return self._new.read(ar)
-        if change := converter(self._old, self._new):
+        if change := self._change:
             return self._changed(ar, change)
+        # This outlives the file, and so must not gather the tags of every one.
+        catalog = self._old.site.catalog
+        if sum(layout.size + layout.trie_size for layout in catalog.layouts.values()) > _MOST_TAGS:
+            self._old = Catalog(catalog.versions).unhinted.kind(self.type)
         skipped = skimmer(ar, ar.pos)
         skipped.context = None
         try:

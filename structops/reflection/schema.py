@@ -20,6 +20,7 @@ from structops.core.type_name import TypeName, struct_type
 from structops.redirects import FullName, Redirects, property_chain
 from structops.reflection.copying import copy_plain, with_memory_of
 from structops.reflection.fields import CLASS_FROM, NO_DEFAULT, NOT_LOADED, Metadata, PropFlag, Replication
+from structops.reflection.memo import Memo
 from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
 from structops.traits.flags import Trait
 from structops.traits.hooks import Hooks
@@ -28,7 +29,7 @@ DEFAULT_PACKAGE = "/Script/Game"
 # What `infer` writes where a classic tag gives no package, or no name either.
 UNKNOWN_PACKAGE = "/Script/Unknown"
 
-_MOST_TAGS, _MOST_STEPS = 1000, 2000
+_MOST_TAGS, _MOST_STEPS, _MOST_PLANS = 1000, 2000, 64
 # Held while any CDO is built, since one may need others.
 _building = threading.RLock()
 _serials = itertools.count()
@@ -108,6 +109,12 @@ class BoundSchema:
         # The kind of an instance on its own, and the code that has been generated for the class.
         self.whole: Kind[Any] | None = None
         self.generated: Any = None
+        # What `delta/` has decided for each tag, and for each list of tags, that the class has met.
+        most = _MOST_PLANS + 4 * sum(field.dim or 1 for field in schema.fields)
+        self.loaders: Memo[object, Any] = Memo(most)
+        self.savers: Memo[object, Any] = Memo(most)
+        self.load_plans: Memo[object, Any] = Memo(_MOST_PLANS)
+        self.save_plans: Memo[object, Any] = Memo(_MOST_PLANS)
         self.members: list[BoundField] = []
         for field in schema.fields:
             whole = DeclaredSite(catalog, field.name, field.spec)
@@ -126,6 +133,8 @@ class BoundSchema:
         layout, allowed = self._layout, 4 * len(self.members)
         if layout is None or layout.size > _MOST_TAGS + allowed or layout.trie_size > _MOST_STEPS + allowed:
             layout = self._layout = Catalog(self.catalog.versions).layout(self.schema.name)
+            for memo in (self.loaders, self.savers, self.load_plans, self.save_plans):
+                memo.clear()
         return layout
 
 
@@ -164,7 +173,7 @@ class Schema:
     def path(self) -> str:
         return f"{self.package}.{self.name}" if self.package else self.name
 
-    @property
+    @cached_property
     def type(self) -> TypeName:
         named = struct_type(self.name, self.package or DEFAULT_PACKAGE)
         return named.of(*named.params, TypeName(self.guid.hyphenated())) if self.guid else named

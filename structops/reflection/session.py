@@ -7,7 +7,9 @@ from archives.archive import Archive
 from archives.errors import DecodeError, Error, printable
 from archives.memory import Reader
 from structops.core.kind import Kind
-from structops.redirects import FullName, Redirects
+from structops.redirects import FullName, Redirects, joined
+from structops.reflection.fields import PropFlag
+from structops.reflection.schema import Field
 
 Action = Literal["renamed", "converted", "migrated", "defaulted", "kept", "dropped", "unreached"]
 
@@ -59,14 +61,18 @@ class Session(NamedTuple):
     ) -> "Session":
         """With the class's own redirects as well as those given, and a report of its own until `finish`."""
         own = getattr(getattr(declared, "__schema__", None), "redirects", None)
-        both = own | redirects if own and redirects else own or redirects
+        both = joined(own, redirects)
         return cls(
             save_game_only=save_game_only, redirects=both, lenient=lenient, report=None if report is None else []
         )
 
     def finish(self, report: list[Change] | None) -> None:
         if report is not None:
-            report += [change._replace(path=change.path.removeprefix(".")) for change in self.report or ()]
+            report += [Change(action, path.removeprefix("."), detail) for action, path, detail in self.report or ()]
+
+    def skips(self, field: Field, flags: PropFlag) -> bool:
+        """Whether a field is filtered out, or has one of these flags."""
+        return bool(field.flags & flags) or (self.save_game_only and PropFlag.SAVE_GAME not in field.flags)
 
     def note(self, action: Action, detail: str = "", step: str = "") -> None:
         if self.report is not None:
@@ -86,8 +92,8 @@ class Session(NamedTuple):
 
     def prefix(self, mark: int, step: str) -> None:
         """Put `step` in front of what has been reported since `mark`."""
-        if self.report:
-            self.report[mark:] = [change._replace(path=step + change.path) for change in self.report[mark:]]
+        if (report := self.report) and len(report) > mark:
+            report[mark:] = [Change(action, step + path, detail) for action, path, detail in report[mark:]]
 
     def redirect_path(self, path: str) -> str:
         new = self.redirects.object_path(path) if self.redirects and path.startswith("/") else path
@@ -119,11 +125,13 @@ class ReportingKind(Kind[Any]):
 
     def read_many(self, ar: Reader, count: int) -> list[Any]:
         session, values = session_of(ar), []
+        report = () if session.report is None else session.report
         for index in range(count):
-            mark = session.mark
+            mark = len(report)
             try:
                 values.append(self.read(ar))
             except Error as error:
                 raise error.within(f"[{index}]") from None
-            session.prefix(mark, f"[{index}]")
+            if len(report) > mark:
+                session.prefix(mark, f"[{index}]")
         return values

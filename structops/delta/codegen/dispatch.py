@@ -7,9 +7,11 @@ from typing import Any
 from archives.archive import Archive, as_string
 from archives.memory import Reader, Writer
 from structops.delta.codegen import loading, saving
-from structops.delta.codegen.plan import can_generate
+from structops.delta.codegen.plan import can_generate, is_affected_by
+from structops.redirects import fingerprint
+from structops.reflection.memo import Memo
 from structops.reflection.schema import BoundSchema
-from structops.reflection.session import session_of
+from structops.reflection.session import Session, session_of
 
 WORTHWHILE_AFTER = 32
 
@@ -18,30 +20,38 @@ class Generated:
     def __init__(self, binding: BoundSchema) -> None:
         self._binding = binding
         self._uses = 0
+        self._affected: Memo[str, bool] = Memo(8)
 
     def load_onto(self, ar: Reader, instance: Any, merge: bool) -> bool:
         """Whether it has loaded the instance."""
-        return self._serves(ar, 1) and self._load_onto(ar, instance, merge)
+        session = self._session_for(ar, 1)
+        return session is not None and self._load_onto(ar, instance, merge, session)
 
-    def load_new(self, ar: Reader, count: int, into: list[Any], merge: bool) -> None:
-        """Append as many of `count` instances as come next and fit."""
-        if self._serves(ar, count - len(into)):
-            self._load_new(ar, count, into, merge)
+    def load_new(self, ar: Reader, count: int, into: list[Any], defaults: Any, merge: bool) -> None:
+        """Append as many as come next and fit, of `count` instances that start as copies of `defaults`."""
+        if session := self._session_for(ar, count):
+            self._load_new(ar, count, into, defaults, merge, session)
 
     def save(self, ar: Writer, instances: Iterable[Any], count: int, start: Any, merge: bool) -> list[Any] | None:
         """Save instances from an iterator. If that stops at one, it is returned in a list."""
-        if not self._serves(ar, count):
-            return [next(iter(instances))]
-        session = session_of(ar)
-        return self._save(ar, instances, start, merge, session.delta, session.canonical)  # type: ignore[no-any-return]
+        if session := self._session_for(ar, count):
+            return self._save(ar, instances, start, merge, session)  # type: ignore[no-any-return]
+        return [next(iter(instances))]
 
-    def _serves(self, ar: Archive, count: int) -> bool:
-        self._uses = max(self._uses + 1, count)
-        if self._uses <= WORTHWHILE_AFTER or not self._is_possible:
-            return False
+    def _session_for(self, ar: Archive, count: int) -> Session | None:
+        """None if generated code is not to be used."""
+        if self._uses <= WORTHWHILE_AFTER:
+            self._uses = max(self._uses + 1, count)
+            if self._uses <= WORTHWHILE_AFTER:
+                return None
         session = session_of(ar)
-        is_watched = ar.loading and (session.report is not None or session.redirects is not None)
-        return not (is_watched or session.save_game_only) and ar.names is as_string and ar.depth < ar.limits.depth
+        if session.save_game_only or not self._is_possible or ar.names is not as_string or ar.depth >= ar.limits.depth:
+            return None
+        if (redirects := session.redirects) is not None and ar.loading:
+            if (is_affected := self._affected.get(key := fingerprint(redirects))) is None:
+                is_affected = self._affected.keep(key, is_affected_by(redirects, self._binding))
+            return None if is_affected else session
+        return session
 
     @cached_property
     def _is_possible(self) -> bool:

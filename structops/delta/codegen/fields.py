@@ -5,19 +5,24 @@ Loading has `data` and `pos`, and leaves the value in the field's variable. Savi
 
 import functools
 import struct
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from archives.guid import Guid
+from archives.guid import ZERO_GUID, Guid
 from archives.strings import decode_string, encode_string
 from structops.core.port_flags import PortFlags
 from structops.core.tags import fast_paths
 from structops.core.tags.tag import Tag
 from structops.delta.codegen.source import Source
 from structops.kinds.arrays import ArrayKind
+from structops.kinds.enums import EnumKind
 from structops.kinds.numbers import NumberKind
 from structops.kinds.strings import NameKind, StrKind
-from structops.reflection.kinds.enums import DeclaredEnumKind
+from structops.redirects import FullName, Redirects
+from structops.reflection.kinds.enums import DeclaredEnumKind, entry_name, options_of
+from structops.reflection.kinds.raw import BytesKind
 from structops.reflection.schema import BoundField
+from structops.reflection.session import Session
 
 
 class Packed(NamedTuple):
@@ -31,7 +36,7 @@ class Packed(NamedTuple):
 Piece = bytes | Packed | str
 
 
-class _Cache(dict[Any, Any]):
+class Cache(dict[Any, Any]):
     def __init__(self, make: Any) -> None:
         self._make = make
 
@@ -40,11 +45,6 @@ class _Cache(dict[Any, Any]):
         if len(self) < 256 and (not isinstance(made, bytes) or len(made) < 1024):
             self[key] = made
         return made
-
-
-def starts_with(source: Source, stored: bytes) -> str:
-    """The first byte is the length of the name, which rules out most other tags at a fraction of the call's cost."""
-    return f"data[pos] == {stored[0]} and data.startswith({source.name(stored)}, pos)"
 
 
 class Inline:
@@ -57,14 +57,20 @@ class Inline:
         self.v = variable
         self.width = len(tag.blank)
 
-    def is_here(self) -> str:
-        return starts_with(self.source, self.tag.sized or self.tag.head)
-
     def load(self) -> None:
         raise NotImplementedError
 
-    def is_unusual(self) -> str:
+    def is_unusual(self, v: str) -> str:
         raise NotImplementedError
+
+    def prepare(self, default: str) -> None:
+        """Work out what `may_differ` and `differs` need to know of the default."""
+        is_plain = f"not ({self.is_unusual(default)}) and {default} == {default}"
+        self.source.add(f"same_{default} = {default} if {is_plain} else MismatchError")
+
+    def may_differ(self, default: str) -> str:
+        """Most values that equal a default are the very same object."""
+        return f"{self.v} is not same_{default}"
 
     def differs(self, default: str) -> str:
         return f"{self.v} != {default}"
@@ -79,24 +85,31 @@ class Inline:
         name = self.source.name
         return f"not {name(self.kind.identical)}({self.v}, {default}, {name(PortFlags.DELTA_COMPARISON)})"
 
-    def _unpack(self, codes: str, skipped: int) -> str:
-        return f"{self.source.name(struct.Struct(f'<{skipped}x{codes}').unpack_from)}(data, pos)"
+    def _load_sized(self, targets: str, codes: str) -> None:
+        """Check the tag, whose size is always the same, and unpack the value."""
+        unpack = struct.Struct(f"<{self.width}s{codes}")
+        self.source.add(f"head, {targets} = {self.source.name(unpack.unpack_from)}(data, pos)")
+        self.source.refuse_if(f"head != {self.source.name(self.tag.sized)}")
+        self.source.add(f"pos += {unpack.size}")
 
     def _load_size_and_count(self) -> None:
-        tail = self.tag.tail
-        self.source.add(f"size, tail, count = {self._unpack(f'i{len(tail)}si', len(self.tag.head))}")
-        self.source.refuse_if(f"tail != {self.source.name(tail)}")
+        name, head, tail = self.source.name, self.tag.head, self.tag.tail
+        unpack = struct.Struct(f"<{len(head)}si{len(tail)}si").unpack_from
+        self.source.add(f"head, size, tail, count = {name(unpack)}(data, pos)")
+        self.source.refuse_if(f"head != {name(head)} or tail != {name(tail)}")
+
+    def _refuse_if_redirected(self, is_redirected: Callable[[Redirects, Any], bool]) -> None:
+        call = f"{self.source.name(is_redirected)}(session.redirects, {self.v})"
+        self.source.refuse_if(f"session.redirects is not None and {call}")
 
 
 class _Bool(Inline):
-    def is_here(self) -> str:
-        return f"({self.v} := {starts_with(self.source, self.tag.true)}) or {starts_with(self.source, self.tag.blank)}"
-
     def load(self) -> None:
-        self.source.add(f"pos += {self.width}")
+        truths = self.source.name({self.tag.true: True, self.tag.blank: False})
+        self.source.add(f"{self.v} = {truths}[data[pos : (pos := pos + {self.width})]]")
 
-    def is_unusual(self) -> str:
-        return f"type({self.v}) is not bool"
+    def is_unusual(self, v: str) -> str:
+        return f"type({v}) is not bool"
 
     def pieces(self) -> list[Piece]:
         true, false = self.source.name(self.tag.true), self.source.name(self.tag.blank)
@@ -110,14 +123,12 @@ def _are_far(one: str, other: str) -> str:
 
 class _Number(Inline):
     def load(self) -> None:
-        self.source.add(
-            f"{self.v}, = {self._unpack(self.kind.code, self.width)}", f"pos += {self.width + self.kind.size}"
-        )
+        self._load_sized(self.v, self.kind.code)
         if self.kind.code == "f":
             self.source.refuse_if(f"{self.v} != {self.v}")
 
-    def is_unusual(self) -> str:
-        return f"type({self.v}) is not float and " * (self.kind.code in "fd") + f"type({self.v}) is not int"
+    def is_unusual(self, v: str) -> str:
+        return f"type({v}) is not float and " * (self.kind.code in "fd") + f"type({v}) is not int"
 
     def differs(self, default: str) -> str:
         if self.kind.code not in "fd":
@@ -130,16 +141,15 @@ class _Number(Inline):
 
 class _Record(Inline):
     def load(self) -> None:
-        self.source.add(f"numbers = {self._unpack(self.kind.packing.format[1:], self.width)}")
+        numbers = [f"n{position}" for position in range(len(self.kind.fields))]
+        self._load_sized(", ".join(numbers), self.kind.packing.format[1:])
         if "f" in self.kind.packing.format:
-            self.source.refuse_if("(total := sum(numbers)) != total")
-        self.source.add(
-            f"{self.v} = {self.source.name(self.kind.record)}(*numbers)", f"pos += {self.width + self.kind.size}"
-        )
+            self.source.refuse_if(f"(total := {' + '.join(numbers)}) != total")
+        self.source.add(f"{self.v} = {self.source.name(self.kind.record)}({', '.join(numbers)})")
 
-    def is_unusual(self) -> str:
-        is_other = f"type({self.v}) is not {self.source.name(self.kind.record)}"
-        has_nan = f" or (total := {' + '.join(self._numbers())}) != total"
+    def is_unusual(self, v: str) -> str:
+        is_other = f"type({v}) is not {self.source.name(self.kind.record)}"
+        has_nan = f" or (total := {' + '.join(self._numbers(v))}) != total"
         return is_other + has_nan * ("f" in self.kind.packing.format)
 
     def differs(self, default: str) -> str:
@@ -152,20 +162,23 @@ class _Record(Inline):
         return f"{default}.__copy__() if {is_usual} else {self.source.name(self.kind.copy)}({default})"
 
     def pieces(self) -> list[Piece]:
-        return [self.tag.sized, Packed(self.kind.packing.format[1:], self._numbers())]
+        return [self.tag.sized, Packed(self.kind.packing.format[1:], self._numbers(self.v))]
 
-    def _numbers(self) -> list[str]:
-        return [f"{self.v}.{name}" for name in self.kind.fields]
+    def _numbers(self, v: str) -> list[str]:
+        return [f"{v}.{name}" for name in self.kind.fields]
 
 
 class _Guid(Inline):
     def load(self) -> None:
-        self.source.add(
-            f"pos += {self.width + 16}", f"{self.v} = {self.source.name(Guid.from_bytes)}(data[pos - 16 : pos])"
-        )
+        name = self.source.name
+        self._load_sized(self.v, "16s")
+        with self.source.block(f"if {self.v} == {name(bytes(ZERO_GUID))}"):
+            self.source.add(f"{self.v} = {name(ZERO_GUID)}")
+        with self.source.block("else"):
+            self.source.add(f"guid = {name(object.__new__)}({name(Guid)})", f"guid._stored, {self.v} = {self.v}, guid")
 
-    def is_unusual(self) -> str:
-        return f"type({self.v}) is not {self.source.name(Guid)}"
+    def is_unusual(self, v: str) -> str:
+        return f"type({v}) is not {self.source.name(Guid)}"
 
     def differs(self, default: str) -> str:
         return f"{self.v} is not {default} and {self._not_identical(default)}"
@@ -186,19 +199,22 @@ class _Text(Inline):
         with source.block("else"):
             source.add(f"{self.v}, stop = {source.name(decode_string)}(data, start, min(pos, end))")
             source.refuse_if("stop != pos")
+        if isinstance(self.kind, EnumKind):
+            enum = self.kind.type.param(0).name
+            self._refuse_if_redirected(lambda given, text: Session(redirects=given).redirect_entry(enum, text) != text)
 
-    def is_unusual(self) -> str:
-        return f"type({self.v}) is not str"
+    def is_unusual(self, v: str) -> str:
+        return f"type({v}) is not str"
 
     def differs(self, default: str) -> str:
         is_other_text = f"{self.v} and {default} and {self.v}.lower() != {default}.lower()"
         return f"{self.v} != {default} and ({is_other_text} or {self._not_identical(default)})"
 
     def pieces(self) -> list[Piece]:
-        whole = _Cache(lambda text: _tagged(self.tag, encode_string(text)))
+        whole = Cache(lambda text: _tagged(self.tag, encode_string(text)))
         if isinstance(self.kind, NameKind):  # There are few of them, and they repeat.
             return [f"{self.source.name(whole)}[{self.v}]"]
-        before = self.source.name(_Cache(lambda length: self.tag.count(length + 1)))
+        before = self.source.name(Cache(lambda length: self.tag.count(length + 1)))
         usual = f"{before}[len({self.v})] + {self.v}.encode() + b'\\0'"
         return [f"{usual} if {self.v} and {self.v}.isascii() else {self.source.name(whole)}[{self.v}]"]
 
@@ -218,17 +234,33 @@ class _Enum(Inline):
 
     def load(self) -> None:
         entries = {stored: entry for entry, stored in self._stored.items()}
-        self.source.add(
-            f"size, = {self._unpack('i', len(self.tag.head))}", "start = pos", f"pos += {self.width} + size"
-        )
-        self.source.add(f"{self.v} = {self.source.name(entries)}[data[start:pos]]")
+        unpack, enum = struct.Struct(f"<{len(self.tag.head)}xi").unpack_from, FullName(name=options_of(self.kind.cls).name)
+        self.source.add(f"size, = {self.source.name(unpack)}(data, pos)")
+        self.source.add(f"{self.v} = {self.source.name(entries)}[data[pos : (pos := pos + {self.width} + size)]]")
+        self._refuse_if_redirected(lambda given, entry: given.entry(enum, name := entry_name(entry.name)) != name)
 
-    def is_unusual(self) -> str:
-        return f"type({self.v}) is not {self.source.name(self.kind.cls)}"
+    def is_unusual(self, v: str) -> str:
+        return f"type({v}) is not {self.source.name(self.kind.cls)}"
 
     def pieces(self) -> list[Piece]:
         by_name = {entry._name_: stored for entry, stored in self._stored.items()}
         return [f"{self.source.name(by_name)}[{self.v}._name_]"]
+
+
+class _Bytes(Inline):
+    def load(self) -> None:
+        self._load_size_and_count()
+        self.source.refuse_if("count < 0 or size != count + 4")
+        self.source.add(f"pos += {self.width} + size", f"{self.v} = data[pos - count : pos]")
+
+    def is_unusual(self, v: str) -> str:
+        return f"type({v}) is not bytes"
+
+    def copied(self, default: str) -> str:
+        return f"{default} if type({default}) is bytes else {self.source.name(self.kind.copy)}({default})"
+
+    def pieces(self) -> list[Piece]:
+        return [f"{self.source.name(Cache(self.tag.count))}[len({self.v})]", self.v]
 
 
 class _Numbers(Inline):
@@ -238,14 +270,14 @@ class _Numbers(Inline):
         element = self.kind.element
         self._load_size_and_count()
         self.source.refuse_if(f"not 0 <= count <= most or size != 4 + count * {element.size}")
-        unpackers = _Cache(lambda count: struct.Struct(f"<{self.width + 4}x{count}{element.code}").unpack_from)
+        unpackers = Cache(lambda count: struct.Struct(f"<{self.width + 4}x{count}{element.code}").unpack_from)
         self.source.add(f"{self.v} = [*{self.source.name(unpackers)}[count](data, pos)]", f"pos += {self.width} + size")
         if element.code == "f":
             self.source.refuse_if(f"(total := sum({self.v})) != total")
 
-    def is_unusual(self) -> str:
-        has_nan = f" or (total := sum({self.v})) != total" if self.kind.element.code == "f" else ""
-        return f"type({self.v}) is not list{has_nan}"
+    def is_unusual(self, v: str) -> str:
+        has_nan = f" or (total := sum({v})) != total" if self.kind.element.code == "f" else ""
+        return f"type({v}) is not list{has_nan}"
 
     def differs(self, default: str) -> str:
         return f"{self.v} != {default} and (len({self.v}) != len({default}) or {self._not_identical(default)})"
@@ -261,7 +293,7 @@ class _Numbers(Inline):
             return functools.partial(struct.Struct(f"<{len(before)}s{count}{element.code}").pack, before)
 
         element = self.kind.element
-        return [f"{self.source.name(_Cache(packer))}[len({self.v})](*{self.v})"]
+        return [f"{self.source.name(Cache(packer))}[len({self.v})](*{self.v})"]
 
 
 _BY_FAST_PATH = {fast_paths.BOOL: _Bool, fast_paths.NUMBER: _Number, fast_paths.RECORD: _Record, fast_paths.GUID: _Guid}
@@ -270,8 +302,10 @@ _BY_FAST_PATH = {fast_paths.BOOL: _Bool, fast_paths.NUMBER: _Number, fast_paths.
 def inline_for(source: Source, member: BoundField, tag: Tag, variable: str) -> Inline | None:
     kind = member.kind
     sort = _BY_FAST_PATH.get(tag.fast_path)
-    if type(kind) in (StrKind, NameKind):
+    if type(kind) in (StrKind, NameKind, EnumKind):
         sort = _Text
+    elif type(kind) is BytesKind:
+        sort = _Bytes
     elif type(kind) is DeclaredEnumKind:
         sort = _Enum
     elif type(kind) is ArrayKind and isinstance(kind.element, NumberKind) and kind.element.size != 1:

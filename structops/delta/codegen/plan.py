@@ -11,12 +11,15 @@ from structops.core.tags.tag import Tag
 from structops.delta.codegen.fields import Inline, inline_for
 from structops.delta.codegen.source import MismatchError, Source
 from structops.delta.field import declared_tag
+from structops.delta.loaded_tags import LoadedTag
+from structops.migrations.conversion import has_moved
+from structops.redirects import Redirects
 from structops.reflection.fields import NOT_SAVED
 from structops.reflection.schema import BoundField, BoundSchema
 from structops.reflection.spec import ANY_TYPE
 
 # What generated code may raise on data that is not as it expects.
-SURPRISES = MismatchError, struct.error, LookupError, OverflowError, TypeError, AttributeError
+SURPRISES = MismatchError, Error, struct.error, LookupError, OverflowError, TypeError, AttributeError
 
 
 class Planned(NamedTuple):
@@ -31,6 +34,11 @@ class Planned(NamedTuple):
     @property
     def attribute(self) -> str:
         return self.member.field.attribute
+
+    @property
+    def as_loaded(self) -> LoadedTag:
+        """What an instance remembers of an inline field."""
+        return LoadedTag(self.found.fields, self.member.site.kind(self.found.fields.type).type)
 
 
 def can_generate(binding: BoundSchema) -> bool:
@@ -50,6 +58,18 @@ def can_generate(binding: BoundSchema) -> bool:
         )
     except Error:
         return False
+
+
+def is_affected_by(redirects: Redirects, binding: BoundSchema) -> bool:
+    """Whether they have something to say of tags that are as declared. Generated code looks at enums' entries itself."""
+    try:
+        return any(
+            binding.schema.redirected_names(one.found.name, redirects)
+            or (one.inline and has_moved(one.found.fields.type, redirects))
+            for one in plan(Source(""), binding)
+        )
+    except Error:
+        return True
 
 
 def plan(source: Source, binding: BoundSchema) -> list[Planned]:

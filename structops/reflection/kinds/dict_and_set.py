@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 from archives.bits.archive import BitArchive
+from archives.errors import Error
 from archives.memory import Reader, Writer
 from structops.core.frozen import freeze
 from structops.core.kind import Child, Kind, PartMapper, Strategies
@@ -17,13 +18,14 @@ from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import each, is_collection, max_elements
-from structops.kinds.keyed_base import has_repeats, stored_entries
+from structops.kinds.keyed_base import has_repeats, of_lists, stored_entries
 from structops.kinds.maps import Map, MapKind
 from structops.kinds.sets import SetKind
 from structops.kinds.strings import NullableKind, TextualKind, fold_case
 from structops.reflection.session import session_of
 
 T = TypeVar("T")
+_EMPTY_MAP = bytes(8)
 
 
 class LoadedKeys(NamedTuple):
@@ -126,6 +128,8 @@ class DictKind(MapKind):
         return all(key in b and self.value.identical(item, b[key], flags) for key, item in a.items())
 
     def copy(self, value: Any) -> Any:
+        if type(value) is dict and not value:
+            return {}
         copied = stored_entries(self.make_map(self.own(value).items(), self.key.copy, self.value.copy, []))
         return _remembering(copied, getattr(value, "listed", None))
 
@@ -145,10 +149,14 @@ class DictKind(MapKind):
         self.save(ar, value, {}, False)
 
     def load(self, ar: Reader, start: Any, merge: bool) -> Any:
+        if not (merge and start) and ar.data.startswith(_EMPTY_MAP, ar.pos, ar.end):
+            ar.pos += len(_EMPTY_MAP)
+            return {}
         offset, stored = ar.pos, super().read(ar)
         _refuse_repeats(ar, stored, offset)
         if not stored.removed and not (merge and start):
-            return dict(stored.items())
+            # Copying a dict, unlike its items, hashes no key again.
+            return dict(stored.items() if has_repeats(stored) else stored_entries(stored))
         listed = LoadedKeys(tuple(stored), freeze(stored.removed))
         kept = {}
         if merge:
@@ -157,12 +165,24 @@ class DictKind(MapKind):
         return _remembering(kept | dict(stored.items()), listed)
 
     def save(self, ar: Writer, value: Any, start: Any, merge: bool) -> None:
+        if type(value) is dict and not (merge and start != {}) and (lists := self._as_stored(value)):
+            super().write(ar, of_lists(Map, self, lists, ()))
+            return
         now, before = dict(self.as_map(value).items()), stored_entries(self.as_map(start)) if merge else {}
         flags = PortFlags.DELTA_COMPARISON
         present, removed = _delta(
             ar, value, now, before, lambda key: not self.value.identical(now[key], before[key], flags)
         )
         super().write(ar, Map(self, self.key, {key: now[key] for key in present}, list(removed)))
+
+    def _as_stored(self, value: dict[Any, Any]) -> tuple[list[Any], list[Any]] | None:
+        """The keys and the values, if the keys are as they will be stored, and so are known to stay distinct."""
+        try:
+            if all(_key(self.key, key) is key for key in value):
+                return list(value), list(map(self.value.own, value.values()))
+        except Error:
+            pass  # `as_map` says which entry is at fault.
+        return None
 
     def net(self, ar: BitArchive, value: Any) -> Any:
         """The engine does not send maps. This is an array of the keys, and then each value."""
@@ -187,12 +207,15 @@ class DictKind(MapKind):
 
     def _read_entries(self, ar: Reader, count: int, keys: list[Any], values: list[Any]) -> None:
         session = session_of(ar)
-        if session.report is None:
+        if (report := session.report) is None:
             return super()._read_entries(ar, count, keys, values)
+        read_key, read_value = self.key.read, self.value.read
         for position in range(count):
-            mark = session.mark
-            super()._read_entries(ar, 1, keys, values)
-            session.prefix(mark, value_step(keys[position], position))
+            mark = len(report)
+            keys.append(read_key(ar))
+            values.append(read_value(ar))
+            if len(report) > mark:
+                session.prefix(mark, value_step(keys[position], position))
         return None
 
     def as_map(self, value: Any) -> Map:

@@ -61,13 +61,16 @@ class SaveMigration:
     def declared(self, declared: type | ModuleType, data: bytes, drop_unknown: bool) -> bytes:
         lenient, cls = self._lenient, self._class_of(declared, data)
         obj = load_game(cls, data, redirects=self._redirects or None, lenient=lenient, report=self.report)
-        self.unknown = [one._replace(path=one.path.removeprefix(".")) for one in unknown_values(obj, drop=drop_unknown)]
         # The objects in an array of bytes are of classes that no field leads to.
         module = sys.modules.get(cls.__module__) if isinstance(declared, type) else declared
         is_listed = module and (module is declared or vars(module).get(cls.__name__) is cls)
         schemas = declared_schemas(cls, module) if module and is_listed else declared_schemas(cls)
         session = Session.for_loading(cls, self._redirects, lenient, [])
-        self._unreachable(schemas, session, obj.__origin__.frame, obj.__schema__).in_loaded(obj)
+        unreachable = self._unreachable(schemas, session, obj.__origin__.frame, obj.__schema__)
+        if not unreachable.has_nothing_in(obj):
+            unknown = unknown_values(obj, drop=drop_unknown)
+            self.unknown = [one._replace(path=one.path.removeprefix(".")) for one in unknown]
+            unreachable.in_loaded(obj)
         if not self._may_write(session):
             return data
         file = io.BytesIO()

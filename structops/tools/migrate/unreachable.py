@@ -6,6 +6,7 @@ Raising a version past a value that has missed its steps would lose them for goo
 import contextlib
 import re
 from collections.abc import Iterable
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -13,6 +14,8 @@ from archives.errors import DecodeError, Error, quote
 from archives.memory import Reader
 from archives.save_header import MAGIC
 from archives.versions import Versions
+from archives.wrappers import stack
+from archives.wrappers.game_header import after_sizes
 from structops.classes.introspection import reachable_types
 from structops.classes.nested import nesting_of
 from structops.classes.operations import kind_of
@@ -28,12 +31,15 @@ from structops.core.type_name import TypeName
 from structops.kinds.embedded import TAIL, UnpackBudget
 from structops.migrations.engine_version import Rewriter
 from structops.redirects import FullName, Redirects, old_names_in
-from structops.reflection.schema import Schema
+from structops.reflection.kinds.raw import OpaqueKind
+from structops.reflection.memo import Memo
+from structops.reflection.schema import BoundField, Field, Schema
 from structops.reflection.session import Session
 from structops.reflection.spec import ANY_TYPE
 from structops.tools.migrate.byte_arrays import class_beside, unwrapped
 from structops.tools.migrate.needs import REDIRECT, STEPS, Needs
 from structops.tools.migrate.renaming import UNKNOWN_OWNER, TagRenamer
+from structops.tools.migrate.sieve import Sieve, Test
 
 ENGINE_CHANGE = "the change of engine"
 SERIALIZER = "declare its type, with its serializer"
@@ -42,6 +48,8 @@ _DECLARE = "declare the property with its type"
 _BYTES = TypeName.parse("ArrayProperty(ByteProperty)")
 # A tag starts with its name and that of its type, each after its length.
 _TAG = re.compile(rb"(?=[^\0]\0\0\0[^\0]{1,254}\0[^\0]\0\0\0\w{1,40}Property\0)")
+# Opaque values of up to this size, such as empty containers, are mostly the same as others.
+_SHORT = 16
 
 
 def declared_schemas(*declared: type | ModuleType) -> list[Schema]:
@@ -73,6 +81,7 @@ class Unreachable:
         self._versions, self._target = Catalog(versions).inside().versions, target
         self._needs = Needs(schemas, redirects, versions, root)
         self._budget = UnpackBudget()
+        self._sieve = _Sieve(schemas, redirects, versions, target, root)
 
     def _leave(self, need: str, place: str, remedy: str, steps: str) -> bool:
         if need:
@@ -81,11 +90,17 @@ class Unreachable:
 
     # What a declared class has loaded
 
+    def has_nothing_in(self, value: Any) -> bool:
+        """A quick look at a loaded instance. If it finds nothing, then nor are there any values that no field takes."""
+        return self._sieve.passes(Node(kind_of(type(value)), value))
+
     def in_loaded(self, value: Any, steps: str = "") -> None:
         self._in_declared(Node(kind_of(type(value)), value, steps), self._target is not None)
 
     def _in_declared(self, node: Node, moves: bool) -> None:
         """`moves` is whether this part of the file changes its engine."""
+        if self._sieve.passes(node):
+            return
         node = unwrapped(node)
         if hasattr(node.value, "__schema__") and node.kind.holds_tags:
             self._in_instance(node, moves)
@@ -114,17 +129,23 @@ class Unreachable:
         for tag in (tag for tag in kept if type(tag.kept) is Opaque):
             self._in_property(node.steps, tag.fields, tag.kept.data, loaded.versions, _DECLARE, moves)
         for field, child in zip(node.value.__schema__.fields, node.children() or (), strict=False):
-            fields, value = tags.get(field.name.lower()), child.value
-            if fields and type(value) is Opaque and not field.spec.is_nested:
-                is_left = moves and field.spec.type != ANY_TYPE
-                remedy = "declare its type in place of Opaque (import-headers --usmap supplies the engine's)"
-                if not self._leave(ENGINE_CHANGE * is_left, "this Opaque field", remedy, child.steps):
-                    self._in_property(node.steps, fields, value.data, loaded.versions, remedy, moves)
-            elif fields and fields.type == _BYTES and field.spec.type == _BYTES and not field.spec.is_nested:
-                for data in value if field.dim else [value]:
-                    self._in_array_field(child.steps, fields, bytearray(data), loaded.versions, moves)
-            else:
-                self._in_declared(child, moves)
+            self.in_field(node.steps, field, tags.get(field.name.lower()), child, loaded and loaded.versions, moves)
+
+    def in_field(
+        self, owner: str, field: Field, fields: TagFields | None, child: Node, versions: Versions, moves: bool
+    ) -> None:
+        """`fields` are those of the tag that it was loaded from."""
+        value = child.value
+        if fields and type(value) is Opaque and not field.spec.is_nested:
+            is_left = moves and field.spec.type != ANY_TYPE
+            remedy = "declare its type in place of Opaque (import-headers --usmap supplies the engine's)"
+            if not self._leave(ENGINE_CHANGE * is_left, "this Opaque field", remedy, child.steps):
+                self._in_property(owner, fields, value.data, versions, remedy, moves)
+        elif fields and fields.type == _BYTES and _is_bytes(field):
+            for data in value if field.dim else [value]:
+                self._in_array_field(child.steps, fields, bytearray(data), versions, moves)
+        else:
+            self._in_declared(child, moves)
 
     def _in_property(
         self, owner: str, fields: TagFields, data: bytes, versions: Versions, remedy: str, moves: bool
@@ -230,3 +251,72 @@ class Unreachable:
         if not need and (old := old_names_in(self._redirects, data)):
             need = f"{REDIRECT} {quote(old)}"
         self._leave(need, "these opaque bytes", remedy, steps)
+
+
+def _is_bytes(field: Field) -> bool:
+    return field.spec.type == _BYTES and not field.spec.is_nested
+
+
+class _Sieve(Sieve):
+    """It also holds back the bytes in which `Unreachable` may find something."""
+
+    def __init__(
+        self, schemas: list[Schema], redirects: Redirects, versions: Versions, target: Versions | None, root: Any
+    ) -> None:
+        super().__init__()
+        self._redirects = redirects if redirects else None
+        self._versions, self._moves = versions, target is not None
+        self._for_trial = partial(Unreachable, schemas, redirects, versions=versions, target=target, root=root)
+        self._plain: Memo[bytes, bool] = Memo(1024)
+        self._tried: Memo[object, bool] = Memo(1024)
+
+    def field_test(self, member: BoundField) -> Test | None:
+        if not _is_bytes(member.field):
+            return super().field_test(member)
+        # A redirect that names no owner may be for the array itself.
+        tag = TagFields(member.field.name, _BYTES)
+        if member.field.dim or (self._redirects and not self._trial(member, tag, b"", self._versions)):
+            return lambda value: False
+        return self._is_plain
+
+    def holder_test(self, member: BoundField) -> Test | None:
+        return partial(self._opaque_passes, member) if isinstance(member.kind, OpaqueKind) else None
+
+    def nesting_passes(self, instance: Any) -> bool:
+        nesting = nesting_of(instance)
+        return not nesting or (not nesting.undeclared and self._is_plain(nesting.tail))
+
+    def _is_plain(self, data: Any) -> bool:
+        """Whether these bytes are not packed, and show no save, no tag and no old name."""
+        if type(data) is not bytes:
+            return isinstance(data, bytearray) and self._is_plain(bytes(data))
+        if (is_plain := self._plain.get(data)) is not None:
+            return is_plain
+        try:
+            is_plain = not (
+                b"Property\0" in data
+                or data.startswith(MAGIC)
+                or stack.unpack(data)[0]
+                or after_sizes(data)
+                or (self._redirects is not None and old_names_in(self._redirects, data))
+            )
+        except Error:
+            is_plain = False
+        return self._plain.keep(data, is_plain)
+
+    def _opaque_passes(self, member: BoundField, holder: Any) -> bool:
+        value, loaded, name = getattr(holder, member.field.attribute), holder.__loaded__, member.field.name.lower()
+        if type(value) is not Opaque or len(value.data) > _SHORT or not loaded:
+            return False
+        tag = next((tag.fields for tag in loaded.tags if tag.fields.name.lower() == name), None)
+        key = type(holder), name, tag, value.data, loaded.versions
+        passes = self._tried.get(key)
+        return self._tried.keep(key, self._trial(member, tag, value, loaded.versions)) if passes is None else passes
+
+    def _trial(self, member: BoundField, tag: TagFields | None, value: Any, versions: Versions) -> bool:
+        session = Session(report=[])
+        try:
+            self._for_trial(session).in_field("", member.field, tag, Node(member.kind, value), versions, self._moves)
+        except Error:
+            return False
+        return not session.report
