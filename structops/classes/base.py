@@ -70,8 +70,8 @@ class _Declared:
 
     def __new__(cls, /, *arguments: Any, **values: Any) -> Self:
         instance = super().__new__(cls)
-        for slot, blank in (("__loaded__", None), ("__origin__", None), ("__thawed__", False)):
-            object.__setattr__(instance, slot, blank)
+        for set_slot, blank in _BLANK_SLOTS:
+            set_slot(instance, blank)
         return instance
 
     def __init__(self, /, **values: Any) -> None:
@@ -116,6 +116,12 @@ class _Declared:
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={_brief(value)}" for name, value in vars(self).items())
         return f"{type(self).__name__}({fields})"
+
+
+_BLANK_SLOTS = [
+    (vars(_Declared)[slot].__set__, blank)
+    for slot, blank in (("__loaded__", None), ("__origin__", None), ("__thawed__", False))
+]
 
 
 @dataclass_transform(kw_only_default=True)

@@ -22,6 +22,7 @@ from structops.core.json_schema import Definitions, JsonSchema, object_of
 from structops.core.kind import Child, Kind, Strategies
 from structops.core.paths import Step
 from structops.core.port_flags import STRICT, PortFlags
+from structops.core.tags.collector import hold_collector, release_collector
 from structops.core.text_cursor import Cursor, bracket, field_name
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
@@ -36,6 +37,8 @@ from structops.traits.flags import ANY_SERIALIZER, Trait
 
 # In JSON, the bytes that a plain serializer wrote, and the custom versions that it followed.
 _DATA, _VERSIONS = "$data", "$versions"
+# Fewer structs than this are loaded before the garbage collector has had much to do.
+_MANY = 2000
 
 
 class FieldValues(dict[Any, Any]):
@@ -142,6 +145,7 @@ class DeclaredStructKind(ReportingKind):
         if session_of(ar).report is not None:
             return super().read_many(ar, count)
         found: list[Any] = []
+        threshold = hold_collector() if count > _MANY and self._makes_no_garbage else 0
         try:
             while len(found) < count:
                 self._read_generated(ar, count - len(found), found, self.schema.cdo, self._merges_elements)
@@ -149,7 +153,15 @@ class DeclaredStructKind(ReportingKind):
                     found.append(self.load(ar, self.schema.starting_from(self.schema.cdo), self._merges_alone))
         except Error as error:
             raise error.within(f"[{len(found)}]") from None
+        finally:
+            if threshold:
+                release_collector(threshold)
         return found
+
+    @cached_property
+    def _makes_no_garbage(self) -> bool:
+        """Whether loading runs none of the user's code."""
+        return all(one.is_plain and not one.traits and not one.version_lines for one in self.schema.reach)
 
     def write_many(self, ar: Writer, values: Sequence[Any]) -> None:
         if not (values and self._is_only_tagged and type(values) is list):
@@ -188,17 +200,17 @@ class DeclaredStructKind(ReportingKind):
     def save(self, ar: Writer, value: Any, start: Any, merge: bool) -> None:
         for line in self.schema.version_lines:
             ar.custom_version(line)
-        if self._is_only_tagged and type(value) is self.schema.cls:
-            save_tagged(ar, self.binding, value, start, merge and not self._is_atomic)
-            return
-        if not self._run_serializer(ar, self.own(value)):
+        if type(value) is not self.schema.cls:
+            self.own(value)
+        if not (self.native and self._run_serializer(ar, value)):
             if self._is_immutable:
                 for member, item in self._each(value, NOT_SAVED):
                     with within(member.step), ar.nested():
                         member.kind.save(ar, member.kind.own(item), getattr(start, member.field.attribute), False)
-            else:
-                save_tagged(ar, self.binding, value, start, merge and not self._is_atomic)
-        self._post_serialize(ar, value)
+            elif self._generated.save(ar, (value,), 1, start, merge := merge and not self._is_atomic):
+                save_tagged(ar, self.binding, value, start, merge)
+        if not self._is_only_tagged:
+            self._post_serialize(ar, value)
 
     def load_mismatched(self, ar: Reader, instance: Any, tag: object) -> bool:
         """SerializeFromMismatchedTag. Only True counts, so that a hook which meets no case it knows has declined."""

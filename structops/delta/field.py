@@ -14,7 +14,6 @@ from structops.core.tags.format import NATIVE, TagFields
 from structops.core.tags.tag import Tag, tag_step
 from structops.core.type_name import NO_TYPE, TypeName
 from structops.delta.loaded_tags import LoadedTag
-from structops.reflection.memo import Memo
 from structops.migrations.conversion import (
     Conversion,
     changed_leaves,
@@ -26,6 +25,7 @@ from structops.migrations.conversion import (
 )
 from structops.redirects import fingerprint
 from structops.reflection.fields import PropFlag
+from structops.reflection.memo import Memo
 from structops.reflection.schema import BoundField, BoundSchema
 from structops.reflection.session import Action, Session
 from structops.reflection.spec import ANY_TYPE, DeclaredSite
@@ -69,6 +69,7 @@ class FieldLoader:
         self._is_deprecated = PropFlag.DEPRECATED in field.flags
         self._stated = tag.fields.type if member.site.spec.type == ANY_TYPE else type_stated_by(tag)
         self._routes: Memo[object, _Route] = Memo(16)
+        self._usual: _Route | None = None
 
     def load(
         self, ar: Reader, span: Any, values: dict[str, Any], merge: bool, session: Session, is_shared: bool = False
@@ -84,7 +85,8 @@ class FieldLoader:
         if self._is_renamed:
             session.note("renamed", f"it was {tag.name}")
         try:
-            route = self._route(window, session)
+            is_usual = session.redirects is None and not session.restates_enums
+            route = (is_usual and self._usual) or self._route(window, session, is_usual)
             note = route.note
             if route.conversion:
                 holder[key] = route.conversion(window, holder[key], merge, bool(span) if tag.is_bool else None)
@@ -107,12 +109,16 @@ class FieldLoader:
             session.prefix(mark, self._step)
         return route.loaded
 
-    def _route(self, window: Reader, session: Session) -> _Route:
+    def _route(self, window: Reader, session: Session, is_usual: bool) -> _Route:
         shown = None if self._stated else stored_type(self.tag, window)
         key = shown, session.restates_enums, session.redirects is not None and fingerprint(session.redirects)
-        return self._routes.get(key) or self._routes.keep(
-            key, _Route(self.tag, self.member, shown or self._stated or NO_TYPE, window, session)
-        )
+        if (route := self._routes.get(key)) is None:
+            route = self._routes.keep(
+                key, _Route(self.tag, self.member, shown or self._stated or NO_TYPE, window, session)
+            )
+        if is_usual and not shown:
+            self._usual = route
+        return route
 
     def _located(self, error: Error, start: int) -> Error:
         tag = self.tag

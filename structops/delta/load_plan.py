@@ -18,7 +18,7 @@ class LoadPlan:
         last = {(member.field.name, tags[at].slot): at for at, member in enumerate(members) if member}
         # For each tag's position: its loader, or the other name that loads into its field, or None if it is kept.
         self.steps: list[tuple[int, FieldLoader | str | None]] = []
-        postponed = []
+        postponed: list[tuple[int, FieldLoader | str | None]] = []
         for at, (tag, member) in enumerate(zip(tags, members, strict=True)):
             winner = last[member.field.name, tag.slot] if member else at
             if member and winner == at:

@@ -84,8 +84,7 @@ def _without_field(ar: Reader, tag: Tag, span: Any, winner: str | None) -> Loade
 
 
 def save_tagged(ar: Writer, binding: BoundSchema, instance: Any, start: Any, merge: bool) -> None:
-    if not generated_for(binding).save(ar, (instance,), 1, start, merge):
-        return
+    """The general path, for what generated code has declined."""
     session = session_of(ar)
     loaded: LoadedTags | None = None if session.canonical else instance.__loaded__
     # With no default to go by, the engine writes every field. A loaded struct has shown which it leaves out.

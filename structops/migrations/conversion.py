@@ -67,7 +67,7 @@ def type_stated_by(tag: Tag) -> TypeName | None:
 def stored_type(tag: Tag, window: Reader) -> TypeName:
     """A classic tag's type, with what only the value shows: an array's struct, and whether bytes are names."""
     stated = tag.fields.type
-    if not any(param.name == "ByteProperty" for param in stated.params):
+    if "ByteProperty" not in [param.name for param in stated.params]:
         return tag.kind.refine(window).type
     if stated.name == "ArrayProperty" and _is_a_count_of_bytes(window):
         return _settle_bytes(stated)

@@ -17,9 +17,11 @@ from typing import Any, NamedTuple, TypeVar
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, member_step, quote, suggest, within
 from archives.memory import NEVER, Reader
 from archives.versions import CustomVersion, Versions
-from structops.core.bag import Bag, make_bag, replace_contents, shape_of, stored_values
+from structops.core.bag import Bag, make_bag, replace_contents, shape_of, stored_values, tagged_values
 from structops.core.catalog import ROOT, Catalog, StructInfo
+from structops.core.kind import Kind
 from structops.core.node import Node
+from structops.core.opaque import Opaque
 from structops.core.shape import Shape
 from structops.core.tagged_struct import TaggedStruct
 from structops.core.tags.reader import read_tagged
@@ -134,7 +136,8 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
     if ar.data.startswith(done := layout.new_tag(*_DONE).true, ar.pos, ar.end):
         ar.pos += len(done)
         return ar
-    for inner in schema.reach:
+    # An object is never one of its own structs.
+    for inner in schema.reach[schema.is_object :]:
         _teach(catalog.layout(inner.name), inner)
     _teach(layout, schema)
     plain.context, plain.defer_over = None, NEVER
@@ -146,10 +149,10 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
     # Versions of another line cannot be compared with the owner's, so those steps all come first.
     lines = {step.line for step in own}
     added: list[tuple[Node, Schema, str]] = []
-    finder = NestedStructFinder(tagged, session.redirects)
+    finder = NestedStructFinder(tagged, session.redirects, [inner for inner in tagged if due[inner]])
     root = Node(TaggedStruct(schema.type, catalog.unhinted, layout), old)
     for line_is_shared, version in sorted({(step.line in lines, step.to) for steps in due.values() for step in steps}):
-        for node, inner in list(finder.bags(root, schema)):
+        for node, inner in finder.bags(root, schema):
             for step in due[inner]:
                 if (step.line in lines, step.to) == (line_is_shared, version):
                     before = set(node.value)
@@ -162,8 +165,8 @@ def migrated(ar: Reader, schema: Schema) -> Reader:
             raise SchemaError(
                 f"a step adds {quote(name)}, which {inner.name} does not declare", hint=suggest(name, names)
             )
-    for node, inner in list(finder.bags(root, schema, only_declared=not session.marks_undeclared)):
-        if due[inner] and (bag := node.value) is not old:
+    for node, _ in finder.bags(root, schema, only_declared=not session.marks_undeclared):
+        if (bag := node.value) is not old:
             shape = Shape(shape_of(bag).layout, (layout.new_tag(*_DONE), *shape_of(bag).tags))
             replace_contents(bag, shape, [True, *stored_values(bag)])
     writer = catalog.writer()
@@ -187,7 +190,7 @@ def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
     replace_contents(bag, Shape(layout, tuple(tags)), stored_values(bag))
     if type(bag) is Bag:
         bag.__class__ = _Old
-    problem = next(node.problems(), None)
+    problem = next(node.problems(), None) if _may_hold_opaque(node.kind, bag) else None
     try:
         step.run(bag)
     except Error as error:
@@ -200,6 +203,18 @@ def _run(step: Step, node: Node, schema: Schema, session: Session) -> None:
         error.add_note(f"in the migration step {name}, on {node.path or schema.name}")
         raise
     session.note("migrated", f"{name}, to version {step.to}", node.steps)
+
+
+def _may_hold_opaque(kind: Kind[Any], value: Any) -> bool:
+    """Much quicker than the search for one, since it makes no paths."""
+    if type(value) is Opaque:
+        return True
+    if isinstance(value, Bag):
+        for tag, one in tagged_values(value):
+            if type(one) is Opaque or (tag.kind.holds_tags and _may_hold_opaque(tag.kind, one)):
+                return True
+        return False
+    return kind.holds_tags and any(_may_hold_opaque(part, one) for _, part, one in kind.children(value) or ())
 
 
 def _teach(layout: StructInfo, schema: Schema) -> None:

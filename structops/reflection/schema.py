@@ -17,7 +17,7 @@ from structops.core.kind import Kind
 from structops.core.port_flags import STRICT, PortFlags
 from structops.core.tags.tag import Tag
 from structops.core.type_name import TypeName, struct_type
-from structops.redirects import FullName, Redirects, property_chain
+from structops.redirects import FullName, Redirects, fingerprint, property_chain
 from structops.reflection.copying import copy_plain, with_memory_of
 from structops.reflection.fields import CLASS_FROM, NO_DEFAULT, NOT_LOADED, Metadata, PropFlag, Replication
 from structops.reflection.memo import Memo
@@ -168,6 +168,7 @@ class Schema:
         self._builder: int | None = None
         self.as_constructed: dict[str, Any] = {}
         self._bindings: dict[Any, Any] = {}
+        self._names: Memo[object, str] = Memo(_MOST_TAGS)
 
     @property
     def path(self) -> str:
@@ -216,6 +217,10 @@ class Schema:
 
         A chain of redirects ends at the first name that a field has, unless `is_former` says that it is another.
         """
+        key = name, is_former, redirects is not None and fingerprint(redirects)
+        return self._names.get(key) or self._names.keep(key, self._current_name(name, redirects, is_former))
+
+    def _current_name(self, name: str, redirects: Redirects | None, is_former: bool) -> str:
         by_name = self.binding(catalog_for()).by_name
         chain = [name, *self.redirected_names(name, redirects)]
         chain = chain[1:] if is_former and chain[1:] else chain
@@ -295,6 +300,8 @@ class Schema:
         """A new instance with the values of an archetype or the CDO, to load a delta onto."""
         if "__copy__" in self.hooks:
             return self.copy(baseline)
+        if baseline is self.cdo_if_built and self.is_plain:
+            return self._filled(self._copied_fields(baseline))
         instance = self.new()
         if baseline is not self.cdo or self._has_constructor or Trait.ZERO_CONSTRUCTOR in self.traits:
             # An object keeps the subobjects that its own constructor made.
@@ -417,7 +424,9 @@ class Schema:
 
     def _filled(self, values: dict[str, Any]) -> Any:
         instance = self.cls.__new__(self.cls)
-        vars(instance).update(values, **{name: copy_plain(default) for name, default in self.unreflected.items()})
+        instance.__dict__.update(values)
+        for name, default in self.unreflected.items():
+            instance.__dict__[name] = copy_plain(default)
         return instance
 
 

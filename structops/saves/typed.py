@@ -57,27 +57,36 @@ def load_game(
     data, name = read_source(source)
     with naming(name):
         envelope = envelope_of(as_ordinary(read_save(data)))._replace(origin=Origin(name, data))
-        if envelope.frame.layout:
-            cause = f"the save is in the layout of {envelope.frame.layout.name}, and is not one object"
-            raise OtherClassError(cause, hint="read_save opens it")
-        header, session = envelope.frame.header, Session.for_loading(cls, redirects, lenient, report, save_game_only)
-        if session.redirects and header.save_class:
-            now = str(session.redirects.resolve("class", FullName.parse(header.save_class)))
-            if now != str(FullName.parse(header.save_class)):
-                session.note("renamed", f"the class {header.save_class} is now {now}")
-                header = header._replace(save_class=now if "." in header.save_class else now.rpartition(".")[2])
-        cls = _class_for(cls, header.save_class, any_class)
-        if not envelope.frame.has_properties:
-            raise DecodeError(envelope.frame.problems(None)[0].reason, offset=envelope.frame.properties_offset)
-        assert envelope.original is not None
-        ar = Reader(envelope.original.payload, header.versions())
-        ar.pos, ar.context = envelope.frame.properties_offset, session
-        obj = new_object(cls, archetype=archetype)
-        try:
-            serialize_object(ar, obj)
-        except DecodeError as error:
-            raise stack.inside(envelope.wrappers, error) from None
+        session = Session.for_loading(cls, redirects, lenient, report, save_game_only)
+        obj = load_object(cls, envelope, session, archetype, any_class)
     session.finish(report)
+    return obj
+
+
+def load_object(
+    cls: type[O], envelope: Envelope, session: Session, archetype: O | None = None, any_class: bool = False
+) -> O:
+    """As `load_game`, from a save that has been opened."""
+    if envelope.frame.layout:
+        cause = f"the save is in the layout of {envelope.frame.layout.name}, and is not one object"
+        raise OtherClassError(cause, hint="read_save opens it")
+    header = envelope.frame.header
+    if session.redirects and header.save_class:
+        now = str(session.redirects.resolve("class", FullName.parse(header.save_class)))
+        if now != str(FullName.parse(header.save_class)):
+            session.note("renamed", f"the class {header.save_class} is now {now}")
+            header = header._replace(save_class=now if "." in header.save_class else now.rpartition(".")[2])
+    cls = _class_for(cls, header.save_class, any_class)
+    if not envelope.frame.has_properties:
+        raise DecodeError(envelope.frame.problems(None)[0].reason, offset=envelope.frame.properties_offset)
+    assert envelope.original is not None
+    ar = Reader(envelope.original.payload, header.versions())
+    ar.pos, ar.context = envelope.frame.properties_offset, session
+    obj = new_object(cls, archetype=archetype)
+    try:
+        serialize_object(ar, obj)
+    except DecodeError as error:
+        raise stack.inside(envelope.wrappers, error) from None
     object.__setattr__(obj, "__origin__", envelope._replace(frame=envelope.frame._replace(header=header)))
     return obj
 

@@ -44,7 +44,7 @@ class Generated:
             self._uses = max(self._uses + 1, count)
             if self._uses <= WORTHWHILE_AFTER:
                 return None
-        session = session_of(ar)
+        session = ar.context if type(ar.context) is Session else session_of(ar)
         if session.save_game_only or not self._is_possible or ar.names is not as_string or ar.depth >= ar.limits.depth:
             return None
         if (redirects := session.redirects) is not None and ar.loading:

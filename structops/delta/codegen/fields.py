@@ -34,6 +34,7 @@ class Packed(NamedTuple):
 
 # Constant bytes, numbers to pack, or an expression that gives bytes.
 Piece = bytes | Packed | str
+_MOST_CACHED, _LARGEST_CACHED = 256, 1024
 
 
 class Cache(dict[Any, Any]):
@@ -42,7 +43,7 @@ class Cache(dict[Any, Any]):
 
     def __missing__(self, key: Any) -> Any:
         made = self._make(key)
-        if len(self) < 256 and (not isinstance(made, bytes) or len(made) < 1024):
+        if len(self) < _MOST_CACHED and (not isinstance(made, bytes) or len(made) < _LARGEST_CACHED):
             self[key] = made
         return made
 
@@ -199,24 +200,43 @@ class _Text(Inline):
         with source.block("else"):
             source.add(f"{self.v}, stop = {source.name(decode_string)}(data, start, min(pos, end))")
             source.refuse_if("stop != pos")
-        if isinstance(self.kind, EnumKind):
-            enum = self.kind.type.param(0).name
-            self._refuse_if_redirected(lambda given, text: Session(redirects=given).redirect_entry(enum, text) != text)
 
     def is_unusual(self, v: str) -> str:
         return f"type({v}) is not str"
 
     def differs(self, default: str) -> str:
-        is_other_text = f"{self.v} and {default} and {self.v}.lower() != {default}.lower()"
+        is_other_text = f"(len({self.v}) != len({default}) or {self.v}.lower() != {default}.lower())"
         return f"{self.v} != {default} and ({is_other_text} or {self._not_identical(default)})"
 
     def pieces(self) -> list[Piece]:
         whole = Cache(lambda text: _tagged(self.tag, encode_string(text)))
-        if isinstance(self.kind, NameKind):  # There are few of them, and they repeat.
-            return [f"{self.source.name(whole)}[{self.v}]"]
         before = self.source.name(Cache(lambda length: self.tag.count(length + 1)))
         usual = f"{before}[len({self.v})] + {self.v}.encode() + b'\\0'"
         return [f"{usual} if {self.v} and {self.v}.isascii() else {self.source.name(whole)}[{self.v}]"]
+
+
+class _Name(_Text):
+    """There are few of them, and they repeat."""
+
+    def load(self) -> None:
+        source, known = self.source, self.source.name({})
+        source.add(f"size, = {source.name(struct.Struct(f'<{len(self.tag.head)}xi').unpack_from)}(data, pos)")
+        with source.block(f"if ({self.v} := {known}.get(stored := data[pos : pos + {self.width} + size])) is None"):
+            super().load()
+            source.refuse_if("pos > end")
+            source.add(f"if len({known}) < {_MOST_CACHED} and size < {_LARGEST_CACHED}: {known}[stored] = {self.v}")
+        with source.block("else"):
+            source.add("pos += len(stored)")
+        if isinstance(self.kind, EnumKind):
+            enum = self.kind.type.param(0).name
+            self._refuse_if_redirected(lambda given, text: Session(redirects=given).redirect_entry(enum, text) != text)
+
+    def differs(self, default: str) -> str:
+        """The empty name is `None`."""
+        return f"({super().differs(default)} if {self.v} and {default} else {self._not_identical(default)})"
+
+    def pieces(self) -> list[Piece]:
+        return [f"{self.source.name(Cache(lambda text: _tagged(self.tag, encode_string(text))))}[{self.v}]"]
 
 
 def _tagged(tag: Tag, value: bytes) -> bytes:
@@ -234,7 +254,10 @@ class _Enum(Inline):
 
     def load(self) -> None:
         entries = {stored: entry for entry, stored in self._stored.items()}
-        unpack, enum = struct.Struct(f"<{len(self.tag.head)}xi").unpack_from, FullName(name=options_of(self.kind.cls).name)
+        unpack, enum = (
+            struct.Struct(f"<{len(self.tag.head)}xi").unpack_from,
+            FullName(name=options_of(self.kind.cls).name),
+        )
         self.source.add(f"size, = {self.source.name(unpack)}(data, pos)")
         self.source.add(f"{self.v} = {self.source.name(entries)}[data[pos : (pos := pos + {self.width} + size)]]")
         self._refuse_if_redirected(lambda given, entry: given.entry(enum, name := entry_name(entry.name)) != name)
@@ -302,8 +325,10 @@ _BY_FAST_PATH = {fast_paths.BOOL: _Bool, fast_paths.NUMBER: _Number, fast_paths.
 def inline_for(source: Source, member: BoundField, tag: Tag, variable: str) -> Inline | None:
     kind = member.kind
     sort = _BY_FAST_PATH.get(tag.fast_path)
-    if type(kind) in (StrKind, NameKind, EnumKind):
+    if type(kind) is StrKind:
         sort = _Text
+    elif type(kind) in (NameKind, EnumKind):
+        sort = _Name
     elif type(kind) is BytesKind:
         sort = _Bytes
     elif type(kind) is DeclaredEnumKind:

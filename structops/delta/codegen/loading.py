@@ -4,6 +4,7 @@ Each first goes over all the tags, changing nothing. Only if they fit does it fi
 """
 
 import struct
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -45,20 +46,29 @@ def load_new(binding: BoundSchema) -> Callable[[Reader, int, list[Any], Any, boo
     by_attribute = {one.attribute: one for one in planned}
     with source.block("def load(ar, wanted, into, defaults, merge, session)"):
         source.add(_LOCALS, "report = session.report")
-        with source.block("while wanted"):
-            source.add("wanted -= 1", "first = pos")
+        source.add(*(f"default_{one.variable} = defaults.{one.attribute}" for one in planned if one.inline))
+        # Python 3.11 would not specialize the code in a `while` loop until the function had been called again.
+        with source.block("for _ in range(wanted)"):
+            source.add("first = pos")
             with source.block("try"):
                 _scan(source, binding, planned, from_defaults=True)
             with source.block(f"except {source.name(SURPRISES)}"):
                 source.add("ar.pos = first", "return")
             source.add(f"instance = {source.name(object.__new__)}({source.name(schema.cls)})")
-            source.add("values = instance.__dict__")
+            # An instance whose `__dict__` is never asked for has none, and is the smaller for it.
+            has_dict = not all(one.inline for one in planned)
+            source.add(
+                "values = instance.__dict__"
+                if has_dict
+                else f"put = {source.name(object.__setattr__.__get__)}(instance)"
+            )
             for field, kind, _ in binding.members:
                 one, default = by_attribute.get(field.attribute), f"defaults.{field.attribute}"
                 value = one.variable if one and one.inline else f"{source.name(kind.copy)}({default})"
                 if one and _copies_as_it_loads(one):
                     value += f" if absent & {one.bit} else {default}"
-                source.add(f"values[{source.name(field.attribute)}] = {value}")
+                name = source.name(sys.intern(field.attribute))
+                source.add(f"values[{name}] = {value}" if has_dict else f"put({name}, {value})")
             _assign(source, binding, "__origin__", "None")
             _assign(source, binding, "__thawed__", "False")
             _finish(source, binding, planned, from_defaults=True)
@@ -103,7 +113,7 @@ def _scan(source: Source, binding: BoundSchema, planned: list[Planned], *, from_
         with source.block("else"):
             source.add(f"absent += {one.bit}")
             if inline and from_defaults:
-                source.add(f"{one.variable} = {inline.copied(f'defaults.{one.attribute}')}")
+                source.add(f"{one.variable} = {inline.copied(f'default_{one.variable}')}")
     source.add(f"pos += {len(end_of_tags)}")
     source.refuse_if(f"pos > end or data[pos - {len(end_of_tags)} : pos] != {source.name(end_of_tags)}")
 

@@ -61,7 +61,7 @@ def can_generate(binding: BoundSchema) -> bool:
 
 
 def is_affected_by(redirects: Redirects, binding: BoundSchema) -> bool:
-    """Whether they have something to say of tags that are as declared. Generated code looks at enums' entries itself."""
+    """Whether they apply to tags that are as declared. Generated code looks at enums' entries itself."""
     try:
         return any(
             binding.schema.redirected_names(one.found.name, redirects)

@@ -18,7 +18,7 @@ from structops.core.port_flags import PortFlags
 from structops.core.text_cursor import Cursor
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import each, is_collection, max_elements
-from structops.kinds.keyed_base import has_repeats, of_lists, stored_entries
+from structops.kinds.keyed_base import has_repeats, stored_entries
 from structops.kinds.maps import Map, MapKind
 from structops.kinds.sets import SetKind
 from structops.kinds.strings import NullableKind, TextualKind, fold_case
@@ -165,8 +165,8 @@ class DictKind(MapKind):
         return _remembering(kept | dict(stored.items()), listed)
 
     def save(self, ar: Writer, value: Any, start: Any, merge: bool) -> None:
-        if type(value) is dict and not (merge and start != {}) and (lists := self._as_stored(value)):
-            super().write(ar, of_lists(Map, self, lists, ()))
+        if type(value) is dict and not (merge and start != {}) and self._is_as_stored(value):
+            super().write(ar, Map(self, self.key, value, []))
             return
         now, before = dict(self.as_map(value).items()), stored_entries(self.as_map(start)) if merge else {}
         flags = PortFlags.DELTA_COMPARISON
@@ -175,14 +175,13 @@ class DictKind(MapKind):
         )
         super().write(ar, Map(self, self.key, {key: now[key] for key in present}, list(removed)))
 
-    def _as_stored(self, value: dict[Any, Any]) -> tuple[list[Any], list[Any]] | None:
-        """The keys and the values, if the keys are as they will be stored, and so are known to stay distinct."""
+    def _is_as_stored(self, value: dict[Any, Any]) -> bool:
+        """Whether each key and value is in its kind's own form, which saves hashing the keys again."""
+        key_kind, own = self.key, self.value.own
         try:
-            if all(_key(self.key, key) is key for key in value):
-                return list(value), list(map(self.value.own, value.values()))
-        except Error:
-            pass  # `as_map` says which entry is at fault.
-        return None
+            return all(_key(key_kind, key) is key and own(item) is item for key, item in value.items())
+        except Error:  # `as_map` says which entry is at fault.
+            return False
 
     def net(self, ar: BitArchive, value: Any) -> Any:
         """The engine does not send maps. This is an array of the keys, and then each value."""

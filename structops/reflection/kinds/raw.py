@@ -85,6 +85,9 @@ class OpaqueKind(Kind[Opaque]):
             raise self.needs("an Opaque", value)
         return value
 
+    def copy(self, value: Opaque) -> Opaque:
+        return value if type(value) is Opaque and type(value.data) is bytes else super().copy(value)
+
     def strategy(self, st: Strategies, depth: int) -> Any:
         return st.binary(max_size=8).map(Opaque) if self.type.name.endswith("Property") else st.builds(self.zero)
 

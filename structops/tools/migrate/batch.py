@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from archives.errors import Error, SchemaError, explain
 from archives.io.file_types import NotASaveError
-from archives.io.files import OWN_FILES, FilePath, read_source
+from archives.io.files import OWN_FILES, FilePath, read_source, replace_file
 from archives.io.transaction import warn_if_interrupted
 from archives.limits import Limits, current_limits, limits
 from structops.documents.base import counted
@@ -26,6 +26,7 @@ from structops.packages.state import state_of
 from structops.packages.unversioned.mappings import Mappings
 from structops.redirects import Redirects
 from structops.reflection.heap import Heap
+from structops.reflection.schema import Schema
 from structops.reflection.session import Change
 from structops.saves.typed import OtherClassError
 from structops.tools.migrate.class_hierarchy import Blueprints
@@ -64,6 +65,9 @@ class _Job(NamedTuple):
     usmap: Mappings | None
     blueprints: Blueprints
     limits: Limits
+    # What is the same for every file, once a worker has found it.
+    imported: dict[str, Any]
+    schemas: dict[type, list[Schema]]
 
 
 class _File(NamedTuple):
@@ -116,6 +120,8 @@ def migrate(
         as_mappings(usmap),
         blueprints,
         current_limits(),
+        {},
+        {},
     )
     outcomes: dict[Path, Outcome] = {}
     for file, before, (outcome, after) in _results(job, files, executor, dry_run):
@@ -135,13 +141,14 @@ def _find_files(paths: Iterable[FilePath], output: FilePath | None) -> list[_Fil
     files: dict[Path, _File] = {}
     out = None if output is None else Path(output)
     for path in map(Path, paths):
+        inner_output = out.resolve() if out and out.resolve() != path.resolve() else None
         for found in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            is_named = found is path
-            is_output = out and out.resolve() != path.resolve() and out.resolve() in found.resolve().parents
+            is_named, real = found is path, found.resolve()
+            is_output = inner_output and real.parent.is_relative_to(inner_output)
             is_ours = OWN_FILES.fullmatch(found.name) or found.suffix.lower() in _PARTS_OF_A_PACKAGE
             if is_named or (found.is_file() and not is_output and not is_ours):
                 target = found if out is None else out / (found.name if is_named else found.relative_to(path))
-                files.setdefault(found.resolve(), _File(found, target, is_named))
+                files.setdefault(real, _File(found, target, is_named))
     sources: dict[Path, Path] = {}
     for file in files.values():
         if sources.setdefault(file.target, file.path) != file.path:
@@ -206,7 +213,8 @@ def _migrate_batch(job: _Job, work: list[tuple[Files, bool, str]]) -> list[_Resu
 def _migrate_one(job: _Job, files: Files, is_named: bool, name: str) -> _Result:
     try:
         with Heap(), limits(**job.limits._asdict()):
-            declared = import_declarations(job.to) if isinstance(job.to, str) else job.to
+            if isinstance(declared := job.to, str):
+                declared = job.imported.get(job.to) or job.imported.setdefault(job.to, import_declarations(job.to))
             if is_package(files.uasset) or name.lower().endswith(PACKAGE_SUFFIXES):
                 outcome, after = _upgraded_package(job, declared, files, name)
             else:
@@ -255,7 +263,7 @@ def _upgraded_package(job: _Job, declared: Any, files: Files, name: str) -> _Res
 
 
 def _upgraded_save(job: _Job, declared: Any, data: bytes) -> _Result:
-    migration = SaveMigration(job.redirects, job.engine, job.types, job.lenient)
+    migration = SaveMigration(job.redirects, job.engine, job.types, job.lenient, job.schemas)
     after = migration.undeclared(data) if declared is None else migration.declared(declared, data, job.drop_unknown)
     return Outcome("", "unchanged", tuple(migration.report), "", tuple(migration.unknown)), Files(after)
 
@@ -273,5 +281,9 @@ def _store(file: _File, before: Files, after: Files, backup: bool, dry_run: bool
     lacks_bulk = is_package(after.uasset) and bool(bulk_files(file.path, file.target))
     if (now != after or lacks_bulk) and not dry_run:
         file.target.parent.mkdir(parents=True, exist_ok=True)
-        replace_pair(file.target, after, backup=backup, origin=origin_of_pair(str(file.path), before))
+        origin = origin_of_pair(str(file.path), before)
+        if is_package(after.uasset):
+            replace_pair(file.target, after, backup=backup, origin=origin)
+        else:
+            replace_file(file.target, after.uasset, backup=backup, origin=origin)
     return now != after

@@ -14,13 +14,13 @@ from structops.core.node import Node
 from structops.core.tagged_struct import kind_of_bag
 from structops.documents.base import FileData, OpenOptions
 from structops.documents.save import SaveDocument
-from structops.redirects import FullName, Redirects
+from structops.redirects import FullName, Redirects, joined
 from structops.reflection.schema import Schema
 from structops.reflection.session import Change, Session
 from structops.runtime.hints import hints_for
 from structops.saves.frame import Frame
-from structops.saves.save import envelope_of, make_save, read_save
-from structops.saves.typed import OtherClassError, load_game, save_game
+from structops.saves.save import as_ordinary, envelope_of, make_save, read_save
+from structops.saves.typed import OtherClassError, load_object, save_game
 from structops.tools.migrate.renaming import TagRenamer
 from structops.tools.migrate.unknown_values import UnknownValue, unknown_values
 from structops.tools.migrate.unreachable import Unreachable, declared_schemas
@@ -30,8 +30,15 @@ class SaveMigration:
     """Its methods give the new bytes, or the old ones if something was not reached and it is not lenient."""
 
     def __init__(
-        self, redirects: Redirects | None, engine: str | None, types: Mapping[str, str], lenient: bool
+        self,
+        redirects: Redirects | None,
+        engine: str | None,
+        types: Mapping[str, str],
+        lenient: bool,
+        schemas: dict[type, list[Schema]],
     ) -> None:
+        """`schemas` has, for each class that a save has been of, all those that the save may hold. It is added to."""
+        self._schemas = schemas
         self._redirects = redirects or Redirects()
         self._engine, self._types, self._lenient = engine, types, lenient
         self.report: list[Change] = []
@@ -59,23 +66,30 @@ class SaveMigration:
         return file.getvalue()
 
     def declared(self, declared: type | ModuleType, data: bytes, drop_unknown: bool) -> bytes:
-        lenient, cls = self._lenient, self._class_of(declared, data)
-        obj = load_game(cls, data, redirects=self._redirects or None, lenient=lenient, report=self.report)
-        # The objects in an array of bytes are of classes that no field leads to.
-        module = sys.modules.get(cls.__module__) if isinstance(declared, type) else declared
-        is_listed = module and (module is declared or vars(module).get(cls.__name__) is cls)
-        schemas = declared_schemas(cls, module) if module and is_listed else declared_schemas(cls)
-        session = Session.for_loading(cls, self._redirects, lenient, [])
-        unreachable = self._unreachable(schemas, session, obj.__origin__.frame, obj.__schema__)
-        if not unreachable.has_nothing_in(obj):
-            unknown = unknown_values(obj, drop=drop_unknown)
-            self.unknown = [one._replace(path=one.path.removeprefix(".")) for one in unknown]
-            unreachable.in_loaded(obj)
+        lenient, save = self._lenient, read_save(data)
+        cls, envelope = self._class_of(declared, save.header.save_class or ""), envelope_of(as_ordinary(save))
+        del save
+        loading = Session.for_loading(cls, self._redirects or None, lenient, self.report)
+        obj = load_object(cls, envelope, loading)
+        loading.finish(self.report)
+        session = loading._replace(report=[])
+        unreachable = self._unreachable(self._schemas_for(cls, declared), session, obj.__origin__.frame, obj.__schema__)
+        unknown = unknown_values(obj, drop=drop_unknown, sieve=unreachable.sieve)
+        self.unknown = [one._replace(path=one.path.removeprefix(".")) for one in unknown]
+        unreachable.in_loaded(obj)
         if not self._may_write(session):
             return data
         file = io.BytesIO()
         save_game(obj, file, engine=self._engine, types=self._types, lenient=lenient, report=self.report)
         return file.getvalue()
+
+    def _schemas_for(self, cls: type, declared: type | ModuleType) -> list[Schema]:
+        """The objects in an array of bytes are of classes that no field leads to."""
+        if cls not in self._schemas:
+            module = sys.modules.get(cls.__module__) if isinstance(declared, type) else declared
+            is_listed = module and (module is declared or vars(module).get(cls.__name__) is cls)
+            self._schemas[cls] = declared_schemas(cls, module) if module and is_listed else declared_schemas(cls)
+        return self._schemas[cls]
 
     def _unreachable(
         self, schemas: list[Schema], session: Session, frame: Frame, root: Schema | None = None
@@ -92,13 +106,12 @@ class SaveMigration:
         session._replace(report=list(dict.fromkeys(session.report or ()))).finish(self.report)
         return self._lenient or all(change.action != "unreached" for change in self.report)
 
-    def _class_of(self, declared: type | ModuleType, data: bytes) -> Any:
+    def _class_of(self, declared: type | ModuleType, stated: str) -> Any:
         if isinstance(declared, type) and issubclass(declared, Object):
             return declared
-        stated = read_save(data).header.save_class or ""
         for cls in reachable_types(declared):
             if issubclass(cls, Object):
-                redirects = (cls.__schema__.redirects or Redirects()) | self._redirects
+                redirects = joined(cls.__schema__.redirects, self._redirects) or self._redirects
                 if redirects.resolve("class", FullName.parse(stated)).name.lower() == cls.__schema__.name.lower():
                     return cls
         raise OtherClassError(f"the save's class {quote(stated)} is not declared")

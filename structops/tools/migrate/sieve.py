@@ -26,10 +26,16 @@ class Sieve:
         self._by_kind: dict[Kind[Any], Test | None] = {}
         # For each class, the tests of those fields that need one: by attribute, and of the instance as a whole.
         self._by_class: dict[type, tuple[list[tuple[str, Test]], list[Test]]] = {}
+        # For the next walk. Each value is held so that no other can get its id.
+        self._passed: dict[tuple[Kind[Any], int], Any] = {}
 
     def passes(self, node: Node) -> bool:
-        test = self._test_for(node.kind)
-        return test is None or test(node.value)
+        test, value = self._test_for(node.kind), node.value
+        if test is None or (node.kind, id(value)) in self._passed:
+            return True
+        if passes := test(value):
+            self._passed[node.kind, id(value)] = value
+        return passes
 
     def field_test(self, member: BoundField) -> Test | None:
         return self._test_for(member.kind)

@@ -91,14 +91,16 @@ def _instances(node: Node, sieve: Sieve | None) -> Iterator[tuple[str, Any]]:
         yield from _instances(child, sieve)
 
 
-def unknown_values(value: Any, *, subclass: Subclass | None = None, drop: bool = False) -> list[UnknownValue]:
+def unknown_values(
+    value: Any, *, subclass: Subclass | None = None, drop: bool = False, sieve: Sieve | None = None
+) -> list[UnknownValue]:
     """Those of a loaded instance, at any depth. With `drop`, the instances forget them, and so will not save them.
 
     Each path starts with a dot. `subclass` is given for an object of a package.
     What a parent in the engine is known to take is not listed.
     """
     found: list[UnknownValue] = []
-    for steps, instance in instances(value, Sieve()):
+    for steps, instance in instances(value, sieve or Sieve()):
         loaded, schema, nesting = instance.__loaded__, instance.__schema__, nesting_of(instance)
         if not loaded or all(tag.bound_as for tag in loaded.tags):
             continue

@@ -81,7 +81,8 @@ class Unreachable:
         self._versions, self._target = Catalog(versions).inside().versions, target
         self._needs = Needs(schemas, redirects, versions, root)
         self._budget = UnpackBudget()
-        self._sieve = _Sieve(schemas, redirects, versions, target, root)
+        # What passes it has nothing to reach, and no value that no field takes.
+        self.sieve = _Sieve(schemas, redirects, versions, target, root)
 
     def _leave(self, need: str, place: str, remedy: str, steps: str) -> bool:
         if need:
@@ -90,16 +91,12 @@ class Unreachable:
 
     # What a declared class has loaded
 
-    def has_nothing_in(self, value: Any) -> bool:
-        """A quick look at a loaded instance. If it finds nothing, then nor are there any values that no field takes."""
-        return self._sieve.passes(Node(kind_of(type(value)), value))
-
     def in_loaded(self, value: Any, steps: str = "") -> None:
         self._in_declared(Node(kind_of(type(value)), value, steps), self._target is not None)
 
     def _in_declared(self, node: Node, moves: bool) -> None:
         """`moves` is whether this part of the file changes its engine."""
-        if self._sieve.passes(node):
+        if self.sieve.passes(node):
             return
         node = unwrapped(node)
         if hasattr(node.value, "__schema__") and node.kind.holds_tags:
