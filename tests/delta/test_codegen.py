@@ -1,6 +1,9 @@
 """Generated code does exactly what the general path does."""
 
+import gc
 import linecache
+import warnings
+from typing import Annotated
 
 import pytest
 from hypothesis import assume, given, settings, strategies as st
@@ -46,6 +49,7 @@ class Unit(so.Struct):
     spares: dict[Part, Part] = {}
     names: list[Name] = []
     raw: bytes = b""
+    stance: Annotated[str, so.As("EnumProperty(EStance(/Script/Game),ByteProperty)")] = "EStance::Low"
 
 
 class Army(so.Struct):
@@ -70,9 +74,9 @@ def both_ways(action, *, may_fail=False):
 
 def reloaded(data, engine, **options):
     """All that can be seen of a load: the values, and how they are saved again."""
-    army = so.from_bytes(Army, data, engine=engine)
+    army = so.from_bytes(Army, data, engine=engine, report=(report := []))
     army.leader.xp += 1
-    return so.to_json(army), so.to_bytes(army, engine=engine, **options), so.to_bytes(army, engine="5.3")
+    return report, so.to_json(army), so.to_bytes(army, engine=engine, **options), so.to_bytes(army, engine="5.3")
 
 
 ENGINES = st.sampled_from(["4.11", "4.27", "5.1", "5.6"])
@@ -112,6 +116,8 @@ def saves_of(change):
         {"at": so.Vector(1.00000001, 2, 3)},
         {"slots": (1, 2)},
         {"level": 1.0},
+        {"raw": bytearray(b"a")},
+        {"stance": "estance::low"},
     ],
     ids=str,
 )
@@ -132,6 +138,8 @@ def test_unusual_values_are_saved_alike(change):
         {"at": so.Vector("1", 2, 3)},
         {"slots": [1, 2.5]},
         {"part": None},
+        {"raw": "text"},
+        {"spares": {Part(): 1}},
     ],
     ids=str,
 )
@@ -160,7 +168,86 @@ def test_the_usual_data_never_takes_the_general_path(monkeypatch):
     with generating(True):
         for engine in ("4.27", "5.6"):
             data = so.to_bytes(army, engine=engine)
-            assert so.to_bytes(so.from_bytes(Army, data, engine=engine), engine=engine) == data
+            for options in ({}, {"report": [], "redirects": so.Redirects().add("struct", "Old", "New")}):
+                assert so.to_bytes(so.from_bytes(Army, data, engine=engine, **options), engine=engine) == data
+
+
+@pytest.mark.parametrize("engine", ["4.27", "5.6"])
+@pytest.mark.parametrize(
+    "redirect",
+    [
+        ("enum", "Mood", "", {"Calm": "Wild"}),
+        ("enum", "EStance", "", {"High": "Tall"}),
+        ("enum", "EStance", "EPose", None),
+        ("enum", "/Script/Game.Mood", "/Script/Other.Mood", None),
+        ("struct", "/Script/Game.Part", "/Script/Other.Part", None),
+        ("package", "/Script/CoreUObject", "/Script/Other", None),
+        ("property", "Unit.hp", "health", None),
+    ],
+    ids=lambda redirect: redirect[1],
+)
+def test_redirects_apply_alike(redirect, engine, recwarn):
+    """Even when one is added to a set that has been used."""
+    unit = Unit(mood=Mood.Calm, stance="EStance::High", spares={Part(): Part(size=2)})
+    data = so.to_bytes(Army(leader=unit, units=[unit, unit]), engine=engine)
+
+    def load():
+        redirects = so.Redirects().add("struct", "Old", "New")
+        so.from_bytes(Army, data, engine=engine, redirects=redirects)
+        redirects.add(*redirect[:3], value_changes=redirect[3])
+        recwarn.clear()
+        warnings.simplefilter("always")
+        army = so.from_bytes(Army, data, engine=engine, redirects=redirects, report=(report := []))
+        return report, army, so.to_bytes(army, engine=engine), {str(one.message) for one in recwarn}
+
+    report, *_, warned = both_ways(load)
+    assert warned or any(change.action == "renamed" for change in report) or (engine < "5" and "/" in redirect[1])
+
+
+def test_what_the_general_path_loaded_is_saved_alike():
+    class Old(so.Struct, path="/Script/Game.Row"):
+        count: Int8 = 0
+        label: str = ""
+        old_name: Int32 = 0
+
+    class Row(so.Struct, path="/Script/Game.Row"):
+        count: Int32 = 0
+        label: str = ""
+        new_name: Int32 = prop(was="old_name")
+        added: Int32 = 0
+
+    class Reordered(so.Struct, path="/Script/Game.Row"):
+        label: str = ""
+        count: Int8 = 0
+
+    for data in (so.to_bytes(Old(), delta=False), so.to_bytes(Reordered(), delta=False), so.to_bytes(Old(count=2))):
+        for cls in (Row, Reordered):
+            both_ways(lambda cls=cls, data=data: so.to_bytes(so.from_bytes(cls, data)))
+
+
+def test_a_nested_struct_starts_as_a_copy_of_its_owners_default():
+    class Inner(so.Struct):
+        count: Int32 = 1
+        slots: list[Int32] = []
+        weight: Float = float("nan")
+
+    class Outer(so.Struct, guid="E" * 32):
+        inner: Inner = Inner(slots=[7])
+
+    data = both_ways(lambda: so.to_bytes([Outer(inner=Inner(count=2, slots=[7]))], type=list[Outer]))
+    with generating(True):
+        [outer] = so.from_bytes(list[Outer], data)
+    assert (outer.inner.count, outer.inner.slots) == (2, [7])
+    assert outer.inner.slots is not so.default_of(Outer).inner.slots
+    assert so.default_of(Outer).inner.count == 1
+
+
+def test_a_long_array_leaves_the_collector_as_it_was():
+    data, before = so.to_bytes([Part()] * 3000, type=list[Part]), gc.get_threshold()
+    assert len(so.from_bytes(list[Part], data)) == 3000
+    with pytest.raises(so.DecodeError):
+        so.from_bytes(list[Part], data[:-1])
+    assert gc.get_threshold() == before
 
 
 def test_no_name_on_disk_becomes_code():
