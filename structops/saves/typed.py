@@ -116,7 +116,8 @@ def save_game(
     with naming(name_of(target)):
         envelope = _envelope_for(obj, engine, header)
         ar = Writer(envelope.frame.header.versions())
-        was = obj.__origin__.frame.header.versions() if obj.__origin__ else ar.versions
+        old = obj.__origin__.frame.header if obj.__origin__ else envelope.frame.header
+        was = ar.versions if old is envelope.frame.header else old.versions()
         is_raised = any(was.stored(line) < line.latest for line in _versions_of(obj.__schema__))
         session = Session(
             delta, save_game_only, canonical, types=types, version_is_raised=is_raised, lenient=lenient, report=[]

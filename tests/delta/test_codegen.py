@@ -162,7 +162,8 @@ def test_defaults_are_those_of_the_cdo_now():
 
 
 def test_the_usual_data_never_takes_the_general_path(monkeypatch):
-    army = Army(units=[Unit(title="é", extras=[Blueprinted(weight=1)], spares={Part(): Part()})] * 3)
+    unit = Unit(title="é", guid=so.Guid("1" * 32), extras=[Blueprinted(weight=1)], spares={Part(): Part()}, raw=b"a")
+    army = Army(units=[unit] * 3)
     monkeypatch.setattr("structops.delta.tagged.read_tagged", None)
     monkeypatch.setattr("structops.delta.tagged.write_tagged", None)
     with generating(True):
@@ -240,6 +241,25 @@ def test_a_nested_struct_starts_as_a_copy_of_its_owners_default():
     assert (outer.inner.count, outer.inner.slots) == (2, [7])
     assert outer.inner.slots is not so.default_of(Outer).inner.slots
     assert so.default_of(Outer).inner.count == 1
+
+
+@pytest.mark.parametrize("engine", ["4.27", "5.6"])
+@pytest.mark.parametrize("held", [Int32, bool, list[Name], so.Vector])
+def test_an_opaque_field_takes_any_tag(held, engine):
+    class Row(so.Struct, path="/Script/Game.Row"):
+        first: Int32 = 1
+        blob: so.Opaque = prop()
+        last: Int32 = 2
+
+    def load(data):
+        row = so.from_bytes(Row, data, engine=engine, report=(report := []))
+        return report, row, so.to_bytes(row, engine=engine), so.to_bytes(row, engine="5.3")
+
+    for annotation in (held, str):
+        old = type(so.Struct)("Row", (so.Struct,), {"__annotations__": {"blob": annotation, "last": Int32}})
+        for data in (so.to_bytes(old(), engine=engine, delta=False), so.to_bytes(old(last=3), engine=engine)):
+            outcome = both_ways(lambda data=data: load(data), may_fail=annotation is bool)
+            assert annotation is bool or outcome[2] == data
 
 
 def test_a_long_array_leaves_the_collector_as_it_was():

@@ -176,7 +176,7 @@ class _Guid(Inline):
         with self.source.block(f"if {self.v} == {name(bytes(ZERO_GUID))}"):
             self.source.add(f"{self.v} = {name(ZERO_GUID)}")
         with self.source.block("else"):
-            self.source.add(f"guid = {name(object.__new__)}({name(Guid)})", f"guid._stored, {self.v} = {self.v}, guid")
+            self.source.add(f"guid = {name(Guid.__new__)}({name(Guid)})", f"guid._stored, {self.v} = {self.v}, guid")
 
     def is_unusual(self, v: str) -> str:
         return f"type({v}) is not {self.source.name(Guid)}"

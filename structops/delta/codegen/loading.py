@@ -16,6 +16,7 @@ from structops.delta.field import FieldLoader
 from structops.delta.loaded_tags import LoadedTags
 from structops.reflection.schema import BoundSchema
 from structops.reflection.session import Change, Session
+from structops.reflection.spec import ANY_TYPE
 
 _MOST_MEMORIES = 4096
 _LOCALS = "data, pos, end, most, versions = ar.data, ar.pos, ar.end, ar.limits.elements, ar.versions"
@@ -96,6 +97,8 @@ def _scan(source: Source, binding: BoundSchema, planned: list[Planned], *, from_
     at = max(range(len(end_of_tags)), key=lambda at: len({start[at] for start in starts}))
     next_mark = f"mark = data[pos + {at}]" if at else "mark = data[pos]"
     source.add("absent = 0", next_mark)
+    if any(one.member.field.spec.type == ANY_TYPE for one in planned):
+        source.refuse_if("session.resolve is not None")  # The instance must remember that references were numbers.
     for position, one in enumerate(planned, 1):
         tag, inline = one.tag, one.inline
         is_here = f"mark == {tag.head[at]}"

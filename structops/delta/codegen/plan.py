@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from archives.errors import Error
 from archives.memory import Reader
-from structops.core.tags.format import read_tag
+from structops.core.tags.format import TagFields, read_tag
 from structops.core.tags.tag import Tag
+from structops.core.type_name import TypeName
 from structops.delta.codegen.fields import Inline, inline_for
 from structops.delta.codegen.source import MismatchError, Source
 from structops.delta.field import declared_tag
@@ -44,9 +45,7 @@ class Planned(NamedTuple):
 def can_generate(binding: BoundSchema) -> bool:
     fields = [member.field for member in binding.members]
     are_names = all(one.attribute.isascii() and one.attribute.isidentifier() for one in fields)
-    are_simple = not any(
-        keyword.iskeyword(one.attribute) or one.dim or one.class_from or one.spec.type == ANY_TYPE for one in fields
-    )
+    are_simple = not any(keyword.iskeyword(one.attribute) or one.dim or one.class_from for one in fields)
     has_descriptors = any(hasattr(binding.schema.cls, one.attribute) for one in fields)
     try:
         return (
@@ -75,9 +74,21 @@ def is_affected_by(redirects: Redirects, binding: BoundSchema) -> bool:
 def plan(source: Source, binding: BoundSchema) -> list[Planned]:
     planned = []
     for number, member in enumerate(one for one in binding.members if not one.field.flags & NOT_SAVED):
+        if member.field.spec.type == ANY_TYPE:
+            tag = _likely_tag(binding, member)
+            planned.append(Planned(member, tag, tag, 1 << number, f"v{number}", None))
+            continue
         tag = declared_tag(binding, member, 0, member.field.guid)
         parsed = read_tag(Reader(tag.blank, binding.catalog.versions))
         assert parsed is not None
         inline = inline_for(source, member, tag, f"v{number}")
         planned.append(Planned(member, tag, binding.layout.tag(parsed[0]), 1 << number, f"v{number}", inline))
     return planned
+
+
+def _likely_tag(binding: BoundSchema, member: BoundField) -> Tag:
+    """A field that takes any type is expected to have the last that it had. If it has had none, any will do."""
+    name = member.field.name
+    met: list[Tag] = [loader.tag for loader in list(binding.loaders.values())]
+    usable = (tag for tag in reversed(met) if tag.name == name and not tag.is_bool)
+    return next(usable, None) or binding.layout.tag(TagFields(name, TypeName("IntProperty")))
