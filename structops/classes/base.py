@@ -70,8 +70,8 @@ class _Declared:
 
     def __new__(cls, /, *arguments: Any, **values: Any) -> Self:
         instance = super().__new__(cls)
-        for slot, blank in (("__loaded__", None), ("__origin__", None), ("__thawed__", False)):
-            object.__setattr__(instance, slot, blank)
+        for set_slot, blank in _BLANK_SLOTS:
+            set_slot(instance, blank)
         return instance
 
     def __init__(self, /, **values: Any) -> None:
@@ -116,6 +116,12 @@ class _Declared:
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={_brief(value)}" for name, value in vars(self).items())
         return f"{type(self).__name__}({fields})"
+
+
+_BLANK_SLOTS = [
+    (vars(_Declared)[slot].__set__, blank)
+    for slot, blank in (("__loaded__", None), ("__origin__", None), ("__thawed__", False))
+]
 
 
 @dataclass_transform(kw_only_default=True)
@@ -196,10 +202,12 @@ def _hash_fields(struct: Any) -> int:
     if "identical" in struct.__schema__.hooks or "__eq__" in struct.__schema__.hooks:
         return 0
     members = struct.__schema__.members
-    return hash(tuple(_hash_value(kind, getattr(struct, field.attribute)) for field, kind, _ in members))
+    return hash(tuple([_hash_value(kind, getattr(struct, field.attribute)) for field, kind, _ in members]))
 
 
 def _hash_value(kind: Any, value: Any) -> int:
+    if type(value) is Guid:
+        return hash(value)
     if value is None or isinstance(value, Object):
         return id(value)
     if kind.type.name == "OptionalProperty":

@@ -17,9 +17,10 @@ from structops.core.kind import Kind
 from structops.core.port_flags import STRICT, PortFlags
 from structops.core.tags.tag import Tag
 from structops.core.type_name import TypeName, struct_type
-from structops.redirects import FullName, Redirects, property_chain
+from structops.redirects import FullName, Redirects, fingerprint, property_chain
 from structops.reflection.copying import copy_plain, with_memory_of
 from structops.reflection.fields import CLASS_FROM, NO_DEFAULT, NOT_LOADED, Metadata, PropFlag, Replication
+from structops.reflection.memo import Memo
 from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
 from structops.traits.flags import Trait
 from structops.traits.hooks import Hooks
@@ -28,7 +29,7 @@ DEFAULT_PACKAGE = "/Script/Game"
 # What `infer` writes where a classic tag gives no package, or no name either.
 UNKNOWN_PACKAGE = "/Script/Unknown"
 
-_MOST_TAGS, _MOST_STEPS = 1000, 2000
+_MOST_TAGS, _MOST_STEPS, _MOST_PLANS = 1000, 2000, 64
 # Held while any CDO is built, since one may need others.
 _building = threading.RLock()
 _serials = itertools.count()
@@ -108,6 +109,12 @@ class BoundSchema:
         # The kind of an instance on its own, and the code that has been generated for the class.
         self.whole: Kind[Any] | None = None
         self.generated: Any = None
+        # What `delta/` has decided for each tag, and for each list of tags, that the class has met.
+        most = _MOST_PLANS + 4 * sum(field.dim or 1 for field in schema.fields)
+        self.loaders: Memo[object, Any] = Memo(most)
+        self.savers: Memo[object, Any] = Memo(most)
+        self.load_plans: Memo[object, Any] = Memo(_MOST_PLANS)
+        self.save_plans: Memo[object, Any] = Memo(_MOST_PLANS)
         self.members: list[BoundField] = []
         for field in schema.fields:
             whole = DeclaredSite(catalog, field.name, field.spec)
@@ -126,6 +133,8 @@ class BoundSchema:
         layout, allowed = self._layout, 4 * len(self.members)
         if layout is None or layout.size > _MOST_TAGS + allowed or layout.trie_size > _MOST_STEPS + allowed:
             layout = self._layout = Catalog(self.catalog.versions).layout(self.schema.name)
+            for memo in (self.loaders, self.savers, self.load_plans, self.save_plans):
+                memo.clear()
         return layout
 
 
@@ -159,12 +168,13 @@ class Schema:
         self._builder: int | None = None
         self.as_constructed: dict[str, Any] = {}
         self._bindings: dict[Any, Any] = {}
+        self._names: Memo[object, str] = Memo(_MOST_TAGS)
 
     @property
     def path(self) -> str:
         return f"{self.package}.{self.name}" if self.package else self.name
 
-    @property
+    @cached_property
     def type(self) -> TypeName:
         named = struct_type(self.name, self.package or DEFAULT_PACKAGE)
         return named.of(*named.params, TypeName(self.guid.hyphenated())) if self.guid else named
@@ -207,6 +217,10 @@ class Schema:
 
         A chain of redirects ends at the first name that a field has, unless `is_former` says that it is another.
         """
+        key = name, is_former, redirects is not None and fingerprint(redirects)
+        return self._names.get(key) or self._names.keep(key, self._current_name(name, redirects, is_former))
+
+    def _current_name(self, name: str, redirects: Redirects | None, is_former: bool) -> str:
         by_name = self.binding(catalog_for()).by_name
         chain = [name, *self.redirected_names(name, redirects)]
         chain = chain[1:] if is_former and chain[1:] else chain
@@ -286,6 +300,8 @@ class Schema:
         """A new instance with the values of an archetype or the CDO, to load a delta onto."""
         if "__copy__" in self.hooks:
             return self.copy(baseline)
+        if baseline is self.cdo_if_built and self.is_plain:
+            return self._filled(self._copied_fields(baseline))
         instance = self.new()
         if baseline is not self.cdo or self._has_constructor or Trait.ZERO_CONSTRUCTOR in self.traits:
             # An object keeps the subobjects that its own constructor made.
@@ -408,7 +424,9 @@ class Schema:
 
     def _filled(self, values: dict[str, Any]) -> Any:
         instance = self.cls.__new__(self.cls)
-        vars(instance).update(values, **{name: copy_plain(default) for name, default in self.unreflected.items()})
+        instance.__dict__.update(values)
+        for name, default in self.unreflected.items():
+            instance.__dict__[name] = copy_plain(default)
         return instance
 
 
