@@ -6,13 +6,14 @@ to the path on the way out, so that the happy path pays nothing for it.
 
 import contextlib
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self
 
-BARE_NAME = re.compile(r"[^\W\d]\w*|\$(?:exports|imports|rows|entries|defaults|removed|tail)")
+from archives.lazy_pattern import lazy_pattern
+
+BARE_NAME = lazy_pattern(r"[^\W\d]\w*|\$(?:exports|imports|rows|entries|defaults|removed|tail)")
 # Controls, line separators, direction overrides and lone surrogates: what could steer a terminal or break an encoder.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = lazy_pattern("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Error(ValueError):

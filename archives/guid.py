@@ -1,14 +1,14 @@
 """FGuid: four 32-bit words, which the engine prints in order. That is not the byte order of `uuid.UUID`."""
 
-import re
 import struct
 from typing import Self
 
 from archives.errors import EncodeError, describe
+from archives.lazy_pattern import lazy_pattern
 
 _STORED = struct.Struct("<4I")
 _PRINTED = struct.Struct(">4I")
-_DIGITS = re.compile("[0-9A-Fa-f]{32}")
+_DIGITS = lazy_pattern("[0-9A-Fa-f]{32}")
 
 
 class Guid:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from archives.lazy_pattern import lazy_pattern
 from archives.numbers import I32
 
 # A suffix with a leading zero would not be printed the same again, so it stays part of the text.
-_NUMBERED = re.compile(r"(.+)_(0|[1-9][0-9]{0,9})", re.DOTALL)
+_NUMBERED = lazy_pattern(r"(.+)_(0|[1-9][0-9]{0,9})", re.DOTALL)
 
 
 def split_name(name: str) -> tuple[str, int]:

@@ -5,18 +5,18 @@ In JSON, whatever a double cannot hold is a string: integers past 2**53, NaN, th
 
 import math
 import operator
-import re
 import struct
 from abc import ABC, abstractmethod
 from typing import Any, Generic, Self, TypeVar
 
 from archives.errors import EncodeError, describe
+from archives.lazy_pattern import lazy_pattern
 
 N = TypeVar("N", int, float)
 
 _EXACT_IN_A_DOUBLE = 2**53 - 1
-_DIGITS = re.compile("-?[0-9]{1,40}")
-_NAN_WITH_BITS = re.compile(r"NaN\(0x([0-9A-Fa-f]{1,16})\)")
+_DIGITS = lazy_pattern("-?[0-9]{1,40}")
+_NAN_WITH_BITS = lazy_pattern(r"NaN\(0x([0-9A-Fa-f]{1,16})\)")
 _SPECIAL_FLOATS = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf, "-0.0": -0.0}
 
 

@@ -1,11 +1,13 @@
 """FSaveGameHeader: what stands between `GVAS` and a save's properties."""
 
+import functools
+import struct
 from typing import NamedTuple, Self
 
 from archives.archive import Archive
 from archives.errors import DecodeError, EncodeError
 from archives.guid import ZERO_GUID, Guid
-from archives.memory import Writer
+from archives.memory import Reader, Writer
 from archives.versions import EngineVersion, Versions
 
 MAGIC = b"GVAS"
@@ -16,6 +18,9 @@ _WITH_CUSTOM_VERSIONS = 2
 _WITH_UE5_VERSION = 3
 # ECustomVersionSerializationFormat::Optimized: a GUID and a version for each entry.
 _CUSTOM_VERSION_FORMAT = 3
+_ENTRY = struct.Struct("<16si")
+_MOST_AT_ONCE = 1024
+_Listed = tuple[tuple[Guid, int], ...]
 
 
 class SaveHeader(NamedTuple):
@@ -53,11 +58,26 @@ class SaveHeader(NamedTuple):
         ue5 = ar.i32(self.ue5_version) if version >= _WITH_UE5_VERSION else 0
         major, minor, patch, changelist, branch = self.engine
         engine = EngineVersion(ar.u16(major), ar.u16(minor), ar.u16(patch), ar.u32(changelist), ar.string(branch))
-        custom = []
+        custom: _Listed = ()
         if version >= _WITH_CUSTOM_VERSIONS:
             _known(ar, "custom version format", _CUSTOM_VERSION_FORMAT, range(3, 4))
-            custom = ar.array(self.custom_versions, lambda pair: (ar.guid(pair[0]), ar.i32(pair[1])), (ZERO_GUID, 0))
-        return SaveHeader(version, ue4, ue5, engine, tuple(custom), ar.string(self.save_class or ""))
+            custom = _custom_versions(ar, self.custom_versions)
+        return SaveHeader(version, ue4, ue5, engine, custom, ar.string(self.save_class or ""))
+
+
+def _custom_versions(ar: Archive, listed: _Listed) -> _Listed:
+    """There are dozens, the same in all of a game's saves. Whatever is unusual goes entry by entry, for its error."""
+    if isinstance(ar, Reader):
+        start, count = ar.pos, ar.count()
+        if count <= _MOST_AT_ONCE and count * _ENTRY.size <= ar.remaining:
+            return _unpacked(ar.raw(count * _ENTRY.size))
+        ar.pos = start
+    return tuple(ar.array(listed, lambda pair: (ar.guid(pair[0]), ar.i32(pair[1])), (ZERO_GUID, 0)))
+
+
+@functools.lru_cache(maxsize=8)
+def _unpacked(entries: bytes) -> _Listed:
+    return tuple((Guid.from_bytes(guid), version) for guid, version in _ENTRY.iter_unpack(entries))
 
 
 def _known(ar: Archive, what: str, value: int, known: range) -> int:

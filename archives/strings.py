@@ -6,14 +6,14 @@ so that writing it again gives the same bytes. Changing such text gives a plain 
 """
 
 import json
-import re
 from enum import StrEnum
 from typing import Self
 
 from archives.errors import DecodeError, EncodeError, describe, quote, suggest
+from archives.lazy_pattern import lazy_pattern
 from archives.numbers import I32
 
-SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = lazy_pattern("[\ud800-\udfff]")
 _pack_length, _unpack_length = I32.layout.pack, I32.layout.unpack_from
 
 

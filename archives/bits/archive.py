@@ -5,7 +5,6 @@ Bit i of the stream is bit i % 8 of byte i // 8, so the buffer is one little-end
 
 from __future__ import annotations
 
-import re
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,6 +14,7 @@ from archives.bits.sink import BitSink
 from archives.bits.source import BitSource
 from archives.bits.trace import BitTrace
 from archives.errors import DecodeError, EncodeError, Error, SchemaError, describe
+from archives.lazy_pattern import lazy_pattern
 from archives.names import join_name, split_name
 from archives.numbers import I32, U32, N, Number
 from archives.strings import decode_string, encode_string
@@ -33,7 +33,7 @@ _UE4 = Versions.of_engine("4.27")
 # The engine sends its built-in names by index. Only these have been seen in real bits; another reads as `EName(7)`.
 _BUILT_IN_NAMES = {0: "None", 102: "Actor"}
 _BUILT_IN_INDICES = {name: index for index, name in _BUILT_IN_NAMES.items()}
-_UNKNOWN_BUILT_IN = re.compile(r"EName\(([1-9][0-9]{0,8})\)")
+_UNKNOWN_BUILT_IN = lazy_pattern(r"EName\(([1-9][0-9]{0,8})\)")
 
 
 class BitArchive(Archive):

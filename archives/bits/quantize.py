@@ -5,10 +5,13 @@ A value is first rounded to whole steps. These functions load and save the steps
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from archives.bits.archive import BitArchive
 from archives.errors import EncodeError, describe
 from archives.numbers import F64
+
+if TYPE_CHECKING:
+    from archives.bits.archive import BitArchive
 
 NORMAL_BITS = 16
 _WIDTH_BITS = 6
@@ -49,20 +52,20 @@ def fixed_step(value: float, limit: int, bits: int) -> int:
     return step
 
 
-def fixed_float(ar: BitArchive, value: float = 0.0, *, limit: int = 1, bits: int = NORMAL_BITS) -> float:
+def fixed_float(ar: "BitArchive", value: float = 0.0, *, limit: int = 1, bits: int = NORMAL_BITS) -> float:
     """A number from -`limit` to `limit`, in `bits` bits."""
     bias = 1 << (bits - 1)
     stored = ar.bits(bits, fixed_step(value, limit, bits) + bias if ar.saving else 0)
     return (stored - bias) * limit / (bias - 1) if ar.loading else value
 
 
-def packed_angles(ar: BitArchive, degrees: Sequence[float], bits: int) -> Sequence[float]:
+def packed_angles(ar: "BitArchive", degrees: Sequence[float], bits: int) -> Sequence[float]:
     steps = angle_steps(degrees, bits) if ar.saving else (0, 0, 0)
     loaded = [ar.bits(bits, step) if ar.bit(step != 0) else 0 for step in steps]
     return angles_of(loaded, bits) if ar.loading else degrees
 
 
-def packed_vector(ar: BitArchive, components: Sequence[float], scale: int, max_bits: int) -> Sequence[float]:
+def packed_vector(ar: "BitArchive", components: Sequence[float], scale: int, max_bits: int) -> Sequence[float]:
     steps = vector_steps(components, scale) if ar.saving else (0, 0, 0)
     if ar.versions.large_world_coordinates:
         loaded = _ue5_vector(ar, steps, scale)
@@ -71,7 +74,7 @@ def packed_vector(ar: BitArchive, components: Sequence[float], scale: int, max_b
     return loaded if ar.loading else components
 
 
-def _ue4_steps(ar: BitArchive, steps: Sequence[int], max_bits: int) -> list[int]:
+def _ue4_steps(ar: "BitArchive", steps: Sequence[int], max_bits: int) -> list[int]:
     size = max(1, max(map(abs, steps)).bit_length()) - 1
     if size >= max_bits:
         raise OutOfRangeError(f"a component of {max(map(abs, steps))} steps does not fit in {max_bits} bits")
@@ -80,7 +83,7 @@ def _ue4_steps(ar: BitArchive, steps: Sequence[int], max_bits: int) -> list[int]
     return [ar.bits(size + 2, step + bias) - bias for step in steps]
 
 
-def _ue5_vector(ar: BitArchive, steps: Sequence[int], scale: int) -> list[float]:
+def _ue5_vector(ar: "BitArchive", steps: Sequence[int], scale: int) -> list[float]:
     width = 1 + max((step if step >= 0 else ~step).bit_length() for step in steps)
     width, is_scaled = ar.bits(_WIDTH_BITS, width), ar.bit(True)
     if width == 0:  # Not quantized after all. The bit then says that the components are doubles.

@@ -6,6 +6,7 @@ import re
 from archives.entropy import looks_random
 from archives.errors import DecodeError
 from archives.io.encoding import decode_text
+from archives.lazy_pattern import lazy_pattern
 from archives.save_header import MAGIC
 
 _UNPACK_FIRST = "unpack it, and open the save inside"
@@ -32,7 +33,7 @@ _SIGNATURES: tuple[tuple[bytes, str, str | None], ...] = (
     (b"SAVG", "a big-endian save", "only little-endian saves are supported"),
 )
 _SAMPLE = 4096
-_SETTING = re.compile(r"^[ \t]*[-+.!]?[\w.\[\]]+[ \t]*=", re.MULTILINE)
+_SETTING = lazy_pattern(r"^[ \t]*[-+.!]?[\w.\[\]]+[ \t]*=", re.MULTILINE)
 
 
 class NotASaveError(DecodeError):

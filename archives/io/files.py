@@ -12,7 +12,6 @@ import errno
 import io
 import itertools
 import os
-import re
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -23,6 +22,7 @@ from archives.containers.address import split_address
 from archives.errors import EncodeError, Error
 from archives.io.locks import locked
 from archives.io.origin import Origin
+from archives.lazy_pattern import lazy_pattern
 from archives.limits import check_file_size
 from archives.memory import Reader, Writer
 from archives.versions import NEWEST, Versions
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 FilePath = str | os.PathLike[str]
 Source = FilePath | bytes | bytearray | memoryview | BinaryIO
 # The names of backups, and of what an interrupted write leaves.
-OWN_FILES = re.compile(r".*\.(bak[0-9]*|pending)|\.structops-.*")
+OWN_FILES = lazy_pattern(r".*\.(bak[0-9]*|pending)|\.structops-.*")
 # Seconds to wait before each new try at a rename.
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 1.0, 2.0)
 

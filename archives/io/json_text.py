@@ -5,7 +5,6 @@ saves hold, and says where a fault is.
 """
 
 import json
-import re
 from collections.abc import Container, Iterator
 from functools import partial
 from typing import Any, NoReturn, TypeVar
@@ -13,11 +12,12 @@ from typing import Any, NoReturn, TypeVar
 import msgspec
 
 from archives.errors import DecodeError, EncodeError, describe, printable, quote
+from archives.lazy_pattern import lazy_pattern
 
 T = TypeVar("T")
 # The encoder has escaped the ASCII controls; this finds runs that may hold the other unprintable characters.
-_BEYOND_ASCII = re.compile("[^\x00-\x7e]+")
-_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|NaN|-?Infinity')
+_BEYOND_ASCII = lazy_pattern("[^\x00-\x7e]+")
+_STRING_OR_CONSTANT = lazy_pattern(r'"(?:[^"\\]++|\\.)*+"|NaN|-?Infinity')
 _PIECE, _LEVELS_APART = 8192, 3
 
 

@@ -5,6 +5,8 @@ import zlib
 from collections.abc import Callable
 from typing import Literal
 
+from archives.lazy_pattern import lazy_pattern
+
 Checksum = Literal["crc32", "crc32-msb", "adler32", "md5", "sha1", "sha256", "sha512"]
 WIDTHS: dict[Checksum, int] = {
     **{"crc32": 4, "crc32-msb": 4, "adler32": 4},
@@ -18,7 +20,9 @@ _WORDS: dict[Checksum, Callable[[bytes], int]] = {
     "adler32": zlib.adler32,
 }
 # Not text, even beside a small number, and not small numbers, which have 00 or FF among their bytes.
-_NOISE = re.compile(rb"(?![ -~]{3}[\1-~]|[\1-~][ -~]{3})(?![\1-\x1f]{4}|.?\xff\xff)[^\0]{4}|[0-9A-Fa-f]{32}", re.DOTALL)
+_NOISE = lazy_pattern(
+    rb"(?![ -~]{3}[\1-~]|[\1-~][ -~]{3})(?![\1-\x1f]{4}|.?\xff\xff)[^\0]{4}|[0-9A-Fa-f]{32}", re.DOTALL
+)
 
 
 def checksum(name: Checksum, data: bytes) -> bytes:

@@ -74,7 +74,7 @@ def _inflate(stream: memoryview, offset: int, size: int | None = None) -> tuple[
     try:
         check_unpacked_size(size or 0, offset)
         data, used = _unpacked(unpacker, stream, offset, size)
-    except zlib_ng.error as error:
+    except zlib_ng.error as error:  # type: ignore[misc]  # Its stub declares an instance.
         reason = str(error).rpartition(": ")[2]
         raise DecodeError(f"the compressed data that starts here is damaged: {reason}", offset=offset) from None
     if not unpacker.eof and (size is None or len(data) <= size):

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from archives.errors import DecodeError
 from archives.io.file_types import has_foreign_signature
+from archives.lazy_pattern import lazy_pattern
 from archives.limits import UnpackLimitError
 from archives.save_header import MAGIC, USUAL_END
 from archives.wrappers.base import Wrapper
@@ -22,16 +23,16 @@ MAX_HEADER = 4096
 PACKINGS = (Palworld, Chunked, Gzip, Zlib)
 Packing = Palworld | Chunked | Gzip | Zlib
 
-_PAYLOAD_START = re.compile(
+_PAYLOAD_START = lazy_pattern(
     b"(?=(?P<plain>%b[\x01-\x03]\0\0\0)|(?P<deflate>[\x08\x18\x28\x38\x48\x58\x68\x78].|\x1f\x8b\x08)|.{8}Pl(?:Z[12]|M1)|%b)"
     % (MAGIC, b"|".join(map(re.escape, SIGNATURES))),
     re.DOTALL,
 )
 # A list of properties has no signature but its first tag, which a class's name and a control byte may stand before.
-_BARE_START = re.compile(rb"(?:\0?[^\0][\0-\3]\0\0[ -~]{1,1023}\0){1,2}[\x0b-\x40]\0\0\0\w{2,55}Property\0")
+_BARE_START = lazy_pattern(rb"(?:\0?[^\0][\0-\3]\0\0[ -~]{1,1023}\0){1,2}[\x0b-\x40]\0\0\0\w{2,55}Property\0")
 # One or two sizes, of four or eight bytes each, may stand before a list or a stream.
 _SIZES_END_AT = (4, 8, 12, 16)
-STREAM_START = re.compile(rb"\x78[\x01\x5e\x9c\xda]|\x1f\x8b\x08")
+STREAM_START = lazy_pattern(rb"\x78[\x01\x5e\x9c\xda]|\x1f\x8b\x08")
 _MOST_STREAMS = 4
 # A pattern for the start of whatever one of PACKINGS, or `after_sizes`, may unpack.
 PACKED_START = b"|".join(

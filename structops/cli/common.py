@@ -21,7 +21,7 @@ from structops.core.queries import Query, parse_query
 from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import description_of, open_document
 from structops.documents.read_only import refuse_read_only
-from structops.profiles.table import chosen
+from structops.profiles.registry import chosen
 from structops.runtime.discovery import GROUP, ModuleEntryPoint
 from structops.tools.settings import may_need_mappings, settings_for, with_settings
 

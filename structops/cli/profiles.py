@@ -3,7 +3,7 @@
 import click
 
 from structops.cli.common import json_option, say, say_json
-from structops.profiles.table import all_profiles
+from structops.profiles.registry import all_profiles
 
 
 @click.command()

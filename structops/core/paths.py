@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, cast
 
 from archives.errors import Error, SchemaError, member_step, quote
 from archives.guid import Guid
+from archives.lazy_pattern import lazy_pattern
 from structops.core.tags.format import LONGEST_NAME
 
 Side = Literal["key", "value"]
@@ -28,12 +29,12 @@ class Entry(NamedTuple):
 # A property's name or a map's key; an element's index or a map's whole-number key; or an entry by position.
 Step = str | int | Entry
 
-BLUEPRINT_SUFFIX = re.compile(r"_\d+_[0-9A-Fa-f]{32}$")
+BLUEPRINT_SUFFIX = lazy_pattern(r"_\d+_[0-9A-Fa-f]{32}$")
 QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 BRACKETED = rf"""\[(?P<quoted>{QUOTED})\]
       | \[(?P<index>-?[0-9]{{1,20}})\]
       | \[\#(?P<position>[0-9]{{1,20}})\](?:\.(?P<side>key|value)(?![^.\[=:]))?"""
-STEP = re.compile(rf"""(?P<dot>\.)?(?P<name>[^.\[\]"=:]+) | {BRACKETED}""", re.VERBOSE)
+STEP = lazy_pattern(rf"""(?P<dot>\.)?(?P<name>[^.\[\]"=:]+) | {BRACKETED}""", re.VERBOSE)
 # What JSON spells otherwise in text that stands in single quotes.
 _REQUOTED = {"\\'": "'", '"': '\\"'}
 

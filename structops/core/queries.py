@@ -11,12 +11,13 @@ from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
 from archives.errors import SchemaError, quote
+from archives.lazy_pattern import lazy_pattern
 from structops.core.paths import BRACKETED, QUOTED, STEP, Step, short_name, step_of, syntax_error, unquoted
 
 _MOST_NESTING = 32
 _MOST_STEPS = 250
 # In a filter, a name ends at a space or an operator.
-_FILTER_STEP = re.compile(
+_FILTER_STEP = lazy_pattern(
     r"""(?P<dot>\.)?(?P<name>[^\s.\[\]"'=!<>()&|,@~]+) | """ + BRACKETED.replace(r"[^.\[=:]", r"\w"), re.VERBOSE
 )
 _NUMBER = r"-?(?:[0-9]{1,400}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?![\w.])"

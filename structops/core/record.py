@@ -6,11 +6,10 @@ import contextlib
 import functools
 import struct
 from collections.abc import Iterator, Mapping
-from typing import Any, Generic, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar
 
 import msgspec
 
-from archives.bits.archive import BitArchive
 from archives.errors import EncodeError, Error, member_step, suggest, within
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
@@ -23,6 +22,9 @@ from structops.core.tags import fast_paths
 from structops.core.text_cursor import Cursor, bracket
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
+
+if TYPE_CHECKING:
+    from archives.bits.archive import BitArchive
 
 
 class Record(msgspec.Struct):

@@ -8,15 +8,16 @@ import re
 from collections.abc import Iterable, Iterator
 
 from archives.errors import DecodeError, printable, quote
+from archives.lazy_pattern import lazy_pattern
 from archives.limits import current_limits, how_to_raise
 
-_SPACE = re.compile(r"\s*")
-_BARE = re.compile(r"[^,()]*")
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"', re.DOTALL)
-_ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|x[0-9A-Fa-f]{1,2}|.)", re.DOTALL)
-_INTEGER = re.compile(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,32}|[0-9]{1,64})(?![0-9.])")
-_REAL = re.compile(r"([-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?|nan))f?", re.IGNORECASE)
-_FIELD = re.compile(r"[^=,()\[\]\"]+")
+_SPACE = lazy_pattern(r"\s*")
+_BARE = lazy_pattern(r"[^,()]*")
+_QUOTED = lazy_pattern(r'"((?:[^"\\]|\\.)*)"', re.DOTALL)
+_ESCAPE = lazy_pattern(r"\\(u[0-9A-Fa-f]{4}|x[0-9A-Fa-f]{1,2}|.)", re.DOTALL)
+_INTEGER = lazy_pattern(r"[-+]?(?:0[xX][0-9A-Fa-f]{1,32}|[0-9]{1,64})(?![0-9.])")
+_REAL = lazy_pattern(r"([-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?|nan))f?", re.IGNORECASE)
+_FIELD = lazy_pattern(r"[^=,()\[\]\"]+")
 _ESCAPED = {"\\": "\\\\", '"': '\\"', "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNESCAPED = {escape[1]: character for character, escape in _ESCAPED.items()}
 _ESCAPE_TABLE = str.maketrans(_ESCAPED)
@@ -63,7 +64,7 @@ class Cursor:
     def match(self, pattern: re.Pattern[str] | str) -> re.Match[str] | None:
         """Step over a regular expression if it comes next."""
         self.peek()
-        if found := re.compile(pattern).match(self.text, self.pos):
+        if found := (re.compile(pattern) if isinstance(pattern, str) else pattern).match(self.text, self.pos):
             self.pos = found.end()
         return found
 

@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
 from archives.errors import SchemaError, quote
+from archives.lazy_pattern import lazy_pattern
 
 MAX_TYPE_DEPTH = 16
 CONTAINERS = ("ArrayProperty", "SetProperty", "MapProperty", "OptionalProperty")
 _PLAIN = r'[^\s(),<>"\\]+'
-_TOKEN = re.compile(rf'\s*([(),<>]|{_PLAIN}|"(?:[^"\\]|\\.)*")')
+_TOKEN = lazy_pattern(rf'\s*([(),<>]|{_PLAIN}|"(?:[^"\\]|\\.)*")')
 
 
 class TypeName(NamedTuple):

@@ -15,6 +15,7 @@ import msgspec
 from archives.errors import EncodeError, member_step, quote, suggest, within
 from archives.guid import Guid
 from archives.io.json_text import Strict, bytes_from_json
+from archives.lazy_pattern import lazy_pattern
 from archives.strings import Spelling
 from structops.core.opaque import Opaque
 from structops.core.tags.format import NATIVE, TagFields
@@ -25,9 +26,9 @@ if TYPE_CHECKING:
     from structops.core.catalog import Catalog, StructInfo
     from structops.core.kind import Kind
 
-_RESERVED_NAME = re.compile(r"^\$|\[[0-9]+\]\Z|#[0-9]+\Z")
-_VARIANT_KEY = re.compile(r"(.+)#([0-9]+)", re.DOTALL)
-_SLOT_KEY = re.compile(r"(.+)\[([0-9]{1,10})\]", re.DOTALL)
+_RESERVED_NAME = lazy_pattern(r"^\$|\[[0-9]+\]\Z|#[0-9]+\Z")
+_VARIANT_KEY = lazy_pattern(r"(.+)#([0-9]+)", re.DOTALL)
+_SLOT_KEY = lazy_pattern(r"(.+)\[([0-9]{1,10})\]", re.DOTALL)
 # How many of a name's keys are tried for a tag, before it is given a new one.
 _MOST_TRIED = 16
 

@@ -1,7 +1,5 @@
 """Document: all that a tool knows of a file, whatever its format."""
 
-from __future__ import annotations
-
 import copy
 import io
 import os
@@ -157,7 +155,7 @@ class Document(ABC):
     def undecoded(self) -> Undecoded:
         return Undecoded(array_bytes=_array_bytes(*self.root()[:2]))
 
-    def write(self, target: FilePath | BinaryIO, *, backup: bool) -> list[Path]:
+    def write(self, target: FilePath | BinaryIO, *, backup: bool) -> "list[Path]":
         """Returns the backups."""
         return list(filter(None, [self.file.write(target, backup=backup)]))
 
@@ -207,7 +205,7 @@ class Document(ABC):
         """For `infer`: each object's class path, its properties, and other typed data such as a table's rows."""
         return ()
 
-    def encoded(self, path: Path) -> dict[Path, bytes]:
+    def encoded(self, path: "Path") -> "dict[Path, bytes]":
         """Each file that `write` would make for this path, checked as it checks them."""
         self.write(buffer := io.BytesIO(), backup=False)
         return {path: buffer.getvalue()}

@@ -21,7 +21,7 @@ from structops.documents.opening import CONTAINER, FORMATS, JSON, PACKAGE, PYTHO
 from structops.packages.linker.summary import MAGIC, PACKAGE_SUFFIXES, is_package
 from structops.packages.unversioned.usmap import is_usmap
 from structops.packages.zen.header import may_be_zen
-from structops.profiles.table import recognised
+from structops.profiles.registry import recognised
 from structops.saves.payload import is_payload
 
 _TEXT, _BINARY, _PART, _OTHER = "text", "binary data", "a part of a package", "a file of another type"

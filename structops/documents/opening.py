@@ -1,7 +1,7 @@
 """The table of formats, and opening a file as the first one that fits its content."""
 
+import importlib
 import os
-import pkgutil
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -27,7 +27,8 @@ class Format(NamedTuple):
     is_streamed: bool = False
 
     def load(self) -> type[Document]:
-        cls: type[Document] = pkgutil.resolve_name(self.document)
+        module, _, name = self.document.partition(":")
+        cls: type[Document] = getattr(importlib.import_module(module), name)
         return cls
 
 

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from archives.bits.archive import BitArchive
 from archives.bits.quantize import OutOfRangeError, packed_angles
 from structops.core.editing.rounding import WIDENED
 from structops.core.record import Record, RecordKind
@@ -14,6 +13,9 @@ from structops.engine import changes
 from structops.engine.parts import VECTOR
 from structops.engine.register import REAL, native_record
 from structops.kinds.structs import SOMETIMES_NATIVE
+
+if TYPE_CHECKING:
+    from archives.bits.archive import BitArchive
 
 
 class Vector(Record):
@@ -168,14 +170,14 @@ class LinearColor(Record):
 class RotatorKind(RecordKind[Rotator]):
     is_quantized = True
 
-    def net(self, ar: BitArchive, value: Rotator) -> Rotator:
+    def net(self, ar: "BitArchive", value: Rotator) -> Rotator:
         return Rotator(*packed_angles(ar, tuple(self.own(value)), 16))
 
 
 class QuatKind(RecordKind[Quat]):
     is_quantized = True
 
-    def net(self, ar: BitArchive, value: Quat) -> Quat:
+    def net(self, ar: "BitArchive", value: Quat) -> Quat:
         """X, Y and Z of the unit quaternion whose W is not negative."""
         given = self.check(value) if ar.saving else Quat()
         if not math.isfinite(length := math.hypot(*given)):

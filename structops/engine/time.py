@@ -5,6 +5,7 @@ import re
 from typing import Any, Self
 
 from archives.errors import EncodeError
+from archives.lazy_pattern import lazy_pattern
 from structops.core.port_flags import EVERY_DIGIT, PortFlags
 from structops.core.record import Record, RecordKind
 from structops.core.type_table import JsonOutput
@@ -15,8 +16,8 @@ _TICKS_A_SECOND = 10_000_000
 _TICKS_A_MICROSECOND = 10
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _LAST_TICK = (datetime.datetime.max - _EPOCH) // _MICROSECOND * _TICKS_A_MICROSECOND + 9
-_SPAN = re.compile(r"([-+]?)(?:([0-9]{1,9})\.)?([0-9]{1,2}):([0-9]{2}):([0-9]{2})(?:\.([0-9]{1,9}))?")
-_ISO = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2})?)(?:\.([0-9]{1,7}))?")
+_SPAN = lazy_pattern(r"([-+]?)(?:([0-9]{1,9})\.)?([0-9]{1,2}):([0-9]{2}):([0-9]{2})(?:\.([0-9]{1,9}))?")
+_ISO = lazy_pattern(r"([0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2})?)(?:\.([0-9]{1,7}))?")
 
 
 class DateTime(Record):

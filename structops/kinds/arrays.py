@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from archives.bits.archive import BitArchive
 from archives.bits.quantize import OutOfRangeError
 from archives.errors import DecodeError, EncodeError
 from archives.io.json_text import bytes_from_json
@@ -27,6 +26,9 @@ from structops.core.type_table import JsonOutput
 from structops.kinds.containers import ContainerKind, each, import_each, infer_shared, is_collection, max_elements
 from structops.kinds.embedded import TAIL, Embedded, EmbeddedKind, has_users_layout, look_inside
 from structops.kinds.enums import ByteKind
+
+if TYPE_CHECKING:
+    from archives.bits.archive import BitArchive
 
 _pack_size = I32.layout.pack
 

@@ -1,9 +1,9 @@
 """Enums, which are stored by the name of their entry, and ByteProperty, which is a number unless it has an enum."""
 
-import re
 from typing import Any
 
 from archives.errors import SchemaError, quote
+from archives.lazy_pattern import lazy_pattern
 from archives.memory import Reader
 from structops.core.catalog import Catalog, PropertySite
 from structops.core.kind import Kind
@@ -14,7 +14,7 @@ from structops.core.type_name import TypeName
 from structops.kinds.numbers import IntegerKind
 from structops.kinds.strings import NameKind
 
-_ENTRY = re.compile(r"\w+(::\w+)?")
+_ENTRY = lazy_pattern(r"\w+(::\w+)?")
 _AS_NAME, _AS_NUMBER = "name", "byte"
 
 

@@ -3,13 +3,13 @@
 In JSON a map with text keys is an object. Any other is an array of `{"key": ..., "value": ...}`.
 """
 
-import re
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, MutableMapping, Sequence, ValuesView
 from typing import Any
 
 from archives.errors import DecodeError, EncodeError, Error, quote, suggest
 from archives.guid import Guid
 from archives.io.json_text import load_json
+from archives.lazy_pattern import lazy_pattern
 from archives.memory import Reader, Writer
 from archives.numbers import I32
 from structops.core.catalog import Catalog, PropertySite
@@ -43,7 +43,7 @@ from structops.kinds.containers import (
 from structops.kinds.keyed_base import Keyed
 
 # JavaScript moves keys that look like indices to the front of an object, and `$` starts our own keys.
-_UNSAFE_KEY = re.compile(r"\$|(0|[1-9][0-9]{0,9})\Z")
+_UNSAFE_KEY = lazy_pattern(r"\$|(0|[1-9][0-9]{0,9})\Z")
 _SAMPLED = 24
 
 

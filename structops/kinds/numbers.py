@@ -3,10 +3,9 @@
 import math
 import struct
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from archives import numbers
-from archives.bits.archive import BitArchive
 from archives.errors import EncodeError
 from archives.memory import Reader, Writer
 from archives.numbers import Number
@@ -19,6 +18,9 @@ from structops.core.tags import fast_paths
 from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
+
+if TYPE_CHECKING:
+    from archives.bits.archive import BitArchive
 
 _INTEGERS = {
     "Int8Property": numbers.I8,
@@ -83,7 +85,7 @@ class NumberKind(Kind[Any]):
             pass  # One at a time says which element is at fault.
         super().write_many(ar, values)
 
-    def net(self, ar: BitArchive, value: Any) -> Any:
+    def net(self, ar: "BitArchive", value: Any) -> Any:
         return ar.number(self.number, value)
 
     def to_json(self, value: Any, out: JsonOutput) -> object:
@@ -187,7 +189,7 @@ class BoolKind(Kind[Any], tag="BoolProperty"):
     def write(self, ar: Writer, value: Any) -> None:
         ar.buffer.append(self.check(value))
 
-    def net(self, ar: BitArchive, value: Any) -> bool:
+    def net(self, ar: "BitArchive", value: Any) -> bool:
         return ar.bit(self.check(value))
 
     def to_json(self, value: Any, out: JsonOutput) -> object:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from archives.bits.archive import BitArchive
 from archives.memory import Reader, Writer
 from structops.core.catalog import PropertySite
 from structops.core.json_schema import Definitions, JsonSchema, or_null
@@ -16,6 +15,9 @@ from structops.core.text_cursor import Cursor
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.kinds.containers import ContainerKind, ForwardingKind, max_elements
+
+if TYPE_CHECKING:
+    from archives.bits.archive import BitArchive
 
 
 class OptionalKind(ContainerKind[Any], ForwardingKind[Any], tag="OptionalProperty"):

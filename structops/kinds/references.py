@@ -1,12 +1,11 @@
 """References to objects and to fields. An object is always given as its path."""
 
-import re
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from archives.archive import as_string
-from archives.bits.archive import BitArchive
 from archives.errors import EncodeError
 from archives.guid import Guid
+from archives.lazy_pattern import lazy_pattern
 from archives.memory import Reader, Writer
 from archives.soft_path import join_soft_path, refuse_package, split_soft_path
 from archives.strings import Spelled, string_from_json, string_to_json
@@ -21,7 +20,10 @@ from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
 from structops.kinds.strings import NullableKind
 
-_CLASS_AND_PATH = re.compile(r"""[^\s'",()]+'"?([^'"]*)"?'""")
+if TYPE_CHECKING:
+    from archives.bits.archive import BitArchive
+
+_CLASS_AND_PATH = lazy_pattern(r"""[^\s'",()]+'"?([^'"]*)"?'""")
 _SAMPLE_PATHS = ["None", "/Game/Maps/Town.Town", "/Game/Maps/Town.Town:PersistentLevel.Door_2", "/Script/Gäme.Héro"]
 
 
@@ -83,7 +85,7 @@ class ObjectKind(
     def write(self, ar: Writer, value: str) -> None:
         ar.reference(self.check(value))
 
-    def net(self, ar: BitArchive, value: str) -> str:
+    def net(self, ar: "BitArchive", value: str) -> str:
         path = ar.reference(self.check(value))
         return self.zero() if path == "None" else path
 
@@ -112,7 +114,7 @@ class GuidKind(Kind[Guid], tag="LazyObjectProperty"):
     def write(self, ar: Writer, value: Guid) -> None:
         ar.buffer += bytes(self.check(value))
 
-    def net(self, ar: BitArchive, value: Guid) -> Guid:
+    def net(self, ar: "BitArchive", value: Guid) -> Guid:
         return ar.guid(self.check(value))
 
     def to_json(self, value: Guid, out: JsonOutput) -> object:
@@ -215,7 +217,7 @@ class SoftObjectKind(
             ar.name(name)
         (ar.utf8_string if self._utf8 else ar.string)(sub_path)
 
-    def net(self, ar: BitArchive, value: str) -> str:
+    def net(self, ar: "BitArchive", value: str) -> str:
         return ar.string(value)
 
     def to_json(self, value: str, out: JsonOutput) -> object:

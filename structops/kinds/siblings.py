@@ -14,6 +14,7 @@ from typing import Any, Literal
 import msgspec
 
 from archives.guid import Guid
+from archives.lazy_pattern import lazy_pattern
 from archives.wrappers import stack
 from archives.wrappers.checksums import WIDTHS, Checksum, checksum
 from archives.wrappers.game_header import after_sizes
@@ -28,7 +29,7 @@ _CHECKSUM_WORDS = {"crc", "checksum", "hash", "md", "sha", "digest", "adler"}
 _UNPACKED_WORDS = {"uncompressed", "decompressed", "unpacked", "raw", "original"}
 _PACKED_WORDS = {"compressed", "uncompressed", "packed", "zip", "zipped", "blob"}
 # Whether a payload is worth decoding to look for such names.
-TELLING_NAME = re.compile(rb"Size|Len|Bytes|C[Rr][Cc]|Check[Ss]um|Hash|M[Dd]5|S[Hh][Aa]\d|Digest|ompressed")
+TELLING_NAME = lazy_pattern(rb"Size|Len|Bytes|C[Rr][Cc]|Check[Ss]um|Hash|M[Dd]5|S[Hh][Aa]\d|Digest|ompressed")
 # A hash of something in particular, such as LevelHash, is rather an id than a check of the save.
 _WHOLE_WORDS = {"save", "saved", "game", "data", "file", "value"}
 _INTEGERS = {"IntProperty", "UInt32Property", "Int64Property", "UInt64Property"}

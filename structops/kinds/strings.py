@@ -1,8 +1,7 @@
 """Strings and names."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from archives.bits.archive import BitArchive
 from archives.memory import Reader, Writer
 from archives.strings import string_from_json, string_to_json
 from structops.core.catalog import Catalog
@@ -13,6 +12,9 @@ from structops.core.tags import fast_paths
 from structops.core.text_cursor import Cursor, quote_text
 from structops.core.type_name import TypeName
 from structops.core.type_table import JsonOutput
+
+if TYPE_CHECKING:
+    from archives.bits.archive import BitArchive
 
 _LOWER = {letter: letter + 32 for letter in range(ord("A"), ord("Z") + 1)}
 
@@ -82,7 +84,7 @@ class StrKind(TextualKind, tag="StrProperty"):
     def write(self, ar: Writer, value: str) -> None:
         ar.string(value)
 
-    def net(self, ar: BitArchive, value: str) -> str:
+    def net(self, ar: "BitArchive", value: str) -> str:
         return ar.string(value)
 
 
@@ -96,7 +98,7 @@ class Utf8StrKind(TextualKind, tag=("Utf8StrProperty", "AnsiStrProperty")):
     def write(self, ar: Writer, value: str) -> None:
         ar.utf8_string(value)
 
-    def net(self, ar: BitArchive, value: str) -> str:
+    def net(self, ar: "BitArchive", value: str) -> str:
         return ar.utf8_string(value)
 
 
@@ -128,5 +130,5 @@ class NameKind(NullableKind, tag="NameProperty"):
     def write(self, ar: Writer, value: str) -> None:
         ar.name(self.check(value))
 
-    def net(self, ar: BitArchive, value: str) -> str:
+    def net(self, ar: "BitArchive", value: str) -> str:
         return ar.name(value)

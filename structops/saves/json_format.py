@@ -20,7 +20,7 @@ from structops.core.catalog import ROOT
 from structops.core.shape import Shape
 from structops.core.type_table import JsonOutput, TypeTable, load_table
 from structops.profiles.profile import Profile
-from structops.profiles.table import NONE, chosen
+from structops.profiles.registry import NONE, chosen
 from structops.saves.checks import Checks
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import PLAIN_TRAILER, Frame

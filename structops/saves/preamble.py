@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from archives.errors import DecodeError, quote
+from archives.lazy_pattern import lazy_pattern
 from archives.memory import Reader
 from archives.save_header import HEADERLESS, USUAL_END, SaveHeader
 from archives.wrappers.length_fields import LengthField, find_lengths
@@ -19,7 +20,7 @@ from structops.core.tags.guessing import skimmer
 from structops.core.tags.reader import read_tagged
 from structops.saves.frame import PLAIN_TRAILER
 
-TYPE_NAME = re.compile(rb"[\x0b-\x40]\0\0\0[A-Za-z0-9]{2,55}Property\0")
+TYPE_NAME = lazy_pattern(rb"[\x0b-\x40]\0\0\0[A-Za-z0-9]{2,55}Property\0")
 _MOST_CANDIDATES = 8
 
 

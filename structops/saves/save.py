@@ -24,7 +24,7 @@ from structops.core.path_access import PathAccess
 from structops.core.protocols.display import repr_pretty, rich_repr
 from structops.kinds.embedded import ProfileLayout
 from structops.profiles.profile import Profile
-from structops.profiles.table import Choice
+from structops.profiles.registry import Choice
 from structops.saves.envelope import Envelope, Original
 from structops.saves.payload import encode_payload, read_payload, root_kind
 from structops.saves.unwrapping import choice_of, unwrap

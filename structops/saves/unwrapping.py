@@ -7,7 +7,7 @@ from archives.limits import UnpackLimitError
 from archives.wrappers import stack
 from archives.wrappers.base import Wrapper
 from structops.profiles.profile import Profile
-from structops.profiles.table import NONE, Choice, chosen, recognised
+from structops.profiles.registry import NONE, Choice, chosen, recognised
 from structops.saves.payload import is_payload
 
 

@@ -17,7 +17,7 @@ from archives.io.files import naming, read_source
 from archives.versions import Versions
 from structops.core.queries import parse_query
 from structops.documents.base import OpenOptions
-from structops.profiles.table import chosen
+from structops.profiles.registry import chosen
 
 SETTINGS_FILE = "structops.toml"
 # Under this name, the files that the settings came from.

@@ -14,6 +14,7 @@ from structops.core.catalog import StructInfo
 from structops.core.paths import value_step
 from structops.core.record import RecordKind
 from structops.core.tags import fast_paths
+from structops.core.tags.reader import new_map
 from structops.core.tags.tag import Tag
 from structops.core.type_table import sized_from_json, tag_for_key
 
@@ -89,9 +90,9 @@ def _map(tag: Tag, entries: list[Any], depth: int) -> Any:
     for entry in entries:
         if type(entry) is not dict or len(entry) != 2 or "key" not in entry or "value" not in entry:
             return None
-    key, value, make = tag.helper
-    keys: list[Any] = []
-    values: list[Any] = []
+    key, value, cls = tag.helper
+    made = new_map(cls, tag.kind, ())
+    keys, values = made._lists
     try:
         for entry in entries:
             keys.append(_element(key, entry["key"], depth))
@@ -99,7 +100,7 @@ def _map(tag: Tag, entries: list[Any], depth: int) -> Any:
     except Error as error:
         at = len(values)
         raise error.within(value_step(keys[at], at) if len(keys) > at else f"[#{at}].key") from None
-    return make((keys, values), ())
+    return made
 
 
 def _element(kind: Any, item: Any, depth: int) -> Any:

@@ -74,7 +74,7 @@ class SaveMigration:
         loading.finish(self.report)
         session = loading._replace(report=[])
         unreachable = self._unreachable(self._schemas_for(cls, declared), session, obj.__origin__.frame, obj.__schema__)
-        unknown = unknown_values(obj, drop=drop_unknown, sieve=unreachable.sieve)
+        unknown = unknown_values(obj, drop=drop_unknown, prefilter=unreachable.prefilter)
         self.unknown = [one._replace(path=one.path.removeprefix(".")) for one in unknown]
         unreachable.in_loaded(obj)
         if not self._may_write(session):

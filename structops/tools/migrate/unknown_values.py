@@ -15,7 +15,7 @@ from structops.kinds.optional import OptionalKind
 from structops.reflection.engine_types import CPP_ENGINE, engine_properties
 from structops.reflection.fields import NOT_SAVED
 from structops.reflection.schema import Schema
-from structops.tools.migrate.sieve import Sieve
+from structops.tools.migrate.prefilter import Prefilter
 from structops.tools.schema.snapshot import CPP_PARENT, class_meta
 
 # Properties of the common parents that only the editor has, and that the table may therefore lack.
@@ -76,23 +76,23 @@ class Subclass(NamedTuple):
     unknown: str = ""
 
 
-def instances(value: Any, sieve: Sieve | None = None) -> Iterator[tuple[str, Any]]:
-    """A declared instance and those inside it, each after the steps of its path; but none that pass the `sieve`."""
-    return _instances(Node(kind_of(type(value)), value), sieve)
+def instances(value: Any, prefilter: Prefilter | None = None) -> Iterator[tuple[str, Any]]:
+    """A declared instance and those inside it, each after the steps of its path; but none that pass the `prefilter`."""
+    return _instances(Node(kind_of(type(value)), value), prefilter)
 
 
-def _instances(node: Node, sieve: Sieve | None) -> Iterator[tuple[str, Any]]:
+def _instances(node: Node, prefilter: Prefilter | None) -> Iterator[tuple[str, Any]]:
     kind = node.kind.inner if isinstance(node.kind, OptionalKind) else node.kind
-    if node.value is None or not kind.holds_tags or (sieve and sieve.passes(node)):
+    if node.value is None or not kind.holds_tags or (prefilter and prefilter.passes(node)):
         return
     if isinstance(kind, DeclaredStructKind | NestedKind) and hasattr(node.value, "__schema__"):
         yield node.steps, node.value
     for child in node.children() or ():
-        yield from _instances(child, sieve)
+        yield from _instances(child, prefilter)
 
 
 def unknown_values(
-    value: Any, *, subclass: Subclass | None = None, drop: bool = False, sieve: Sieve | None = None
+    value: Any, *, subclass: Subclass | None = None, drop: bool = False, prefilter: Prefilter | None = None
 ) -> list[UnknownValue]:
     """Those of a loaded instance, at any depth. With `drop`, the instances forget them, and so will not save them.
 
@@ -100,7 +100,7 @@ def unknown_values(
     What a parent in the engine is known to take is not listed.
     """
     found: list[UnknownValue] = []
-    for steps, instance in instances(value, sieve or Sieve()):
+    for steps, instance in instances(value, prefilter or Prefilter()):
         loaded, schema, nesting = instance.__loaded__, instance.__schema__, nesting_of(instance)
         if not loaded or all(tag.bound_as for tag in loaded.tags):
             continue

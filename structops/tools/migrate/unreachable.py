@@ -38,8 +38,8 @@ from structops.reflection.session import Session
 from structops.reflection.spec import ANY_TYPE
 from structops.tools.migrate.byte_arrays import class_beside, unwrapped
 from structops.tools.migrate.needs import REDIRECT, STEPS, Needs
+from structops.tools.migrate.prefilter import Prefilter, Test
 from structops.tools.migrate.renaming import UNKNOWN_OWNER, TagRenamer
-from structops.tools.migrate.sieve import Sieve, Test
 
 ENGINE_CHANGE = "the change of engine"
 SERIALIZER = "declare its type, with its serializer"
@@ -82,7 +82,7 @@ class Unreachable:
         self._needs = Needs(schemas, redirects, versions, root)
         self._budget = UnpackBudget()
         # What passes it has nothing to reach, and no value that no field takes.
-        self.sieve = _Sieve(schemas, redirects, versions, target, root)
+        self.prefilter = _Prefilter(schemas, redirects, versions, target, root)
 
     def _leave(self, need: str, place: str, remedy: str, steps: str) -> bool:
         if need:
@@ -96,7 +96,7 @@ class Unreachable:
 
     def _in_declared(self, node: Node, moves: bool) -> None:
         """`moves` is whether this part of the file changes its engine."""
-        if self.sieve.passes(node):
+        if self.prefilter.passes(node):
             return
         node = unwrapped(node)
         if hasattr(node.value, "__schema__") and node.kind.holds_tags:
@@ -254,7 +254,7 @@ def _is_bytes(field: Field) -> bool:
     return field.spec.type == _BYTES and not field.spec.is_nested
 
 
-class _Sieve(Sieve):
+class _Prefilter(Prefilter):
     """It also holds back the bytes in which `Unreachable` may find something."""
 
     def __init__(

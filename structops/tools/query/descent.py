@@ -10,7 +10,7 @@ from structops.kinds.containers import REMOVED
 from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
 from structops.kinds.maps import Map
 from structops.tools.query.places import Place
-from structops.tools.search.sieve import ANYWHERE, Sieve, Trail
+from structops.tools.search.prefilter import ANYWHERE, Candidates, Prefilter
 from structops.tools.walk import branches
 
 # Nor a bool or a GUID, so it can be only a key that is text.
@@ -34,35 +34,41 @@ def surely_lacks(value: Any, step: Step) -> bool:
 def descendants(top: Place, budget: UnpackBudget, name: str | None, *, with_leaves: bool) -> Iterator[Place]:
     """A place and those below it. With a name, only those that may have it somewhere in them."""
     # These two are there even when they are empty, and then no walk lists them.
-    sieve = None if name is None or name in (TAIL, REMOVED) else _sieve_for(name)
+    prefilter = None if name is None or name in (TAIL, REMOVED) else _prefilter_for(name)
     pending = [iter([(top, ANYWHERE)])]
     while pending:
-        for place, trail in pending[-1]:
+        for place, candidates in pending[-1]:
             yield place
             members = place.members(budget, everything=True, with_leaves=with_leaves)
-            pending.append(_on_trail(sieve, place, trail, members) if sieve else ((one, ANYWHERE) for one in members))
+            pending.append(
+                _among(prefilter, place, candidates, members) if prefilter else ((one, ANYWHERE) for one in members)
+            )
             break
         else:
             pending.pop()
 
 
-def _sieve_for(name: str) -> Sieve:
+def _prefilter_for(name: str) -> Prefilter:
     """A record's field also answers to its name in Python, and a Blueprint's to the start of its name."""
     wanted = _loosely(name)
-    return Sieve(lambda other: wanted in _loosely(other), keys=not _NOT_A_NUMBER.fullmatch(name))
+    return Prefilter(lambda other: wanted in _loosely(other), keys=not _NOT_A_NUMBER.fullmatch(name))
 
 
 def _loosely(name: str) -> str:
     return name.casefold().replace("_", "")
 
 
-def _on_trail(sieve: Sieve, owner: Place, trail: Trail, members: Iterator[Place]) -> Iterator[tuple[Place, Trail]]:
-    children = () if trail is ANYWHERE else enumerate(branches(owner.kind, owner.value) or ())
+def _among(
+    prefilter: Prefilter, owner: Place, candidates: Candidates, members: Iterator[Place]
+) -> Iterator[tuple[Place, Candidates]]:
+    children = () if candidates is ANYWHERE else enumerate(branches(owner.kind, owner.value) or ())
     # Members are not in the order of branches. Two that are one value have the same in them.
-    known = {id(child): trail.get(position) for position, (_, _, child) in children}
+    known = {id(child): candidates.get(position) for position, (_, _, child) in children}
     for place in members:
         below = (
-            known[id(place.value)] if id(place.value) in known else sieve.below(ANYWHERE, 0, place.kind, place.value)
+            known[id(place.value)]
+            if id(place.value) in known
+            else prefilter.below(ANYWHERE, 0, place.kind, place.value)
         )
         if below is not None:
             yield place, below

@@ -15,7 +15,7 @@ from archives.wrappers.recovery.unwrap import Unwrapped, guess_lengths, unwrap_d
 from archives.wrappers.stack import describe_layers, inside
 from structops.core.catalog import ROOT
 from structops.packages.linker.summary import is_package
-from structops.profiles.table import recognised
+from structops.profiles.registry import recognised
 from structops.saves.envelope import Envelope, Original
 from structops.saves.frame import PLAIN_TRAILER, Frame
 from structops.saves.payload import headerless_headers, headerless_start, is_payload, read_payload

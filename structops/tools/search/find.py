@@ -21,7 +21,7 @@ from structops.documents.base import Document
 from structops.documents.opening import document_of
 from structops.kinds.embedded import TAIL, Embedded, UnpackBudget
 from structops.tools.search.byte_patterns import Needles, as_guid, guid_in_text, guid_texts, lower_encodings, offsets_of
-from structops.tools.search.sieve import ANYWHERE, Sieve, Trail
+from structops.tools.search.prefilter import ANYWHERE, Candidates, Prefilter
 from structops.tools.walk import (
     RECORD,
     area_step,
@@ -109,22 +109,22 @@ class Search:
             texts.append(literal)
         self._in_any_case = lower_encodings(texts)
         self._stored_as: dict[Kind[Any], set[float]] = {}
-        self._sieve = self._new_sieve() if name is not None or values else None
+        self._prefilter = self._new_prefilter() if name is not None or values else None
 
-    def _new_sieve(self) -> Sieve:
+    def _new_prefilter(self) -> Prefilter:
         if not self._has_values:
-            return Sieve(self._is_like, needles=Needles(any_case=self._in_any_case))
+            return Prefilter(self._is_like, needles=Needles(any_case=self._in_any_case))
         wanted = {str: self._texts or self._guids, Guid: self._guids, bool: self._bools}
         sorts = [sort for sort, values in (wanted | dict.fromkeys((int, float), self._numbers)).items() if values]
         capitals = [capital for capital, small in _WIDE_CAPITALS.items() if any(small in text for text in self._texts)]
         folded = tuple(text.casefold() for text in self._texts if not (text and text.isascii()))
         needles = Needles(tuple(self._exact), self._in_any_case + lower_encodings(capitals), folded)
-        return Sieve(None, self._is_wanted, sorts, needles, self._bools + self._numbers)
+        return Prefilter(None, self._is_wanted, sorts, needles, self._bools + self._numbers)
 
     def run(self, node: Node) -> Iterator[Hit]:
         return self._walk(*node, self._name is None, ANYWHERE)
 
-    def _walk(self, kind: Kind[Any], value: Any, steps: str, is_named: bool, trail: Trail) -> Iterator[Hit]:
+    def _walk(self, kind: Kind[Any], value: Any, steps: str, is_named: bool, candidates: Candidates) -> Iterator[Hit]:
         kind, value = settled(kind, value)
         if isinstance(value, bytes | bytearray) and (embedded := self._budget.embedded(kind, value, steps)):
             yield from self._inside(*embedded, steps, is_named)
@@ -149,12 +149,12 @@ class Search:
         is_empty = True
         for position, (step, child_kind, child) in enumerate(children):
             is_empty = False
-            if trail is not ANYWHERE and position not in trail:
+            if candidates is not ANYWHERE and position not in candidates:
                 continue
             has_name = self._name is not None and self._has_name(step)
             if has_name and not self._has_values:
                 yield Hit(Node(child_kind, child, steps + step))
-            below = self._sieve.below(trail, position, child_kind, child) if self._sieve else ANYWHERE
+            below = self._prefilter.below(candidates, position, child_kind, child) if self._prefilter else ANYWHERE
             if below is not None:
                 yield from self._walk(child_kind, child, steps + step, is_named or has_name, below)
         if lists_all and is_empty and steps and not class_of(kind, value):

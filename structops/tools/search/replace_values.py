@@ -23,8 +23,8 @@ from structops.kinds.maps import Map
 from structops.kinds.variants import Selector
 from structops.tools.patterns import Filters, Pattern
 from structops.tools.search.find import Match
+from structops.tools.search.prefilter import ANYWHERE, Candidates, Prefilter
 from structops.tools.search.replacers import ByteMatch, Replacer
-from structops.tools.search.sieve import ANYWHERE, Sieve, Trail
 from structops.tools.walk import (
     RECORD,
     area_step,
@@ -83,14 +83,14 @@ class ValueReplacer:
         # A filter asks what a value was, and not what it has been replaced with.
         self._filters = Filters(document.copy()) if any(one.pattern.has_filter for one in self._targets) else None
         sorts = [str] if self._replacer.guid is None else [str, Guid]
-        self._sieve = Sieve(None, self._is_noted, sorts, self._replacer.needles)
+        self._prefilter = Prefilter(None, self._is_noted, sorts, self._replacer.needles)
         self._visit(*node, node.steps)
         return self
 
     def _is_noted(self, kind: Kind[Any], value: Any) -> bool:
         return self._replacer.in_value(kind, value) is not None or self._replacer.is_not_a_name(value)
 
-    def _visit(self, kind: Kind[Any], value: Any, steps: str, general: str, trail: Trail = ANYWHERE) -> Any:
+    def _visit(self, kind: Kind[Any], value: Any, steps: str, general: str, candidates: Candidates = ANYWHERE) -> Any:
         """The value to store in this one's place, which is itself if it has not changed or has changed in place."""
         if type(value) in _NUMBERS:
             return value
@@ -116,11 +116,11 @@ class ValueReplacer:
         if self._keeps and self._is_kept(held, steps, general):
             return value
         if isinstance(held, Keyed):
-            self._keyed(inner, held, steps, general, trail)
+            self._keyed(inner, held, steps, general, candidates)
         else:
             if bag is not None:
-                self._properties(bag, steps, general, trail)
-            self._parts(Node(inner, held, steps), list(parts), general, trail)
+                self._properties(bag, steps, general, candidates)
+            self._parts(Node(inner, held, steps), list(parts), general, candidates)
         for area in searched_areas(self._document, inner, held):
             if area.name in self._explained and not steps:
                 continue
@@ -170,16 +170,16 @@ class ValueReplacer:
         with _at(steps):
             return kind.check(new)
 
-    def _properties(self, bag: Bag, steps: str, general: str, trail: Trail) -> None:
+    def _properties(self, bag: Bag, steps: str, general: str, candidates: Candidates) -> None:
         entries = tagged_values(bag)
         for position, (step, (tag, value)) in enumerate(zip(tag_keys(shape_of(bag)).values(), entries, strict=True)):
-            if (below := self._sieve.below(trail, position, tag.kind, value)) is not None:
+            if (below := self._prefilter.below(candidates, position, tag.kind, value)) is not None:
                 stored_values(bag)[position] = self._visit(tag.kind, value, steps + step, general + step, below)
 
-    def _parts(self, holder: Node, parts: list[Child], general: str, trail: Trail) -> None:
+    def _parts(self, holder: Node, parts: list[Child], general: str, candidates: Candidates) -> None:
         is_array = bool(parts) and is_sequence(holder)
         for position, (step, kind, value) in enumerate(parts):
-            if (below := self._sieve.below(trail, position, kind, value)) is None:
+            if (below := self._prefilter.below(candidates, position, kind, value)) is None:
                 continue
             new = self._visit(kind, value, holder.steps + step, general + ("[*]" if is_array else step), below)
             if new is not value:
@@ -188,18 +188,18 @@ class ValueReplacer:
                     owner = holder.find(way)
                     owner.kind.put(owner.value, last, new)
 
-    def _keyed(self, kind: Kind[Any], keyed: Keyed, steps: str, general: str, trail: Trail) -> None:
+    def _keyed(self, kind: Kind[Any], keyed: Keyed, steps: str, general: str, candidates: Candidates) -> None:
         key_kind, side = key_kind_of(keyed), ".key" if isinstance(keyed, Map) else ""
         old_keys, values = list(keyed), list(stored_entries(keyed).values())
         keys, at_start = list(old_keys), len(self.changed)
         for position, key in enumerate(old_keys):
-            if self._sieve.below(trail, 2 * position, key_kind, key) is not None:
+            if self._prefilter.below(candidates, 2 * position, key_kind, key) is not None:
                 before, step = len(self.changed), f"[#{position}].key" if side else f"[{position}]"
                 new = self._visit(key_kind, key_kind.check(key), steps + step, f"{general}[*]{side}")
                 keys[position] = freeze(new) if len(self.changed) > before else key
             if isinstance(keyed, Map):
                 item_kind, item = kind_of_keyed(keyed).value, values[position]
-                if (below := self._sieve.below(trail, 2 * position + 1, item_kind, item)) is not None:
+                if (below := self._prefilter.below(candidates, 2 * position + 1, item_kind, item)) is not None:
                     step = value_step(keyed, key, position)
                     values[position] = self._visit(item_kind, item, steps + step, f"{general}[*]", below)
         if len(self.changed) > at_start:

@@ -2,7 +2,7 @@
 
 It looks at values, and so sees every edit. It rules out an array of bytes by the bytes themselves, unless they may be
 packed, may hold properties, or have a layout that could make anything of them. It leaves every opaque value, and
-whatever else it does not know, to the walk. This module may be compiled; sieve.pxd has its C types.
+whatever else it does not know, to the walk. This module may be compiled; prefilter.pxd has its C types.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -22,15 +22,15 @@ from structops.profiles.plain_layout import PlainLayout
 from structops.tools.search.byte_patterns import Needles, has_folded
 
 # The children of a value that may match or may hold a match, by their positions in `walk.branches`. Each has its own
-# trail, or None if it is only its name that may match.
-Trail = dict[int, "Trail | None"]
-# The trail of a value that has not been looked into.
-ANYWHERE: Trail = {}
+# candidates, or None if it is only its name that may match.
+Candidates = dict[int, "Candidates | None"]
+# The candidates of a value that has not been looked into.
+ANYWHERE: Candidates = {}
 # Past any limit on depth. Compiled code does not count its own calls, and a value may contain itself.
 _ENDLESS = 1100
 
 
-class Sieve:
+class Prefilter:
     """For the names that `has_name` accepts, and the single values of some `sorts` that `is_wanted` does.
 
     Their bytes have one of the `needles` in them, or are one of the `numbers`. With `keys`, any map's key may match.
@@ -56,13 +56,13 @@ class Sieve:
         self._needles: dict[Kind[Any], tuple[bytes, ...] | None] = {}
         self._last_ruled_out: dict[Kind[Any], bytes] = {}
 
-    def below(self, trail: Trail, position: int, kind: Kind[Any], value: Any) -> Trail | None:
-        """The trail of one child, or None if there is nothing in it."""
-        if trail is not ANYWHERE:
-            return trail.get(position)
-        return ANYWHERE if isinstance(value, str) else self._trail(kind, value, 0)
+    def below(self, candidates: Candidates, position: int, kind: Kind[Any], value: Any) -> Candidates | None:
+        """The candidates of one child, or None if there is nothing in it."""
+        if candidates is not ANYWHERE:
+            return candidates.get(position)
+        return ANYWHERE if isinstance(value, str) else self._candidates(kind, value, 0)
 
-    def _trail(self, kind: Any, value: Any, depth: int) -> Trail | None:
+    def _candidates(self, kind: Any, value: Any, depth: int) -> Candidates | None:
         sort = type(value)
         if sort is Bag or sort is FrozenBag:
             return self._of_bag(value, depth + 1)
@@ -73,10 +73,10 @@ class Sieve:
         if sort is UnreadBag:
             # One that has no match stays unread, which saves its memory and lets a write copy its bytes.
             decoded = decoded_copy(value)
-            trail = self._of_bag(decoded, depth + 1)
-            if trail is not None:
+            candidates = self._of_bag(decoded, depth + 1)
+            if candidates is not None:
                 take_decoded(value, decoded)
-            return trail
+            return candidates
         if sort is Map and type(kind) is MapKind:
             return self._of_map(kind, value, depth + 1)
         if sort is list and (type(kind) is InnerTagArrayKind or type(kind) is ArrayKind):
@@ -85,7 +85,7 @@ class Sieve:
             return self._of_record(kind, value, depth + 1)
         return ANYWHERE
 
-    def _of_bag(self, bag: Bag, depth: int) -> Trail | None:
+    def _of_bag(self, bag: Bag, depth: int) -> Candidates | None:
         if depth > _ENDLESS:
             raise RecursionError
         values = stored_values(bag)
@@ -97,32 +97,32 @@ class Sieve:
         named = self._named.get(shape)
         if named is None:
             named = self._named[shape] = self._positions([tag.name for tag in shape.tags])
-        trail: Trail | None = dict.fromkeys(named) if named else None
+        candidates: Candidates | None = dict.fromkeys(named) if named else None
         for position, tag in enumerate(shape.tags):
-            below = self._trail(tag.kind, values[position], depth)
+            below = self._candidates(tag.kind, values[position], depth)
             if below is not None:
-                trail = _with(trail, position, below)
-        return trail
+                candidates = _with(candidates, position, below)
+        return candidates
 
-    def _of_list(self, element: Kind[Any], values: list[Any], depth: int) -> Trail | None:
-        trail = None
+    def _of_list(self, element: Kind[Any], values: list[Any], depth: int) -> Candidates | None:
+        candidates = None
         for position, value in enumerate(values):
-            below = self._trail(element, value, depth)
+            below = self._candidates(element, value, depth)
             if below is not None:
-                trail = _with(trail, position, below)
-        return trail
+                candidates = _with(candidates, position, below)
+        return candidates
 
-    def _of_map(self, kind: MapKind, entries: Map, depth: int) -> Trail | None:
+    def _of_map(self, kind: MapKind, entries: Map, depth: int) -> Candidates | None:
         keys, values, removed = stored_parts(entries)
-        trail = _with(None, 2 * len(keys), ANYWHERE) if removed else None
+        candidates = _with(None, 2 * len(keys), ANYWHERE) if removed else None
         for position, key in enumerate(keys):
-            below = self._trail(kind.key, key, depth)
+            below = self._candidates(kind.key, key, depth)
             if below is not None:
-                trail = _with(trail, 2 * position, below)
-            below = self._trail(kind.value, values[position], depth)
+                candidates = _with(candidates, 2 * position, below)
+            below = self._candidates(kind.value, values[position], depth)
             if below is not None or self._takes_any_key or self._is_named_by(key):
-                trail = _with(trail, 2 * position + 1, below)
-        return trail
+                candidates = _with(candidates, 2 * position + 1, below)
+        return candidates
 
     def _is_named_by(self, key: Any) -> bool:
         return self._has_name is not None and isinstance(key, (str, Guid)) and self._has_name(str(key))
@@ -132,10 +132,10 @@ class Sieve:
             self._named[kind] = self._positions(list(map(engine_name, kind.fields)))
         return kind in self._named
 
-    def _of_record(self, kind: RecordKind[Any], record: Any, depth: int) -> Trail | None:
+    def _of_record(self, kind: RecordKind[Any], record: Any, depth: int) -> Candidates | None:
         if self._numbers or kind.packing is None:
             for name, field in kind.fields.items():
-                if self._trail(field, getattr(record, name), depth) is not None:
+                if self._candidates(field, getattr(record, name), depth) is not None:
                     return ANYWHERE
         return ANYWHERE if self._named[kind] else None
 
@@ -171,8 +171,8 @@ class Sieve:
         return (*self._exact, *[form for number in self._numbers for form in layout.stored_forms(number)])
 
 
-def _with(trail: Trail | None, position: int, below: Trail | None) -> Trail:
-    if trail is None:
-        trail = {}
-    trail[position] = below
-    return trail
+def _with(candidates: Candidates | None, position: int, below: Candidates | None) -> Candidates:
+    if candidates is None:
+        candidates = {}
+    candidates[position] = below
+    return candidates

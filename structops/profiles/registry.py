@@ -1,7 +1,7 @@
 """The table of profiles, and choosing one by its name or from a file's content."""
 
 import functools
-import pkgutil
+import importlib
 import re
 import sys
 import warnings
@@ -27,7 +27,8 @@ class Row(NamedTuple):
     profile: str
 
     def load(self) -> type[Profile]:
-        cls: type[Profile] = pkgutil.resolve_name(f"{__package__}.{self.profile}")
+        module, _, name = self.profile.partition(":")
+        cls: type[Profile] = getattr(importlib.import_module(f"{__package__}.{module}"), name)
         return cls
 
 
@@ -97,6 +98,8 @@ def _installed_on(path: tuple[str, ...]) -> dict[str, type[Profile]]:
     """Nobody has asked for them by name, so a broken one is only warned of."""
     found = {}
     for offer in offers_in(GROUP):
+        import pkgutil
+
         try:
             cls = pkgutil.resolve_name(offer.target)
             if not (isinstance(cls, type) and issubclass(cls, Profile)):

@@ -7,32 +7,32 @@ import pytest
 
 import structops as so
 from structops import Int32, prop
-from structops.tools.migrate.sieve import Sieve
+from structops.tools.migrate.prefilter import Prefilter
 
 
-class Secret(so.Struct, path="/Script/Sieve.Secret"):
+class Secret(so.Struct, path="/Script/Prefilter.Secret"):
     old_name: Int32 = 0
 
 
-class OldCrate(so.Struct, path="/Script/Sieve.Crate"):
+class OldCrate(so.Struct, path="/Script/Prefilter.Crate"):
     raw: bytes = b""
     extra: Int32 = 0
     blob: list[so.Name] = []
 
 
-class OldSave(so.Object, path="/Script/Sieve.Save"):
+class OldSave(so.Object, path="/Script/Prefilter.Save"):
     crates: list[OldCrate] = []
     by_name: dict[so.Name, OldCrate] = {}
     maybe: OldCrate | None = None
     inside: so.Nested[OldCrate] = prop()
 
 
-class Crate(so.Struct, path="/Script/Sieve.Crate"):
+class Crate(so.Struct, path="/Script/Prefilter.Crate"):
     raw: bytes = b""
     blob: so.Opaque = prop()
 
 
-class Save(so.Object, path="/Script/Sieve.Save"):
+class Save(so.Object, path="/Script/Prefilter.Save"):
     crates: list[Crate] = []
     by_name: dict[so.Name, Crate] = {}
     maybe: Crate | None = None
@@ -71,7 +71,7 @@ def saved(given):
 def test_the_outcome_is_that_of_looking_everywhere(given, options, tmp_path, monkeypatch, either_code):
     (path := tmp_path / "a.sav").write_bytes(saved(given))
     [quick] = so.migrate(path, Save, dry_run=True, **options)
-    monkeypatch.setattr(Sieve, "passes", lambda self, node: False)
+    monkeypatch.setattr(Prefilter, "passes", lambda self, node: False)
     assert so.migrate(path, Save, dry_run=True, **options) == [quick]
     assert quick.status != "failed"
     assert len(quick.unknown) == 4 * ("extra" in given)

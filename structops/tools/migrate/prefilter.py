@@ -19,7 +19,7 @@ from structops.reflection.schema import BoundField
 Test = Callable[[Any], bool]
 
 
-class Sieve:
+class Prefilter:
     """It lets a value pass if no instance in it has kept a tag. Whatever it cannot see into does not pass."""
 
     def __init__(self) -> None:

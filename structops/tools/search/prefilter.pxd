@@ -5,19 +5,19 @@ from structops.core.tags.tag cimport Tag
 cdef Py_ssize_t _ENDLESS
 
 @cython.final
-cdef class Sieve:
+cdef class Prefilter:
     cdef object _has_name, _is_wanted, _numbers
     cdef frozenset _sorts
     cdef tuple _exact, _any_case, _folded
     cdef bint _takes_any_key
     cdef dict _named, _needles, _last_ruled_out
 
-    cdef dict _trail(self, kind, value, Py_ssize_t depth)
+    cdef dict _candidates(self, kind, value, Py_ssize_t depth)
 
     @cython.locals(values=list, position=Py_ssize_t, tag=Tag, named=tuple)
     cdef dict _of_bag(self, bag, Py_ssize_t depth)
 
-    @cython.locals(position=Py_ssize_t, trail=dict)
+    @cython.locals(position=Py_ssize_t, candidates=dict)
     cdef dict _of_list(self, element, list values, Py_ssize_t depth)
 
     @cython.locals(keys=list, values=list, position=Py_ssize_t)
@@ -30,4 +30,4 @@ cdef class Sieve:
     @cython.locals(exact=tuple)
     cdef bint _may_be_in(self, kind, bytes data) except -1
 
-cdef dict _with(dict trail, Py_ssize_t position, dict below)
+cdef dict _with(dict candidates, Py_ssize_t position, dict below)

@@ -1,4 +1,4 @@
-"""find, replace and `**` give the same results as they do with a sieve that rules nothing out."""
+"""find, replace and `**` give the same results as they do with a prefilter that rules nothing out."""
 
 import gzip
 import random
@@ -13,7 +13,7 @@ from archives.wrappers.palworld import Palworld
 from structops.core.bag import stored_values
 from structops.core.tags.lazy import UnreadBag
 from structops.tools.query import descent
-from structops.tools.search import replace_values, sieve
+from structops.tools.search import prefilter, replace_values
 from tests.gvas import counted, fstr, guid, i32, pack, struct_of, tagged
 from tests.profiles.palworld_world import CHEST, END, HOST, guild, id_, model, raw, structs, ue
 
@@ -28,7 +28,7 @@ class Open:
         pass
 
     def below(self, *arguments):
-        return sieve.ANYWHERE
+        return prefilter.ANYWHERE
 
 
 def _foliage(number):
@@ -80,10 +80,10 @@ def _results(data):
 
 @pytest.mark.filterwarnings("ignore:.*(do not fit their layout|could not be looked into|matches nothing)")
 def test_it_changes_no_result(monkeypatch):
-    sieved = list(map(repr, _results(_world())))
+    prefilterd = list(map(repr, _results(_world())))
     for module in (find, replace_values, descent):
-        monkeypatch.setattr(module, "Sieve", Open)
-    assert sieved == list(map(repr, _results(_world())))
+        monkeypatch.setattr(module, "Prefilter", Open)
+    assert prefilterd == list(map(repr, _results(_world())))
 
 
 def test_a_number_that_a_record_works_out():
