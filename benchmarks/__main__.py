@@ -1,7 +1,6 @@
 """structops against its peers: `python -m benchmarks`. It prints the tables of docs/reference/speed.md."""
 
 import json
-import os
 import platform
 import shutil
 import tempfile
@@ -12,10 +11,9 @@ import click
 import structops as so
 from benchmarks.chart import chart
 from benchmarks.jobs import measure_jobs
-from benchmarks.runner import ROOT, Results, Runner
+from benchmarks.runner import CORPUS, ROOT, Results, Runner
 from benchmarks.world import generated_world
 
-_CORPUS = Path(os.environ.get("STRUCTOPS_CORPUS", ROOT.parent / "shared" / "corpus")).absolute()
 _REAL_WORLDS = "cheahjs+palworld-save-tools/Level.sav", "localcc+gvas/palworld_zlib_twice.sav"
 _WORK = {
     "Decode everything": "worlds.decode",
@@ -133,7 +131,7 @@ def _scaling(run: Runner, size: int) -> None:
 def _corpora(run: Runner) -> None:
     _heading("Decoding the whole corpus", *run.builds)
     for what in ("saves", "packages"):
-        results = run.compare(f"corpora.all_{what}", _CORPUS)
+        results = run.compare(f"corpora.all_{what}", CORPUS)
         size = results["pure"]["evidence"] / 1e6
         _row(f"All {what}, {size:.1f} MB", *(f"{size / results[build]['seconds']:.1f} MB/s" for build in run.builds))
 
@@ -146,20 +144,20 @@ def _corpora(run: Runner) -> None:
 @click.option("--chart", "chart_file", type=click.Path(path_type=Path), default=ROOT / "docs/reference/speed.svg")
 def main(runs: int, scale: float, only: str | None, against: str | None, chart_file: Path) -> None:
     """Measure this checkout, pure and compiled. Without the corpus, the worlds are generated and the jobs left out."""
-    has_corpus = (_CORPUS / "saves").is_dir()
+    has_corpus = (CORPUS / "saves").is_dir()
     print(f"Python {platform.python_version()} on {platform.machine()}; CPU time, best of {runs}")
     with tempfile.TemporaryDirectory() as folder:
         run = Runner(Path(folder), runs, against)
         for real, size in zip(_REAL_WORLDS, (3e6, 16e6), strict=True) if only in (None, "worlds") else ():
             file = run.scratch / (Path(real).name if has_corpus else "generated.sav")
             if has_corpus:
-                shutil.copyfile(_CORPUS / "saves" / "files" / real, file)
+                shutil.copyfile(CORPUS / "saves" / "files" / real, file)
             else:
                 file.write_bytes(generated_world(int(size * scale)))
             title = f"Times as fast as palworld-save-tools, on {file.name} (logarithmic)"
             chart_file.write_text(chart(title, _world(run, file)), encoding="utf-8")
         if only in (None, "jobs") and has_corpus:
-            _jobs(run, _CORPUS / "saves" / "files" / _REAL_WORLDS[1])
+            _jobs(run, CORPUS / "saves" / "files" / _REAL_WORLDS[1])
         if only in (None, "others"):
             _others(run, int(100_000 * scale))
         if only in (None, "scaling"):

@@ -13,12 +13,11 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 import structops as so
-from benchmarks.runner import ROOT
+from benchmarks.runner import CORPUS
 from benchmarks.world import generated_world
 
 MEMBERS, NODES = 100_000, 150
-_CORPUS = Path(os.environ.get("STRUCTOPS_CORPUS", ROOT.parent / "shared" / "corpus"))
-_WORLD = _CORPUS / "saves/files/localcc+gvas/palworld_zlib_twice.sav"
+_WORLD = CORPUS / "saves/files/localcc+gvas/palworld_zlib_twice.sav"
 # Clicks, and waits until the tree has changed and a frame has been drawn.
 _TIME_A_CLICK = """element => new Promise(resolve => {
     const start = performance.now();

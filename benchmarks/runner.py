@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parent.parent
+CORPUS = Path(os.environ.get("STRUCTOPS_CORPUS", ROOT.parent / "shared" / "corpus")).absolute()
 Results = dict[str, dict[str, Any]]
 
 

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, Self
 
 from archives.errors import SchemaError, quote, suggest
+from structops.core.memo import Memo
 
 What = Literal["class", "struct", "enum", "property", "package", "object"]
 KINDS_OF_REDIRECT: tuple[What, ...] = ("class", "struct", "enum", "property", "package", "object")
 # Joining larger sets than this leaves a cycle between them to be found when a load meets it.
 _CHECKED_AT_ONCE = 32
+_MOST_REMEMBERED = 1 << 16
 
 
 class FullName(NamedTuple):
@@ -60,8 +62,8 @@ class Redirects:
 
     def __init__(self) -> None:
         self._rules: list[_Rule] = []
-        self._resolved: dict[tuple[What, FullName], list[FullName]] = {}
-        self._properties: dict[tuple[FullName, bool], list[str]] = {}
+        self._resolved: Memo[tuple[What, FullName], list[FullName]] = Memo(_MOST_REMEMBERED)
+        self._properties: Memo[tuple[FullName, bool], list[str]] = Memo(_MOST_REMEMBERED)
         # Whatever else has been worked out from the rules.
         self._derived: dict[object, Any] = {}
 
@@ -112,9 +114,8 @@ class Redirects:
         return self._chain(what, name)[-1]
 
     def _chain(self, what: What, name: FullName) -> list[FullName]:
-        if (what, name) not in self._resolved:
-            self._resolved[what, name] = self._follow(what, name)
-        return self._resolved[what, name]
+        found = self._resolved.get((what, name))
+        return self._resolved.keep((what, name), self._follow(what, name)) if found is None else found
 
     def property_name(self, name: FullName, of_object: bool) -> str:
         """A property's redirect may name its owner as that is called now, or as it once was."""
@@ -193,7 +194,7 @@ def _refuse_cycle(chain: list[str], following: str) -> None:
 
 def property_chain(redirects: Redirects, name: FullName, of_object: bool) -> list[str]:
     """Each later name of a property. Its redirect may name its owner as that is called now, or as it once was."""
-    if (name, of_object) not in redirects._properties:
+    if (found := redirects._properties.get((name, of_object))) is None:
         what: What = "class" if of_object else "struct"
         rules = (rule for rule in redirects._rules if rule.what == what and not rule.match_substring)
         formers = (FullName.parse(rule.old) for rule in rules)
@@ -202,8 +203,8 @@ def property_chain(redirects: Redirects, name: FullName, of_object: bool) -> lis
         chains = (
             [one.name for one in redirects._chain("property", old) if one.name != name.name] for old in candidates
         )
-        redirects._properties[name, of_object] = next(filter(None, chains), [])
-    return redirects._properties[name, of_object]
+        found = redirects._properties.keep((name, of_object), next(filter(None, chains), []))
+    return found
 
 
 def old_names_in(redirects: Redirects, data: bytes) -> str:

@@ -16,12 +16,13 @@ from archives.containers.packing import pak_version_of
 from archives.containers.pak import Pak
 from archives.containers.pak_writer import Content, pak_pieces
 from archives.errors import Error
+from archives.io.file_types import PACKAGE_SUFFIXES, PART_SUFFIXES
 from archives.io.files import replace_file, replace_with_pieces
 from archives.io.transaction import Transaction, refuse_interrupted, stamp
 
 # In bytes that no index points to. Only this tells a mod in the Paks folder from one of the game's own patches.
 MARK = b"a structops mod\0"
-_PACKAGE_FILES = (".uasset", ".umap", ".uexp", ".ubulk", ".uptnl")
+_PACKAGE_FILES = PACKAGE_SUFFIXES + PART_SUFFIXES
 
 
 class Mod:

@@ -20,10 +20,10 @@ from archives.containers.city_hash import name_id
 from archives.containers.iostore import IoStore, chunk_id
 from archives.containers.pak import Pak
 from archives.errors import DecodeError, Error, explain, quote
+from archives.io.file_types import PACKAGE_SUFFIXES
 from archives.io.files import FilePath, naming
 from archives.limits import Limits, current_limits
 
-PACKAGE_SUFFIXES = (".uasset", ".umap")
 _PATCH = re.compile(r"(?:_([0-9]{1,9}))?_P\Z", re.IGNORECASE)
 _CONTENT = "/content/"
 _Stamp = tuple[str, int, int, int]

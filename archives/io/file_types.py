@@ -9,6 +9,10 @@ from archives.io.encoding import decode_text
 from archives.lazy_pattern import lazy_pattern
 from archives.save_header import MAGIC
 
+PACKAGE_SUFFIXES = (".uasset", ".umap")
+BULK_SUFFIXES = (".ubulk", ".m.ubulk", ".uptnl")
+# A package's other files.
+PART_SUFFIXES = (".uexp", *BULK_SUFFIXES)
 _UNPACK_FIRST = "unpack it, and open the save inside"
 _IN_A_CONTAINER = "`structops ls` lists a container's files, and CONTAINER::path opens one"
 _PACKAGE_MAGIC, _PAK_MAGIC = b"\xc1\x83\x2a\x9e", b"\xe1\x12\x6f\x5a"
@@ -59,7 +63,7 @@ def not_a_save(data: bytes) -> DecodeError:
 
 def not_a_package(data: bytes, name: str | None) -> DecodeError:
     found, hint = ("a save game", "open it with `read_save`") if data.startswith(MAGIC) else _identify(data)
-    if found.startswith(("unknown", "random")) and (name or "").lower().endswith((".uasset", ".umap", ".ucas")):
+    if found.startswith(("unknown", "random")) and (name or "").lower().endswith((*PACKAGE_SUFFIXES, ".ucas")):
         found, hint = f"{found}, as IoStore containers and the packages in them are", _IN_A_CONTAINER
     return DecodeError(f"not an Unreal package: expected C1 83 2A 9E, found {found}", offset=0, hint=hint)
 

@@ -73,7 +73,7 @@ def _quickly_parsed(source: bytes) -> object:
     try:
         parsed = msgspec.json.decode(source)
         colons = sum(part.count(b":") for part in map(msgspec.json.encode, _pieces(parsed, _LEVELS_APART)))
-    except (ValueError, RecursionError):
+    except (msgspec.MsgspecError, ValueError, RecursionError):
         return None
     return parsed if colons == source.count(b":") and b"\\u003" not in source else None
 

@@ -98,7 +98,7 @@ def reflect(cls: type) -> TypeInfo:
 
 def declared_types(module: Any = None) -> list[type]:
     """Every struct, object and Enum, the engine's included; or only those that a module, or its name, declares."""
-    found = [*(native.value_class for native in NATIVES.values() if native.value_class), *DECLARED.values()]
+    found = [*(native.value_class for _, native in NATIVES.with_classes() if native.value_class), *DECLARED.values()]
     name = getattr(module, "__name__", module)
     return [cls for cls in found if name in (None, cls.__module__)]
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import sys
 import warnings
@@ -16,11 +17,11 @@ from archives.io.files import FilePath, naming, read_source, refuse_address, wri
 from archives.io.json_text import dump_json
 from archives.versions import Versions
 from structops.core.node import Node
-from structops.core.paths import Step, parse_path
+from structops.core.paths import Step, parse_path, spell_step
 from structops.core.queries import Query, parse_query
 from structops.documents.base import Document, OpenOptions
 from structops.documents.opening import description_of, open_document
-from structops.documents.read_only import refuse_read_only
+from structops.documents.read_only import ReadOnlyDocument, refuse_read_only
 from structops.profiles.registry import chosen
 from structops.runtime.discovery import GROUP, ModuleEntryPoint
 from structops.tools.settings import may_need_mappings, settings_for, with_settings
@@ -70,6 +71,19 @@ def path_steps(path: str) -> list[Step]:
 def query_of(path: str) -> Query:
     with as_usage_error():
         return parse_query(path)
+
+
+def found_deeper(document: Document, query: Query) -> str | None:
+    """A hint for a path that leads nowhere from the top, but does from further in."""
+    from structops.tools.query.matching import Matcher
+
+    if not query.path or isinstance(document, ReadOnlyDocument):
+        return None
+    with contextlib.suppress(Error), warnings.catch_warnings(action="ignore"):
+        places = Matcher(document).matches(parse_query("**" + "".join(map(spell_step, query.path))))
+        if paths := [place.node.path for place in itertools.islice(places, 2)]:
+            return f"did you mean {' or '.join(paths)}?"
+    return None
 
 
 def settled_options(file: str, options: OpenOptions, *, with_mappings: bool = True) -> OpenOptions:

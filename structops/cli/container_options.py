@@ -38,7 +38,7 @@ _mod_option = click.option(
     metavar="NAME",
     expose_value=False,
     callback=_apply_mod,
-    help="For CONTAINER::path, write the result to the mod NAME.pak, or add it if there is one. End NAME in _P.",
+    help="For CONTAINER::path, write the edit to the mod NAME, making it or adding to it. End NAME in _P.",
 )
 
 

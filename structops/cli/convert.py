@@ -27,6 +27,7 @@ from structops.cli.common import (
 )
 from structops.cli.folders.running import Run, jobs_option, opened_unless_foreign, say_error
 from structops.cli.info import problems_to_json, summarize
+from structops.core.paths import PathError
 from structops.documents.base import OpenOptions, counted
 from structops.documents.opening import JSON, document_from_json
 from structops.tools.folders import Listed, Listing
@@ -51,7 +52,11 @@ def to_json(file: str, path: str, output: str, backup: bool, options: OpenOption
     """
     steps = path_steps(path)
     with opened(file, options._replace(lazy=bool(steps))) as document:
-        text = dump_json(document.root().find(steps).to_json(), indent=2) + "\n" if steps else document.to_json()
+        try:
+            text = dump_json(document.root().find(steps).to_json(), indent=2) + "\n" if steps else document.to_json()
+        except PathError as error:
+            error.hint = f"to write a file, give -o {path}" if path.lower().endswith(".json") else error.hint
+            raise
         note_doubts(document)
     refuse_same_file(file, output)
     write_output(output, text.encode(), JSON, backup=backup)

@@ -73,7 +73,7 @@ def find(
     if run.read and not (count or lists_all):
         where = f" in {counted(run.read, 'file')}" * run.is_many
         unread = f"; {counted(opaque, 'opaque value')} could be searched only as bytes" * bool(opaque)
-        note(f"nothing{where} matches{unread}")
+        note(f"nothing{where} matches{unread}" + " (that searched names; --value finds a value)" * (not values))
     if not (run.finish() and (count or lists_all)):
         raise click.exceptions.Exit(1)
 

@@ -7,6 +7,7 @@ import click
 
 from structops.cli.common import (
     Selection,
+    found_deeper,
     note_doubts,
     opened,
     query_of,
@@ -34,7 +35,11 @@ def get(file: str, paths: tuple[str, ...], resolve: bool, selection: Selection, 
         find = document.resolved if resolve else document.root().find
         for query in queries:
             if query.path is not None:
-                values.append(bare(find(prefix + query.path)))
+                try:
+                    values.append(bare(find(prefix + query.path)))
+                except PathError as error:
+                    error.hint = found_deeper(document, query) or error.hint
+                    raise
             elif resolve:
                 values += map(bare, _resolved(document, selection, query))
             else:

@@ -53,7 +53,7 @@ def refuse_other_than_module(output: str) -> None:
 
 
 @click.command("import-headers")
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.argument("paths", nargs=-1, required=True, metavar="FILE|FOLDER...")
 @click.option("-o", "--output", default=STREAM, metavar="MODULE.py", help="Write here instead of to stdout.")
 @header_options
 @json_option

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import os
 import re
 import sys
 import warnings
@@ -55,6 +56,7 @@ class Program(click.Group):
         return super().get_command(ctx, name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        args = [*args[1:2], "--help"] if args[:1] == ["help"] and not ctx.resilient_parsing else args
         ctx.meta[ARGUMENTS] = list(args)
         return super().parse_args(ctx, args)
 
@@ -68,7 +70,19 @@ class Program(click.Group):
             except BrokenPipeError:
                 raise  # click ends quietly when a pager or `head` has had enough.
             except (Error, OSError, MemoryError) as error:
-                raise click.ClickException(explain(error)) from None
+                raise click.ClickException(explain(error) + _advice(error, ctx.meta[ARGUMENTS])) from None
+
+
+def _advice(error: Exception, words: list[str]) -> str:
+    """For a file that could not be opened because of how the command was typed."""
+    if not isinstance(error, OSError) or error.filename not in words[1:2]:
+        return ""
+    if os.path.isdir(error.filename):
+        return " (this command takes one file; info and find take a folder)"
+    if any(os.path.exists(error.filename[:at]) for at, letter in enumerate(error.filename) if letter == ":" and at > 1):
+        return " (a file in a container is CONTAINER::path, with two colons)"
+    is_swapped = words[0] in ("get", "show", "find", "select", "edit") and any(map(os.path.isfile, words[2:3]))
+    return " (the file comes first)" * is_swapped
 
 
 def _installed_modules(ctx: click.Context) -> contextlib.AbstractContextManager[object]:

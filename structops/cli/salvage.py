@@ -36,8 +36,8 @@ _SECTION_TITLES = {
 @click.argument("file")
 @click.option("-o", "--output", metavar="OUT", help="The new file. By default, NAME.salvaged.sav beside FILE.")
 @click.option("--like", metavar="FILE", help="An older, undamaged save, which shows what is missing and has a header.")
-@click.option("--fill", is_flag=True, help="Take each section that the damage has taken from the --like save.")
-@click.option("--take", multiple=True, metavar="PATH", help="Take this section from it, whatever is left of it here.")
+@click.option("--fill", is_flag=True, help="Copy each lost section from the --like save.")
+@click.option("--take", multiple=True, metavar="PATH", help="Copy this section from it, even if a part survives here.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be lost.")
 @json_option
 def salvage(

@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from archives.errors import SchemaError, printable
+from archives.io.file_types import PACKAGE_SUFFIXES
 from archives.io.files import naming
 from archives.versions import Versions
 from structops.classes.introspection import declared_types
@@ -38,7 +39,6 @@ from structops.cli.terminal.progress import progress_bar
 from structops.config.core_redirects import project_ini_files, read_redirects
 from structops.documents.base import OpenOptions, counted
 from structops.documents.opening import JSON, PYTHON
-from structops.packages.linker.summary import PACKAGE_SUFFIXES
 from structops.packages.unversioned.usmap import is_usmap, read_usmap
 from structops.reflection.session import Change
 from structops.runtime.installed import start_worker
@@ -175,10 +175,12 @@ def _snapshot_of(path: str) -> bytes:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.argument("paths", nargs=-1, required=True, metavar="FILE|FOLDER...")
 @click.option("--to", metavar="MODULE[:CLASS]", help="The Python classes to migrate the files to.")
 @click.option(
-    "--engine", metavar="X.Y", help="Convert saves to this engine version. A package that states none is read as it."
+    "--engine",
+    metavar="X.Y",
+    help="Convert saves to this engine version. Also used for packages that state none.",
 )
 @click.option("--usmap", metavar="FILE", help="The game's types, for packages that store no property names.")
 @click.option(
@@ -189,7 +191,7 @@ def _snapshot_of(path: str) -> bytes:
 @click.option("--lenient", is_flag=True, help="Continue even if a value would be lost or cannot be reached.")
 @click.option("--strict", is_flag=True, help="Exit with status 1 if a file keeps a value that no field takes.")
 @click.option("--drop-unknown", is_flag=True, help="Remove the values that no field takes, as the editor does.")
-@click.option("--jobs", type=click.IntRange(min=1), default=1, help="Use this many processes.")
+@click.option("-j", "--jobs", type=click.IntRange(min=1), default=1, help="Use this many processes.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @redirects_option
 @backup_option

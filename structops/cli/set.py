@@ -1,6 +1,7 @@
 """The `set` verb: checked edits by path. Either all of them are written, or none."""
 
 import contextlib
+import os
 import sys
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from structops.cli.common import (
     Selection,
     as_usage_error,
     backup_option,
+    found_deeper,
     note,
     note_doubts,
     opened_to_change,
@@ -48,7 +50,8 @@ class _Assignment(NamedTuple):
             query, rest = split_query(argument)
             type_text, equals, text = rest.partition("=")
             if not query.steps or not equals or (type_text and not adding):
-                raise SchemaError(f"expected {'PATH[:TYPE]' if adding else 'PATH'}=VALUE, got {quote(argument)}")
+                cause = f"expected {'PATH[:TYPE]' if adding else 'PATH'}=VALUE, got {quote(argument)}"
+                raise SchemaError(cause, hint="the file comes first" if os.path.isfile(argument) else None)
             if adding:
                 edits.split_last(query)
             return cls(query, TypeName.parse(type_text[1:]) if type_text else None, text)
@@ -122,7 +125,9 @@ class _Job:
         try:
             places = edits.required(matcher, query, matcher.at(self._prefix))
         except PathError as error:
-            if query.path and error.path == spell_path(self._prefix + query.path):
+            if hint := found_deeper(self._document, query):
+                error.hint = hint
+            elif query.path and error.path == spell_path(self._prefix + query.path):
                 error.hint = f"{error.hint} - or use --add" if error.hint else "--add makes a new one"
             raise
         done = edits.set_all(places, change.value_for)
@@ -153,6 +158,7 @@ class _Job:
     def _finish(self, matcher: Matcher, queries: list[Query], done: list[edits.Edited], verb: str, what: str) -> None:
         self.report += map(_line, done if self._dry_run else ())
         store(matcher.root)
+        edits.check_entries(self._document, done)
         for message in matcher.notes():
             note(message)
         for query in queries:

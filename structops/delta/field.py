@@ -9,6 +9,7 @@ from typing import Any
 from archives.errors import DecodeError, EncodeError, Error
 from archives.guid import Guid
 from archives.memory import Reader, Writer
+from structops.core.memo import Memo
 from structops.core.port_flags import PortFlags
 from structops.core.tags.format import NATIVE, TagFields
 from structops.core.tags.tag import Tag, tag_step
@@ -25,7 +26,6 @@ from structops.migrations.conversion import (
 )
 from structops.redirects import fingerprint
 from structops.reflection.fields import PropFlag
-from structops.reflection.memo import Memo
 from structops.reflection.schema import BoundField, BoundSchema
 from structops.reflection.session import Action, Session
 from structops.reflection.spec import ANY_TYPE, DeclaredSite

@@ -226,6 +226,10 @@ class Document(ABC):
         """The names such as `EColor::Red` that the file or its mappings have, if that is quick to tell."""
         return []
 
+    def check_entry(self, entry: str) -> None:
+        """Warn if an enum's entry that has just been set may be misspelt, unless a write will."""
+        return
+
     def take_origin(self, other: Self) -> None:
         """Write this one as if it had been read from where the other was."""
         return

@@ -13,21 +13,19 @@ from collections.abc import Collection
 from archives.containers.address import is_container
 from archives.errors import Error
 from archives.io.encoding import decode_text
-from archives.io.file_types import NotASaveError, has_foreign_signature
+from archives.io.file_types import PACKAGE_SUFFIXES, PART_SUFFIXES, NotASaveError, has_foreign_signature
 from archives.io.files import FilePath, read_ends
+from archives.wrappers.game_header import PACKED_START
 from structops.documents.base import OpenOptions
-from structops.documents.detect_text import open_text
 from structops.documents.opening import CONTAINER, FORMATS, JSON, PACKAGE, PYTHON, SAVE, SETTINGS, TABLE, open_document
-from structops.packages.linker.summary import MAGIC, PACKAGE_SUFFIXES, is_package
-from structops.packages.unversioned.usmap import is_usmap
-from structops.packages.zen.header import may_be_zen
+from structops.packages.linker.summary import MAGIC, is_package
 from structops.profiles.registry import recognised
 from structops.saves.payload import is_payload
 
 _TEXT, _BINARY, _PART, _OTHER = "text", "binary data", "a part of a package", "a file of another type"
 _BY_SUFFIX = {
     **dict.fromkeys(PACKAGE_SUFFIXES, PACKAGE),
-    **dict.fromkeys((".uexp", ".ubulk", ".uptnl"), _PART),
+    **dict.fromkeys(PART_SUFFIXES, _PART),
     **dict.fromkeys((".h", ".hpp", ".cpp", ".cs", ".md"), _OTHER),
     **{".sav": SAVE, ".json": JSON, ".csv": TABLE, ".tsv": TABLE, ".py": PYTHON, ".ini": SETTINGS, ".t3d": SETTINGS},
 }
@@ -72,7 +70,20 @@ def _type_of(path: FilePath) -> str:
     named = _BY_SUFFIX.get(os.path.splitext(path)[1].lower())
     if is_payload(head) or recognised(head):
         return SAVE
-    if is_package(head) or may_be_zen(head):
+    if is_package(head):
+        return PACKAGE
+    if named == SAVE and re.match(PACKED_START, head):
+        return SAVE
+    return _other_type(path, head, tail, named)
+
+
+def _other_type(path: FilePath, head: bytes, tail: bytes, named: str | None) -> str:
+    """What tells these apart takes longer to import than a save does to write."""
+    from structops.documents.detect_text import open_text
+    from structops.packages.unversioned.usmap import is_usmap
+    from structops.packages.zen.header import may_be_zen
+
+    if may_be_zen(head):
         return PACKAGE
     if is_container(path):
         return CONTAINER

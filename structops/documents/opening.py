@@ -34,7 +34,8 @@ class Format(NamedTuple):
 
 def _may_be_package(data: bytes, name: str) -> bool:
     from archives.containers.container_header import NAME_HASH_VERSION
-    from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
+    from archives.io.file_types import PACKAGE_SUFFIXES
+    from structops.packages.linker.summary import is_package
 
     if is_package(data) or name.lower().endswith((*PACKAGE_SUFFIXES, ".ucas")):
         return True

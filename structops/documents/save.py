@@ -5,7 +5,7 @@ import re
 import warnings
 from typing import Any, Self
 
-from archives.errors import EncodeError, Error
+from archives.errors import EncodeError, Error, quote
 from archives.guid import Guid
 from archives.save_header import HEADERLESS, SaveHeader
 from archives.wrappers.stack import describe_layers
@@ -123,6 +123,11 @@ class SaveDocument(Document):
     def enum_entries(self, enum: str) -> list[str]:
         found = re.findall(re.escape(enum.encode("ascii", "replace")) + rb"::\w+(?=\0)", _original(self.file).payload)
         return [name.decode() for name in dict.fromkeys(found)]
+
+    def check_entry(self, entry: str) -> None:
+        if entry.encode("ascii", "replace") + b"\0" not in _original(self.file).payload:
+            cause = "could not be checked, since a save does not list its enums' entries"
+            warnings.warn(f"{quote(entry)} {cause}; check the spelling", stacklevel=2)
 
     def take_origin(self, other: Self) -> None:
         set_envelope(self.file, envelope_of(self.file)._replace(origin=envelope_of(other.file).origin))

@@ -62,6 +62,9 @@ class _Natives(UserDict[str, Native]):
         self.__contains__(name)
         return self.data[name]
 
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
     def __iter__(self) -> Iterator[str]:
         if deferred := self._deferred:
             deferred[1]()

@@ -211,7 +211,7 @@ class _Converting(ReportingKind):
             return self._changed(ar, change)
         # This outlives the file, and so must not gather the tags of every one.
         catalog = self._old.site.catalog
-        if sum(layout.size + layout.trie_size for layout in catalog.layouts.values()) > _MOST_TAGS:
+        if sum(layout.size + layout.trie_size for layout in list(catalog.layouts.values())) > _MOST_TAGS:
             self._old = Catalog(catalog.versions).unhinted.kind(self.type)
         skipped = skimmer(ar, ar.pos)
         skipped.context = None

@@ -7,11 +7,10 @@ from archives.containers.iostore import IoStore
 from archives.containers.mount import Entry, Mount
 from archives.containers.packing import engines_of
 from archives.errors import Error
-from archives.io.file_types import not_a_package
+from archives.io.file_types import BULK_SUFFIXES, PACKAGE_SUFFIXES, not_a_package
 from structops.packages.lineage import NATIVE
-from structops.packages.linker.files import BULK_SUFFIXES
 from structops.packages.linker.reader import NeedsEngineError, engines_that_fit, read_linker
-from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
+from structops.packages.linker.summary import is_package
 from structops.packages.linker.writer import Files, noting_hash
 from structops.packages.state import PackageState
 from structops.packages.unversioned.mappings import Mappings

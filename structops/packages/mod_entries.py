@@ -8,9 +8,8 @@ from archives.containers.iostore import IoStore
 from archives.containers.mod import Mod
 from archives.containers.mount import Entry, Mount
 from archives.errors import EncodeError, quote
+from archives.io.file_types import BULK_SUFFIXES, PACKAGE_SUFFIXES
 from structops.packages.lineage import NATIVE
-from structops.packages.linker.files import BULK_SUFFIXES
-from structops.packages.linker.summary import PACKAGE_SUFFIXES
 from structops.packages.linker.writer import Files
 from structops.packages.zen.header import NULL, ZenHeader, read_header
 from structops.packages.zen.imports import ImportNames, imported_packages

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from archives.errors import Error
 from archives.io.encoding import decode_text
+from archives.io.file_types import PACKAGE_SUFFIXES
 from archives.io.files import FilePath, read_source
 from structops.packages.linker.reader import read_tables
-from structops.packages.linker.summary import PACKAGE_SUFFIXES
 
 _PROJECT, _PLUGIN = ".uproject", ".uplugin"
 # The engine takes a comma after the last item, which a JSON parser does not.

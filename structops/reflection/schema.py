@@ -14,13 +14,13 @@ from archives.guid import Guid
 from archives.versions import CustomVersion
 from structops.core.catalog import Catalog, StructInfo
 from structops.core.kind import Kind
+from structops.core.memo import Memo
 from structops.core.port_flags import STRICT, PortFlags
 from structops.core.tags.tag import Tag
 from structops.core.type_name import TypeName, struct_type
 from structops.redirects import FullName, Redirects, fingerprint, property_chain
 from structops.reflection.copying import copy_plain, with_memory_of
 from structops.reflection.fields import CLASS_FROM, NO_DEFAULT, NOT_LOADED, Metadata, PropFlag, Replication
-from structops.reflection.memo import Memo
 from structops.reflection.spec import DeclaredSite, DeclaredType, catalog_for
 from structops.traits.flags import Trait
 from structops.traits.hooks import Hooks

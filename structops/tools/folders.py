@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 from archives.containers.address import SEPARATOR, SUFFIXES, is_container, split_address
 from archives.errors import Error, explain, quote
-from archives.io.file_types import NotASaveError, ReadOnlyError
+from archives.io.file_types import PACKAGE_SUFFIXES, PART_SUFFIXES, NotASaveError, ReadOnlyError
 from archives.io.files import OWN_FILES
 from structops.tools.settings import SETTINGS_FILE
 
-_PACKAGES = (".uasset", ".umap")
 # A file with such a name is a bad one if it does not open. In a container, no other is even read: most of a game's
 # bytes are sound and video.
-_MEANT_TO_BE_READ = (".sav", ".replay", *_PACKAGES)
+_MEANT_TO_BE_READ = (".sav", ".replay", *PACKAGE_SUFFIXES)
 _READ_IN_CONTAINERS = (*_MEANT_TO_BE_READ, ".ini", ".t3d")
-_PARTS = (".uexp", ".ubulk", ".m.ubulk", ".uptnl")
 
 
 class Listed(NamedTuple):
@@ -38,7 +36,7 @@ class Listed(NamedTuple):
             return not self.name.lower().endswith(_READ_IN_CONTAINERS)
         from structops.documents.file_type import is_large_and_foreign
 
-        return self.name.lower().endswith(_PARTS) or is_large_and_foreign(self.name)
+        return self.name.lower().endswith(PART_SUFFIXES) or is_large_and_foreign(self.name)
 
     def is_foreign(self, error: Exception) -> bool:
         """Whether the error in opening it says only that it is a file of some other kind."""
@@ -147,7 +145,11 @@ def with_parts(files: list[Listed]) -> list[Listed]:
     by_name, whole = {one.name.lower(): one for one in files}, []
     for one in files:
         stem, suffix = os.path.splitext(one.name.lower())
-        parts = [by_name[stem + part] for part in _PARTS if stem + part in by_name] if suffix in _PACKAGES else []
+        parts = (
+            [by_name[stem + part] for part in PART_SUFFIXES if stem + part in by_name]
+            if suffix in PACKAGE_SUFFIXES
+            else []
+        )
         whole.append(one._replace(size=sum(part.size for part in (one, *parts)), parts=tuple(p.name for p in parts)))
     taken = {name for one in whole for name in one.parts}
     return [one for one in whole if one.name not in taken]

@@ -54,6 +54,7 @@ class Set(Action):
         matcher = Matcher(document)
         [done] = edits.set_all([matcher.at(parse_path(self.path))], lambda kind: value_from_text(self.text, kind))
         store(matcher.root)
+        edits.check_entries(document, [done])
         return Done(
             re.sub(r"\]\.key\Z", "].value", self.path), ["set", assignment(self.path, self.text)], done.is_change
         )

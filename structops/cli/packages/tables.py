@@ -6,6 +6,7 @@ from typing import Literal
 import click
 
 from archives.errors import Error, printable
+from archives.io.file_types import PACKAGE_SUFFIXES
 from archives.io.files import naming
 from structops.cli.common import (
     STREAM,
@@ -29,7 +30,6 @@ from structops.documents.opening import JSON, TABLE
 from structops.documents.package import PackageDocument
 from structops.packages.datatable import table
 from structops.packages.export import Export
-from structops.packages.linker.summary import PACKAGE_SUFFIXES
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 
@@ -83,8 +83,8 @@ def import_table(
     export: str | None,
     options: OpenOptions,
 ) -> None:
-    """Make a DataTable's rows those of a CSV or JSON file."""
-    if rows.lower().endswith(PACKAGE_SUFFIXES):
+    """Replace a DataTable's rows from a CSV or JSON file. Rows that the file lacks are removed."""
+    if rows.lower().endswith(PACKAGE_SUFFIXES) or file.lower().endswith(".csv"):
         raise click.UsageError("the package comes first, and then the CSV or JSON file")
     with opened_to_change(file, output, options) as document:
         target = _table(document, export)

@@ -21,3 +21,6 @@ STRUCTS = 8
 # These two are in the tags themselves: a bool's value, and the end of the list.
 BOOL = 9
 END = 10
+
+# Past any limit on depth. Compiled code does not count its own calls, and a value may contain itself.
+ENDLESS = 1100

@@ -25,8 +25,7 @@ _new: Any = BagBase.__new__
 _from_hex, _array_from_hex = bytes.fromhex, bytearray.fromhex
 _unpack_printed, _pack_stored = struct.Struct(">4I").unpack, struct.Struct("<4I").pack
 _ZEROS = str(ZERO_GUID)
-# Past any limit on depth. Compiled code does not count its own calls.
-_ENDLESS = 1100
+_ENDLESS = fast_paths.ENDLESS
 
 
 def bag_from_json(layout: StructInfo, data: dict[str, Any], depth: int) -> Bag:

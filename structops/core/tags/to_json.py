@@ -9,8 +9,7 @@ from structops.core.type_table import JsonOutput, sized_to_json
 
 _STRUCT, _GUID, _BYTES = fast_paths.STRUCT, fast_paths.GUID, fast_paths.BYTES
 _TEXT, _BOOL = fast_paths.TEXT, fast_paths.BOOL
-# Past any limit on depth. Compiled code does not count its own calls, and a value may contain itself.
-_ENDLESS = 1100
+_ENDLESS = fast_paths.ENDLESS
 
 
 def bag_to_json(bag: Bag, out: JsonOutput, depth: int) -> dict[str, object]:

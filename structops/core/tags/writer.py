@@ -34,8 +34,7 @@ _pack_size_into = I32.layout.pack_into
 _LARGEST = I32.highest
 _EMPTY_MAP = bytes(8)
 _EMPTY_MAP_SIZE = _pack_size(len(_EMPTY_MAP))
-# Past any limit on depth. Compiled code does not count its own calls, and a value may contain itself.
-_ENDLESS = 1100
+_ENDLESS = fast_paths.ENDLESS
 
 
 def write_tagged(ar: Writer, shape: Shape, values: list[Any]) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 
 from archives.archive import Archive, as_string
 from archives.memory import Reader, Writer
+from structops.core.memo import Memo
 from structops.delta.codegen import loading, saving
 from structops.delta.codegen.plan import can_generate, is_affected_by
 from structops.redirects import fingerprint
-from structops.reflection.memo import Memo
 from structops.reflection.schema import BoundSchema
 from structops.reflection.session import Session, session_of
 

@@ -14,15 +14,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from archives.errors import EncodeError
+from archives.io.file_types import BULK_SUFFIXES, PACKAGE_SUFFIXES, PART_SUFFIXES
 from archives.io.files import FilePath, keep_copy, read_source, refuse_address, replace_file
 from archives.io.locks import locked
 from archives.io.origin import Origin
-from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
+from structops.packages.linker.summary import is_package
 from structops.packages.linker.writer import Files
 
 PENDING = ".pending"
 _DIGEST_SIZE = 32
-BULK_SUFFIXES = (".ubulk", ".m.ubulk", ".uptnl")
 _PACKAGE_NAME = re.compile(r"(.*)(\.uasset|\.umap)((?:\..*)?)", re.IGNORECASE | re.DOTALL)
 
 
@@ -138,7 +138,7 @@ def replace_pair(
 
 def restore_pair(path: FilePath, data: bytes, ending: str) -> list[Path]:
     """Put back a backup's `data`, and the package's other backups with that `ending`. What is replaced is backed up."""
-    others = {suffix: Path(f"{_beside(Path(path), suffix)}{ending}") for suffix in (".uexp", *BULK_SUFFIXES)}
+    others = {suffix: Path(f"{_beside(Path(path), suffix)}{ending}") for suffix in PART_SUFFIXES}
     found = {suffix: read_source(other)[0] for suffix, other in others.items() if other.is_file()}
     if ".uexp" not in found and uexp_beside(path).is_file():
         raise EncodeError(f"{others['.uexp']} is missing, and a package's two files are restored together")

@@ -53,7 +53,6 @@ DEPENDENCY_LISTS = (
 )
 
 
-PACKAGE_SUFFIXES = (".uasset", ".umap")
 # A chunked save has the same magic, and then a size or a second magic where a package has its negative version.
 _PACKAGE = re.compile(re.escape(MAGIC) + rb".\xff\xff\xff", re.DOTALL)
 

@@ -12,14 +12,14 @@ from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
 from archives.errors import Error, SchemaError, explain
-from archives.io.file_types import NotASaveError
+from archives.io.file_types import PACKAGE_SUFFIXES, PART_SUFFIXES, NotASaveError
 from archives.io.files import OWN_FILES, FilePath, read_source, replace_file
 from archives.io.transaction import warn_if_interrupted
 from archives.limits import Limits, current_limits, limits
 from structops.documents.base import counted
 from structops.documents.file_type import is_large_and_foreign
 from structops.packages.linker.files import bulk_files, origin_of_pair, read_pair, replace_pair
-from structops.packages.linker.summary import PACKAGE_SUFFIXES, is_package
+from structops.packages.linker.summary import is_package
 from structops.packages.linker.writer import Files
 from structops.packages.package import MappingsSource, as_mappings, open_package
 from structops.packages.state import state_of
@@ -37,7 +37,6 @@ from structops.tools.schema.user_modules import import_declarations
 
 Status = Literal["migrated", "unchanged", "incomplete", "skipped", "failed"]
 # These belong to the package beside them.
-_PARTS_OF_A_PACKAGE = (".uexp", ".ubulk", ".uptnl")
 # Small files go to a worker in batches, since sending one costs more than migrating it.
 _BATCH_FILES, _BATCH_BYTES, _BATCHES_AT_ONCE = 32, 1 << 20, 64
 
@@ -145,7 +144,7 @@ def _find_files(paths: Iterable[FilePath], output: FilePath | None) -> list[_Fil
         for found in sorted(path.rglob("*")) if path.is_dir() else [path]:
             is_named, real = found is path, found.resolve()
             is_output = inner_output and real.parent.is_relative_to(inner_output)
-            is_ours = OWN_FILES.fullmatch(found.name) or found.suffix.lower() in _PARTS_OF_A_PACKAGE
+            is_ours = OWN_FILES.fullmatch(found.name) or found.suffix.lower() in PART_SUFFIXES
             if is_named or (found.is_file() and not is_output and not is_ours):
                 target = found if out is None else out / (found.name if is_named else found.relative_to(path))
                 files.setdefault(real, _File(found, target, is_named))

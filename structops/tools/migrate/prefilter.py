@@ -20,7 +20,7 @@ Test = Callable[[Any], bool]
 
 
 class Prefilter:
-    """It lets a value pass if no instance in it has kept a tag. Whatever it cannot see into does not pass."""
+    """A value is clean if no instance in it has kept a tag. Whatever it cannot see into is not."""
 
     def __init__(self) -> None:
         self._by_kind: dict[Kind[Any], Test | None] = {}
@@ -29,13 +29,13 @@ class Prefilter:
         # For the next walk. Each value is held so that no other can get its id.
         self._passed: dict[tuple[Kind[Any], int], Any] = {}
 
-    def passes(self, node: Node) -> bool:
+    def is_clean(self, node: Node) -> bool:
         test, value = self._test_for(node.kind), node.value
         if test is None or (node.kind, id(value)) in self._passed:
             return True
-        if passes := test(value):
+        if is_clean := test(value):
             self._passed[node.kind, id(value)] = value
-        return passes
+        return is_clean
 
     def field_test(self, member: BoundField) -> Test | None:
         return self._test_for(member.kind)
@@ -44,7 +44,7 @@ class Prefilter:
         """For a field whose test needs the instance. It stands in for `field_test`."""
         return None
 
-    def nesting_passes(self, instance: Any) -> bool:
+    def nesting_is_clean(self, instance: Any) -> bool:
         return True
 
     def _test_for(self, kind: Kind[Any]) -> Test | None:
@@ -54,7 +54,7 @@ class Prefilter:
 
     def _new_test(self, kind: Kind[Any]) -> Test | None:
         if isinstance(kind, DeclaredStructKind | NestedKind):
-            return self._instance_passes
+            return self._instance_is_clean
         if isinstance(kind, OptionalKind):
             inner = self._test_for(kind.inner)
             return inner and (lambda value: value is None or inner(value))
@@ -69,7 +69,7 @@ class Prefilter:
             return lambda value: isinstance(value, list | set) and elements(value)
         return lambda value: value is None
 
-    def _instance_passes(self, value: Any) -> bool:
+    def _instance_is_clean(self, value: Any) -> bool:
         if (tests := self._by_class.get(type(value))) is None:
             if not hasattr(type(value), "__schema__"):
                 return value is None
@@ -77,7 +77,7 @@ class Prefilter:
         if (loaded := value.__loaded__) is not None:
             if loaded.present is None and None in [tag.bound_as for tag in loaded.tags]:
                 return False
-            if type(loaded) is not LoadedTags and not self.nesting_passes(value):
+            if type(loaded) is not LoadedTags and not self.nesting_is_clean(value):
                 return False
         for attribute, test in tests[0]:
             if not test(getattr(value, attribute)):

@@ -83,7 +83,7 @@ def instances(value: Any, prefilter: Prefilter | None = None) -> Iterator[tuple[
 
 def _instances(node: Node, prefilter: Prefilter | None) -> Iterator[tuple[str, Any]]:
     kind = node.kind.inner if isinstance(node.kind, OptionalKind) else node.kind
-    if node.value is None or not kind.holds_tags or (prefilter and prefilter.passes(node)):
+    if node.value is None or not kind.holds_tags or (prefilter and prefilter.is_clean(node)):
         return
     if isinstance(kind, DeclaredStructKind | NestedKind) and hasattr(node.value, "__schema__"):
         yield node.steps, node.value

@@ -14,13 +14,12 @@ from archives.errors import DecodeError, Error, quote
 from archives.memory import Reader
 from archives.save_header import MAGIC
 from archives.versions import Versions
-from archives.wrappers import stack
-from archives.wrappers.game_header import after_sizes
 from structops.classes.introspection import reachable_types
 from structops.classes.nested import nesting_of
 from structops.classes.operations import kind_of
 from structops.core.bag import Bag, make_bag, shape_of
 from structops.core.catalog import Catalog
+from structops.core.memo import Memo
 from structops.core.node import Node
 from structops.core.opaque import Opaque
 from structops.core.shape import Shape
@@ -28,11 +27,10 @@ from structops.core.tags.format import TagFields, read_tag
 from structops.core.tags.guessing import read_property
 from structops.core.tags.tag import tag_step
 from structops.core.type_name import TypeName
-from structops.kinds.embedded import TAIL, UnpackBudget
+from structops.kinds.embedded import TAIL, UnpackBudget, may_be_nested
 from structops.migrations.engine_version import Rewriter
 from structops.redirects import FullName, Redirects, old_names_in
 from structops.reflection.kinds.raw import OpaqueKind
-from structops.reflection.memo import Memo
 from structops.reflection.schema import BoundField, Field, Schema
 from structops.reflection.session import Session
 from structops.reflection.spec import ANY_TYPE
@@ -96,7 +94,7 @@ class Unreachable:
 
     def _in_declared(self, node: Node, moves: bool) -> None:
         """`moves` is whether this part of the file changes its engine."""
-        if self.prefilter.passes(node):
+        if self.prefilter.is_clean(node):
             return
         node = unwrapped(node)
         if hasattr(node.value, "__schema__") and node.kind.holds_tags:
@@ -277,9 +275,9 @@ class _Prefilter(Prefilter):
         return self._is_plain
 
     def holder_test(self, member: BoundField) -> Test | None:
-        return partial(self._opaque_passes, member) if isinstance(member.kind, OpaqueKind) else None
+        return partial(self._opaque_is_clean, member) if isinstance(member.kind, OpaqueKind) else None
 
-    def nesting_passes(self, instance: Any) -> bool:
+    def nesting_is_clean(self, instance: Any) -> bool:
         nesting = nesting_of(instance)
         return not nesting or (not nesting.undeclared and self._is_plain(nesting.tail))
 
@@ -289,19 +287,10 @@ class _Prefilter(Prefilter):
             return isinstance(data, bytearray) and self._is_plain(bytes(data))
         if (is_plain := self._plain.get(data)) is not None:
             return is_plain
-        try:
-            is_plain = not (
-                b"Property\0" in data
-                or data.startswith(MAGIC)
-                or stack.unpack(data)[0]
-                or after_sizes(data)
-                or (self._redirects is not None and old_names_in(self._redirects, data))
-            )
-        except Error:
-            is_plain = False
-        return self._plain.keep(data, is_plain)
+        has_old_names = self._redirects is not None and old_names_in(self._redirects, data)
+        return self._plain.keep(data, not (may_be_nested(data) or has_old_names))
 
-    def _opaque_passes(self, member: BoundField, holder: Any) -> bool:
+    def _opaque_is_clean(self, member: BoundField, holder: Any) -> bool:
         value, loaded, name = getattr(holder, member.field.attribute), holder.__loaded__, member.field.name.lower()
         if type(value) is not Opaque or len(value.data) > _SHORT or not loaded:
             return False

@@ -11,6 +11,8 @@ from structops.core.paths import PathError, Step, spell_step
 from structops.core.queries import Each, Query, Wildcard
 from structops.core.type_name import TypeName
 from structops.core.virtual_kind import VirtualKind
+from structops.documents.base import Document
+from structops.kinds.enums import EnumKind
 from structops.tools.edit import is_same_json
 from structops.tools.query.matching import Matcher
 from structops.tools.query.places import Place
@@ -56,6 +58,12 @@ class _Unplaced(Node):
 def _new_node(old: Node, value: object) -> Node:
     is_unplaced = isinstance(old.kind, VirtualKind) and type(value) is not Opaque
     return (_Unplaced if is_unplaced else Node)(old.kind, value, old.steps)
+
+
+def check_entries(document: Document, done: Iterable[Edited]) -> None:
+    entries = (one.new.value for one in done if one.new and isinstance(one.new.kind, EnumKind))
+    for entry in dict.fromkeys(one for one in entries if isinstance(one, str)):
+        document.check_entry(entry)
 
 
 def remove_all(places: Iterable[Place]) -> list[Edited]:

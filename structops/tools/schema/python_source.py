@@ -64,7 +64,7 @@ class ModuleNames:
             return f"so.{name}"
         type_name = TypeName("StructProperty", (TypeName(name),))
         value = catalog_for().unhinted.kind(type_name).zero()
-        is_public = any(native.value_class is type(value) for native in NATIVES.values())
+        is_public = any(native.value_class is type(value) for _, native in NATIVES.with_classes())
         return self.alias(
             name,
             "str" if isinstance(value, str) else f"so.{type(value).__name__}" if is_public else "object",

@@ -16,6 +16,8 @@ from structops.packages.unversioned.usmap import read_usmap
 
 def import_module(name: str) -> types.ModuleType:
     """A module that the user names: by its import name, which may be in the current folder, or by its .py file."""
+    if name.endswith(".py") and not os.path.isfile(name):
+        raise SchemaError(f"cannot import {quote(name)}: there is no such file")
     folder, name = (str(Path(name).resolve().parent), Path(name).stem) if name.endswith(".py") else (os.getcwd(), name)
     if folder not in sys.path:
         sys.path.insert(0, folder)

@@ -13,6 +13,7 @@ from structops.core.bag import Bag, FrozenBag, shape_of, stored_values, tagged_v
 from structops.core.kind import Kind
 from structops.core.record import RecordKind, engine_name
 from structops.core.shape import Shape
+from structops.core.tags import fast_paths
 from structops.core.tags.guessing import Deferred
 from structops.core.tags.lazy import UnreadBag, decoded_copy, take_decoded
 from structops.kinds.arrays import ArrayKind, ByteArrayKind, InnerTagArrayKind
@@ -26,8 +27,7 @@ from structops.tools.search.byte_patterns import Needles, has_folded
 Candidates = dict[int, "Candidates | None"]
 # The candidates of a value that has not been looked into.
 ANYWHERE: Candidates = {}
-# Past any limit on depth. Compiled code does not count its own calls, and a value may contain itself.
-_ENDLESS = 1100
+_ENDLESS = fast_paths.ENDLESS
 
 
 class Prefilter:

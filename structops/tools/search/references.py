@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from archives.containers.address import split_address
 from archives.errors import SchemaError, quote
+from archives.io.file_types import PACKAGE_SUFFIXES
 from structops.core.opaque import Opaque
 from structops.documents.base import Document
 from structops.tools.search.find import Search
 from structops.tools.walk import located
 
-_PACKAGES = (".uasset", ".umap")
 _IN_QUOTES = re.compile(r"""[^\s']*'"?([^'"]*)"?'""")
 # A package stores the number at the end of a name apart from its text.
 _NUMBER = re.compile(r"_[0-9]+\Z")
@@ -56,7 +56,7 @@ class Asset:
 
     def is_file(self, name: str, document: Document) -> bool:
         """Whether this is the asset's own package, whose references to itself are no news."""
-        if not (name.lower().endswith(_PACKAGES) and self.text.startswith("/")):
+        if not (name.lower().endswith(PACKAGE_SUFFIXES) and self.text.startswith("/")):
             return False
         names = {_package_of(name).lower(), document.title.lower()}
         return _stem(name).lower() == self._name.lower() and not self._packages.isdisjoint(names)
@@ -98,7 +98,7 @@ def _as_units(data: bytes) -> str:
 
 
 def is_package_file(text: str) -> bool:
-    return bool(split_address(text)) or text.lower().endswith(_PACKAGES)
+    return bool(split_address(text)) or text.lower().endswith(PACKAGE_SUFFIXES)
 
 
 def _stem(file: str) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from archives.containers.address import split_address
 from archives.errors import Error, SchemaError, quote
 from archives.guid import Guid
-from archives.io.file_types import NotASaveError
+from archives.io.file_types import PACKAGE_SUFFIXES, NotASaveError
 from archives.io.files import OWN_FILES, FilePath, naming
 from archives.io.transaction import Transaction, recover, refuse_interrupted, refuse_taken, stamp
 from structops.core.node import Node
@@ -20,7 +20,6 @@ from structops.documents.file_type import is_large_and_foreign
 from structops.documents.opening import open_document
 from structops.documents.read_only import refuse_read_only
 from structops.packages.linker.files import uexp_beside
-from structops.packages.linker.summary import PACKAGE_SUFFIXES
 from structops.tools.edit import edit_after_dry_run
 from structops.tools.folders import Listing
 from structops.tools.search.byte_patterns import as_guid

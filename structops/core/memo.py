@@ -1,6 +1,6 @@
 """Decisions that are kept for the next value like it."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -13,6 +13,9 @@ class Memo(dict[K, V]):
 
     def __init__(self, most: int) -> None:
         self._most = most
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Memo, (self._most,)
 
     def keep(self, key: K, value: V) -> V:
         if len(self) >= self._most:
