@@ -71,7 +71,7 @@ def saved(given):
 def test_the_outcome_is_that_of_looking_everywhere(given, options, tmp_path, monkeypatch, either_code):
     (path := tmp_path / "a.sav").write_bytes(saved(given))
     [quick] = so.migrate(path, Save, dry_run=True, **options)
-    monkeypatch.setattr(Prefilter, "passes", lambda self, node: False)
+    monkeypatch.setattr(Prefilter, "is_clean", lambda self, node: False)
     assert so.migrate(path, Save, dry_run=True, **options) == [quick]
     assert quick.status != "failed"
     assert len(quick.unknown) == 4 * ("extra" in given)

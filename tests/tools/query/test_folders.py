@@ -61,7 +61,7 @@ def test_find_verify_and_info(world):
         ]
     assert "3 of 4 files passed" in call("verify", "w", status=1).stderr
     assert "nothing in 2 files matches" in call("find", "w/players", "zebra", status=1).stderr
-    assert call("find", "w/a.sav", "zebra", status=1).stderr == "Note: nothing matches\n"
+    assert call("find", "w/a.sav", "zebra", status=1).stderr.startswith("Note: nothing matches (")
 
 
 def test_an_empty_folder_is_no_success():
