@@ -16,7 +16,7 @@ from structops.tools.tree import Member, Tree
 from structops.tools.walk import located
 from structops.web.controls import control_name
 from structops.web.edits import Action, Add, Set
-from structops.web.rows import PAGE, cell, is_container, summary
+from structops.web.rows import PAGE, cell, is_container, length, summary
 
 KEY, VALUE = "(key)", "(value)"
 Progress = Callable[[int, int], None]
@@ -104,10 +104,9 @@ def nearest_container(tree: Tree, path: str) -> str | None:
 
 
 def _count(tree: Tree, node: Node) -> int:
-    value = tree.inside(node).value
-    if (count := tree.count(node)) is None:
+    if (count := length(tree, node)) is None:
         raise Error("a single value has no rows")
-    return len(value) if isinstance(value, Keyed) else count
+    return count
 
 
 def _row(tree: Tree, member: Member) -> list[tuple[str, Node]]:

@@ -54,12 +54,12 @@ class OpenFile:
             if not split_address(name):
                 warn_if_interrupted(name)
             self._fingerprint = self._read_fingerprint()
-            self._original = open_document(name, options)
-            self._original.main()  # It may ask for mappings.
+            self.original = open_document(name, options)
+            self.original.main()  # It may ask for mappings.
         self.history = History(revision=self._fingerprint)
         # The newer file with these edits moved to it, which the user has been shown and has yet to agree to.
         self.proposed: OpenFile | None = None
-        self.is_read_only = isinstance(self._original, ReadOnlyDocument)
+        self.is_read_only = isinstance(self.original, ReadOnlyDocument)
         self._edited: Document | None = None
         self.grids: dict[str, Grid] = {}
 
@@ -69,13 +69,9 @@ class OpenFile:
             yield
 
     @property
-    def original(self) -> Document:
-        return self._original
-
-    @property
     def document(self) -> Document:
         if not self.history.made and self._edited is None:
-            return self._original
+            return self.original
         return self._editable()
 
     @cached_property
@@ -84,12 +80,12 @@ class OpenFile:
 
     @cached_property
     def known(self) -> KnownTypes:
-        return KnownTypes(self._original, None, self.options.usmap)
+        return KnownTypes(self.original, None, self.options.usmap)
 
     def _editable(self) -> Document:
         if self._edited is None:
             with warnings.catch_warnings(action="ignore"):  # They have been shown.
-                document = self._original.reopened(self.options)
+                document = self.original.reopened(self.options)
                 for edit, _ in self.history.made:
                     edit.apply(document, self.known)
             self._edited = document
@@ -106,10 +102,10 @@ class OpenFile:
         self.forget()
         vars(self).pop("known", None)
         if not self.is_read_only:
-            self._original = self._original.reopened(self.options)
+            self.original = self.original.reopened(self.options)
 
     def apply(self, edit: Action) -> Done:
-        refuse_read_only(self._original)
+        refuse_read_only(self.original)
         document, made, self.proposed = self._editable(), self.history.made, None
         try:
             done = edit.apply(document, self.known)
@@ -139,13 +135,13 @@ class OpenFile:
 
     def scratch(self) -> Document:
         """The edited document, for a trial that may change it. The next use makes another."""
-        refuse_read_only(self._original)
+        refuse_read_only(self.original)
         document = self._editable()
         self.forget()
         return document
 
     def changes(self) -> list[RawChange]:
-        return changes_between(self._original, self.document) if self.history.made else []
+        return changes_between(self.original, self.document) if self.history.made else []
 
     def is_stale(self) -> bool:
         with warnings.catch_warnings(action="ignore"):
@@ -167,7 +163,7 @@ class OpenFile:
             return self.document.write(self.name, backup=True)
 
     def save_as(self, target: str) -> list[Path]:
-        refuse_read_only(self._original)
+        refuse_read_only(self.original)
         refuse_other_type(target, [description_of(self.document)])
         return self.document.write(target, backup=True)
 

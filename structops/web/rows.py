@@ -67,11 +67,9 @@ def summary(tree: Tree, node: Node) -> str:
         held = f" holding {inside.value}" if type(inside.value) is Embedded else f": {value[:12].hex(' ')}"
         is_cut = type(inside.value) is not Embedded and len(value) > 12
         return counted(len(value), "byte") + held * bool(value) + " …" * is_cut
-    if (count := tree.count(node)) is None or isinstance(value, Text) or control_name(tree, node) == "date":
-        data = str(value) if type(value) is int or isinstance(value, Text) else node.to_json()
-        return _cut(data if isinstance(data, str) else dump_json(data))
+    if (count := length(tree, node)) is None or isinstance(value, Text) or control_name(tree, node) == "date":
+        return _cut(str(value) if isinstance(value, Text) else _as_text(node))
     if is_container(inside):
-        count = len(inside.value) if isinstance(inside.value, Keyed) else count
         return counted(count, *(("entry", "entries") if isinstance(inside.value, Map) else ("element",)))
     return _cut(_first_values(tree, node)) or counted(count, "value")
 
@@ -118,13 +116,19 @@ def place(tree: Tree, path: str, offset: int) -> Json:
     ]
     found = cell(tree, node) | {"crumbs": crumbs, "type": _type_of(node), "fullType": str(node.kind.type)}
     found |= {"hex": _hex(node, inside, offset), "adds": None if is_area else _adds(tree, node)}
-    found |= {"count": len(inside.value) if isinstance(inside.value, Keyed) else tree.count(node), "holder": None}
+    found |= {"count": length(tree, node), "holder": None}
     found["isContainer"] = is_container(inside)
     is_fixed = member.position is None or is_area or _OWN_STEP.search(node.steps)
     if not is_fixed and (adds := _adds(tree, way[-2].node)):
-        key = member.key and {"path": member.key.path, "text": _as_step(member.key)}
+        key = member.key and {"path": member.key.path, "text": _as_text(member.key)}
         found["holder"] = {"path": way[-2].node.path, "adds": adds, "position": member.position, "key": key}
     return found
+
+
+def length(tree: Tree, node: Node) -> int | None:
+    """As `Tree.count`, but the removed keys of a map or a set are not among its members."""
+    value = tree.inside(node).value
+    return len(value) if isinstance(value, Keyed) else tree.count(node)
 
 
 def is_container(node: Node) -> bool:
@@ -169,8 +173,8 @@ def _key_row(member: Member) -> Node | None:
     return member.key if member.key and member.node.steps.endswith("].value") else None
 
 
-def _as_step(key: Node) -> str:
-    data = str(key.value) if type(key.value) is int else key.to_json()
+def _as_text(node: Node) -> str:
+    data = str(node.value) if type(node.value) is int else node.to_json()
     return data if isinstance(data, str) else dump_json(data)
 
 

@@ -93,6 +93,10 @@ class Inline:
         self.source.refuse_if(f"head != {self.source.name(self.tag.sized)}")
         self.source.add(f"pos += {unpack.size}")
 
+    def _load_size(self) -> None:
+        unpack = struct.Struct(f"<{len(self.tag.head)}xi").unpack_from
+        self.source.add(f"size, = {self.source.name(unpack)}(data, pos)")
+
     def _load_size_and_count(self) -> None:
         name, head, tail = self.source.name, self.tag.head, self.tag.tail
         unpack = struct.Struct(f"<{len(head)}si{len(tail)}si").unpack_from
@@ -209,10 +213,12 @@ class _Text(Inline):
         return f"{self.v} != {default} and ({is_other_text} or {self._not_identical(default)})"
 
     def pieces(self) -> list[Piece]:
-        whole = Cache(lambda text: _tagged(self.tag, encode_string(text)))
         before = self.source.name(Cache(lambda length: self.tag.count(length + 1)))
         usual = f"{before}[len({self.v})] + {self.v}.encode() + b'\\0'"
-        return [f"{usual} if {self.v} and {self.v}.isascii() else {self.source.name(whole)}[{self.v}]"]
+        return [f"{usual} if {self.v} and {self.v}.isascii() else {self._cached()}"]
+
+    def _cached(self) -> str:
+        return f"{self.source.name(Cache(lambda text: _tagged(self.tag, encode_string(text))))}[{self.v}]"
 
 
 class _Name(_Text):
@@ -220,7 +226,7 @@ class _Name(_Text):
 
     def load(self) -> None:
         source, known = self.source, self.source.name({})
-        source.add(f"size, = {source.name(struct.Struct(f'<{len(self.tag.head)}xi').unpack_from)}(data, pos)")
+        self._load_size()
         with source.block(f"if ({self.v} := {known}.get(stored := data[pos : pos + {self.width} + size])) is None"):
             super().load()
             source.refuse_if("pos > end")
@@ -236,7 +242,7 @@ class _Name(_Text):
         return f"({super().differs(default)} if {self.v} and {default} else {self._not_identical(default)})"
 
     def pieces(self) -> list[Piece]:
-        return [f"{self.source.name(Cache(lambda text: _tagged(self.tag, encode_string(text))))}[{self.v}]"]
+        return [self._cached()]
 
 
 def _tagged(tag: Tag, value: bytes) -> bytes:
@@ -254,11 +260,8 @@ class _Enum(Inline):
 
     def load(self) -> None:
         entries = {stored: entry for entry, stored in self._stored.items()}
-        unpack, enum = (
-            struct.Struct(f"<{len(self.tag.head)}xi").unpack_from,
-            FullName(name=options_of(self.kind.cls).name),
-        )
-        self.source.add(f"size, = {self.source.name(unpack)}(data, pos)")
+        enum = FullName(name=options_of(self.kind.cls).name)
+        self._load_size()
         self.source.add(f"{self.v} = {self.source.name(entries)}[data[pos : (pos := pos + {self.width} + size)]]")
         self._refuse_if_redirected(lambda given, entry: given.entry(enum, name := entry_name(entry.name)) != name)
 

@@ -36,7 +36,6 @@ from structops.tools.migrate.unknown_values import UnknownValue
 from structops.tools.schema.user_modules import import_declarations
 
 Status = Literal["migrated", "unchanged", "incomplete", "skipped", "failed"]
-# These belong to the package beside them.
 # Small files go to a worker in batches, since sending one costs more than migrating it.
 _BATCH_FILES, _BATCH_BYTES, _BATCHES_AT_ONCE = 32, 1 << 20, 64
 
